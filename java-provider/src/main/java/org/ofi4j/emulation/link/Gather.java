@@ -1,0 +1,73 @@
+package org.ofi4j.emulation.link;
+
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A reusable list of pieces of direct buffers, for one gathering write. Threads: one at a time. */
+public final class Gather {
+    /** The most pieces that one write takes. */
+    public static final int CAPACITY = 64;
+
+    private final @Nullable ByteBuffer[] buffers = new ByteBuffer[CAPACITY];
+    private final int[] offsets = new int[CAPACITY];
+    private final int[] lengths = new int[CAPACITY];
+    private int count;
+    private int bytes;
+
+    /** Appends a piece. An empty one is dropped, and one that continues the last is joined to it. */
+    @SuppressWarnings("ReferenceEquality") // The same buffer, not equal contents.
+    public Gather add(ByteBuffer buffer, int offset, int length) {
+        Objects.checkFromIndexSize(offset, length, buffer.limit());
+        if (length == 0) {
+            return this;
+        }
+        int total = Math.addExact(bytes, length);
+        int last = count - 1;
+        if (last >= 0 && buffers[last] == buffer && offsets[last] + lengths[last] == offset) {
+            lengths[last] += length;
+        } else if (count == CAPACITY) {
+            throw new IllegalStateException("one write takes at most " + CAPACITY + " pieces");
+        } else {
+            buffers[count] = buffer;
+            offsets[count] = offset;
+            lengths[count++] = length;
+        }
+        bytes = total;
+        return this;
+    }
+
+    /** Empties the list and lets go of its buffers. */
+    public Gather clear() {
+        while (count > 0) {
+            buffers[--count] = null;
+        }
+        bytes = 0;
+        return this;
+    }
+
+    /** The number of pieces. */
+    public int count() {
+        return count;
+    }
+
+    /** The sum of the pieces' lengths. */
+    public int bytes() {
+        return bytes;
+    }
+
+    /** The buffer of a piece. */
+    public ByteBuffer buffer(int piece) {
+        return Objects.requireNonNull(buffers[piece]);
+    }
+
+    /** Where a piece starts in its buffer. */
+    public int offset(int piece) {
+        return offsets[piece];
+    }
+
+    /** The length of a piece. */
+    public int length(int piece) {
+        return lengths[piece];
+    }
+}

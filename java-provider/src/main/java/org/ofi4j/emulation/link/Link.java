@@ -1,0 +1,70 @@
+package org.ofi4j.emulation.link;
+
+import java.util.concurrent.locks.Lock;
+
+/**
+ * One device's place on a network: a listener, its connections, a clock and a background worker.
+ *
+ * <p>Threads: any thread may use a link and its connections while it holds {@link #lock()}, and the handler is always
+ * called with that lock held. Methods that need no lock say so. The handler is called only from {@link #poll()}, from
+ * {@link #await(long)} and by the background worker, never from another method of a link or a connection.
+ */
+public interface Link extends AutoCloseable {
+    /** The time that never comes. */
+    long NEVER = Long.MAX_VALUE;
+
+    /** Where this link listens. Needs no lock. */
+    LinkAddress address();
+
+    /** The I/O path in a few words, such as {@code "shm, tcp (io_uring)"}. Needs no lock. */
+    String description();
+
+    /** The one reentrant lock that owns this link and everything above it. Needs no lock. */
+    Lock lock();
+
+    /** The time in nanoseconds. It is never negative and never falls, so times compare with {@code <}. Needs no lock. */
+    long nanoTime();
+
+    /** A number for incarnations and keys: unguessable on a real network, decided by the seed on a simulated one. */
+    long randomLong();
+
+    /** Starts accepting connections and doing background work. Call it once, before dialling. Needs no lock. */
+    void start(LinkHandler handler);
+
+    /**
+     * Starts connecting, and returns at once. Either {@link LinkHandler#onConnected} or {@link LinkHandler#onLost}
+     * follows; a silent host may take minutes over that, so the caller sets its own limit.
+     */
+    Connection dial(LinkAddress remote);
+
+    /**
+     * Tells the handler, on this thread and without blocking, what has happened to the connections. It does not call
+     * {@link LinkHandler#work()}. While somebody keeps polling, the background worker stays away.
+     */
+    void poll();
+
+    /**
+     * Makes sure that {@link LinkHandler#work()} runs within a millisecond unless somebody polls. Call it after taking
+     * on work or a timer outside a poll. It costs a few nanoseconds when repeated.
+     */
+    void requestWork();
+
+    /**
+     * Calls {@link LinkHandler#work()} and then sleeps, without the lock, until there was traffic, the handler's timer
+     * ran, {@link #wake()} was called (from within that first work, too) or the deadline came. It may return early, so
+     * check what you wait for under the lock, and call it in a loop. Any number of threads may wait.
+     *
+     * @param deadline a value of {@link #nanoTime()}, or {@link #NEVER}
+     */
+    void await(long deadline) throws InterruptedException;
+
+    /** Ends every {@link #await(long)} that is under way; it is not remembered. It is nearly free when none is. */
+    void wake();
+
+    /**
+     * Closes the listener and all connections, ends all waits and stops the background worker. The handler hears
+     * nothing more. It may be repeated, and called with or without the lock, but not by the handler.
+     */
+    @Override
+    void close();
+}
