@@ -176,8 +176,10 @@
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
             <ofi4j.root>${ofi4j.root}</ofi4j.root>
-            <ofi4j.native.dir>${ofi4j.root}/build/native/lib</ofi4j.native.dir>
           </systemPropertyVariables>
+          <additionalClasspathElements>
+            <additionalClasspathElement>${ofi4j.root}/build/native/lib</additionalClasspathElement>
+          </additionalClasspathElements>
           <properties>
             <configurationParameters>
               jqwik.database =

@@ -1,0 +1,111 @@
+package org.ofi4j;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An endpoint's peers. An address stays with the provider while a handle or an operation needs it. */
+final class AddressBook {
+    private static final int MOST = 1 << 20;
+
+    private final Endpoint endpoint;
+    private final Map<Address, Line> byAddress = new HashMap<>();
+    private final List<@Nullable Line> byIndex = new ArrayList<>();
+    /** Lines whose last operation ended during a poll, where the provider cannot be called. */
+    private final List<Line> unused = new ArrayList<>();
+
+    /** One address that the provider knows. */
+    static final class Line {
+        final Address address;
+        final int index;
+        int operations;
+
+        @Nullable
+        Peer handle;
+
+        Line(Address address, int index) {
+            this.address = address;
+            this.index = index;
+        }
+    }
+
+    AddressBook(Endpoint endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    Peer open(Address address) {
+        removeUnused();
+        Line line = byAddress.get(address);
+        if (line == null) {
+            line = insert(address);
+        }
+        if (line.handle == null) {
+            line.handle = new Peer(endpoint, line);
+        }
+        return line.handle;
+    }
+
+    private Line insert(Address address) {
+        String fabric = endpoint.domain.capabilities().fabric();
+        if (!address.fabric().equals(fabric)) {
+            throw new FabricException(
+                    ErrorCode.EINVAL,
+                    "an endpoint on " + fabric + " cannot reach one on " + address.fabric() + ": open the same fabric");
+        }
+        if (byAddress.size() == MOST) {
+            throw new FabricException(ErrorCode.ENOMEM, "an endpoint takes at most " + MOST + " peers");
+        }
+        int index = endpoint.provider.insert(address.raw());
+        while (byIndex.size() <= index) {
+            byIndex.add(null);
+        }
+        Line line = byIndex.get(index);
+        if (line == null) { // Otherwise other bytes, such as padding, name an endpoint that is known.
+            line = new Line(address, index);
+            byIndex.set(index, line);
+            byAddress.put(address, line);
+        }
+        return line;
+    }
+
+    @Nullable
+    Peer at(int index) {
+        Line line = index >= 0 && index < byIndex.size() ? byIndex.get(index) : null;
+        return line == null ? null : line.handle;
+    }
+
+    void close(Peer peer) {
+        if (peer.isOpen() && endpoint.isOpen()) {
+            peer.line.handle = null;
+            noteIfUnused(peer.line);
+            removeUnused();
+        }
+    }
+
+    void noteIfUnused(Line line) {
+        if (line.handle == null
+                && line.operations == 0
+                && !endpoint.domain.capabilities().has(Guard.DEFER_ADDRESS_REMOVAL)) {
+            unused.add(line);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void removeUnused() {
+        if (unused.isEmpty()) {
+            return;
+        }
+        // Queued entries name their sender by an index that is about to be free for another.
+        endpoint.receiveQueue.drain();
+        for (Line line : unused) {
+            if (line.handle == null && line.operations == 0 && byIndex.get(line.index) == line) {
+                endpoint.provider.remove(line.index);
+                byIndex.set(line.index, null);
+                byAddress.remove(line.address);
+            }
+        }
+        unused.clear();
+    }
+}

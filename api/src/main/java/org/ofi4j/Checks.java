@@ -1,0 +1,59 @@
+package org.ofi4j;
+
+import java.time.Duration;
+
+/** The argument checks that several classes share. */
+final class Checks {
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+
+    private Checks() {}
+
+    static int inRange(String what, int value, int least, int most) {
+        if (value < least || value > most) {
+            String range = most == Integer.MAX_VALUE ? "at least " + least : "from " + least + " to " + most;
+            throw new IllegalArgumentException(what + " must be " + range + ", not " + value);
+        }
+        return value;
+    }
+
+    static void within(String what, long offset, long length, long size) {
+        if ((offset | length) < 0 || length > size - offset) {
+            throw new IndexOutOfBoundsException(
+                    length + " bytes at offset " + offset + " lie outside the " + what + " of " + size + " bytes");
+        }
+    }
+
+    static void require(Capabilities capabilities, Feature feature) {
+        if (!capabilities.has(feature)) {
+            String remedy = feature == Feature.ATOMICS
+                    ? "open a fabric that has them with DomainOptions.unsafeAtomics(true)"
+                    : "choose a target whose Capabilities have it";
+            throw new FabricException(
+                    ErrorCode.EOPNOTSUPP, "this " + capabilities.fabric() + " domain lacks " + feature + ": " + remedy);
+        }
+    }
+
+    static void atMost(long value, Limit limit, Capabilities capabilities, ErrorCode code) {
+        if (value > capabilities.limit(limit)) {
+            throw new FabricException(
+                    code,
+                    value + " is above " + capabilities.fabric() + "'s " + limit + " limit of "
+                            + capabilities.limit(limit));
+        }
+    }
+
+    static FabricException refusedBy(Guard guard) {
+        return new FabricException(
+                ErrorCode.EOPNOTSUPP,
+                guard.description() + " on this target, because libfabric would crash (guard " + guard + ")");
+    }
+
+    static IllegalStateException closed(String what) {
+        return new IllegalStateException("the " + what + " is closed");
+    }
+
+    /** A timeout in nanoseconds, small enough to add to a clock. A negative one is a century. */
+    static long nanos(Duration timeout) {
+        return (timeout.isNegative() || timeout.compareTo(LONGEST) > 0 ? LONGEST : timeout).toNanos();
+    }
+}

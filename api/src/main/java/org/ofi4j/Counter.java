@@ -1,0 +1,107 @@
+package org.ofi4j;
+
+import java.time.Duration;
+import org.ofi4j.spi.ProviderCounter;
+
+/**
+ * Counts the successes and, apart from them, the failures of the operations that {@link EndpointOptions#counter} binds
+ * to it. Reading or awaiting it drives their transfers. Their queues must still be polled. Threads: any.
+ */
+public final class Counter implements AutoCloseable {
+    int users;
+
+    private final Domain domain;
+    private final ProviderCounter provider;
+    private boolean closed;
+
+    Counter(Domain domain) {
+        this.domain = domain;
+        provider = domain.provider.openCounter();
+    }
+
+    /** The count of successes. */
+    public long value() {
+        return read(false);
+    }
+
+    /** The count of failures. */
+    public long errors() {
+        return read(true);
+    }
+
+    private long read(boolean errors) {
+        domain.lock.lock();
+        try {
+            return providerIn(domain).read(errors);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Adds to the count of successes. */
+    public void add(long amount) {
+        domain.locked(() -> providerIn(domain).add(false, amount));
+    }
+
+    /** Sets the count of successes. */
+    public void set(long value) {
+        domain.locked(() -> providerIn(domain).set(false, value));
+    }
+
+    /** Adds to the count of failures. */
+    public void addErrors(long amount) {
+        domain.locked(() -> providerIn(domain).add(true, amount));
+    }
+
+    /** Sets the count of failures. */
+    public void setErrors(long value) {
+        domain.locked(() -> providerIn(domain).set(true, value));
+    }
+
+    /**
+     * Sleeps until the count of successes reaches a threshold. A negative timeout never ends.
+     *
+     * @return true at the threshold; false after the timeout or a close
+     * @throws FabricException with EAVAIL if the count of failures changes first
+     */
+    public boolean await(long threshold, Duration timeout) throws InterruptedException {
+        ErrorCode outcome;
+        domain.lock.lockInterruptibly();
+        try {
+            outcome = providerIn(domain).await(threshold, Checks.nanos(timeout));
+        } finally {
+            domain.lock.unlock();
+        }
+        if (outcome != ErrorCode.SUCCESS && outcome != ErrorCode.ETIMEDOUT) {
+            throw new FabricException(outcome, "a counted operation failed: its queue has the error");
+        }
+        return outcome == ErrorCode.SUCCESS;
+    }
+
+    /**
+     * Closes it and ends all waits on it. It may be repeated.
+     *
+     * @throws FabricException with EBUSY if an open endpoint uses it; it then stays usable
+     */
+    @Override
+    public void close() {
+        domain.locked(() -> {
+            if (users > 0) {
+                throw new FabricException(ErrorCode.EBUSY, "an open endpoint uses this counter: close that first");
+            }
+            if (!closed) {
+                closed = true;
+                provider.close();
+                domain.counters.remove(this);
+            }
+        });
+    }
+
+    ProviderCounter providerIn(Domain owner) {
+        owner.requireOwn(domain, "counter");
+        if (closed) {
+            throw Checks.closed("counter");
+        }
+        return provider;
+    }
+}

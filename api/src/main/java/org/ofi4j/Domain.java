@@ -1,0 +1,246 @@
+package org.ofi4j;
+
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.Provider;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.Target;
+
+/**
+ * One device, and the owner of all regions, queues, counters and endpoints made on it.
+ *
+ * <p>Threads: any thread may use a domain and all that it made. One lock orders their calls; it is not held while a
+ * listener runs or a thread waits.
+ */
+public final class Domain implements AutoCloseable {
+    final ProviderDomain provider;
+    final Lock lock;
+    final OperationTable operations = new OperationTable(this);
+    final Set<Endpoint> endpoints = new LinkedHashSet<>();
+    final Set<CompletionQueue> queues = new LinkedHashSet<>();
+    final Set<Counter> counters = new LinkedHashSet<>();
+    /** Those that are not released, and among them those that are closed. */
+    final Set<Region> regions = new LinkedHashSet<>();
+
+    final Set<Region> lingering = new LinkedHashSet<>();
+    /** The serial number of the newest endpoint; the first has 1. */
+    long endpointSerial;
+
+    private final String target;
+    private final Capabilities capabilities;
+    private final long[] statistics = new long[Statistic.values().length];
+    private boolean closed;
+
+    private Domain(String target, ProviderDomain provider) {
+        this.target = target;
+        this.provider = provider;
+        lock = provider.lock();
+        capabilities = provider.capabilities();
+    }
+
+    /** Opens the target named by the property {@code ofi4j.target}, else {@code OFI4J_TARGET}, else native:efa. */
+    public static Domain open() {
+        String fromEnvironment = Objects.requireNonNullElse(System.getenv("OFI4J_TARGET"), "native:efa");
+        return open(System.getProperty("ofi4j.target", fromEnvironment));
+    }
+
+    /**
+     * Opens a target, written {@code provider:fabric[,key=value…]}. It never falls back to another.
+     *
+     * @throws IllegalArgumentException if the text is malformed, or names an unknown target, key or value
+     * @throws FabricException with {@link ErrorCode#ENODATA} if a library or device is missing
+     */
+    public static Domain open(String target) {
+        return open(target, new DomainOptions());
+    }
+
+    /** Like {@link #open(String)}, with options. */
+    public static Domain open(String target, DomainOptions options) {
+        return open(Provider.find(Target.parse(target)), target, options);
+    }
+
+    /** Opens a target of a given provider, which need not be installed as a service. */
+    public static Domain open(Provider provider, String target, DomainOptions options) {
+        DomainOptions chosen = options.copy();
+        Domain domain = new Domain(target, provider.open(Target.parse(target), chosen));
+        Set<Feature> missing = new TreeSet<>(chosen.required());
+        missing.removeAll(domain.capabilities.features());
+        if (!missing.isEmpty()) {
+            domain.close();
+            throw new FabricException(ErrorCode.ENODATA, target + " lacks the required " + missing);
+        }
+        return domain;
+    }
+
+    /** The targets that the providers on the class path know. Some may be unavailable on this machine. */
+    public static List<String> targets() {
+        return Provider.installed().stream()
+                .flatMap(provider -> provider.targets().stream())
+                .toList();
+    }
+
+    /** The names of a target's devices. It throws as {@link #open(String)} does. */
+    public static List<String> devices(String target) {
+        Target parsed = Target.parse(target);
+        return Provider.find(parsed).devices(parsed);
+    }
+
+    /** What it can do. */
+    public Capabilities capabilities() {
+        return capabilities;
+    }
+
+    /** Allocates and registers zeroed memory, which may exceed 2 GiB. */
+    public Region allocate(long size, Access... access) {
+        requirePositive(size);
+        whileOpen(() -> this);
+        return register(provider.allocate(size), access);
+    }
+
+    /** Registers a direct buffer from its position to its limit. A read-only one can only be a source. */
+    public Region register(ByteBuffer direct, Access... access) {
+        if (!direct.isDirect()) {
+            throw new IllegalArgumentException("a heap buffer cannot be registered, because the JVM moves it:"
+                    + " use ByteBuffer.allocateDirect or Domain.allocate");
+        }
+        requirePositive(direct.remaining());
+        return register(Memory.of(direct), access);
+    }
+
+    /** Registers some bytes of a region of any domain again, under a key of their own. Each closes on its own. */
+    public Region register(Region memory, long offset, long length, Access... access) {
+        Memory whole = memory.range(offset, length);
+        requirePositive(length);
+        return register(whole.slice(offset, length), access);
+    }
+
+    private Region register(Memory memory, Access... access) {
+        Set<Access> rights = Set.copyOf(List.of(access));
+        if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
+            throw new IllegalArgumentException("a read-only buffer cannot be registered for REMOTE_WRITE");
+        }
+        return whileOpen(() -> keep(regions, new Region(this, memory, rights)));
+    }
+
+    /** Opens a completion queue that can be awaited. */
+    public CompletionQueue completionQueue() {
+        return completionQueue(new QueueOptions());
+    }
+
+    /** Opens a completion queue. */
+    public CompletionQueue completionQueue(QueueOptions options) {
+        return whileOpen(() -> keep(queues, new CompletionQueue(this, options.size(), options.waitObject())));
+    }
+
+    /** Opens a counter at 0, to give to {@link EndpointOptions#counter}. */
+    public Counter counter() {
+        return whileOpen(() -> keep(counters, new Counter(this)));
+    }
+
+    /** Opens an endpoint that reports to one queue. */
+    public Endpoint endpoint(CompletionQueue queue) {
+        return endpoint(queue, new EndpointOptions());
+    }
+
+    /** Opens an endpoint. */
+    public Endpoint endpoint(CompletionQueue queue, EndpointOptions options) {
+        return whileOpen(() -> keep(endpoints, new Endpoint(this, queue, options)));
+    }
+
+    /** The most elements that one atomic operation takes, or 0 if this domain does not offer it on that type. */
+    public int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return whileOpen(() -> capabilities.has(Feature.ATOMICS) ? provider.atomicLimit(operation, type) : 0);
+    }
+
+    /** A count since the domain opened. It can be read after the close. */
+    public long statistic(Statistic statistic) {
+        return locked(() -> statistics[statistic.ordinal()]);
+    }
+
+    /** An optional part of the provider, such as {@link DeviceControl}. */
+    public <T> Optional<T> extension(Class<T> type) {
+        return whileOpen(() -> Optional.ofNullable(provider.extension(type)));
+    }
+
+    /** Closes endpoints, regions, queues and counters, in that order, and then the device. It may be repeated. */
+    @Override
+    public void close() {
+        locked(() -> {
+            if (!closed) {
+                closed = true;
+                List.copyOf(endpoints).forEach(Endpoint::close);
+                List.copyOf(regions).forEach(Region::close);
+                List.copyOf(queues).forEach(CompletionQueue::close);
+                List.copyOf(counters).forEach(Counter::close);
+                provider.close();
+            }
+        });
+    }
+
+    @Override
+    public String toString() {
+        return target;
+    }
+
+    void count(Statistic statistic) {
+        statistics[statistic.ordinal()]++;
+    }
+
+    boolean hasEndpointUpTo(long serial) {
+        return serial > 0 && !endpoints.isEmpty() && endpoints.iterator().next().serial <= serial;
+    }
+
+    void requireOwn(Domain owner, String what) {
+        if (owner != this) {
+            throw new IllegalArgumentException("the " + what + " belongs to another domain");
+        }
+    }
+
+    /** Runs an action under the lock. Posting and polling lock by hand, because a lambda may allocate. */
+    <T> T locked(Supplier<T> action) {
+        lock.lock();
+        try {
+            return action.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void locked(Runnable action) {
+        lock.lock();
+        try {
+            action.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private <T> T whileOpen(Supplier<T> action) {
+        return locked(() -> {
+            if (closed) {
+                throw Checks.closed("domain");
+            }
+            return action.get();
+        });
+    }
+
+    private static <T> T keep(Set<T> children, T child) {
+        children.add(child);
+        return child;
+    }
+
+    private static void requirePositive(long size) {
+        if (size < 1) {
+            throw new IllegalArgumentException("a region needs at least 1 byte, not " + size);
+        }
+    }
+}

@@ -1,0 +1,276 @@
+package org.ofi4j;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.Request;
+
+/**
+ * Sends, receives, writes and reads, reliably and without connections.
+ *
+ * <p>Each {@code try…} method returns false for one reason only: there is no room now, so poll and try again. Each
+ * accepted operation ends once: in a completion, in an error, or discarded by {@link #close()}. Its {@code context} is
+ * any number, which its completion carries. Wherever the length is 0, the region may be null.
+ *
+ * <p>A range outside its region throws {@link IndexOutOfBoundsException}, a closed object {@link
+ * IllegalStateException}, and what the target cannot do {@link FabricException}. Threads: any.
+ */
+public final class Endpoint implements AutoCloseable {
+    final Domain domain;
+    final ProviderEndpoint provider;
+    final CompletionQueue receiveQueue;
+    final AddressBook peers = new AddressBook(this);
+    final Outstanding outstanding;
+    final long serial;
+    /** The token of the receive that is being cancelled, until its entry shows that it was. */
+    long cancelling;
+
+    private final CompletionQueue transmitQueue;
+    private final List<Counter> counters;
+    private final Address address;
+    private final RequestBuilder builder;
+    private final Operation shortForm = new Operation();
+    private boolean batchOpen;
+    private volatile boolean closed;
+
+    Endpoint(Domain domain, CompletionQueue queue, EndpointOptions options) {
+        this.domain = domain;
+        transmitQueue = requireNonNull(queue, "queue");
+        receiveQueue = Objects.requireNonNullElse(options.receiveQueue, queue);
+        Map<OperationKind, Counter> counted = new EnumMap<>(options.counters);
+        Map<OperationKind, ProviderCounter> providerCounters = new EnumMap<>(OperationKind.class);
+        counted.forEach((kind, counter) -> providerCounters.put(kind, counter.providerIn(domain)));
+        EndpointSettings settings = options.settle(domain.capabilities());
+        provider = domain.provider.openEndpoint(
+                transmitQueue.providerIn(domain), receiveQueue.providerIn(domain), providerCounters, settings);
+        address = new Address(domain.capabilities().fabric(), provider.address());
+        outstanding = new Outstanding(this, domain, settings);
+        builder = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
+        serial = ++domain.endpointSerial;
+        counters = List.copyOf(counted.values());
+        counters.forEach(counter -> counter.users++);
+        transmitQueue.users++;
+        receiveQueue.users++;
+        receiveQueue.receivers.add(this);
+    }
+
+    /** Where peers reach it. */
+    public Address address() {
+        return address;
+    }
+
+    /** The handle for an address. It is the same one until it is closed. */
+    public Peer peer(Address address) {
+        requireNonNull(address, "address");
+        return domain.locked(() -> {
+            requireOpen();
+            return peers.open(address);
+        });
+    }
+
+    /** Sends a message. */
+    public boolean trySend(Peer to, @Nullable Region from, long offset, long length, long context) {
+        domain.lock.lock();
+        try {
+            return post(shortForm.send(to, from, offset, length), context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Receives an untagged message from anyone. */
+    public boolean tryReceive(@Nullable Region into, long offset, long length, long context) {
+        domain.lock.lock();
+        try {
+            return post(shortForm.receive(into, offset, length), context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Sends a tagged message. */
+    public boolean trySendTagged(Peer to, long tag, @Nullable Region from, long offset, long length, long context) {
+        domain.lock.lock();
+        try {
+            return post(shortForm.send(to, from, offset, length).tag(tag), context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Receives a message whose tag agrees with {@code tag} outside the bits of {@code ignore}. */
+    public boolean tryReceiveTagged(
+            long tag, long ignore, @Nullable Region into, long offset, long length, long context) {
+        domain.lock.lock();
+        try {
+            return post(shortForm.receive(into, offset, length).tag(tag, ignore), context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Writes to a peer's region, starting at its offset {@code at}. */
+    public boolean tryWrite(
+            Peer to, @Nullable Region from, long offset, long length, RemoteRegion target, long at, long context) {
+        domain.lock.lock();
+        try {
+            return post(shortForm.write(to, from, offset, length, target, at), context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Reads from a peer's region, starting at its offset {@code at}. */
+    public boolean tryRead(
+            Peer from, @Nullable Region into, long offset, long length, RemoteRegion source, long at, long context) {
+        domain.lock.lock();
+        try {
+            return post(shortForm.read(from, into, offset, length, source, at), context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    /** Posts any operation. One that is refused or throws still ends an open batch. */
+    public boolean tryPost(Operation operation) {
+        domain.lock.lock();
+        try {
+            return post(operation, operation.context);
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    private boolean post(Operation operation, long context) {
+        requireOpen();
+        Request request = builder.request;
+        Pending place = null;
+        boolean accepted = false;
+        try {
+            builder.build(operation);
+            place = outstanding.reserve(request, context);
+            if (place != null) {
+                request.token = place.token;
+                accepted = provider.post(request);
+            }
+            if (place == null || !accepted) {
+                domain.count(Statistic.REFUSED_POSTS);
+                (request.kind.isTransmit() ? transmitQueue : receiveQueue).noteRefusal();
+                return false;
+            }
+            outstanding.begin(place, builder, context, operation.silent);
+            domain.count(Statistic.POSTS);
+            batchOpen |= request.has(Request.MORE);
+            return true;
+        } finally {
+            if (!accepted) {
+                if (place != null) {
+                    outstanding.abandon(place);
+                }
+                endBatch();
+            }
+        }
+    }
+
+    /** Starts the operations that wait because of {@link Operation#more()}. */
+    public void flush() {
+        domain.lock.lock();
+        try {
+            requireOpen();
+            endBatch();
+        } finally {
+            domain.lock.unlock();
+        }
+    }
+
+    private void endBatch() {
+        if (batchOpen) {
+            batchOpen = false;
+            provider.flush();
+        }
+    }
+
+    /**
+     * Cancels the oldest receive with this context that no message has matched, if there is one. It then fails with
+     * {@link ErrorCode#ECANCELED}.
+     *
+     * @throws FabricException with ENOSYS if the target lacks {@link Feature#CANCEL}, or with EAGAIN if it is a
+     *     multi-receive in which a message is landing
+     */
+    public void cancelReceive(long context) {
+        domain.locked(() -> {
+            requireOpen();
+            if (!domain.capabilities().has(Feature.CANCEL)) {
+                throw new FabricException(
+                        ErrorCode.ENOSYS,
+                        domain.capabilities().fabric() + " cannot cancel a receive: close the endpoint to drop it");
+            }
+            for (Pending place : outstanding.receivesWith(context)) {
+                if (place.endpoint == this && cancel(place)) {
+                    return;
+                }
+            }
+        });
+    }
+
+    private boolean cancel(Pending place) {
+        if (place.peer != null
+                && !place.has(Request.TAGGED)
+                && domain.capabilities().has(Guard.REFUSE_DIRECTED_CANCEL)) {
+            throw Checks.refusedBy(Guard.REFUSE_DIRECTED_CANCEL);
+        }
+        cancelling = place.token;
+        provider.cancel(place.token);
+        // libfabric tells only by the error entry whether it found the receive unmatched.
+        receiveQueue.drain();
+        return cancelling == Entry.NO_TOKEN;
+    }
+
+    /**
+     * Closes it and silently discards its outstanding operations and unreported completions. Once it returns, none of
+     * their buffers is read or written. It may be repeated.
+     */
+    @Override
+    public void close() {
+        domain.locked(() -> {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            provider.close();
+            domain.endpoints.remove(this);
+            outstanding.discardAll();
+            // Whatever the provider still holds for this endpoint must be gone before its tokens' places are reused.
+            transmitQueue.drain();
+            receiveQueue.drain();
+            receiveQueue.receivers.remove(this);
+            receiveQueue.users--;
+            transmitQueue.users--;
+            counters.forEach(counter -> counter.users--);
+            List.copyOf(domain.lingering).forEach(Region::tryRelease);
+        });
+    }
+
+    boolean isOpen() {
+        return !closed;
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw Checks.closed("endpoint");
+        }
+    }
+
+    @Override
+    public String toString() {
+        return address.toString();
+    }
+}

@@ -1,0 +1,37 @@
+package org.ofi4j;
+
+/** Something that a target may offer, beyond sending and receiving untagged messages. */
+public enum Feature {
+    /** It behaves as EFA: provider errors are EFA's statuses, and EFA's endpoint options have effect. */
+    EFA,
+    /** Messages that arrive before their receive are kept. Without this they wait at the sender. */
+    UNEXPECTED_MESSAGES,
+    /** Transfers advance while nobody polls. Without this, both sides must poll or wait. */
+    AUTOMATIC_PROGRESS,
+    /** One sender's messages match receives in posting order. */
+    ORDERED_SENDS,
+    /** Tagged messages, with peek, claim and discard. */
+    TAGGED,
+    /** A receive can name its sender. */
+    DIRECTED_RECEIVE,
+    /** One receive can take many messages. */
+    MULTI_RECEIVE,
+    /** A receive can be cancelled. */
+    CANCEL,
+    /** A receive's completion names the sender. */
+    SOURCE,
+    /** Writes, writes with data, and reads. */
+    RMA,
+    /** The device performs reads, so the target's program takes no part. */
+    DEVICE_READ,
+    /** The device performs writes, so the target's program takes no part. */
+    DEVICE_WRITE,
+    /** An endpoint can make each arriving write with data use a receive. */
+    SOLICITED_WRITES,
+    /** Atomics. They are offered only after {@link DomainOptions#unsafeAtomics(boolean)}. */
+    ATOMICS,
+    /** One peer's atomics on one address take effect in posting order. */
+    ORDERED_ATOMICS,
+    /** Traffic within the host goes through libfabric's shared-memory provider, not through the device. */
+    SAME_HOST_PEER
+}

@@ -1,0 +1,31 @@
+package org.ofi4j;
+
+/** What a {@link Completion} reports. */
+public enum OperationKind {
+    /** A send, tagged or not. */
+    SEND,
+    /** A receive, or one message in a multi-receive buffer. */
+    RECEIVE,
+    /** A write to a peer's region. */
+    WRITE,
+    /** A read from a peer's region. */
+    READ,
+    /** An atomic operation on a peer's region. */
+    ATOMIC,
+    /** A look at a waiting message. */
+    PEEK,
+    /** The dropping of a claimed message. */
+    DISCARD,
+    /** A peer's write with data has landed here. */
+    REMOTE_WRITE,
+    /** A multi-receive buffer takes no more messages. This is its last entry, also when it is cancelled. */
+    BUFFER_RELEASED;
+
+    boolean isTransmit() {
+        return this == SEND || isRemoteAccess();
+    }
+
+    boolean isRemoteAccess() {
+        return this == WRITE || this == READ || this == ATOMIC;
+    }
+}

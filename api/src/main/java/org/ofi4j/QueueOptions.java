@@ -1,0 +1,39 @@
+package org.ofi4j;
+
+import static java.util.Objects.requireNonNull;
+
+/** Choices for {@link Domain#completionQueue(QueueOptions)}. Threads: one at a time. */
+public final class QueueOptions {
+    private static final int LARGEST = 1 << 20;
+
+    private int size = 8192;
+    private WaitObject waitObject = WaitObject.ANY;
+
+    /** The defaults. */
+    public QueueOptions() {}
+
+    /**
+     * How many entries it holds, from 1 to 1,048,576; the default is 8192. EFA does not protect its queue, so make it
+     * at least the sum of the depths of the endpoints that use it.
+     */
+    public QueueOptions size(int entries) {
+        size = Checks.inRange("a queue's size", entries, 1, LARGEST);
+        return this;
+    }
+
+    /** See {@link #size(int)}. */
+    public int size() {
+        return size;
+    }
+
+    /** How it can be waited for. The default is {@link WaitObject#ANY}. */
+    public QueueOptions waitObject(WaitObject kind) {
+        waitObject = requireNonNull(kind, "waitObject");
+        return this;
+    }
+
+    /** See {@link #waitObject(WaitObject)}. */
+    public WaitObject waitObject() {
+        return waitObject;
+    }
+}

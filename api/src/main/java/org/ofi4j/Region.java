@@ -1,0 +1,186 @@
+package org.ofi4j;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.ProviderRegion;
+
+/**
+ * Memory that is registered with a {@link Domain}, so that operations can use it.
+ *
+ * <p>Threads: any. Bytes under an outstanding operation belong to that operation until its completion.
+ */
+public final class Region implements AutoCloseable {
+    final Domain domain;
+    final boolean readOnly;
+    /** The outstanding operations' uses of it. */
+    int transmits;
+
+    int receives;
+    private final long size;
+    private final Set<Access> rights;
+    private volatile boolean closed;
+    private volatile @Nullable Memory memory;
+    /*
+     * Peers get a registration of their own, made by the first export. A close can then shut them out at once, even
+     * while the owner's registration has to stay for a posted receive.
+     */
+    private @Nullable ProviderRegion local;
+    private @Nullable ProviderRegion remote;
+    /** After the close: through endpoints up to this serial number, a peer may still be touching the bytes. */
+    private long exposedThrough;
+
+    Region(Domain domain, Memory memory, Set<Access> rights) {
+        this.domain = domain;
+        this.memory = memory;
+        this.rights = rights;
+        size = memory.size();
+        readOnly = memory.isReadOnly();
+        local = domain.provider.register(memory, Set.of());
+    }
+
+    /** Its size in bytes. */
+    public long size() {
+        return size;
+    }
+
+    /**
+     * A buffer over some of its bytes. It stays harmless after the close. In a region above 2 GiB, one view spans at
+     * most 1 GiB.
+     */
+    public ByteBuffer view(long offset, int length) {
+        return range(offset, length).view(offset, length);
+    }
+
+    /** The byte at an offset. */
+    public byte get(long offset) {
+        Memory bytes = range(offset, 1);
+        return bytes.window(offset).get(bytes.index(offset));
+    }
+
+    /** Fills an array from an offset. */
+    public void get(long offset, byte[] into) {
+        get(offset, into, 0, into.length);
+    }
+
+    /** Copies {@code length} bytes from an offset to {@code into[at]}. */
+    public void get(long offset, byte[] into, int at, int length) {
+        Checks.within("array", at, length, into.length);
+        range(offset, length).get(offset, into, at, length);
+    }
+
+    /** Fills what remains of a buffer from an offset, and moves its position to its limit. */
+    public void get(long offset, ByteBuffer into) {
+        int length = into.remaining();
+        range(offset, length).get(offset, into, into.position(), length);
+        into.position(into.limit());
+    }
+
+    /** Sets the byte at an offset. */
+    public void put(long offset, byte value) {
+        Memory bytes = range(offset, 1);
+        bytes.window(offset).put(bytes.index(offset), value);
+    }
+
+    /** Copies an array to an offset. */
+    public void put(long offset, byte[] from) {
+        put(offset, from, 0, from.length);
+    }
+
+    /** Copies {@code length} bytes from {@code from[at]} to an offset. */
+    public void put(long offset, byte[] from, int at, int length) {
+        Checks.within("array", at, length, from.length);
+        range(offset, length).put(offset, from, at, length);
+    }
+
+    /** Copies what remains of a buffer to an offset, and moves its position to its limit. */
+    public void put(long offset, ByteBuffer from) {
+        int length = from.remaining();
+        range(offset, length).put(offset, from, from.position(), length);
+        from.position(from.limit());
+    }
+
+    /** The descriptor that peers need to write or read it. On EFA, whoever holds it can read the region. */
+    public RemoteRegion export() {
+        return domain.locked(() -> {
+            Memory bytes = range(0, size);
+            if (remote == null) {
+                remote = domain.provider.register(bytes, rights);
+            }
+            int bits = rights.stream().mapToInt(RemoteRegion::bit).sum();
+            return new RemoteRegion(remote.key(), remote.address(), size, bits);
+        });
+    }
+
+    /**
+     * Closes it, and aborts what the target can abort: see {@link Capabilities#closeAbortsTransmits()} and {@link
+     * Capabilities#closeAbortsRemoteAccess()}. An aborted write may have landed in part. A posted receive is never
+     * aborted, and while one uses the region, neither are its transmits. It never waits for a peer, never fails, and
+     * may be repeated.
+     */
+    @Override
+    public void close() {
+        domain.locked(() -> {
+            if (!closed) {
+                closed = true;
+                if (remote != null && !domain.capabilities().closeAbortsRemoteAccess()) {
+                    exposedThrough = domain.endpointSerial;
+                }
+                tryRelease();
+            }
+        });
+    }
+
+    /**
+     * Whether it is closed and nothing can touch the bytes through it any more. What its close could not abort ends
+     * when that operation's completion is polled, or when its endpoint closes.
+     */
+    public boolean isReleased() {
+        return memory == null;
+    }
+
+    /** The memory, once it is known that the region is open and holds the range. */
+    Memory range(long offset, long length) {
+        Memory bytes = memory;
+        if (closed || bytes == null) {
+            throw Checks.closed("region");
+        }
+        Checks.within("region", offset, length, size);
+        return bytes;
+    }
+
+    ProviderRegion registration() {
+        return requireNonNull(local);
+    }
+
+    /** Gives up as much of a closed region as is safe by now. */
+    void tryRelease() {
+        if (!closed || isReleased()) {
+            return;
+        }
+        Capabilities capabilities = domain.capabilities();
+        boolean exposed = domain.hasEndpointUpTo(exposedThrough);
+        if (remote != null && !(exposed && capabilities.has(Guard.DEFER_KEY_CLOSE)) && remote.tryClose()) {
+            remote = null;
+        }
+        boolean unused = receives == 0 && (transmits == 0 || capabilities.closeAbortsTransmits());
+        if (local != null && unused && local.tryClose()) {
+            local = null;
+        }
+        if (local == null && remote == null && !exposed) {
+            memory = null;
+            domain.regions.remove(this);
+            domain.lingering.remove(this);
+        } else {
+            domain.lingering.add(this);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return (closed ? "closed region of " : "region of ") + size + " bytes";
+    }
+}

@@ -1,0 +1,98 @@
+package org.ofi4j;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A peer's {@link Region}: a value that lets its holder write or read it.
+ *
+ * <p>Its 28 bytes are {@code 'o'}, {@code 'R'}, the version 1, the rights (1 read, 2 write), and then key, base address
+ * and size as little-endian 64-bit numbers. Threads: it is immutable.
+ */
+public final class RemoteRegion {
+    /** The length of {@link #toBytes()}. */
+    public static final int BYTES = 28;
+
+    final long key;
+    final long address;
+    private final long size;
+    private final int rights;
+
+    RemoteRegion(long key, long address, long size, int rights) {
+        this.key = key;
+        this.address = address;
+        this.size = size;
+        this.rights = rights;
+    }
+
+    /**
+     * The descriptor that {@link #toBytes()} gave these bytes for.
+     *
+     * @throws IllegalArgumentException if they are anything else
+     */
+    public static RemoteRegion fromBytes(byte[] bytes) {
+        return Encoding.REMOTE_REGION.whole(bytes, RemoteRegion::readFrom);
+    }
+
+    /** Reads a descriptor at the buffer's position and moves past it. On failure the position stays. */
+    public static RemoteRegion readFrom(ByteBuffer buffer) {
+        ByteBuffer in = Encoding.REMOTE_REGION.open(buffer, BYTES);
+        int rights = Checks.inRange("a region descriptor's rights", in.get(), 0, 3);
+        RemoteRegion region = new RemoteRegion(in.getLong(), in.getLong(), in.getLong(), rights);
+        if (region.size < 1) {
+            throw new IllegalArgumentException("a region descriptor's size must be positive, not " + region.size);
+        }
+        buffer.position(buffer.position() + BYTES);
+        return region;
+    }
+
+    static int bit(Access access) {
+        return 1 << access.ordinal();
+    }
+
+    /** Its bytes. */
+    public byte[] toBytes() {
+        return Encoding.REMOTE_REGION
+                .create(BYTES)
+                .put((byte) rights)
+                .putLong(key)
+                .putLong(address)
+                .putLong(size)
+                .array();
+    }
+
+    /** Writes its bytes at the buffer's position and moves past them. */
+    public void writeTo(ByteBuffer buffer) {
+        buffer.put(toBytes());
+    }
+
+    /** The region's size in bytes. */
+    public long size() {
+        return size;
+    }
+
+    /** Whether its owner granted this right. */
+    public boolean allows(Access access) {
+        return (rights & bit(access)) != 0;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RemoteRegion that
+                && key == that.key
+                && address == that.address
+                && size == that.size
+                && rights == that.rights;
+    }
+
+    @Override
+    public int hashCode() {
+        return Long.hashCode(key * 31 + address);
+    }
+
+    /** Leaves out the key, which grants access. */
+    @Override
+    public String toString() {
+        return "remote region of " + size + " bytes";
+    }
+}

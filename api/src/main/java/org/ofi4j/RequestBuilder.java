@@ -1,0 +1,217 @@
+package org.ofi4j;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Request;
+
+/**
+ * Checks an {@link Operation} and turns it into a provider's {@link Request}. It reads each field of the operation
+ * once, so a thread that changes the operation meanwhile cannot slip anything past a check.
+ */
+final class RequestBuilder {
+    private static final long LONGEST_WRITE_WITH_DATA = 1 << 30;
+    private static final int TRANSMIT = Request.MORE | Request.DELIVERY_COMPLETE;
+    private static final int PUSH = TRANSMIT | Request.DATA | Request.INJECT;
+    private static final String[] FLAG_NAMES = {
+        "tag", "data", "inject", "more", "highPps", "deliveryComplete", "multiReceive", "claim", "discard", "a claim"
+    };
+
+    final Request request = new Request();
+    final @Nullable Region[] regions = new Region[Request.MOST_SEGMENTS];
+
+    @Nullable
+    Peer peer;
+
+    private final Endpoint endpoint;
+    private final Capabilities capabilities;
+    private final int transmitFlags;
+
+    RequestBuilder(Endpoint endpoint, Capabilities capabilities, boolean deliveryComplete) {
+        this.endpoint = endpoint;
+        this.capabilities = capabilities;
+        transmitFlags = deliveryComplete ? Request.DELIVERY_COMPLETE : 0;
+    }
+
+    void build(Operation operation) {
+        OperationKind kind = operation.kind;
+        if (kind == null) {
+            throw new IllegalArgumentException("the operation has no verb: begin it with send, receive or another");
+        }
+        request.kind = kind;
+        request.flags = operation.flags | (kind.isTransmit() ? transmitFlags : 0);
+        request.tag = operation.tag;
+        request.ignore = operation.ignore;
+        request.data = operation.data;
+        checkFlags();
+        takePeer(operation.peer);
+        takeSegments(operation);
+        switch (kind) {
+            case SEND -> checkSend();
+            case WRITE, READ -> checkRma(operation);
+            case ATOMIC -> checkAtomic(operation);
+            default -> checkReceive();
+        }
+    }
+
+    private void checkFlags() {
+        int allowed =
+                switch (request.kind) {
+                    case SEND -> PUSH | Request.TAGGED;
+                    case WRITE -> PUSH | Request.HIGH_PPS;
+                    case READ, ATOMIC -> TRANSMIT;
+                    case RECEIVE ->
+                        Request.MORE | (request.has(Request.TAGGED) ? Request.CLAIMED : Request.MULTI_RECEIVE);
+                    case PEEK -> request.has(Request.CLAIM) ? Request.CLAIM : Request.DISCARD;
+                    default -> Request.CLAIMED;
+                };
+        int stray = request.flags & ~(request.kind.isTransmit() ? allowed : allowed | Request.TAGGED);
+        if (stray != 0) {
+            throw new IllegalArgumentException(
+                    FLAG_NAMES[Integer.numberOfTrailingZeros(stray)] + " does not go with this " + request.kind);
+        }
+        if (request.has(Request.TAGGED)) {
+            Checks.require(capabilities, Feature.TAGGED);
+        }
+    }
+
+    private void takePeer(@Nullable Peer given) {
+        peer = given;
+        request.peer = Request.ANY_PEER;
+        if (given != null) {
+            if (given.endpoint != endpoint) {
+                throw new IllegalArgumentException("the peer belongs to another endpoint: call peer() on this one");
+            }
+            if (!given.isOpen()) {
+                throw Checks.closed("peer");
+            }
+            request.peer = given.line.index;
+        } else if (request.kind.isTransmit()) {
+            throw new IllegalArgumentException("a " + request.kind + " needs a peer");
+        }
+    }
+
+    /** Checks the segments, and keeps those that are not empty. */
+    private void takeSegments(Operation operation) {
+        int given = operation.segments;
+        int kept = 0;
+        long total = 0;
+        for (int i = 0; i < given; i++) {
+            Region region = operation.regions[i];
+            long offset = operation.offsets[i];
+            long length = operation.lengths[i];
+            if (region == null) {
+                if (length != 0 || request.kind == OperationKind.ATOMIC) {
+                    throw new IllegalArgumentException("a region is missing: only a length of 0 needs none");
+                }
+                continue;
+            }
+            endpoint.domain.requireOwn(region.domain, "region");
+            region.range(offset, length);
+            if (region.readOnly && isFilled(kept)) {
+                throw new IllegalArgumentException("a read-only region cannot be filled by a " + request.kind);
+            }
+            if (length > 0) {
+                regions[kept] = region;
+                request.regions[kept] = region.registration();
+                request.offsets[kept] = offset;
+                request.lengths[kept++] = length;
+                total += length;
+            }
+        }
+        request.segments = kept;
+        request.length = total;
+    }
+
+    private boolean isFilled(int segment) {
+        return request.kind == OperationKind.ATOMIC
+                ? segment == Operation.RESULT
+                : request.kind == OperationKind.RECEIVE || request.kind == OperationKind.READ;
+    }
+
+    private void checkSend() {
+        Checks.atMost(request.segments, Limit.SEND_SEGMENTS, capabilities, ErrorCode.EINVAL);
+        Checks.atMost(request.length, Limit.MESSAGE_SIZE, capabilities, ErrorCode.EMSGSIZE);
+        if (request.has(Request.INJECT)) {
+            Checks.atMost(request.length, Limit.INJECT_SIZE, capabilities, ErrorCode.EOPNOTSUPP);
+        }
+    }
+
+    private void checkReceive() {
+        Checks.atMost(request.segments, Limit.RECEIVE_SEGMENTS, capabilities, ErrorCode.EINVAL);
+        if (peer != null) {
+            Checks.require(capabilities, Feature.DIRECTED_RECEIVE);
+        }
+        if (request.has(Request.MULTI_RECEIVE)) {
+            Checks.require(capabilities, Feature.MULTI_RECEIVE);
+            if (request.segments != 1) {
+                throw new IllegalArgumentException("a multi-receive takes one segment that is not empty");
+            }
+        }
+    }
+
+    private void checkRma(Operation operation) {
+        Checks.require(capabilities, Feature.RMA);
+        Checks.inRange("the number of segments of a write or read", request.segments, 0, 1);
+        Checks.atMost(request.length, Limit.RMA_SIZE, capabilities, ErrorCode.EMSGSIZE);
+        if (request.has(Request.INJECT)) {
+            ErrorCode code = capabilities.limit(Limit.INJECT_RMA_SIZE) == 0 ? ErrorCode.ENOSYS : ErrorCode.EOPNOTSUPP;
+            Checks.atMost(request.length, Limit.INJECT_RMA_SIZE, capabilities, code);
+        }
+        if (request.has(Request.DATA) && request.length > LONGEST_WRITE_WITH_DATA) {
+            throw new FabricException(
+                    ErrorCode.EMSGSIZE, "a write with data takes at most 1 GiB, not " + request.length + " bytes");
+        }
+        aim(operation, request.kind == OperationKind.READ, request.kind == OperationKind.WRITE);
+    }
+
+    private void checkAtomic(Operation operation) {
+        Checks.require(capabilities, Feature.ATOMICS);
+        AtomicOperation verb = operation.atomicOperation;
+        AtomicType type = operation.atomicType;
+        int segments = request.segments;
+        if (verb.compares() ? segments != 3 : segments > 2 || segments < (verb == AtomicOperation.READ ? 2 : 1)) {
+            throw new IllegalArgumentException(verb
+                    + (verb.compares() ? " needs fetchInto and compareWith" : " cannot compare, and READ must fetch"));
+        }
+        request.atomicOperation = verb;
+        request.atomicType = type;
+        request.length = request.lengths[0];
+        for (int i = 1; i < segments; i++) {
+            if (request.lengths[i] != request.length) {
+                throw new IllegalArgumentException("the operation was changed during its post");
+            }
+        }
+        int limit = endpoint.domain.provider.atomicLimit(verb, type);
+        if (request.length > (long) limit * type.size()) {
+            throw new FabricException(
+                    limit == 0 ? ErrorCode.EOPNOTSUPP : ErrorCode.EMSGSIZE,
+                    verb + " on " + type + " takes at most " + limit + " elements here");
+        }
+        aim(operation, segments > 1, verb != AtomicOperation.READ);
+        if (request.remoteAddress % type.size() != 0) {
+            throw new FabricException(
+                    ErrorCode.EINVAL, "an atomic's target must be aligned to " + type.size() + " bytes");
+        }
+    }
+
+    private void aim(Operation operation, boolean reads, boolean writes) {
+        RemoteRegion remote = requireNonNull(operation.remote, "remote region");
+        long at = operation.at;
+        Checks.within("remote region", at, request.length, remote.size());
+        if (reads) {
+            requireRight(remote, Access.REMOTE_READ);
+        }
+        if (writes) {
+            requireRight(remote, Access.REMOTE_WRITE);
+        }
+        request.key = remote.key;
+        request.remoteAddress = remote.address + at;
+    }
+
+    private static void requireRight(RemoteRegion remote, Access right) {
+        if (!remote.allows(right)) {
+            throw new FabricException(ErrorCode.EACCES, "the remote region's owner did not register it with " + right);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package org.ofi4j.spi;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+
+/**
+ * Bytes outside the heap, which live as long as this object or a view of them does.
+ *
+ * <p>A buffer cannot span 2 GiB, so larger memory is seen through overlapping windows that start at each GiB. Any range
+ * of up to 1 GiB therefore lies within one window. Windows are shared: use them by absolute index only. Threads: any.
+ */
+public final class Memory {
+    /** The distance between the starts of two windows, and the longest range that surely lies in one. */
+    public static final int STRIDE = 1 << 30;
+
+    private static final int CACHE_LINE = 64;
+    private static final long LARGEST = 1L << 40;
+
+    private final ByteBuffer[] windows;
+    private final long start;
+    private final long size;
+    /** 30 if there are several windows, and otherwise so large that each offset falls into the first. */
+    private final int shift;
+
+    private Memory(ByteBuffer[] windows, long start, long size) {
+        this.windows = windows;
+        this.start = start;
+        this.size = size;
+        shift = windows.length == 1 ? Integer.SIZE : Integer.numberOfTrailingZeros(STRIDE);
+    }
+
+    /** Gives a direct buffer over part of some larger memory. */
+    @FunctionalInterface
+    public interface Windows {
+        /** The buffer over {@code length} bytes from {@code offset}. It must keep them alive. */
+        ByteBuffer open(long offset, int length) throws IOException;
+    }
+
+    /** A direct buffer's bytes from its position to its limit. */
+    public static Memory of(ByteBuffer direct) {
+        ByteBuffer window = direct.slice();
+        return new Memory(new ByteBuffer[] {window}, 0, window.capacity());
+    }
+
+    /** Memory of up to 1 TiB, from its windows. */
+    public static Memory of(long size, Windows source) throws IOException {
+        ByteBuffer[] windows = new ByteBuffer[windowCount(size)];
+        for (int i = 0; i < windows.length; i++) {
+            long offset = (long) i * STRIDE;
+            windows[i] = source.open(offset, (int) Math.min(Integer.MAX_VALUE, size - offset));
+        }
+        return new Memory(windows, 0, size);
+    }
+
+    /** The number of windows over so many bytes. */
+    public static int windowCount(long size) {
+        if (size > LARGEST) {
+            throw new FabricException(ErrorCode.ENOMEM, "a region holds at most 1 TiB, not " + size + " bytes");
+        }
+        return (int) ((size - 1) / STRIDE) + 1;
+    }
+
+    /** Zeroed memory. Above 1 GiB it is a mapping of a nameless temporary file, whose windows can overlap. */
+    public static Memory allocate(long size) {
+        try {
+            if (size <= STRIDE) {
+                ByteBuffer buffer = ByteBuffer.allocateDirect((int) size + CACHE_LINE);
+                return of(buffer.slice(CACHE_LINE - buffer.alignmentOffset(0, CACHE_LINE), (int) size));
+            }
+            return map(size);
+        } catch (IOException | OutOfMemoryError e) {
+            throw new FabricException(ErrorCode.ENOMEM, "cannot allocate " + size + " bytes: " + e.getMessage(), e);
+        }
+    }
+
+    private static Memory map(long size) throws IOException {
+        for (Path folder : List.of(Path.of("/dev/shm"), Path.of(System.getProperty("java.io.tmpdir")))) {
+            if (Files.isWritable(folder) && Files.getFileStore(folder).getUsableSpace() > size) {
+                try (FileChannel file = FileChannel.open(
+                        Files.createTempFile(folder, "ofi4j-memory", ""),
+                        StandardOpenOption.READ,
+                        StandardOpenOption.WRITE,
+                        StandardOpenOption.DELETE_ON_CLOSE)) {
+                    return of(size, (offset, length) -> file.map(FileChannel.MapMode.READ_WRITE, offset, length));
+                }
+            }
+        }
+        throw new IOException("neither /dev/shm nor java.io.tmpdir has that much room");
+    }
+
+    /** Its size in bytes. */
+    public long size() {
+        return size;
+    }
+
+    /** Whether it must not be written. */
+    public boolean isReadOnly() {
+        return windows[0].isReadOnly();
+    }
+
+    /** The window that holds the byte at an offset and up to 1 GiB after it. */
+    public ByteBuffer window(long offset) {
+        return windows[(int) ((start + offset) >>> shift)];
+    }
+
+    /** Where the byte at an offset lies in its {@link #window}. */
+    public int index(long offset) {
+        return (int) ((start + offset) & ((1L << shift) - 1));
+    }
+
+    /** Some of the same bytes. */
+    public Memory slice(long offset, long length) {
+        return length <= window(offset).capacity() - index(offset)
+                ? of(view(offset, (int) length))
+                : new Memory(windows, start + offset, length);
+    }
+
+    /** A buffer of the caller's own over some of the bytes. */
+    public ByteBuffer view(long offset, int length) {
+        if (length == 0) {
+            return windows[0].slice(0, 0);
+        }
+        if (length > window(offset).capacity() - index(offset)) {
+            throw new IllegalArgumentException("a view into a region above 2 GiB spans at most 1 GiB, not " + length);
+        }
+        return window(offset).slice(index(offset), length);
+    }
+
+    /** Copies bytes out to an array. */
+    public void get(long offset, byte[] into, int at, int length) {
+        for (int done = 0; done < length; done += step(done, length)) {
+            window(offset + done).get(index(offset + done), into, at + done, step(done, length));
+        }
+    }
+
+    /** Copies bytes out to an absolute index of a buffer. */
+    public void get(long offset, ByteBuffer into, int at, int length) {
+        for (int done = 0; done < length; done += step(done, length)) {
+            into.put(at + done, window(offset + done), index(offset + done), step(done, length));
+        }
+    }
+
+    /** Copies bytes in from an array. */
+    public void put(long offset, byte[] from, int at, int length) {
+        for (int done = 0; done < length; done += step(done, length)) {
+            window(offset + done).put(index(offset + done), from, at + done, step(done, length));
+        }
+    }
+
+    /** Copies bytes in from an absolute index of a buffer. */
+    public void put(long offset, ByteBuffer from, int at, int length) {
+        for (int done = 0; done < length; done += step(done, length)) {
+            window(offset + done).put(index(offset + done), from, at + done, step(done, length));
+        }
+    }
+
+    private static int step(int done, int length) {
+        return Math.min(length - done, STRIDE);
+    }
+}

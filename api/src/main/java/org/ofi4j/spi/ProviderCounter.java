@@ -1,0 +1,25 @@
+package org.ofi4j.spi;
+
+import org.ofi4j.ErrorCode;
+
+/** A count of successes and, with {@code errors} set, one of failures. */
+public interface ProviderCounter {
+    /** Drives transfers and reads a count. */
+    long read(boolean errors);
+
+    /** Adds to a count. */
+    void add(boolean errors, long amount);
+
+    /** Sets a count. */
+    void set(boolean errors, long value);
+
+    /**
+     * Sleeps, without the lock, until the successes reach the threshold.
+     *
+     * @return SUCCESS; ETIMEDOUT after {@code nanos} or a close; or EAVAIL if the failures changed
+     */
+    ErrorCode await(long threshold, long nanos) throws InterruptedException;
+
+    /** Closes it. */
+    void close();
+}

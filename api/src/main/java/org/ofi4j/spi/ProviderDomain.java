@@ -1,0 +1,60 @@
+package org.ofi4j.spi;
+
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Access;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.Capabilities;
+import org.ofi4j.OperationKind;
+import org.ofi4j.WaitObject;
+
+/** One open device. */
+public interface ProviderDomain {
+    /** The reentrant lock that orders all calls on this domain and its objects. Called once, without it. */
+    Lock lock();
+
+    /** What it can do, and which guards the API must apply. Called once, without the lock. */
+    Capabilities capabilities();
+
+    /** The clock that timeouts are measured by. Called without the lock. */
+    default long nanoTime() {
+        return System.nanoTime();
+    }
+
+    /** Zeroed memory that {@link #register} accepts. Called without the lock. */
+    default Memory allocate(long size) {
+        return Memory.allocate(size);
+    }
+
+    /** Registers memory for local use and for these rights. It must keep the memory reachable until its close. */
+    ProviderRegion register(Memory memory, Set<Access> rights);
+
+    /** Opens a completion queue. */
+    ProviderQueue openQueue(int size, WaitObject waitObject);
+
+    /** Opens a counter. */
+    ProviderCounter openCounter();
+
+    /** Opens and enables an endpoint with an empty table of addresses. The two queues may be the same. */
+    ProviderEndpoint openEndpoint(
+            ProviderQueue transmits,
+            ProviderQueue receives,
+            Map<OperationKind, ProviderCounter> counters,
+            EndpointSettings settings);
+
+    /** The most elements in one atomic operation, or 0 if it is not offered. */
+    default int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return 0;
+    }
+
+    /** An optional part, such as {@link DeviceControl}, or null. */
+    default <T> @Nullable T extension(Class<T> type) {
+        return null;
+    }
+
+    /** Closes it, after all that it made. */
+    void close();
+}

@@ -1,0 +1,28 @@
+package org.ofi4j.spi;
+
+/** An endpoint and its table of addresses. */
+public interface ProviderEndpoint {
+    /** Its address in the fabric's own format, of 1 to 255 bytes. */
+    byte[] address();
+
+    /** Adds an address, whose bytes are not checked yet, and returns the lowest free index or the one that it has. */
+    int insert(byte[] address);
+
+    /** Removes an address that no outstanding operation uses. */
+    void remove(int index);
+
+    /**
+     * Starts an operation, or returns false with no effect if there is no room. An accepted one ends with one entry
+     * that has its token, also if it is injected. The request is valid during this call only.
+     */
+    boolean post(Request request);
+
+    /** Starts the operations that wait because of {@link Request#MORE}. */
+    void flush();
+
+    /** If no message has matched this receive, makes it fail with ECANCELED, by an entry that the next poll gives. */
+    void cancel(long token);
+
+    /** Closes it. Its operations end without entries, and their memory is not touched again. */
+    void close();
+}
