@@ -1,0 +1,172 @@
+package org.ofi4j.conformance.remote;
+
+import java.nio.ByteBuffer;
+import java.net.ConnectException;
+import org.ofi4j.DomainOptions;
+import java.time.Duration;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import org.ofi4j.spi.Provider;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.Region;
+import org.ofi4j.spi.Target;
+import java.util.concurrent.TimeUnit;
+/**
+ * A second party in another process. Open domains on its {@link #provider()}, and use them as any others.
+ *
+ * <p>A region's bytes live at the agent, and the local {@link Region} holds a shadow of them: {@link #push} before they
+ * are sent, {@link #pull} before they are looked at. A region holds at most 1 GiB. Once the agent is gone, calls throw
+ * {@link FabricException} with ECONNABORTED, and closes do nothing. Threads: any.
+ */
+public final class Agent implements AutoCloseable {
+    /** Long enough for a listener to replace an agent that crashed. */
+    private static final Duration REDIAL = Duration.ofSeconds(10);
+
+    private static final Pattern HOST_PORT = Pattern.compile("(.+):(\\d{1,5})");
+    private static final int LAST_PORT = 65_535;
+
+    private final Driver driver;
+    private final Shadows shadows;
+    private final @Nullable AgentProcess process;
+
+    private Agent(Driver driver, @Nullable AgentProcess process) {
+        this.driver = driver;
+        this.process = process;
+        shadows = new Shadows(driver);
+    }
+
+    /** Starts an agent on this host. It listens on loopback only, and ends when this process does. */
+    public static Agent spawn() {
+        InetAddress loopback = InetAddress.getLoopbackAddress();
+        AgentProcess process = AgentProcess.start(new InetSocketAddress(loopback, 0), List.of());
+        try {
+            return new Agent(new Driver(new InetSocketAddress(loopback, process.port())), process);
+        } catch (IOException e) {
+            process.close();
+            throw new FabricException(ErrorCode.EHOSTUNREACH, "the new agent does not answer: " + e, e);
+        }
+    }
+
+    /** Meets an agent that {@code ofi4j conformance --listen} started. A refused connection is retried for 10 s. */
+    public static Agent connect(String hostPort) {
+        InetSocketAddress address = parse(hostPort);
+        long start = System.nanoTime();
+        while (true) {
+            try {
+                return new Agent(new Driver(address), null);
+            } catch (IOException e) {
+                if (!(e instanceof ConnectException) || System.nanoTime() - start > REDIAL.toNanos()) {
+                    throw new FabricException(
+                            ErrorCode.EHOSTUNREACH,
+                            "no agent answers at " + hostPort + ": " + e + "; run ofi4j conformance --listen there",
+                            e);
+                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+            }
+        }
+    }
+
+    private static InetSocketAddress parse(String hostPort) {
+        Matcher parts = HOST_PORT.matcher(hostPort);
+        int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
+        if (port < 1 || port > LAST_PORT) {
+            throw new IllegalArgumentException("'" + hostPort + "' is not HOST:PORT with a port from 1 to 65535");
+        }
+        return new InetSocketAddress(parts.group(1), port);
+    }
+
+    /** The agent's providers, as one. */
+    public Provider provider() {
+        return new Provider() {
+            @Override
+            public List<String> targets() {
+                return driver.call(Call.TARGETS.request()).getTexts();
+            }
+
+            @Override
+            public ProviderDomain open(Target target, DomainOptions options) {
+                return new RemoteDomain(driver, shadows, target, options);
+            }
+
+            @Override
+            public List<String> devices(Target target) {
+                return driver.call(Call.DEVICES.request().putText(target.toString()))
+                        .getTexts();
+            }
+        };
+    }
+
+    /** The targets that the agent was told to serve, with their keys. If there are none, it serves any. */
+    public List<String> served() {
+        return driver.call(Call.SERVED.request()).getTexts();
+    }
+
+    /** Copies bytes of an open region from the shadow to the agent. */
+    public void push(Region region, long offset, long length) {
+        push(region.view(offset, Math.toIntExact(length)));
+    }
+
+    /** Copies what remains of a region's view to the agent. This works until the region's domain closes. */
+    public void push(ByteBuffer view) {
+        shadows.push(view);
+    }
+
+    /** Copies bytes of an open region from the agent to the shadow. */
+    public void pull(Region region, long offset, long length) {
+        pull(region.view(offset, Math.toIntExact(length)));
+    }
+
+    /** Fills what remains of a region's view from the agent. This works until the region's domain closes. */
+    public void pull(ByteBuffer view) {
+        shadows.pull(view);
+    }
+
+    /** Kills a spawned agent and waits for its end. One that was met on another host closes what it had open. */
+    public void kill() {
+        if (process != null) {
+            process.close();
+        }
+        driver.end("was killed");
+    }
+
+    /** Stops a spawned agent for good with SIGSTOP, so that its peers hear nothing, not even a closed connection. */
+    public void suspend() {
+        if (process == null) {
+            throw new IllegalStateException("only a spawned agent can be suspended");
+        }
+        process.suspend();
+        driver.end("is suspended");
+    }
+
+    /** Whether calls can still reach it, as far as is known. */
+    public boolean isAlive() {
+        return !driver.hasEnded();
+    }
+
+    /** Tells a listener that the run is over, so that it exits. */
+    public void finish() {
+        driver.callIfAlive(Call.FINISH.request());
+        close();
+    }
+
+    /** Ends the session, and a spawned agent with it. It may be repeated. */
+    @Override
+    public void close() {
+        boolean orderly = isAlive();
+        driver.end("was closed");
+        if (process != null) {
+            if (orderly) {
+                process.askToEnd();
+            }
+            process.close();
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package org.ofi4j.conformance.remote;
+
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.Capabilities;
+import org.ofi4j.DomainOptions;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
+import java.util.EnumMap;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+import java.util.function.LongFunction;
+import java.util.Map;
+import java.util.Objects;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.Request;
+import static java.util.Objects.requireNonNull;
+/** The SPI's values as parts of a message. Each writer stands beside its reader. */
+final class Codec {
+    /** The most entries in one reply. */
+    static final int MOST_ENTRIES = 4096;
+
+    private enum Status {
+        DONE,
+        REFUSED,
+        WRONG_ARGUMENT,
+        INTERRUPTED
+    }
+
+    private Codec() {}
+
+    static Message success() {
+        return new Message().putEnum(Status.DONE);
+    }
+
+    static Message failure(Throwable thrown) {
+        Message reply = new Message();
+        String text = String.valueOf(thrown.getMessage());
+        if (thrown instanceof InterruptedException) {
+            return reply.putEnum(Status.INTERRUPTED);
+        } else if (thrown instanceof IllegalArgumentException) {
+            return reply.putEnum(Status.WRONG_ARGUMENT).putText(text);
+        } else if (thrown instanceof FabricException refusal) {
+            // The driver's exception adds the code to the text again.
+            String bare = text.replaceFirst(" \\(" + refusal.code() + "\\)$", "");
+            return reply.putEnum(Status.REFUSED).putEnum(refusal.code()).putText(bare);
+        }
+        return reply.putEnum(Status.REFUSED).putEnum(ErrorCode.EOTHER).putText("the agent met " + thrown);
+    }
+
+    /** Throws what the agent's provider threw, or returns false if the call was interrupted. */
+    static boolean check(Message reply) {
+        return switch (reply.getEnum(Status.class)) {
+            case DONE -> true;
+            case INTERRUPTED -> false;
+            case WRONG_ARGUMENT -> throw new IllegalArgumentException(reply.getText());
+            case REFUSED -> throw new FabricException(reply.getEnum(ErrorCode.class), reply.getText());
+        };
+    }
+
+    static Message put(Message to, DomainOptions options) {
+        return to.putFlag(options.ordered())
+                .putFlag(options.resourceManagement())
+                .putFlag(options.unsafeAtomics())
+                .putEnums(options.required());
+    }
+
+    static Message put(Message to, Capabilities capabilities) {
+        for (Limit limit : Limit.values()) {
+            to.putLong(capabilities.limit(limit));
+        }
+        return to.putText(capabilities.fabric())
+                .putText(capabilities.version())
+                .putText(capabilities.ioPath())
+                .putEnums(capabilities.features())
+                .putEnums(capabilities.guards());
+    }
+
+    static Message put(Message to, EndpointSettings settings) {
+        return to.putInt(settings.transmitDepth)
+                .putInt(settings.receiveDepth)
+                .putInt(settings.rnrRetry)
+                .putInt(settings.multiReceiveMinimum)
+                .putFlag(settings.unsolicitedWriteReceive)
+                .putFlag(settings.homogeneousPeers);
+    }
+
+    static Message put(Message to, Entry entry) {
+        return to.putLong(entry.token)
+                .putInt(entry.flags)
+                .putLong(entry.length)
+                .putLong(entry.offset)
+                .putLong(entry.overflow)
+                .putLong(entry.tag)
+                .putInt(entry.data)
+                .putInt(entry.source)
+                .putEnum(entry.error)
+                .putInt(entry.providerError);
+    }
+
+    static Message put(Message to, Request request) {
+        to.putInt(request.segments);
+        for (int i = 0; i < request.segments; i++) {
+            to.putLong(((RemoteRegistration) requireNonNull(request.regions[i])).handle())
+                    .putLong(request.offsets[i])
+                    .putLong(request.lengths[i]);
+        }
+        return to.putLong(request.length)
+                .putEnum(request.kind)
+                .putInt(request.flags)
+                .putLong(request.token)
+                .putInt(request.peer)
+                .putLong(request.tag)
+                .putLong(request.ignore)
+                .putInt(request.data)
+                .putLong(request.key)
+                .putLong(request.remoteAddress)
+                .putEnum(request.atomicOperation)
+                .putEnum(request.atomicType);
+    }
+
+    static DomainOptions domainOptions(Message from) {
+        return new DomainOptions()
+                .ordered(from.getFlag())
+                .resourceManagement(from.getFlag())
+                .unsafeAtomics(from.getFlag())
+                .require(from.getEnums(Feature.class).toArray(new Feature[0]));
+    }
+
+    static Capabilities capabilities(Message from) {
+        Map<Limit, Long> limits = new EnumMap<>(Limit.class);
+        for (Limit limit : Limit.values()) {
+            limits.put(limit, from.getLong());
+        }
+        return new Capabilities(
+                from.getText(),
+                from.getText(),
+                from.getText(),
+                from.getEnums(Feature.class),
+                limits,
+                from.getEnums(Guard.class));
+    }
+
+    static EndpointSettings settings(Message from) {
+        EndpointSettings settings = new EndpointSettings();
+        settings.transmitDepth = from.getInt();
+        settings.receiveDepth = from.getInt();
+        settings.rnrRetry = from.getInt();
+        settings.multiReceiveMinimum = from.getInt();
+        settings.unsolicitedWriteReceive = from.getFlag();
+        settings.homogeneousPeers = from.getFlag();
+        return settings;
+    }
+
+    static Entry entry(Message from) {
+        Entry entry = new Entry().reset(from.getLong());
+        entry.flags = from.getInt();
+        entry.length = from.getLong();
+        entry.offset = from.getLong();
+        entry.overflow = from.getLong();
+        entry.tag = from.getLong();
+        entry.data = from.getInt();
+        entry.source = from.getInt();
+        entry.error = from.getEnum(ErrorCode.class);
+        entry.providerError = from.getInt();
+        return entry;
+    }
+
+    /** Reads a request. A provider trusts its ranges, so each is checked against its region. */
+    static Request request(Message from, LongFunction<ServedDomain.Registration> regions) {
+        Request request = new Request();
+        request.segments = Objects.checkIndex(from.getInt(), Request.MOST_SEGMENTS + 1);
+        for (int i = 0; i < request.segments; i++) {
+            ServedDomain.Registration registration = regions.apply(from.getLong());
+            request.regions[i] = registration.region();
+            request.offsets[i] = from.getLong();
+            request.lengths[i] = from.getLong();
+            Objects.checkFromIndexSize(request.offsets[i], request.lengths[i], registration.size());
+        }
+        request.length = from.getLong();
+        request.kind = from.getEnum(OperationKind.class);
+        request.flags = from.getInt();
+        request.token = from.getLong();
+        request.peer = from.getInt();
+        request.tag = from.getLong();
+        request.ignore = from.getLong();
+        request.data = from.getInt();
+        request.key = from.getLong();
+        request.remoteAddress = from.getLong();
+        request.atomicOperation = from.getEnum(AtomicOperation.class);
+        request.atomicType = from.getEnum(AtomicType.class);
+        return request;
+    }
+}

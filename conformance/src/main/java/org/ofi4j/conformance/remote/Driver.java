@@ -1,0 +1,150 @@
+package org.ofi4j.conformance.remote;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.io.EOFException;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.Set;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.TimeUnit;
+import java.net.Socket;
+
+/** The calling end of a session. Each call under way has a connection of its own, from a pool. Threads: any. */
+final class Driver {
+    private static final int CONNECT_MILLIS = 10_000;
+    private static final int INTERRUPT_CHECK_MILLIS = 50;
+
+    private final InetSocketAddress address;
+    private final long session;
+    private final Set<Line> lines = ConcurrentHashMap.newKeySet();
+    private final ConcurrentLinkedQueue<Line> idle = new ConcurrentLinkedQueue<>();
+    private final AtomicLong waits = new AtomicLong();
+    private final AtomicReference<@Nullable String> ended = new AtomicReference<>();
+
+    Driver(InetSocketAddress address) throws IOException {
+        this.address = address;
+        session = dial(0);
+    }
+
+    private long dial(long wanted) throws IOException {
+        Socket socket = new Socket();
+        try {
+            socket.connect(address, CONNECT_MILLIS);
+            Line line = new Line(socket);
+            line.sendHello(wanted);
+            long given = line.receiveHello();
+            if (given == 0) {
+                throw new IOException("it has forgotten this session");
+            }
+            lines.add(line);
+            idle.add(line);
+            return given;
+        } catch (IOException e) {
+            socket.close();
+            throw e;
+        }
+    }
+
+    private Line take() throws IOException {
+        while (!hasEnded()) {
+            Line line = idle.poll();
+            if (line != null) {
+                return line;
+            }
+            dial(session);
+        }
+        throw new EOFException();
+    }
+
+    /** Makes a call and returns its results. */
+    Message call(Message request) {
+        try {
+            Line line = take();
+            line.send(request);
+            Message reply = line.receive();
+            idle.add(line);
+            Codec.check(reply);
+            return reply;
+        } catch (IOException e) {
+            throw lost(e);
+        }
+    }
+
+    /** Makes a call that has nothing left to do once the agent is gone. The result is then null. */
+    @Nullable
+    Message callIfAlive(Message request) {
+        try {
+            return call(request);
+        } catch (FabricException e) {
+            if (hasEnded()) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    /** Makes a call that sleeps at the agent for up to {@code nanos}, and gives up the lock meanwhile. */
+    Message await(ReentrantLock lock, Message request, long nanos) throws InterruptedException {
+        int holds = lock.getHoldCount();
+        for (int i = 0; i < holds; i++) {
+            lock.unlock();
+        }
+        try {
+            long wait = waits.incrementAndGet();
+            Line line = take();
+            line.send(request.putLong(nanos).putLong(wait));
+            awaitReply(line, wait, nanos);
+            Message reply = line.receive();
+            idle.add(line);
+            if (!Codec.check(reply)) {
+                Thread.interrupted();
+                throw new InterruptedException();
+            }
+            return reply;
+        } catch (IOException e) {
+            throw lost(e);
+        } finally {
+            for (int i = 0; i < holds; i++) {
+                lock.lock();
+            }
+        }
+    }
+
+    private void awaitReply(Line line, long wait, long nanos) throws IOException {
+        long start = System.nanoTime();
+        while (!line.awaitInput(INTERRUPT_CHECK_MILLIS)) {
+            if (System.nanoTime() - start - TimeUnit.MILLISECONDS.toNanos(Line.PATIENCE_MILLIS) > nanos) {
+                throw new SocketTimeoutException("a wait outlasted its timeout");
+            }
+            if (Thread.currentThread().isInterrupted()) {
+                // Repeated until the reply comes, because it can overtake the wait that it is meant for.
+                call(Call.INTERRUPT.on(wait));
+            }
+        }
+    }
+
+    boolean hasEnded() {
+        return ended.get() != null;
+    }
+
+    /** Ends the session. Calls under way and later ones fail with the first reason given. */
+    void end(String reason) {
+        ended.compareAndSet(null, reason);
+        lines.forEach(Line::close);
+    }
+
+    private FabricException lost(IOException cause) {
+        end("is gone: " + (cause instanceof EOFException ? "it closed the connection" : cause.getMessage()));
+        return new FabricException(
+                ErrorCode.ECONNABORTED,
+                "the agent at " + address.getHostString() + ":" + address.getPort() + " " + ended.get(),
+                cause);
+    }
+}

@@ -1,0 +1,139 @@
+package org.ofi4j.conformance.remote;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.util.EnumSet;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.nio.charset.StandardCharsets;
+/** One request or reply: big-endian numbers, and byte strings that follow their length. Threads: one at a time. */
+final class Message {
+    /** The most bytes of memory in one message. */
+    static final int CHUNK = 1 << 20;
+
+    /** The most bytes in one message. */
+    static final int LONGEST = CHUNK + 1024;
+
+    private static final int LONGEST_TEXT = 1 << 14;
+
+    private ByteBuffer bytes;
+
+    Message() {
+        bytes = ByteBuffer.allocate(256);
+    }
+
+    private Message(byte[] received) {
+        bytes = ByteBuffer.wrap(received);
+    }
+
+    static Message read(DataInputStream in) throws IOException {
+        int length = in.readInt();
+        if (length < 0 || length > LONGEST) {
+            throw new IOException("a message of " + length + " bytes breaks the limit of " + LONGEST);
+        }
+        byte[] received = new byte[length];
+        in.readFully(received);
+        return new Message(received);
+    }
+
+    void write(DataOutputStream out) throws IOException {
+        out.writeInt(bytes.position());
+        out.write(bytes.array(), 0, bytes.position());
+        out.flush();
+    }
+
+    private ByteBuffer room(int length) {
+        if (bytes.remaining() < length) {
+            bytes = ByteBuffer.allocate(2 * bytes.capacity() + length).put(bytes.flip());
+        }
+        return bytes;
+    }
+
+    Message putInt(int value) {
+        room(Integer.BYTES).putInt(value);
+        return this;
+    }
+
+    Message putLong(long value) {
+        room(Long.BYTES).putLong(value);
+        return this;
+    }
+
+    Message putFlag(boolean value) {
+        return putInt(value ? 1 : 0);
+    }
+
+    Message putEnum(Enum<?> value) {
+        return putInt(value.ordinal());
+    }
+
+    Message putEnums(Set<? extends Enum<?>> values) {
+        putInt(values.size());
+        values.forEach(this::putEnum);
+        return this;
+    }
+
+    Message putBytes(ByteBuffer value) {
+        putInt(value.remaining());
+        room(value.remaining()).put(value);
+        return this;
+    }
+
+    /** Adds a text, cut to 16,384 characters. */
+    Message putText(String value) {
+        return putBytes(StandardCharsets.UTF_8.encode(value.substring(0, Math.min(value.length(), LONGEST_TEXT))));
+    }
+
+    Message putTexts(List<String> values) {
+        putInt(values.size());
+        values.forEach(this::putText);
+        return this;
+    }
+
+    int getInt() {
+        return bytes.getInt();
+    }
+
+    long getLong() {
+        return bytes.getLong();
+    }
+
+    boolean getFlag() {
+        return getInt() != 0;
+    }
+
+    <E extends Enum<E>> E getEnum(Class<E> type) {
+        E[] all = type.getEnumConstants();
+        return all[Objects.checkIndex(getInt(), all.length)];
+    }
+
+    <E extends Enum<E>> Set<E> getEnums(Class<E> type) {
+        Set<E> values = EnumSet.noneOf(type);
+        for (int left = getInt(); left > 0; left--) {
+            values.add(getEnum(type));
+        }
+        return values;
+    }
+
+    byte[] getBytes() {
+        byte[] value = new byte[Objects.checkIndex(getInt(), bytes.remaining() + 1)];
+        bytes.get(value);
+        return value;
+    }
+
+    String getText() {
+        return new String(getBytes(), StandardCharsets.UTF_8);
+    }
+
+    List<String> getTexts() {
+        List<String> values = new ArrayList<>();
+        for (int left = getInt(); left > 0; left--) {
+            values.add(getText());
+        }
+        return values;
+    }
+}

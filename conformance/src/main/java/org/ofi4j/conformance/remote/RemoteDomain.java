@@ -1,0 +1,131 @@
+package org.ofi4j.conformance.remote;
+
+import org.ofi4j.Access;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.Capabilities;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.DomainOptions;
+import java.time.Duration;
+import org.ofi4j.spi.EndpointSettings;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.Map;
+import org.ofi4j.spi.Memory;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.ProviderRegion;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.Set;
+import org.ofi4j.spi.Target;
+import org.ofi4j.WaitObject;
+/** A domain that lives at the agent. */
+final class RemoteDomain implements ProviderDomain, DeviceControl {
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Driver driver;
+    private final Shadows shadows;
+    private final long handle;
+    private final boolean controllable;
+    private final Capabilities capabilities;
+
+    RemoteDomain(Driver driver, Shadows shadows, Target target, DomainOptions options) {
+        this.driver = driver;
+        this.shadows = shadows;
+        Message reply = driver.call(Codec.put(Call.OPEN_DOMAIN.request().putText(target.toString()), options));
+        handle = reply.getLong();
+        controllable = reply.getFlag();
+        capabilities = Codec.capabilities(reply);
+    }
+
+    @Override
+    public Lock lock() {
+        return lock;
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public Memory allocate(long size) {
+        Session.requireServable(size);
+        Memory memory = Memory.allocate(size);
+        shadows.add(this, memory);
+        return memory;
+    }
+
+    @Override
+    public ProviderRegion register(Memory memory, Set<Access> rights) {
+        Shadows.Place place = shadows.adopt(this, memory);
+        Message reply = driver.call(Call.REGISTER
+                .on(handle)
+                .putLong(place.handle())
+                .putLong(place.offset())
+                .putLong(memory.size())
+                .putFlag(memory.isReadOnly())
+                .putEnums(rights));
+        return new RemoteRegistration(driver, reply.getLong(), reply.getLong(), reply.getLong());
+    }
+
+    @Override
+    public ProviderQueue openQueue(int size, WaitObject waitObject) {
+        Message reply = driver.call(Call.OPEN_QUEUE.on(handle).putInt(size).putEnum(waitObject));
+        return new RemoteQueue(driver, lock, reply.getLong(), reply.getFlag());
+    }
+
+    @Override
+    public ProviderCounter openCounter() {
+        return new RemoteCounter(driver, lock, driver.call(Call.OPEN_COUNTER.on(handle)).getLong());
+    }
+
+    @Override
+    public ProviderEndpoint openEndpoint(
+            ProviderQueue transmits,
+            ProviderQueue receives,
+            Map<OperationKind, ProviderCounter> counters,
+            EndpointSettings settings) {
+        List<RemoteQueue> queues = List.of((RemoteQueue) transmits, (RemoteQueue) receives);
+        Message request = Call.OPEN_ENDPOINT.on(handle).putInt(counters.size());
+        counters.forEach((kind, counter) -> request.putEnum(kind).putLong(((RemoteCounter) counter).handle()));
+        queues.forEach(queue -> request.putLong(queue.handle));
+        Message reply = driver.call(Codec.put(request, settings));
+        return new RemoteEndpoint(driver, reply.getLong(), reply.getBytes(), queues);
+    }
+
+    @Override
+    public int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return driver.call(Call.ATOMIC_LIMIT.on(handle).putEnum(operation).putEnum(type))
+                .getInt();
+    }
+
+    @Override
+    public <T> @Nullable T extension(Class<T> type) {
+        return controllable && type == DeviceControl.class ? type.cast(this) : null;
+    }
+
+    @Override
+    public void hold() {
+        driver.call(Call.HOLD.on(handle));
+    }
+
+    @Override
+    public void release() {
+        driver.callIfAlive(Call.RELEASE.on(handle));
+    }
+
+    @Override
+    public void timeout(Duration timeout) {
+        driver.call(Call.TIMEOUT.on(handle).putLong(timeout.getSeconds()).putInt(timeout.getNano()));
+    }
+
+    @Override
+    public void close() {
+        driver.callIfAlive(Call.CLOSE.on(handle));
+        shadows.free(this);
+    }
+}

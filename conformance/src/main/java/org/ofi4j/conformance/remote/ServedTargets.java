@@ -1,0 +1,37 @@
+package org.ofi4j.conformance.remote;
+
+import java.util.stream.Collectors;
+import org.ofi4j.Domain;
+import java.util.function.Function;
+import java.util.List;
+import org.ofi4j.spi.Provider;
+import java.util.stream.Stream;
+import org.ofi4j.spi.Target;
+/** The targets that an agent opens for its drivers. With an empty list, it opens any. */
+record ServedTargets(List<String> served, Function<Target, Provider> providers) {
+    List<String> names() {
+        return served.isEmpty()
+                ? Domain.targets()
+                : served.stream().map(text -> Target.parse(text).name()).toList();
+    }
+
+    /** What a driver asks for, with the keys of the served target that it left out. */
+    Target complete(String asked) {
+        Target target = Target.parse(asked);
+        if (served.isEmpty() || served.contains(asked)) {
+            return target;
+        }
+        for (String text : served) {
+            if (Target.parse(text).name().equals(target.name())) {
+                return Target.parse(asked
+                        + Stream.of(text.split(","))
+                                .skip(1)
+                                .filter(pair -> target.value(pair.substring(0, pair.indexOf('=')).strip(), "")
+                                        .isEmpty())
+                                .map(pair -> "," + pair)
+                                .collect(Collectors.joining()));
+            }
+        }
+        throw new IllegalArgumentException("the agent serves " + String.join(" and ", served) + ", not " + asked);
+    }
+}
