@@ -1,0 +1,19 @@
+find_package(Threads REQUIRED)
+find_package(Efadv)
+if(NOT Efadv_FOUND)
+  message(STATUS "The soft device is not built: it needs a recent rdma-core's efadv.h. \"./ofi4j test\" gets one.")
+  file(REMOVE "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libofi4j-soft-device.so")
+  return()
+endif()
+
+add_library(ofi4j-soft-device SHARED
+  completion_queue.c connection.c context.c domain.c handshake.c input.c memory.c output.c peer.c post.c progress.c
+  queue_pair.c requester.c responder.c startup.c support.c sysfs.c unsupported.c wire.c work.c)
+target_include_directories(ofi4j-soft-device PUBLIC .)
+target_include_directories(ofi4j-soft-device SYSTEM PUBLIC "${Efadv_INCLUDE_DIR}")
+target_link_libraries(ofi4j-soft-device PUBLIC Threads::Threads)
+target_compile_options(ofi4j-soft-device PRIVATE -fno-semantic-interposition)
+# Symbolic: our calls must never reach a real libibverbs. Nodelete: the thread runs until the process exits.
+target_link_options(ofi4j-soft-device PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-Bsymbolic LINKER:-z,nodelete)
+set_property(TARGET ofi4j-soft-device PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

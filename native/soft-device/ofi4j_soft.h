@@ -1,0 +1,38 @@
+/* What the soft device exports besides the verbs. docs/soft-device.md describes the device. Any thread may call these. */
+#ifndef OFI4J_SOFT_H
+#define OFI4J_SOFT_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/*
+ * Starts the process's one device: its listener, its thread, and a temporary sysfs tree that SYSFS_PATH names.
+ * Call it before libfabric's first fi_getinfo. `rdma` is "all", "read" or "none"; a null argument is the default.
+ * Returns NULL, or the cause, which is valid until this thread's next call. Repeating it with other values is an error.
+ * Without it, the first ibv_get_device_list starts the device from the OFI4J_SOFT_* variables.
+ */
+const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma);
+
+/* Removes the sysfs tree and restores SYSFS_PATH. libfabric reads them during its first fi_getinfo only. */
+void ofi4j_soft_settle(void);
+
+/* The protection domain that this thread allocated last, or NULL. The calls below ignore one that is not live. */
+void *ofi4j_soft_last_pd(void);
+
+/* Turns the shuffling of a domain's work and completions on or off, and seeds it. */
+void ofi4j_soft_configure(void *pd, int reorder, uint64_t seed);
+
+/* While a domain is held, its work requests start no fragment. It still answers its peers. */
+void ofi4j_soft_hold(void *pd, int held);
+
+/* Sets how long a domain's work waits for an answer, or for the end of a hold. */
+void ofi4j_soft_timeout(void *pd, int64_t milliseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
