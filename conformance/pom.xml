@@ -49,4 +49,20 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- A failure quotes its rule from the manual, so that the rules are stated in one place. -->
+      <resource>
+        <directory>../docs</directory>
+        <targetPath>org/ofi4j/conformance</targetPath>
+        <includes>
+          <include>rules.md</include>
+        </includes>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -1,0 +1,236 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.ArrayList;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import org.ofi4j.Domain;
+import java.time.Duration;
+import org.ofi4j.conformance.report.Escape;
+import org.ofi4j.conformance.report.HtmlReport;
+import org.ofi4j.conformance.report.JUnitReport;
+import org.ofi4j.conformance.report.JsonReport;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import org.ofi4j.conformance.report.Outcome;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import org.ofi4j.conformance.report.Report;
+import org.ofi4j.conformance.report.Result;
+import picocli.CommandLine.Spec;
+import java.util.function.Supplier;
+import org.ofi4j.conformance.report.TextReport;
+/** {@code ofi4j conformance}. Threads: one. */
+@Command(
+        name = "conformance",
+        description = "Holds targets to the rules, and prints a rule-by-target table.",
+        sortOptions = false,
+        exitCodeListHeading = "Exit status:%n",
+        exitCodeList = {
+            "0:all is well, known deviations included",
+            "1:a check failed",
+            "2:a wrong call, or a named target is unavailable"
+        })
+@SuppressWarnings("NullAway.Init")
+public final class ConformanceCommand implements Callable<Integer> {
+    private static final int WRONG_CALL = 2;
+
+    @Spec
+    private CommandSpec spec;
+
+    @Option(
+            names = "--on",
+            paramLabel = "TARGET[+TARGET]",
+            description = "A target, or a pair with one party on each. Without it: every available target.")
+    private List<String> on = new ArrayList<>();
+
+    @Option(names = "--rules", paramLabel = "RULE", split = ",", description = "Groups and rules, such as ABORT,SRX-3.")
+    private List<String> rules = new ArrayList<>();
+
+    @Option(names = "--case", paramLabel = "NAME", description = "Only this case or test method; * is any text.")
+    private String only = "";
+
+    @Option(names = "--json", paramLabel = "FILE", description = "Write the results as JSON.")
+    private @Nullable Path json;
+
+    @Option(names = "--junit", paramLabel = "FILE", description = "Write the results as JUnit XML.")
+    private @Nullable Path junit;
+
+    @Option(names = "--html", paramLabel = "FILE", description = "Write the results as one HTML page.")
+    private @Nullable Path html;
+
+    @Option(names = "--listen", paramLabel = "PORT", description = "Serve the second party for one run from elsewhere.")
+    private @Nullable Integer listen;
+
+    @Option(
+            names = "--address",
+            paramLabel = "IPV4",
+            description = "Where to listen. Without it: the target's bind=, else loopback.")
+    private @Nullable String address;
+
+    @Option(names = "--connect", paramLabel = "HOST:PORT", description = "Use the second party that listens there.")
+    private @Nullable String connect;
+
+    @Option(names = "--deviations", paramLabel = "FILE", description = "Known deviations, in place of the built-in.")
+    private @Nullable Path deviations;
+
+    @Option(names = "--timeout", paramLabel = "SECONDS", description = "When a case counts as hung. The default is 60.")
+    private int timeout = 60;
+
+    @Option(names = "--exhaustive", description = "Run every case of a test that is known to crash or hang.")
+    private boolean exhaustive;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    @SuppressWarnings("unused")
+    private boolean help;
+
+    private final String rulesPackage;
+    private final Supplier<List<String>> installed;
+
+    /** The command, on ofi4j's rules and the providers on the class path. */
+    public ConformanceCommand() {
+        this(Catalogue.RULES, Domain::targets);
+    }
+
+    ConformanceCommand(String rulesPackage, Supplier<List<String>> installed) {
+        this.rulesPackage = rulesPackage;
+        this.installed = installed;
+    }
+
+    /** Runs the command without ofi4j's launcher, as the author of another provider would. */
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new ConformanceCommand()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        try {
+            if (listen != null) {
+                serve(listen);
+                return 0;
+            }
+            return check().count(Outcome.FAIL) == 0 ? 0 : 1;
+        } catch (WrongCall e) {
+            say(spec.commandLine().getErr(), "ofi4j conformance: " + e.getMessage());
+            return WRONG_CALL;
+        }
+    }
+
+    private void serve(int port) throws InterruptedException {
+        for (CommandLine.Model.OptionSpec given : spec.commandLine().getParseResult().matchedOptions()) {
+            if (!List.of("--listen", "--on", "--address").contains(given.longestName())) {
+                throw new WrongCall(given.longestName() + " does not go with --listen: the side that connects runs"
+                        + " the rules and writes the reports");
+            }
+        }
+        TwoHosts.listen(port, address, on, spec.commandLine().getOut());
+    }
+
+    private Report check() throws InterruptedException {
+        Plan plan = plan();
+        ReportFiles files = new ReportFiles();
+        files.add(json, JsonReport::render);
+        files.add(junit, JUnitReport::render);
+        files.add(html, HtmlReport::render);
+        Map<String, String> unavailable = new LinkedHashMap<>();
+        List<Result> results = new ArrayList<>();
+        for (Probe probe : probe(unavailable)) {
+            results.addAll(run(plan, probe));
+        }
+        if (results.isEmpty()) {
+            throw noSuchCase();
+        }
+        if (connect != null) {
+            TwoHosts.finish(connect, spec.commandLine().getErr());
+        }
+        Report report = new Report(results, unavailable, Catalogue.statements());
+        say(spec.commandLine().getOut(), TextReport.render(report).stripTrailing());
+        files.write(report);
+        return report;
+    }
+
+    private Plan plan() {
+        if (address != null) {
+            throw new WrongCall("--address needs --listen");
+        }
+        if (timeout < 1) {
+            throw new WrongCall("--timeout takes 1 second or more, not " + timeout);
+        }
+        if (rules.isEmpty() && spec.commandLine().getParseResult().hasMatchedOption("--rules")) {
+            throw new WrongCall("--rules names no rule");
+        }
+        Catalogue catalogue = Catalogue.of(rulesPackage);
+        List<RuleTest> tests = catalogue.select(rules).stream()
+                .filter(test -> only.contains("*") || CaseFilter.isChosen(test.method(), only) || only.isEmpty())
+                .toList();
+        if (tests.isEmpty()) {
+            throw noSuchCase();
+        }
+        List<Deviation> known =
+                deviations == null ? Deviations.builtIn(catalogue) : Deviations.from(deviations, catalogue);
+        return new Plan(tests, only, known, Duration.ofSeconds(timeout), exhaustive);
+    }
+
+    private WrongCall noSuchCase() {
+        return new WrongCall("no case of these rules is named '" + only + "'; --json lists their names");
+    }
+
+    /** Opens all targets before any runs, so that a wrong one costs no time. */
+    private List<Probe> probe(Map<String, String> unavailable) throws InterruptedException {
+        List<String> names = (on.isEmpty() && connect == null ? installed.get() : on)
+                .stream().distinct().toList();
+        List<Pairing> pairings = connect == null
+                ? names.stream().map(name -> Pairing.parse(name, "")).toList()
+                : TwoHosts.pair(names, connect);
+        List<Probe> available = new ArrayList<>();
+        for (Pairing pairing : pairings) {
+            Probe probe = Probe.of(pairing);
+            String complaint = pairing.label() + " is unavailable: " + probe.problem();
+            if (!probe.isUnavailable()) {
+                available.add(probe);
+            } else if (on.isEmpty()) {
+                unavailable.put(pairing.label(), probe.problem());
+                say(spec.commandLine().getOut(), complaint);
+            } else {
+                throw new WrongCall(complaint);
+            }
+        }
+        if (available.isEmpty()) {
+            throw new WrongCall("no target is available; ofi4j-java-provider on the class path gives two");
+        }
+        return available;
+    }
+
+    private List<Result> run(Plan plan, Probe probe) throws InterruptedException {
+        Pairing pairing = probe.pairing();
+        Accident accident = probe.accident();
+        if (accident != null) {
+            return List.of(new Result(
+                    pairing.label(),
+                    "OPEN",
+                    "opening the target",
+                    Outcome.FAIL,
+                    probe.problem(),
+                    accident.detail(),
+                    pairing.rerun("", ""),
+                    0));
+        }
+        PrintWriter err = spec.commandLine().getErr();
+        say(err, pairing.label() + ": " + probe.description());
+        try (TargetRun run = new TargetRun(plan, probe, new Progress(err))) {
+            return run.run();
+        }
+    }
+
+    private static void say(PrintWriter to, String line) {
+        to.println(Escape.printable(line));
+        to.flush();
+    }
+}

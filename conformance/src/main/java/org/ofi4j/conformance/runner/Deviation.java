@@ -1,0 +1,48 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.ofi4j.spi.Target;
+import static java.util.Objects.requireNonNull;
+/** A known way in which some versions of libfabric break a rule. The fields are described in docs/conformance.md. */
+record Deviation(
+        String rule,
+        Pattern cases,
+        List<String> targets,
+        List<String> versions,
+        Map<String, String> conditions,
+        String party,
+        Pattern symptom,
+        boolean race,
+        int hangSeconds,
+        String what) {
+    /** The keys that a condition may name, each with the value that a target has if it does not give one. */
+    static final Map<String, String> DEFAULTS = Map.of("guards", "on", "shm", "off", "rdma", "all", "reorder", "on");
+
+    private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+\\S*");
+
+    boolean appliesTo(Party a, Party b) {
+        return (!party.equals("B") && appliesTo(a)) || (!party.equals("A") && appliesTo(b));
+    }
+
+    private boolean appliesTo(Party side) {
+        Target target = side.target();
+        Matcher version = VERSION.matcher(side.version());
+        return side.isNative()
+                && (targets.contains(target.fabric()) || targets.contains(target.name()))
+                && version.find()
+                && versions.stream().anyMatch(listed -> (version.group() + ".").startsWith(listed + "."))
+                && conditions.entrySet().stream().allMatch(condition -> holds(condition, target));
+    }
+
+    private static boolean holds(Map.Entry<String, String> condition, Target target) {
+        String value = target.value(condition.getKey(), requireNonNull(DEFAULTS.get(condition.getKey())));
+        return ("|" + condition.getValue() + "|").contains("|" + value + "|");
+    }
+
+    boolean covers(String ruleId, String name) {
+        return rule.equals(ruleId) && cases.matcher(name).find();
+    }
+}

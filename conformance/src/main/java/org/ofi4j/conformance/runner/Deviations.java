@@ -1,0 +1,132 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.ArrayList;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.NoSuchFileException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+import com.fasterxml.jackson.core.JsonParser;
+
+/** Reads and checks a file of known deviations. */
+final class Deviations {
+    private static final String BUILT_IN = "/org/ofi4j/conformance/deviations.json";
+    private static final int FORMAT = 1;
+    private static final int LARGEST = 1 << 20;
+    private static final List<String> FIELDS =
+            List.of("rule", "case", "fabrics", "versions", "when", "party", "symptom", "race", "hangSeconds", "what");
+
+    private Deviations() {}
+
+    static List<Deviation> builtIn(Catalogue catalogue) {
+        try (InputStream in = requireNonNull(Deviations.class.getResourceAsStream(BUILT_IN), BUILT_IN)) {
+            return read(in, catalogue);
+        } catch (IOException | IllegalArgumentException e) {
+            throw new WrongCall(BUILT_IN + ": " + e.getMessage(), e);
+        }
+    }
+
+    static List<Deviation> from(Path file, Catalogue catalogue) {
+        try (InputStream in = Files.newInputStream(file)) {
+            return read(in, catalogue);
+        } catch (NoSuchFileException e) {
+            throw new WrongCall(file + ": no such file", e);
+        } catch (IOException | IllegalArgumentException e) {
+            throw new WrongCall(file + ": " + e.getMessage(), e);
+        }
+    }
+
+    private static List<Deviation> read(InputStream in, Catalogue catalogue) throws IOException {
+        byte[] bytes = in.readNBytes(LARGEST + 1);
+        require(bytes.length <= LARGEST, "it is larger than 1 MiB");
+        JsonNode root = new ObjectMapper()
+                .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+                .readTree(bytes);
+        require(root.path("format").intValue() == FORMAT, "\"format\" must be " + FORMAT);
+        require(root.path("deviations").isArray(), "\"deviations\" must be an array");
+        List<Deviation> all = new ArrayList<>();
+        for (JsonNode entry : root.path("deviations")) {
+            try {
+                all.add(entry(entry, catalogue));
+            } catch (IllegalArgumentException e) {
+                throw new IllegalArgumentException("entry " + (all.size() + 1) + ": " + e.getMessage(), e);
+            }
+        }
+        return all;
+    }
+
+    private static Deviation entry(JsonNode entry, Catalogue catalogue) {
+        entry.fieldNames()
+                .forEachRemaining(
+                        name -> require(FIELDS.contains(name), "unknown field \"" + name + "\"; there are " + FIELDS));
+        String rule = text(entry, "rule");
+        require(
+                catalogue.tests().stream().anyMatch(test -> test.rule().equals(rule)),
+                "\"rule\" must be the id of a rule that has a test, not '" + rule + "'");
+        require(!text(entry, "what").isBlank(), "\"what\" must say what happens");
+        require(List.of("", "A", "B").contains(text(entry, "party")), "\"party\" must be A or B");
+        require(!entry.has("race") || entry.path("race").isBoolean(), "\"race\" must be true or false");
+        int hangSeconds = entry.path("hangSeconds").intValue();
+        require(!entry.has("hangSeconds") || hangSeconds > 0, "\"hangSeconds\" must be a number above 0");
+        List<String> fabrics = texts(entry, "fabrics");
+        for (String fabric : fabrics) {
+            require(
+                    fabric.matches("(native:|soft:)?[a-z-]+"),
+                    "only native: and soft: targets can have deviations, not " + fabric);
+        }
+        return new Deviation(
+                rule,
+                Pattern.compile(text(entry, "case")),
+                fabrics,
+                texts(entry, "versions"),
+                conditions(entry),
+                text(entry, "party"),
+                Pattern.compile(text(entry, "symptom")),
+                entry.path("race").booleanValue(),
+                hangSeconds,
+                text(entry, "what"));
+    }
+
+    private static Map<String, String> conditions(JsonNode entry) {
+        JsonNode when = entry.path("when");
+        require(when.isMissingNode() || when.isObject(), "\"when\" must be an object");
+        Map<String, String> conditions = new TreeMap<>();
+        when.fieldNames().forEachRemaining(key -> {
+            require(
+                    Deviation.DEFAULTS.containsKey(key),
+                    "\"when\" takes " + new TreeSet<>(Deviation.DEFAULTS.keySet()) + ", not \"" + key + "\"");
+            conditions.put(key, text(when, key));
+        });
+        return conditions;
+    }
+
+    private static String text(JsonNode entry, String field) {
+        require(!entry.has(field) || entry.path(field).isTextual(), "\"" + field + "\" must be a string");
+        return entry.path(field).asText();
+    }
+
+    private static List<String> texts(JsonNode entry, String field) {
+        List<String> values = new ArrayList<>();
+        String demand = "\"" + field + "\" must be an array of one string or more";
+        require(entry.path(field).isArray() && !entry.path(field).isEmpty(), demand);
+        for (JsonNode value : entry.path(field)) {
+            require(value.isTextual(), demand);
+            values.add(value.asText());
+        }
+        return values;
+    }
+
+    private static void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new IllegalArgumentException(otherwise);
+        }
+    }
+}

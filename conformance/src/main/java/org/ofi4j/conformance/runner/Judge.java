@@ -1,0 +1,122 @@
+package org.ofi4j.conformance.runner;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.ofi4j.conformance.report.Outcome;
+import org.ofi4j.conformance.report.Result;
+/** Decides the outcomes of one pairing's cases, and keeps score of the known deviations that apply to it. */
+final class Judge {
+    private static final int ACCIDENTS_BEFORE_SKIPPING = 2;
+
+    private final Pairing pairing;
+    private final boolean mayBeSpared;
+    private final List<Score> scores;
+
+    private static final class Score {
+        final Deviation entry;
+        final Map<RuleTest, Integer> accidents = new HashMap<>();
+        boolean shown;
+        int passes;
+
+        Score(Deviation entry) {
+            this.entry = entry;
+        }
+    }
+
+    /** What a worker said of a case, or what became of the worker. */
+    record Event(RuleTest test, String name, Ending ending, String reason, String detail, double seconds) {}
+
+    Judge(Pairing pairing, Party a, Party b, List<Deviation> known) {
+        this.pairing = pairing;
+        mayBeSpared = a.mayBeSpared() || b.mayBeSpared();
+        scores = known.stream()
+                .filter(entry -> entry.appliesTo(a, b))
+                .map(Score::new)
+                .toList();
+    }
+
+    private List<Score> covering(RuleTest test, String name) {
+        return scores.stream()
+                .filter(score -> score.entry.covers(test.rule(), name))
+                .toList();
+    }
+
+    Result judge(Event event) {
+        List<Score> covering = covering(event.test, event.name);
+        return switch (event.ending) {
+            case PASSED -> {
+                covering.forEach(score -> score.passes++);
+                yield result(event, Outcome.PASS, event.reason);
+            }
+            case SKIPPED -> result(event, Outcome.SKIP, event.reason);
+            case SPARED ->
+                mayBeSpared
+                        ? result(event, Outcome.DEVIATION, event.reason)
+                        : result(event, Outcome.FAIL, "expected no guard on this target, but saw: " + event.reason);
+            case FAILED, CRASHED, HUNG -> judgeFailure(event, covering);
+        };
+    }
+
+    private Result judgeFailure(Event event, List<Score> covering) {
+        List<Score> matching = covering.stream()
+                .filter(score -> score.entry.symptom().matcher(event.reason).find())
+                .toList();
+        for (Score score : matching) {
+            score.shown = true;
+            score.accidents.merge(event.test, event.ending.costsTheWorker() ? 1 : 0, Integer::sum);
+        }
+        return matching.isEmpty()
+                ? result(event, Outcome.FAIL, event.reason)
+                : result(event, Outcome.DEVIATION, matching.get(0).entry.what() + "\nseen: " + event.reason);
+    }
+
+    private Result result(Event event, Outcome outcome, String reason) {
+        String rule = event.test.rule();
+        return new Result(
+                pairing.label(),
+                rule,
+                event.name,
+                outcome,
+                reason,
+                event.detail,
+                pairing.rerun(rule, event.name),
+                event.seconds);
+    }
+
+    /** How long a case may take: less than usual, if it is known to hang. */
+    Duration patience(RuleTest test, String name, Duration usual) {
+        return covering(test, name).stream()
+                .filter(score -> score.entry.hangSeconds() > 0)
+                .map(score -> Duration.ofSeconds(score.entry.hangSeconds()))
+                .filter(shorter -> shorter.compareTo(usual) < 0)
+                .findFirst()
+                .orElse(usual);
+    }
+
+    /** The deviations that have cost enough workers in this test. */
+    List<Deviation> provenIn(RuleTest test) {
+        return scores.stream()
+                .filter(score -> score.accidents.getOrDefault(test, 0) >= ACCIDENTS_BEFORE_SKIPPING)
+                .map(score -> score.entry)
+                .toList();
+    }
+
+    /** A failure for each deviation that no longer happens. Call it only if no case of a rule was filtered out. */
+    List<Result> stale() {
+        return scores.stream()
+                .filter(score -> !score.shown && score.passes > 0 && !score.entry.race())
+                .map(score -> new Result(
+                        pairing.label(),
+                        score.entry.rule(),
+                        ("known deviation " + score.entry.cases()).strip(),
+                        Outcome.FAIL,
+                        "expected the known deviation '" + score.entry.what() + "', but saw it in none of "
+                                + score.passes + " cases that passed; remove or narrow its entry",
+                        "",
+                        pairing.rerun(score.entry.rule(), ""),
+                        0))
+                .toList();
+    }
+}

@@ -1,0 +1,46 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.regex.Pattern;
+import org.ofi4j.spi.Target;
+/**
+ * What one column of the table runs on.
+ *
+ * @param label the column's name: {@code A} or {@code A+B}
+ * @param agent HOST:PORT of the agent that holds party B, or empty
+ */
+record Pairing(String label, Target a, Target b, String agent) {
+    private static final Pattern PLUS = Pattern.compile("\\+(?=\\s*[A-Za-z]|$)");
+
+    static Pairing parse(String text, String agent) {
+        String[] sides = PLUS.split(text, -1);
+        if (sides.length > 2) {
+            throw new WrongCall("'" + text + "' names more than two targets");
+        }
+        try {
+            Target a = Target.parse(sides[0]);
+            Target b = Target.parse(sides[sides.length - 1]);
+            if (!a.fabric().equals(b.fabric())) {
+                throw new WrongCall(a.name() + " and " + b.name() + " cannot talk to each other: their fabrics differ");
+            }
+            return new Pairing(text, a, b, agent);
+        } catch (IllegalArgumentException e) {
+            throw new WrongCall(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    boolean namesBoth() {
+        return PLUS.matcher(label).find();
+    }
+
+    /** The command that runs one rule here, or one case of it. */
+    String rerun(String rule, String name) {
+        return "./ofi4j conformance --on " + quote(label)
+                + (agent.isEmpty() ? "" : " --connect " + quote(agent))
+                + (rule.isEmpty() ? "" : " --rules " + rule)
+                + (name.isEmpty() ? "" : " --case " + quote(name));
+    }
+
+    private static String quote(String word) {
+        return word.matches("[\\w:,=+.-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+    }
+}

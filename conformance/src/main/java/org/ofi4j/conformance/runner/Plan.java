@@ -1,0 +1,12 @@
+package org.ofi4j.conformance.runner;
+
+import java.time.Duration;
+import java.util.List;
+/**
+ * What to run on each pairing.
+ *
+ * @param only the name of the cases to run, or empty for all
+ * @param patience how long a case may take before it counts as hung
+ * @param exhaustive whether to run all cases of a test that is known to crash or hang
+ */
+record Plan(List<RuleTest> tests, String only, List<Deviation> deviations, Duration patience, boolean exhaustive) {}

@@ -1,0 +1,49 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Target;
+/**
+ * What came of opening a pairing's parties in a worker, before any case runs.
+ *
+ * @param parties A and B, or fewer if one did not open
+ * @param problem why one did not open, or empty
+ * @param accident the crash or hang, if that was the problem
+ */
+record Probe(Pairing pairing, List<Party> parties, String problem, @Nullable Accident accident) {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    static Probe of(Pairing pairing) throws InterruptedException {
+        try (WorkerProcess worker = new WorkerProcess()) {
+            List<Party> parties = new ArrayList<>();
+            for (Target target : List.of(pairing.a(), pairing.b())) {
+                worker.send(Note.Kind.PROBE, target.toString(), parties.isEmpty() ? "" : pairing.agent());
+                Note answer = worker.next(PATIENCE);
+                if (answer == null || answer.kind() == Note.Kind.GONE) {
+                    Accident accident = answer == null ? worker.hang(PATIENCE) : worker.crash();
+                    return new Probe(pairing, parties, "opening " + target + " " + accident.reason(), accident);
+                } else if (answer.kind() == Note.Kind.UNAVAILABLE) {
+                    return new Probe(pairing, parties, answer.field(0), null);
+                }
+                parties.add(new Party(target, answer.field(0), answer.field(1)));
+            }
+            Accident accident = worker.quit();
+            return new Probe(pairing, parties, accident == null ? "" : "exiting " + accident.reason(), accident);
+        }
+    }
+
+    boolean isUnavailable() {
+        return !problem.isEmpty() && accident == null;
+    }
+
+    /** What runs, in words for a person. */
+    String description() {
+        return parties.stream()
+                .map(party -> party.version() + " over " + party.ioPath())
+                .distinct()
+                .collect(Collectors.joining(" with "));
+    }
+}

@@ -1,0 +1,59 @@
+package org.ofi4j.conformance.runner;
+
+import java.nio.file.Files;
+import java.util.function.Function;
+import java.io.IOException;
+import java.nio.file.LinkOption;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import org.ofi4j.conformance.report.Report;
+import java.nio.file.AccessDeniedException;
+
+/** The files that a run writes at its end. */
+final class ReportFiles {
+    private final Map<Path, Function<Report, String>> forms = new LinkedHashMap<>();
+
+    /** Adds a file, after making sure that it can be written: a run is too long to find that out afterwards. */
+    void add(@Nullable Path file, Function<Report, String> form) {
+        if (file == null) {
+            return;
+        }
+        if (forms.put(file.toAbsolutePath().normalize(), form) != null) {
+            throw new WrongCall(file + " is named for two reports");
+        }
+        try {
+            if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
+                Files.delete(Files.createFile(file));
+            } else if (Files.isDirectory(file)) {
+                throw new IOException("it is a folder");
+            } else if (!Files.isWritable(file)) {
+                throw new AccessDeniedException(file.toString());
+            }
+        } catch (IOException e) {
+            throw unwritable(file, e);
+        }
+    }
+
+    void write(Report report) {
+        forms.forEach((file, form) -> {
+            try {
+                Files.writeString(file, form.apply(report));
+            } catch (IOException e) {
+                throw unwritable(file, e);
+            }
+        });
+    }
+
+    private static WrongCall unwritable(Path file, IOException cause) {
+        String why = cause.getMessage();
+        if (cause instanceof NoSuchFileException) {
+            why = "its folder does not exist";
+        } else if (cause instanceof AccessDeniedException) {
+            why = "permission denied";
+        }
+        return new WrongCall("cannot write " + file + ": " + why, cause);
+    }
+}

@@ -1,0 +1,34 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.stream.Collectors;
+import java.lang.reflect.Method;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+/** One test method of a rule. Its name begins with the rule's id, as {@code srx3_} does for SRX-3. */
+record RuleTest(String group, int number, String className, String method, String parameterTypes) {
+    private static final Pattern NAME = Pattern.compile("([a-z]+)(\\d{1,4})_\\w+");
+
+    static RuleTest of(Class<?> owner, Method method) {
+        Matcher name = NAME.matcher(method.getName());
+        if (!name.matches()) {
+            throw new IllegalStateException(method + " must begin with its rule's id, such as srx3_");
+        }
+        return new RuleTest(
+                name.group(1).toUpperCase(Locale.ROOT),
+                Integer.parseInt(name.group(2)),
+                owner.getName(),
+                method.getName(),
+                Stream.of(method.getParameterTypes()).map(Class::getName).collect(Collectors.joining(",")));
+    }
+
+    String rule() {
+        return group + "-" + number;
+    }
+
+    /** The name by which JUnit finds it. */
+    String selector() {
+        return className + "#" + method + "(" + parameterTypes + ")";
+    }
+}

@@ -1,0 +1,105 @@
+package org.ofi4j.conformance.runner;
+
+import org.ofi4j.conformance.remote.Agent;
+import org.ofi4j.conformance.remote.AgentProcess;
+import org.ofi4j.FabricException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.io.PrintWriter;
+import org.ofi4j.spi.Target;
+/** The two ends of a run between hosts: {@code --listen} serves party B, and {@code --connect} drives it. */
+final class TwoHosts {
+    private static final int LAST_PORT = 65_535;
+
+    private TwoHosts() {}
+
+    /** Serves until a driver has finished its run. An agent that crashes is replaced, for the remaining cases. */
+    static void listen(int port, @Nullable String address, List<String> on, PrintWriter out)
+            throws InterruptedException {
+        if (port < 0 || port > LAST_PORT) {
+            throw new WrongCall("--listen takes a port from 0 to " + LAST_PORT + ", not " + port);
+        }
+        List<String> served =
+                on.stream().map(text -> Pairing.parse(text, "").b().toString()).toList();
+        InetAddress host = hostOf(address, served);
+        for (String target : served) {
+            Probe probe = Probe.of(Pairing.parse(target, ""));
+            if (!probe.problem().isEmpty()) {
+                throw new WrongCall(target + " is unavailable: " + probe.problem());
+            }
+        }
+        for (int chosen = port, status = -1; status != 0; ) {
+            try (AgentProcess agent = AgentProcess.start(new InetSocketAddress(host, chosen), served)) {
+                chosen = agent.port();
+                out.println("listening on " + host.getHostAddress() + ":" + chosen);
+                out.flush();
+                status = agent.awaitExit();
+                out.println(status == 0 ? "the run is over" : "the agent ended with status " + status);
+            } catch (FabricException e) {
+                throw new WrongCall(String.valueOf(e.getMessage()), e);
+            }
+        }
+        out.flush();
+    }
+
+    private static InetAddress hostOf(@Nullable String address, List<String> served) {
+        try {
+            if (address != null) {
+                return Target.parse("any:any,bind=" + address).bind();
+            }
+        } catch (IllegalArgumentException e) {
+            throw new WrongCall("--address takes one IPv4 address of this host, not '" + address + "'", e);
+        }
+        try {
+            return served.isEmpty()
+                    ? InetAddress.getLoopbackAddress()
+                    : Target.parse(served.get(0)).bind();
+        } catch (IllegalArgumentException e) {
+            throw new WrongCall(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Gives each local target its partner: the one named after a plus, else the listener's of the same fabric. */
+    static List<Pairing> pair(List<String> on, String hostPort) {
+        if (on.isEmpty()) {
+            throw new WrongCall("--connect needs --on, to name this host's target");
+        }
+        List<Pairing> asked = on.stream().map(text -> Pairing.parse(text, hostPort)).toList();
+        try (Agent agent = Agent.connect(hostPort)) {
+            List<String> served = agent.served();
+            return asked.stream().map(pairing -> withPartner(pairing, served)).toList();
+        } catch (FabricException | IllegalArgumentException e) {
+            throw new WrongCall(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    private static Pairing withPartner(Pairing asked, List<String> served) {
+        if (asked.namesBoth() || served.isEmpty()) {
+            return asked;
+        }
+        Target partner = served.stream()
+                .map(Target::parse)
+                .filter(target -> target.fabric().equals(asked.a().fabric()))
+                .findFirst()
+                .orElseThrow(() -> new WrongCall(
+                        "the listener serves " + String.join(" and ", served) + ", which " + asked.label()
+                                + " cannot talk to"));
+        if (!partner.bind().isLoopbackAddress() && asked.a().bind().isLoopbackAddress()) {
+            throw new WrongCall("the listener's " + partner + " cannot reach this host's loopback: add bind=ADDRESS to "
+                    + asked.label());
+        }
+        return Pairing.parse(asked.label() + "+" + partner, asked.agent());
+    }
+
+    /** Lets the listener exit. */
+    static void finish(String hostPort, PrintWriter err) {
+        try {
+            Agent.connect(hostPort).finish();
+        } catch (FabricException e) {
+            err.println("could not tell the listener that the run is over: " + e.getMessage());
+            err.flush();
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package org.ofi4j.conformance.runner;
+
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.io.BufferedReader;
+import org.ofi4j.conformance.remote.ChildJvm;
+import java.time.Duration;
+import java.io.File;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.TimeUnit;
+/** The runner's end of one {@link Worker}, with a temporary folder for what its crash leaves. */
+final class WorkerProcess implements AutoCloseable {
+    private static final Duration LAST_WORDS = Duration.ofSeconds(2);
+    private static final Duration EXIT = Duration.ofSeconds(10);
+    private static final int MOST_UNREAD = 4096;
+
+    private final Path folder;
+    private final Path errors;
+    private final Process process;
+    private final Thread reader;
+    private final Thread cleaner = new Thread(this::discard);
+    private final BlockingQueue<Note> notes = new ArrayBlockingQueue<>(MOST_UNREAD);
+
+    WorkerProcess() {
+        try {
+            folder = Files.createTempDirectory("ofi4j-worker");
+            errors = folder.resolve("stderr");
+            process = ChildJvm.builder(Worker.class, folder, List.of())
+                    .redirectError(errors.toFile())
+                    .start();
+        } catch (IOException e) {
+            throw new WrongCall("cannot start a worker JVM: " + e, e);
+        }
+        Runtime.getRuntime().addShutdownHook(cleaner);
+        reader = ChildJvm.daemon("ofi4j-worker-output", this::read);
+    }
+
+    private void read() {
+        try {
+            try (BufferedReader output = process.inputReader(StandardCharsets.UTF_8)) {
+                for (String line = output.readLine(); line != null; line = output.readLine()) {
+                    Note note = Note.parse(line);
+                    if (note != null) {
+                        notes.put(note);
+                    }
+                }
+            } catch (IOException e) {
+                process.destroyForcibly();
+            }
+            notes.put(Note.of(Note.Kind.GONE));
+        } catch (InterruptedException e) {
+            // Nobody reads the notes of a closed worker.
+        }
+    }
+
+    void send(Note.Kind kind, String... fields) {
+        try {
+            process.getOutputStream().write(Note.of(kind, fields).line().getBytes(StandardCharsets.UTF_8));
+            process.getOutputStream().flush();
+        } catch (IOException e) {
+            // It has died, which the end of its output reports.
+        }
+    }
+
+    /** The next note, or null if none came in time. */
+    @Nullable
+    Note next(Duration patience) throws InterruptedException {
+        return notes.poll(patience.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    /** Explains its silence for so long. */
+    Accident hang(Duration waited) throws InterruptedException {
+        send(Note.Kind.WHERE);
+        Note answer = next(LAST_WORDS);
+        return Accident.hang(waited, answer != null && answer.kind() == Note.Kind.STACK ? answer.field(0) : "");
+    }
+
+    /** Explains the end of its output. */
+    Accident crash() throws InterruptedException {
+        if (!process.waitFor(EXIT.toSeconds(), TimeUnit.SECONDS)) {
+            return Accident.hang(EXIT, "");
+        }
+        return Accident.crash(process.exitValue(), folder.resolve("hs_err_" + process.pid() + ".log"), errors);
+    }
+
+    /** Lets it exit, and returns what went wrong with that, or null. */
+    @Nullable
+    Accident quit() throws InterruptedException {
+        send(Note.Kind.QUIT);
+        if (!process.waitFor(EXIT.toSeconds(), TimeUnit.SECONDS)) {
+            return hang(EXIT);
+        }
+        return process.exitValue() == 0 ? null : crash();
+    }
+
+    @Override
+    public void close() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(cleaner);
+        } catch (IllegalStateException e) {
+            return; // The user has interrupted the run, and the hook is at work.
+        }
+        discard();
+        reader.interrupt();
+    }
+
+    private void discard() {
+        process.destroyForcibly().onExit().join();
+        for (File file : Objects.requireNonNullElse(folder.toFile().listFiles(), new File[0])) {
+            file.delete();
+        }
+        folder.toFile().delete();
+    }
+}
