@@ -21,4 +21,36 @@
       <artifactId>javacpp</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- JavaCPP only writes the JNI sources, so Maven needs no C compiler. native/shim compiles them. -->
+      <plugin>
+        <groupId>org.bytedeco</groupId>
+        <artifactId>javacpp</artifactId>
+        <version>${javacpp.version}</version>
+        <executions>
+          <execution>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>build</goal>
+            </goals>
+            <configuration>
+              <classPath>${project.build.outputDirectory}</classPath>
+              <classOrPackageName>org.ofi4j.bridge.Shim</classOrPackageName>
+              <outputDirectory>${project.build.directory}/jni</outputDirectory>
+              <compile>false</compile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The soft device's settings hold for a whole process. -->
+          <reuseForks>false</reuseForks>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

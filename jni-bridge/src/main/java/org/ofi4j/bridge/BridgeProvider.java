@@ -1,0 +1,72 @@
+package org.ofi4j.bridge;
+
+import org.ofi4j.DomainOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import java.util.List;
+import org.ofi4j.spi.Provider;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.Target;
+/** Provides the {@code native:} and {@code soft:} targets. It loads nothing native until one is used. Threads: any. */
+public final class BridgeProvider implements Provider {
+    /** For {@link java.util.ServiceLoader}. */
+    public BridgeProvider() {}
+
+    @Override
+    public List<String> targets() {
+        return Settings.TARGETS;
+    }
+
+    @Override
+    public ProviderDomain open(Target target, DomainOptions options) {
+        Settings settings = Settings.of(target);
+        Libfabric library = Libfabric.of(settings);
+        int asked = (options.ordered() ? Shim.ORDERED : 0)
+                | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
+                | (options.unsafeAtomics() ? Shim.ATOMICS : 0);
+        long handle =
+                Shim.domainOpen(library.handle, settings.fabric().ordinal(), settings.device(), settings.bind(), asked);
+        if (handle == -ErrorCode.ENODATA.number()) {
+            throw unavailable(settings, library);
+        }
+        return new NativeDomain(Results.check(handle, "open " + settings.name()), settings, library);
+    }
+
+    @Override
+    public List<String> devices(Target target) {
+        Settings settings = Settings.of(target);
+        Libfabric library = Libfabric.of(settings);
+        List<String> devices = devices(settings, library);
+        if (devices.isEmpty()) {
+            throw unavailable(settings, library);
+        }
+        return devices;
+    }
+
+    private static List<String> devices(Settings settings, Libfabric library) {
+        String names = Shim.libraryDevices(library.handle, settings.fabric().ordinal(), settings.bind());
+        return names == null ? List.of() : names.lines().distinct().toList();
+    }
+
+    private static FabricException unavailable(Settings settings, Libfabric library) {
+        List<String> devices = devices(settings, library);
+        String cause;
+        if (!devices.isEmpty()) {
+            cause = settings.device().isEmpty()
+                    ? library + " does not offer it with these options"
+                    : "there is no device " + settings.device() + ", only " + String.join(", ", devices);
+        } else if (settings.soft()) {
+            cause = library + " does not offer this fabric: it needs libfabric 2.1 or later with the efa provider";
+        } else if (settings.fabric().isEfa()) {
+            String fabric = settings.fabric().label;
+            cause = library + " finds no EFA device for it. Use an EC2 instance with an EFA interface and AWS's EFA"
+                    + " installer; without hardware, use soft:" + fabric + " or java:" + fabric;
+        } else {
+            cause = library + " lacks that provider, or FI_PROVIDER hides it"
+                    + (settings.fabric() == Fabric.TCP
+                            ? ", or " + settings.bind() + " is not an address of this host"
+                            : ", or /dev/shm is too small");
+        }
+        return new FabricException(ErrorCode.ENODATA, settings.name() + " is unavailable: " + cause);
+    }
+}

@@ -1,0 +1,171 @@
+package org.ofi4j.bridge;
+
+import org.ofi4j.Access;
+import java.util.ArrayList;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.Capabilities;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.EndpointSettings;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.Map;
+import org.ofi4j.spi.Memory;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.ProviderRegion;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.Set;
+import org.ofi4j.WaitObject;
+/** A libfabric domain, with its fabric and its event queue. */
+final class NativeDomain implements ProviderDomain {
+    /** The event queue is read once in so many calls of {@link #beforeRead()}. */
+    private static final int READS_PER_EVENT_CHECK = 1024;
+
+    final long handle;
+    final Settings settings;
+    final ReentrantLock lock = new ReentrantLock();
+    final List<NativeQueue> queues = new ArrayList<>();
+    final List<NativeCounter> counters = new ArrayList<>();
+
+    /** The endpoints that hold back a transmit because of "more". */
+    final List<NativeEndpoint> batching = new ArrayList<>();
+
+    /** How many multi-receives run as chains. */
+    int chains;
+
+    private final Capabilities capabilities;
+    private final boolean virtualAddresses;
+    private final @Nullable SoftControl control;
+    private int reads;
+
+    /** It must run on the thread that opened the handle, which is how the soft device tells which domain is meant. */
+    NativeDomain(long handle, Settings settings, Libfabric library) {
+        this.handle = handle;
+        this.settings = settings;
+        control = settings.soft() ? new SoftControl(settings) : null;
+        capabilities = Facts.capabilities(handle, settings, library);
+        virtualAddresses = Facts.hasVirtualAddresses(handle);
+    }
+
+    @Override
+    public Lock lock() {
+        return lock;
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public Memory allocate(long size) {
+        return size <= Memory.STRIDE ? Memory.allocate(size) : NativeMemory.map(size);
+    }
+
+    @Override
+    public ProviderRegion register(Memory memory, Set<Access> rights) {
+        return new NativeRegion(this, memory, rights, virtualAddresses);
+    }
+
+    @Override
+    public ProviderQueue openQueue(int size, WaitObject waitObject) {
+        NativeQueue queue = new NativeQueue(this, size, waitObject);
+        queues.add(queue);
+        return queue;
+    }
+
+    @Override
+    public ProviderCounter openCounter() {
+        NativeCounter counter = new NativeCounter(this);
+        counters.add(counter);
+        return counter;
+    }
+
+    @Override
+    public ProviderEndpoint openEndpoint(
+            ProviderQueue transmits,
+            ProviderQueue receives,
+            Map<OperationKind, ProviderCounter> counted,
+            EndpointSettings chosen) {
+        quiesce();
+        return new NativeEndpoint(this, (NativeQueue) transmits, (NativeQueue) receives, counted, chosen);
+    }
+
+    @Override
+    public int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return Shim.domainAtomicLimit(handle, operation.ordinal(), type.ordinal());
+    }
+
+    @Override
+    public <T> @Nullable T extension(Class<T> type) {
+        return type == DeviceControl.class ? type.cast(control) : null;
+    }
+
+    @Override
+    public void close() {
+        logEvents();
+        if (control != null) {
+            control.detach();
+        }
+        Results.warnIfFailed(Shim.domainClose(handle), "close a domain");
+    }
+
+    /** What must happen before libfabric is asked for completions. */
+    void beforeRead() {
+        // rdma-core holds the send queue's spin lock while a batch is open, and takes it again for a completion.
+        flushBatches();
+        if (++reads % READS_PER_EVENT_CHECK == 0) {
+            logEvents();
+        }
+    }
+
+    void flushBatches() {
+        while (!batching.isEmpty()) {
+            batching.get(batching.size() - 1).flush();
+        }
+    }
+
+    /** A chain goes on only when its entries are read, so whatever drives transfers must read those queues too. */
+    void driveChains(@Nullable NativeQueue except) {
+        for (int i = 0; chains > 0 && i < queues.size(); i++) {
+            if (queues.get(i) != except) {
+                queues.get(i).driveChains();
+            }
+        }
+    }
+
+    /** Returns once no other thread is inside libfabric for this domain. That lasts until the lock is released. */
+    void quiesce() {
+        flushBatches();
+        queues.forEach(NativeQueue::evictReader);
+        counters.forEach(NativeCounter::outwaitSleepers);
+    }
+
+    /** Releases the lock, however often this thread holds it, and returns that count for {@link #relock}. */
+    int unlockFully() {
+        int holds = lock.getHoldCount();
+        for (int i = 0; i < holds; i++) {
+            lock.unlock();
+        }
+        return holds;
+    }
+
+    @SuppressWarnings("LockNotBeforeTry")
+    void relock(int holds) {
+        for (int i = 0; i < holds; i++) {
+            lock.lock();
+        }
+    }
+
+    /** Takes the errors that belong to no operation, such as a peer's emulated write with a bad key. */
+    void logEvents() {
+        for (String event = Shim.domainEvent(handle); event != null; event = Shim.domainEvent(handle)) {
+            Results.LOG.log(System.Logger.Level.WARNING, settings.name() + " reports, outside any operation: " + event);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package org.ofi4j.bridge;
+
+import java.util.Arrays;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Limit;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.Request;
+/** An endpoint with an address vector of its own. */
+final class NativeEndpoint implements ProviderEndpoint {
+    private static final int LONGEST_ADDRESS = 255;
+
+    /** On efa these sizes count packets, not operations. A medium message needs 8 at once. */
+    private static final int FEWEST_TRANSMIT_PACKETS = 64;
+
+    /** Each takes 9 KiB of registered memory, and efa copies out of them what it cannot deliver yet. */
+    private static final int MOST_RECEIVE_PACKETS = 512;
+
+    private final NativeDomain domain;
+    private final Fabric fabric;
+    private final NativeQueue transmitQueue;
+    private final NativeQueue receiveQueue;
+    private final long handle;
+    private final byte[] address;
+
+    /** Null with guards off, where a multi-receive is libfabric's. */
+    private final @Nullable Receives receives;
+
+    /** libfabric cannot end a batch but by another post, so the last transmit of an open batch waits here. */
+    private final Request last = new Request();
+
+    private boolean holding;
+
+    NativeEndpoint(
+            NativeDomain domain,
+            NativeQueue transmitQueue,
+            NativeQueue receiveQueue,
+            Map<OperationKind, ProviderCounter> counters,
+            EndpointSettings settings) {
+        this.domain = domain;
+        this.transmitQueue = transmitQueue;
+        this.receiveQueue = receiveQueue;
+        fabric = domain.settings.fabric();
+        handle = open(settings);
+        try {
+            counters.forEach((kind, counter) -> Results.check(
+                    Shim.endpointCount(handle, ((NativeCounter) counter).handle, kind.ordinal()), "bind a counter"));
+            int homogeneous = Shim.bit(settings.homogeneousPeers);
+            Results.check(
+                    Shim.endpointEnable(handle, settings.rnrRetry, settings.multiReceiveMinimum, homogeneous),
+                    "enable an endpoint");
+            byte[] name = new byte[LONGEST_ADDRESS];
+            long length = Results.check(Shim.endpointAddress(handle, name, name.length), "get an endpoint's address");
+            address = Arrays.copyOf(name, (int) length);
+        } catch (FabricException e) {
+            Shim.endpointClose(handle);
+            throw e;
+        }
+        receives = domain.settings.guarded()
+                ? new Receives(domain, receiveQueue, handle, settings.multiReceiveMinimum)
+                : null;
+    }
+
+    private long open(EndpointSettings settings) {
+        int transmitSize = settings.transmitDepth;
+        int receiveSize = settings.receiveDepth;
+        if (fabric == Fabric.EFA) {
+            transmitSize = Math.max(transmitSize, FEWEST_TRANSMIT_PACKETS);
+            receiveSize = Math.min(receiveSize, MOST_RECEIVE_PACKETS);
+        } else if (fabric != Fabric.EFA_DIRECT) { // These share their queues with peers and with their own traffic.
+            transmitSize = (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
+            receiveSize = (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
+        }
+        int solicited = Shim.bit(!settings.unsolicitedWriteReceive);
+        return Results.check(
+                Shim.endpointOpen(
+                        domain.handle, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
+                "open an endpoint");
+    }
+
+    @Override
+    public byte[] address() {
+        return address.clone();
+    }
+
+    @Override
+    public int insert(byte[] peer) {
+        byte[] checked = fabric.checkAddress(peer, address);
+        domain.quiesce();
+        return (int) Results.check(Shim.endpointInsert(handle, checked), "add a peer");
+    }
+
+    @Override
+    public void remove(int index) {
+        domain.quiesce();
+        Results.check(Shim.endpointRemove(handle, index), "remove a peer");
+    }
+
+    @Override
+    public boolean post(Request request) {
+        OperationKind kind = request.kind;
+        boolean receive = kind == OperationKind.RECEIVE || kind == OperationKind.PEEK || kind == OperationKind.DISCARD;
+        int result = receive ? receive(request) : transmit(request);
+        if (result < 0 && result != Posts.NO_ROOM) {
+            throw Results.failure(result, "post a " + kind + " of " + request.length + " bytes");
+        }
+        return result == 0;
+    }
+
+    private int receive(Request request) {
+        int result = receives == null || request.has(Request.TAGGED)
+                ? Posts.start(handle, request, request.flags & ~Request.MORE)
+                : receives.post(request);
+        if (fabric == Fabric.EFA) {
+            receiveQueue.nudge(); // A message that was waiting ends the receive at once, and wakes nobody.
+        }
+        return result;
+    }
+
+    /** Only efa-direct gets FI_MORE: on efa, an operation queued before the handshake keeps it and is never started. */
+    private int transmit(Request request) {
+        release(Request.MORE);
+        if (request.has(Request.MORE) && fabric == Fabric.EFA_DIRECT && !request.has(Request.INJECT)) {
+            last.copyFrom(request);
+            holding = true;
+            domain.batching.add(this);
+            return 0;
+        }
+        return Posts.start(handle, request, request.flags & ~Request.MORE);
+    }
+
+    @Override
+    public void flush() {
+        release(0);
+    }
+
+    private void release(int more) {
+        if (holding) {
+            holding = false;
+            domain.batching.remove(this);
+            // There is room: the device's queue is as deep as the API lets transmits be outstanding.
+            int result = Posts.start(handle, last, (last.flags & ~Request.MORE) | more);
+            if (result != 0) {
+                transmitQueue.fail(last.token, ErrorCode.of(-result));
+            }
+        }
+    }
+
+    @Override
+    public void cancel(long token) {
+        domain.quiesce();
+        if (receives == null || !receives.cancel(token)) {
+            int result = Shim.endpointCancel(handle, token);
+            if (result < 0 && result != -ErrorCode.ENOENT.number()) {
+                throw Results.failure(result, "cancel the receive");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        domain.quiesce();
+        if (receives != null) {
+            receives.discard();
+        }
+        domain.logEvents();
+        Results.warnIfFailed(Shim.endpointClose(handle), "close an endpoint");
+    }
+}

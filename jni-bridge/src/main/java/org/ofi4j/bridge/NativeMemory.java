@@ -1,0 +1,55 @@
+package org.ofi4j.bridge;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.nio.ByteBuffer;
+import java.lang.ref.Cleaner;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import java.io.IOException;
+import org.ofi4j.spi.Memory;
+/** Memory as libfabric needs it: one run of addresses. Threads: any. */
+final class NativeMemory {
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    private NativeMemory() {}
+
+    /** Zeroed memory of any size. It is unmapped once none of its windows, nor a view of one, is reachable. */
+    static Memory map(long size) {
+        AtomicInteger windows = new AtomicInteger(Memory.windowCount(size));
+        long start = Results.check(Shim.memoryMap(size), "allocate " + size + " bytes");
+        Runnable windowDied = () -> {
+            if (windows.decrementAndGet() == 0) {
+                Shim.memoryUnmap(start, size);
+            }
+        };
+        try {
+            return Memory.of(size, (offset, length) -> {
+                ByteBuffer window = (ByteBuffer) Shim.memoryView(start + offset, length);
+                CLEANER.register(window, windowDied);
+                return window;
+            });
+        } catch (IOException e) {
+            throw new AssertionError("a view needs no input or output", e);
+        }
+    }
+
+    /** The address of the first byte. */
+    static long address(Memory memory) {
+        long start = address(memory, 0);
+        long last = memory.size() - 1;
+        boolean oneWindow = last < memory.window(0).capacity() - memory.index(0);
+        for (long offset = last; !oneWindow && offset > 0; offset -= Memory.STRIDE) {
+            if (address(memory, offset) != start + offset) {
+                throw new FabricException(
+                        ErrorCode.EINVAL,
+                        "these " + memory.size() + " bytes are not one run of addresses: allocate a region of this"
+                                + " size in the native domain, and register that in the other");
+            }
+        }
+        return start;
+    }
+
+    private static long address(Memory memory, long offset) {
+        return Shim.memoryAddress(memory.window(offset)) + memory.index(offset);
+    }
+}

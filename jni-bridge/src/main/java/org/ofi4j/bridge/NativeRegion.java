@@ -1,0 +1,73 @@
+package org.ofi4j.bridge;
+
+import org.ofi4j.Access;
+import java.util.concurrent.ConcurrentHashMap;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import java.util.Map;
+import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.ProviderRegion;
+import java.security.SecureRandom;
+import java.util.Set;
+/** One registration. */
+final class NativeRegion implements ProviderRegion {
+    /** Where the provider leaves keys to us, a peer must not be able to guess one, or find an old one valid again. */
+    private static final SecureRandom KEYS = new SecureRandom();
+
+    /** Open registrations keep their memory alive, also if a program drops a domain without closing it. */
+    private static final Map<NativeRegion, Memory> OPEN = new ConcurrentHashMap<>();
+
+    final long start;
+    final long descriptor;
+
+    private final NativeDomain domain;
+    private final long handle;
+    private final long key;
+    private final long remoteAddress;
+
+    NativeRegion(NativeDomain domain, Memory memory, Set<Access> rights, boolean virtualAddresses) {
+        this.domain = domain;
+        start = NativeMemory.address(memory);
+        int access = (memory.isReadOnly() ? 0 : Shim.LOCAL_WRITE)
+                | (rights.contains(Access.REMOTE_READ) ? Shim.REMOTE_READ : 0)
+                | (rights.contains(Access.REMOTE_WRITE) ? Shim.REMOTE_WRITE : 0);
+        long wantedKey = domain.settings.fabric().isEfa() ? 0 : KEYS.nextLong() >>> 1;
+        handle = Shim.regionOpen(domain.handle, start, memory.size(), access, wantedKey);
+        if (handle == -ErrorCode.ENOMEM.number()) {
+            throw new FabricException(
+                    ErrorCode.ENOMEM,
+                    "cannot register " + memory.size() + " bytes beside this process's " + OPEN.size()
+                            + " registrations: the likely limit is the device's, or that of locked memory (ulimit -l)."
+                            + " Close some regions");
+        }
+        Results.check(handle, "register " + memory.size() + " bytes");
+        OPEN.put(this, memory);
+        descriptor = Shim.regionDescriptor(handle);
+        key = Shim.regionKey(handle);
+        remoteAddress = virtualAddresses ? start : 0;
+    }
+
+    @Override
+    public long key() {
+        return key;
+    }
+
+    @Override
+    public long address() {
+        return remoteAddress;
+    }
+
+    @Override
+    public boolean tryClose() {
+        domain.flushBatches(); // A transmit that is held back may name this region's descriptor.
+        int result = Shim.regionClose(handle);
+        if (result == -ErrorCode.EBUSY.number()) {
+            return false;
+        }
+        Results.warnIfFailed(result, "close a region");
+        if (result == 0) {
+            OPEN.remove(this);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,68 @@
+package org.ofi4j.bridge;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.ofi4j.spi.Target;
+/**
+ * What a target string asks for.
+ *
+ * @param device the domain's name in libfabric, or the empty string for the first
+ */
+record Settings(
+        String name,
+        boolean soft,
+        Fabric fabric,
+        String device,
+        String bind,
+        String rdma,
+        boolean sameHostPeer,
+        boolean guarded,
+        boolean reorder,
+        long seed) {
+
+    static final List<String> TARGETS =
+            List.of("native:efa", "native:efa-direct", "native:tcp", "native:shm", "soft:efa", "soft:efa-direct");
+
+    private static final Pattern DEVICE = Pattern.compile("[\\w.:-]{0,128}");
+
+    static Settings of(Target target) {
+        if (!TARGETS.contains(target.name())) {
+            throw new IllegalArgumentException(
+                    "unknown target " + target.name() + ": the bridge knows " + String.join(", ", TARGETS));
+        }
+        boolean soft = target.provider().equals("soft");
+        Fabric fabric = Fabric.valueOf(target.fabric().toUpperCase(Locale.ROOT).replace('-', '_'));
+        List<String> keys = new ArrayList<>(List.of("device", "guards"));
+        if (fabric.isEfa()) {
+            keys.add("shm");
+        }
+        if (soft) {
+            keys.addAll(List.of("bind", "reorder", "seed", "rdma"));
+        } else if (fabric == Fabric.TCP) {
+            keys.add("bind");
+        }
+        target.allowKeys(keys);
+        String device = target.value("device", "");
+        if (!DEVICE.matcher(device).matches()) {
+            throw new IllegalArgumentException("wrong target '" + target + "': '" + device + "' is no device's name");
+        }
+        return new Settings(
+                target.name(),
+                soft,
+                fabric,
+                device,
+                target.bind().getHostAddress(),
+                target.choice("rdma", "all", "read", "none"),
+                target.choice("shm", "off", "on").equals("on"),
+                target.choice("guards", "on", "off").equals("on"),
+                target.choice("reorder", "on", "off").equals("on"),
+                target.number("seed", 0));
+    }
+
+    /** Whether traffic within the host takes libfabric's shared memory, which only the fabric efa can do. */
+    boolean usesSameHostPeer() {
+        return sameHostPeer && fabric == Fabric.EFA;
+    }
+}

@@ -1,0 +1,11 @@
+package org.ofi4j.bridge;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import org.junit.jupiter.params.provider.ValueSource;
+/** Runs a test on each target that needs no hardware. They share one JVM, as they may in a user's program. */
+@Retention(RetentionPolicy.RUNTIME)
+@ParameterizedTest
+@ValueSource(strings = {"native:tcp", "soft:efa", "native:shm", "soft:efa-direct"})
+@interface Targets {}

@@ -1,0 +1,140 @@
+/* An endpoint and its address vector. */
+#include <rdma/fi_cm.h>
+#include <stdlib.h>
+
+#include "internal.h"
+
+int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made) {
+    struct fi_info *info = domain->library->dupinfo(domain->info);
+    if (!info) {
+        return fail(-FI_ENOMEM, "no memory");
+    }
+    info->tx_attr->size = (size_t)transmit_size;
+    info->rx_attr->size = (size_t)receive_size;
+    if (solicited) {
+        info->mode |= FI_RX_CQ_DATA;
+        info->rx_attr->mode |= FI_RX_CQ_DATA;
+    }
+    handlers_save();
+    int error = fi_endpoint(domain->domain, info, made, NULL);
+    handlers_restore();
+    domain->library->freeinfo(info);
+    if (error) {
+        *made = NULL;
+        return fail_call(domain->library, error, "fi_endpoint");
+    }
+    return 0;
+}
+
+static int bind_to(struct endpoint *endpoint, struct fid *object, uint64_t flags) {
+    int error = fi_ep_bind(endpoint->endpoint, object, flags);
+    return error ? fail_call(endpoint->domain->library, error, "fi_ep_bind") : 0;
+}
+
+static int bind_all(struct endpoint *endpoint, struct queue *transmits, struct queue *receives) {
+    int error = bind_to(endpoint, &endpoint->addresses->fid, 0);
+    /* Without an event queue, EFA calls abort() for an error that belongs to no operation. */
+    error = error ? error : bind_to(endpoint, &endpoint->domain->events->fid, 0);
+    if (transmits == receives) {
+        return error ? error : bind_to(endpoint, &transmits->queue->fid, FI_TRANSMIT | FI_RECV);
+    }
+    error = error ? error : bind_to(endpoint, &transmits->queue->fid, FI_TRANSMIT);
+    return error ? error : bind_to(endpoint, &receives->queue->fid, FI_RECV);
+}
+
+int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t receive_queue, int32_t transmit_size,
+                            int32_t receive_size, int32_t solicited_writes) {
+    struct domain *domain = POINTER(handle);
+    struct endpoint *endpoint = calloc(1, sizeof *endpoint);
+    if (!endpoint) {
+        return fail(-FI_ENOMEM, "no memory");
+    }
+    endpoint->domain = domain;
+    endpoint->solicited_writes = solicited_writes;
+    struct fi_av_attr attributes = {.type = FI_AV_TABLE};
+    int error = fi_av_open(domain->domain, &attributes, &endpoint->addresses, NULL);
+    if (error) {
+        free(endpoint);
+        return fail_call(domain->library, error, "fi_av_open");
+    }
+    error = endpoint_create(domain, transmit_size, receive_size, solicited_writes, &endpoint->endpoint);
+    error = error ? error : bind_all(endpoint, POINTER(transmit_queue), POINTER(receive_queue));
+    if (error) {
+        ofi4j_endpoint_close(HANDLE(endpoint));
+        return error;
+    }
+    return HANDLE(endpoint);
+}
+
+int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind) {
+    static const uint64_t flags[] = {FI_SEND, FI_RECV, FI_WRITE, FI_READ};
+    return bind_to(POINTER(endpoint), &((struct fid_cntr *)POINTER(counter))->fid, flags[kind]);
+}
+
+static int set_option(struct endpoint *endpoint, int option, const void *value, size_t size, const char *name) {
+    int error = fi_setopt(&endpoint->endpoint->fid, FI_OPT_ENDPOINT, option, value, size);
+    return error ? fail_call(endpoint->domain->library, error, name) : 0;
+}
+
+int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_receive_minimum, int32_t homogeneous) {
+    struct endpoint *endpoint = POINTER(handle);
+    const struct domain *domain = endpoint->domain;
+    const size_t retry = (size_t)rnr_retry, minimum = (size_t)multi_receive_minimum;
+    const bool yes = true, no = false;
+    int error = 0;
+    if (domain->facts[OFI4J_HAS_MULTI_RECEIVE]) {
+        error = set_option(endpoint, FI_OPT_MIN_MULTI_RECV, &minimum, sizeof minimum, "the multi-receive minimum");
+    }
+    if (!error && is_efa(domain->kind) && rnr_retry >= 0) {
+        error = set_option(endpoint, OPTION_RNR_RETRY, &retry, sizeof retry, "the RNR retry count");
+    }
+    if (!error && is_efa(domain->kind) && homogeneous) {
+        error = set_option(endpoint, OPTION_HOMOGENEOUS_PEERS, &yes, sizeof yes, "homogeneous peers");
+    }
+    if (!error && endpoint->solicited_writes) {
+        error = set_option(endpoint, OPTION_UNSOLICITED_WRITE_RECEIVE, &no, sizeof no, "solicited writes");
+    }
+    if (error) {
+        return error;
+    }
+    error = fi_enable(endpoint->endpoint);
+    return error ? fail_call(domain->library, error, "fi_enable") : 0;
+}
+
+int32_t ofi4j_endpoint_address(int64_t handle, void *bytes, int32_t room) {
+    struct endpoint *endpoint = POINTER(handle);
+    size_t length = (size_t)room;
+    int error = fi_getname(&endpoint->endpoint->fid, bytes, &length);
+    return error ? fail_call(endpoint->domain->library, error, "fi_getname") : (int32_t)length;
+}
+
+int32_t ofi4j_endpoint_insert(int64_t handle, const void *bytes) {
+    struct endpoint *endpoint = POINTER(handle);
+    fi_addr_t index = FI_ADDR_NOTAVAIL;
+    int count = fi_av_insert(endpoint->addresses, bytes, 1, &index, 0, NULL);
+    if (count == 1 && index <= INT32_MAX) {
+        return (int32_t)index;
+    }
+    return fail_call(endpoint->domain->library, count < 0 ? count : -FI_EADDRNOTAVAIL, "fi_av_insert");
+}
+
+int32_t ofi4j_endpoint_remove(int64_t handle, int32_t index) {
+    struct endpoint *endpoint = POINTER(handle);
+    fi_addr_t address = (fi_addr_t)index;
+    int error = fi_av_remove(endpoint->addresses, &address, 1, 0);
+    return error ? fail_call(endpoint->domain->library, error, "fi_av_remove") : 0;
+}
+
+int32_t ofi4j_endpoint_cancel(int64_t handle, int64_t token) {
+    struct endpoint *endpoint = POINTER(handle);
+    return (int32_t)fi_cancel(&endpoint->endpoint->fid, context_of(endpoint->domain, token));
+}
+
+int32_t ofi4j_endpoint_close(int64_t handle) {
+    struct endpoint *endpoint = POINTER(handle);
+    int error = endpoint->endpoint ? fi_close(&endpoint->endpoint->fid) : 0;
+    /* EFA would free an address vector that is still bound. */
+    error = error ? error : fi_close(&endpoint->addresses->fid);
+    free(endpoint);
+    return error;
+}

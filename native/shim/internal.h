@@ -1,0 +1,104 @@
+/* What the shim's files share. */
+#ifndef OFI4J_SHIM_INTERNAL_H
+#define OFI4J_SHIM_INTERNAL_H
+
+#include <rdma/fabric.h>
+#include <rdma/fi_domain.h>
+#include <rdma/fi_endpoint.h>
+#include <rdma/fi_errno.h>
+#include <stdbool.h>
+#include <sys/uio.h>
+
+#include "ofi4j_shim.h"
+
+#define HANDLE(pointer) ((int64_t)(intptr_t)(pointer))
+#define POINTER(handle) ((void *)(intptr_t)(handle))
+
+/* Numbers that the headers of 1.17 lack. They are part of libfabric's binary interface. */
+#define EFA_OPTION(number) (-(0xefa << 16) + (number))
+enum {
+    OPTION_MAX_MESSAGE_SIZE = 12,
+    OPTION_MAX_RMA_SIZE = 14,
+    OPTION_INJECT_MESSAGE_SIZE = 16,
+    OPTION_INJECT_RMA_SIZE = 18,
+    OPTION_RNR_RETRY = EFA_OPTION(0),
+    OPTION_EMULATED_READ = EFA_OPTION(1),
+    OPTION_EMULATED_WRITE = EFA_OPTION(2),
+    OPTION_HOMOGENEOUS_PEERS = EFA_OPTION(7),
+    OPTION_UNSOLICITED_WRITE_RECEIVE = EFA_OPTION(8)
+};
+#define FLAG_HIGH_PPS (1ULL << 60)
+
+#define MOST_SEGMENTS 4
+#define SLOTS (1 << 22) /* Request.SLOT_BITS */
+#define SLOTS_IN_CHUNK 256
+
+/* All else in libfabric is reached through the objects that these give. */
+struct library {
+    uint32_t version;
+    int (*getinfo)(uint32_t, const char *, const char *, uint64_t, const struct fi_info *, struct fi_info **);
+    struct fi_info *(*dupinfo)(const struct fi_info *);
+    void (*freeinfo)(struct fi_info *);
+    int (*fabric)(struct fi_fabric_attr *, struct fid_fabric **, void *);
+    const char *(*strerror)(int);
+};
+
+/* An operation's context. It outlives the operation, so a provider's late or second entry finds valid memory. */
+struct context {
+    struct fi_context2 provider;
+    int64_t token;
+    uintptr_t start; /* of the first segment */
+    int16_t kind;
+    bool multi_receive;
+};
+
+struct domain {
+    const struct library *library;
+    enum ofi4j_fabric kind;
+    struct fi_info *info;
+    struct fid_fabric *fabric;
+    struct fid_eq *events;
+    struct fid_domain *domain;
+    int64_t facts[OFI4J_FACTS];
+    struct context *contexts[SLOTS / SLOTS_IN_CHUNK];
+};
+
+struct queue {
+    struct fid_cq *queue;
+    bool direct; /* efa-direct has no tagged format, and lets a write with data use a receive */
+};
+
+struct endpoint {
+    struct domain *domain;
+    struct fid_ep *endpoint;
+    struct fid_av *addresses;
+    bool solicited_writes;
+    struct iovec segments[MOST_SEGMENTS];
+    void *descriptors[MOST_SEGMENTS];
+};
+
+static inline bool is_efa(enum ofi4j_fabric fabric) { return fabric == OFI4J_EFA || fabric == OFI4J_EFA_DIRECT; }
+
+/* Both set ofi4j_cause() and return the error. */
+int fail(int error, const char *words);
+int fail_call(const struct library *library, int error, const char *call);
+
+/* Between these two, libfabric may install signal handlers; the second puts the JVM's back. They do not nest. */
+void handlers_save(void);
+void handlers_restore(void);
+
+/* They bracket a blocking call, so that the process's exit does not run libfabric's destructor under it. */
+void blocking_begin(void);
+void blocking_end(void);
+
+/* All that a library offers for a fabric. The caller frees the list. */
+int info_find(const struct library *library, enum ofi4j_fabric fabric, const char *device, const char *bind,
+              int options, struct fi_info **list);
+
+/* An endpoint that is not bound to anything yet. */
+int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made);
+
+/* The context of a token, or NULL if there is no memory for it. */
+struct context *context_of(struct domain *domain, int64_t token);
+
+#endif

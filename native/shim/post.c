@@ -1,0 +1,133 @@
+/* Starts operations. Each has a context and asks for an entry, an injected one too. */
+#include <rdma/fi_atomic.h>
+#include <rdma/fi_rma.h>
+#include <rdma/fi_tagged.h>
+
+#include "internal.h"
+
+enum { OPERANDS, RESULTS, COMPARANDS };
+
+static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t flags) {
+    return FI_COMPLETION | (flags & OFI4J_POST_DATA ? FI_REMOTE_CQ_DATA : 0) |
+           (flags & OFI4J_POST_INJECT ? FI_INJECT : 0) | (flags & OFI4J_POST_MORE ? FI_MORE : 0) |
+           ((flags & OFI4J_POST_HIGH_PPS) && is_efa(endpoint->domain->kind) ? FLAG_HIGH_PPS : 0) |
+           (flags & OFI4J_POST_DELIVERY_COMPLETE ? FI_DELIVERY_COMPLETE : 0) |
+           (flags & OFI4J_POST_MULTI_RECEIVE ? FI_MULTI_RECV : 0) |
+           (flags & (OFI4J_POST_CLAIM | OFI4J_POST_CLAIMED) ? FI_CLAIM : 0) |
+           ((flags & OFI4J_POST_DISCARD) || kind == OFI4J_DISCARD ? FI_DISCARD : 0) |
+           (kind == OFI4J_PEEK ? FI_PEEK : 0);
+}
+
+void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t length, int64_t descriptor) {
+    struct endpoint *endpoint = POINTER(handle);
+    endpoint->segments[index] = (struct iovec){POINTER(address), (size_t)length};
+    endpoint->descriptors[index] = POINTER(descriptor);
+}
+
+/* It leaves the provider's part of the context alone, because a claim lives there between two posts. */
+static struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t flags, int64_t token, int64_t address,
+                             int64_t length, int64_t descriptor) {
+    endpoint->segments[0] = (struct iovec){POINTER(address), (size_t)length};
+    endpoint->descriptors[0] = POINTER(descriptor);
+    struct context *context = context_of(endpoint->domain, token);
+    if (context) {
+        context->token = token;
+        context->start = (uintptr_t)address;
+        context->kind = (int16_t)kind;
+        context->multi_receive = flags & OFI4J_POST_MULTI_RECEIVE;
+    }
+    return context;
+}
+
+int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int32_t segments,
+                           int64_t address, int64_t length, int64_t descriptor, int64_t tag, int64_t ignore,
+                           int32_t data) {
+    struct endpoint *endpoint = POINTER(handle);
+    struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
+    if (!context) {
+        return -FI_ENOMEM;
+    }
+    uint64_t native = flags_of(endpoint, kind, flags);
+    fi_addr_t other = peer < 0 ? FI_ADDR_UNSPEC : (fi_addr_t)peer;
+    if (flags & OFI4J_POST_TAGGED) {
+        struct fi_msg_tagged message = {
+            .msg_iov = endpoint->segments,
+            .desc = endpoint->descriptors,
+            .iov_count = (size_t)segments,
+            .addr = other,
+            .tag = (uint64_t)tag,
+            .ignore = (uint64_t)ignore,
+            .context = context,
+            .data = (uint32_t)data,
+        };
+        return (int32_t)(kind == OFI4J_SEND ? fi_tsendmsg : fi_trecvmsg)(endpoint->endpoint, &message, native);
+    }
+    struct fi_msg message = {
+        .msg_iov = endpoint->segments,
+        .desc = endpoint->descriptors,
+        .iov_count = (size_t)segments,
+        .addr = other,
+        .context = context,
+        .data = (uint32_t)data,
+    };
+    return (int32_t)(kind == OFI4J_SEND ? fi_sendmsg : fi_recvmsg)(endpoint->endpoint, &message, native);
+}
+
+int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int64_t address,
+                       int64_t length, int64_t descriptor, int64_t key, int64_t remote_address, int32_t data) {
+    struct endpoint *endpoint = POINTER(handle);
+    struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
+    if (!context) {
+        return -FI_ENOMEM;
+    }
+    struct fi_rma_iov remote = {.addr = (uint64_t)remote_address, .len = (size_t)length, .key = (uint64_t)key};
+    struct fi_msg_rma message = {
+        .msg_iov = endpoint->segments,
+        .desc = endpoint->descriptors,
+        .iov_count = length > 0,
+        .addr = (fi_addr_t)peer,
+        .rma_iov = &remote,
+        .rma_iov_count = 1,
+        .context = context,
+        .data = (uint32_t)data,
+    };
+    uint64_t native = flags_of(endpoint, kind, flags);
+    return (int32_t)(kind == OFI4J_WRITE ? fi_writemsg : fi_readmsg)(endpoint->endpoint, &message, native);
+}
+
+int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t peer, int32_t segments, int64_t address,
+                          int32_t count, int64_t descriptor, int64_t key, int64_t remote_address, int32_t operation,
+                          int32_t type) {
+    struct endpoint *endpoint = POINTER(handle);
+    struct context *context = begin(endpoint, OFI4J_ATOMIC, flags, token, address, 0, descriptor);
+    if (!context) {
+        return -FI_ENOMEM;
+    }
+    struct fi_ioc local[COMPARANDS + 1];
+    for (int i = 0; i <= COMPARANDS; i++) {
+        local[i] = (struct fi_ioc){endpoint->segments[i].iov_base, (size_t)count};
+    }
+    void **descriptors = endpoint->descriptors;
+    struct fi_rma_ioc remote = {.addr = (uint64_t)remote_address, .count = (size_t)count, .key = (uint64_t)key};
+    struct fi_msg_atomic message = {
+        .msg_iov = &local[OPERANDS],
+        .desc = &descriptors[OPERANDS],
+        .iov_count = 1,
+        .addr = (fi_addr_t)peer,
+        .rma_iov = &remote,
+        .rma_iov_count = 1,
+        .datatype = (enum fi_datatype)type,
+        .op = (enum fi_op)operation,
+        .context = context,
+    };
+    uint64_t native = flags_of(endpoint, OFI4J_ATOMIC, flags);
+    if (segments > COMPARANDS) {
+        return (int32_t)fi_compare_atomicmsg(endpoint->endpoint, &message, &local[COMPARANDS], &descriptors[COMPARANDS],
+                                             1, &local[RESULTS], &descriptors[RESULTS], 1, native);
+    }
+    if (segments > RESULTS) {
+        return (int32_t)fi_fetch_atomicmsg(endpoint->endpoint, &message, &local[RESULTS], &descriptors[RESULTS], 1,
+                                           native);
+    }
+    return (int32_t)fi_atomicmsg(endpoint->endpoint, &message, native);
+}

@@ -1,0 +1,126 @@
+/* Completion queues, whose entries become records. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+_Static_assert(sizeof(struct ofi4j_record) == 64, "org.ofi4j.bridge.Records has this layout");
+
+union entries {
+    struct fi_cq_tagged_entry tagged[OFI4J_BATCH];
+    struct fi_cq_data_entry plain[OFI4J_BATCH];
+};
+
+int64_t ofi4j_queue_open(int64_t handle, int32_t size, int32_t wait) {
+    static const enum fi_wait_obj objects[] = {FI_WAIT_UNSPEC, FI_WAIT_FD, FI_WAIT_NONE};
+    struct domain *domain = POINTER(handle);
+    struct queue *queue = calloc(1, sizeof *queue);
+    if (!queue) {
+        return fail(-FI_ENOMEM, "no memory");
+    }
+    queue->direct = domain->kind == OFI4J_EFA_DIRECT;
+    struct fi_cq_attr attributes = {
+        .size = (size_t)size,
+        .format = queue->direct ? FI_CQ_FORMAT_DATA : FI_CQ_FORMAT_TAGGED,
+        .wait_obj = objects[wait],
+    };
+    int error = fi_cq_open(domain->domain, &attributes, &queue->queue, NULL);
+    if (error) {
+        free(queue);
+        return fail_call(domain->library, error, "fi_cq_open");
+    }
+    return HANDLE(queue);
+}
+
+int32_t ofi4j_queue_has_descriptor(int64_t handle) {
+    struct queue *queue = POINTER(handle);
+    enum fi_wait_obj object = FI_WAIT_NONE;
+    int descriptor;
+    return fi_control(&queue->queue->fid, FI_GETWAITOBJ, &object) == 0 && object == FI_WAIT_FD &&
+           fi_control(&queue->queue->fid, FI_GETWAIT, &descriptor) == 0;
+}
+
+static void describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
+                     struct ofi4j_record *record) {
+    uint64_t flags = entry->flags;
+    const struct context *context = (flags & FI_REMOTE_WRITE) && !queue->direct ? NULL : entry->op_context;
+    *record = (struct ofi4j_record){
+        .token = context ? context->token : 0,
+        .length = (int64_t)entry->len,
+        .tag = (int64_t)entry->tag,
+        .flags = (flags & FI_REMOTE_CQ_DATA ? OFI4J_RECORD_DATA : 0) |
+                 (flags & FI_REMOTE_WRITE ? OFI4J_RECORD_REMOTE_WRITE : 0),
+        .data = (int32_t)entry->data,
+        /* For a peek or a discard, util_srx.c leaves the source of whatever entry had the same place before. */
+        .source = source > INT32_MAX || (context && context->kind >= OFI4J_PEEK) ? -1 : (int32_t)source,
+    };
+    if (context && context->multi_receive) {
+        record->offset = entry->buf ? (int64_t)((uintptr_t)entry->buf - context->start) : 0;
+        if (flags & FI_MULTI_RECV) {
+            record->flags |= OFI4J_RECORD_RELEASED | (flags & FI_RECV ? 0 : OFI4J_RECORD_NO_MESSAGE);
+        }
+    }
+}
+
+static bool read_failure(const struct queue *queue, struct ofi4j_record *record) {
+    struct fi_cq_err_entry failure = {0};
+    if (fi_cq_readerr(queue->queue, &failure, 0) < 1) {
+        return false;
+    }
+    struct fi_cq_tagged_entry entry = {
+        failure.op_context, failure.flags, failure.len, failure.buf, failure.data, failure.tag,
+    };
+    describe(queue, &entry, FI_ADDR_NOTAVAIL, record);
+    record->overflow = (int64_t)failure.olen;
+    record->error = failure.err ? abs(failure.err) : FI_EOTHER;
+    record->provider_error = failure.prov_errno;
+    if (record->error == FI_ECANCELED && (record->flags & OFI4J_RECORD_RELEASED)) {
+        record->flags |= OFI4J_RECORD_NO_MESSAGE;
+    }
+    return true;
+}
+
+/* Only the first read may block. A further one follows an error, which libfabric hands out one at a time. */
+static int32_t read_records(const struct queue *queue, struct ofi4j_record *records, int32_t limit, int milliseconds) {
+    union entries entries;
+    fi_addr_t sources[OFI4J_BATCH];
+    int32_t done = 0;
+    do {
+        size_t room = (size_t)(limit - done);
+        ssize_t count = milliseconds >= 0 && done == 0
+                            ? fi_cq_sreadfrom(queue->queue, &entries, room, sources, NULL, milliseconds)
+                            : fi_cq_readfrom(queue->queue, &entries, room, sources);
+        if (count != -FI_EAVAIL) {
+            for (ssize_t i = 0; i < count; i++) {
+                const struct fi_cq_data_entry *plain = &entries.plain[i];
+                struct fi_cq_tagged_entry entry =
+                    queue->direct
+                        ? (struct fi_cq_tagged_entry){plain->op_context, plain->flags, plain->len, NULL, plain->data, 0}
+                        : entries.tagged[i];
+                describe(queue, &entry, sources[i], &records[done++]);
+            }
+            bool harmless = count >= 0 || count == -FI_EAGAIN || count == -FI_ECANCELED || count == -FI_EINTR;
+            return harmless || done > 0 ? done : (int32_t)count;
+        }
+    } while (done < limit && read_failure(queue, &records[done]) && ++done < limit);
+    return done;
+}
+
+int32_t ofi4j_queue_read(int64_t queue, int64_t records, int32_t limit) {
+    return read_records(POINTER(queue), POINTER(records), limit, -1);
+}
+
+int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds) {
+    blocking_begin();
+    int32_t count = read_records(POINTER(queue), POINTER(records), limit, milliseconds);
+    blocking_end();
+    return count;
+}
+
+int32_t ofi4j_queue_signal(int64_t queue) { return fi_cq_signal(((struct queue *)POINTER(queue))->queue); }
+
+int32_t ofi4j_queue_close(int64_t handle) {
+    struct queue *queue = POINTER(handle);
+    int error = fi_close(&queue->queue->fid);
+    free(queue);
+    return error;
+}

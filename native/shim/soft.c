@@ -1,0 +1,45 @@
+/* Calls the soft device, which is loaded at run time so that the shim works without it. */
+#include <dlfcn.h>
+
+#include "internal.h"
+
+static struct {
+    const char *(*start)(const char *, const char *);
+    void (*settle)(void);
+    void *(*last_pd)(void);
+    void (*configure)(void *, int, uint64_t);
+    void (*hold)(void *, int);
+    void (*timeout)(void *, int64_t);
+} soft;
+
+int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma) {
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!handle) {
+        return fail(-FI_ENODATA, dlerror());
+    }
+    soft.start = dlsym(handle, "ofi4j_soft_start");
+    soft.settle = dlsym(handle, "ofi4j_soft_settle");
+    soft.last_pd = dlsym(handle, "ofi4j_soft_last_pd");
+    soft.configure = dlsym(handle, "ofi4j_soft_configure");
+    soft.hold = dlsym(handle, "ofi4j_soft_hold");
+    soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
+    if (!soft.start || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold || !soft.timeout) {
+        return fail(-FI_ENODATA, "its library is of another version: build native/ again");
+    }
+    const char *cause = soft.start(bind, rdma);
+    return cause ? fail(-FI_ENODATA, cause) : 0;
+}
+
+void ofi4j_soft_device_settle(void) { soft.settle(); }
+
+int64_t ofi4j_soft_device_last(void) { return HANDLE(soft.last_pd()); }
+
+void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int64_t seed) {
+    soft.configure(POINTER(protection_domain), reorder, (uint64_t)seed);
+}
+
+void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held) { soft.hold(POINTER(protection_domain), held); }
+
+void ofi4j_soft_device_timeout(int64_t protection_domain, int64_t milliseconds) {
+    soft.timeout(POINTER(protection_domain), milliseconds);
+}
