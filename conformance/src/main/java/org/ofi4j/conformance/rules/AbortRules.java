@@ -1,0 +1,291 @@
+package org.ofi4j.conformance.rules;
+
+import org.junit.jupiter.params.provider.Arguments;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.ofi4j.OperationKind;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.function.Predicate;
+import org.ofi4j.Region;
+import org.ofi4j.conformance.fixture.Spared;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.conformance.rules.AbortRun.Lane;
+import org.ofi4j.conformance.rules.AbortRun.Round;
+import org.ofi4j.conformance.rules.AbortRun.Side;
+
+/** ABORT: regions close under operations. */
+final class AbortRules extends RuleGroup {
+    private static final String CASE = "{0}, {1} B, {2} endpoints";
+    /** On efa: eager twice, medium, long with credits, and long by read twice. */
+    private static final List<Integer> SIZES = List.of(64, 4 * KIB, 64 * KIB, LONG, MIB, 10 * MIB);
+
+    private static Stream<Arguments> matrix(Predicate<Transfer> wanted, int smallest) {
+        return Stream.of(Transfer.values()).filter(wanted).flatMap(transfer -> SIZES.stream()
+                .filter(size -> size >= smallest)
+                .flatMap(size -> Stream.of(1, 4).map(endpoints -> Arguments.of(transfer, size, endpoints))));
+    }
+
+    static Stream<Arguments> all() {
+        return matrix(transfer -> true, 0);
+    }
+
+    static Stream<Arguments> rma() {
+        return matrix(Transfer::isRma, 0);
+    }
+
+    static Stream<Arguments> messages() {
+        return matrix(transfer -> !transfer.isRma(), 0);
+    }
+
+    /** Only these can be matched and unfinished for sure: shorter messages leave whole. */
+    static Stream<Arguments> longMessages() {
+        return matrix(transfer -> !transfer.isRma(), LONG);
+    }
+
+    static Stream<Arguments> sides() {
+        return Stream.of(Side.values()).flatMap(side -> Stream.of(Transfer.WRITE, Transfer.READ, Transfer.SEND)
+                .filter(transfer -> side == Side.INITIATOR || transfer.isRma())
+                .flatMap(transfer -> SIZES.stream().map(size -> Arguments.of(side, transfer, size))));
+    }
+
+    static List<Integer> sizes() {
+        return SIZES;
+    }
+
+    private AbortRun onDevice(Transfer transfer, int size, int endpoints, Side side) {
+        onEfaFabrics();
+        throughTheDevice();
+        return new AbortRun(fixture, transfer, size, endpoints, side);
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("all")
+    void abort1_everyTransmitEndsOnce(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> assertEachOnce(run.transmits, run.transmits.size()));
+        run.settle();
+        assertEachOnce(run.transmits, run.transmits.size());
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("rma")
+    void abort2_initiatorCloses(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> {
+            run.assertOutcomes("EINVAL/5", "ECANCELED/4127");
+            run.arrivals.forEach(Event::assertOk);
+            run.remote.assertHolds(run.local);
+        });
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("rma")
+    void abort3_targetCloses(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.TARGET);
+        for (Round round : Round.ALL) {
+            run.warmUp(round);
+            run.signalTarget();
+            fixture.hold();
+            run.fill(round);
+            run.closeRegions(round);
+            run.finish();
+            run.assertOutcomes("EINVAL/7");
+            run.arrivals.forEach(Event::assertOk);
+            run.judgeMix();
+        }
+        run.reportMix();
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("rma")
+    void abort4_theOtherRegionOverTheBufferSurvives(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        for (Round round : Round.ALL) {
+            Block sink = (transfer == Transfer.READ ? run.local : run.remote).clear();
+            int survivor = run.beginBesideSurvivor(round);
+            run.closeRegions(round);
+            run.finish();
+            run.transmit(survivor).assertOk();
+            run.until("the survivor's bytes to land", () -> sink.holds(sink == run.local ? run.remote : run.local));
+            run.judgeMix();
+        }
+        run.reportMix();
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("messages")
+    void abort5_sendsSucceedOrAbort(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/1", "ECANCELED/4100", "ECANCELED/4127"));
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("messages")
+    void abort6_aSendCompletesAtMostOneReceive(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> {
+            for (Event send : List.copyOf(run.transmits)) {
+                run.until("the receive for " + send, () -> !send.ok() || run.arrived(send.context()));
+                assertThat(run.arrivalsOf(send.context()))
+                        .as("the receives of %s", send)
+                        .hasSizeLessThan(2)
+                        .allMatch(receive -> receive.length() == size, "whole");
+            }
+            assertThat(run.arrivals)
+                    .as("the entries of the receives")
+                    .hasSizeLessThanOrEqualTo(run.transmits.size())
+                    .extracting(Event::error)
+                    .isSubsetOf(ErrorCode.SUCCESS, ErrorCode.ECANCELED, ErrorCode.EINVAL);
+            run.remote.assertHolds(run.local);
+        });
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("longMessages")
+    void abort7_aMatchedReceiveFails(Transfer transfer, int size, int endpoints) {
+        onEfa();
+        fixture.require(Feature.ORDERED_SENDS);
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        for (Round round : Round.ALL) {
+            run.beginMatched(round);
+            run.closeRegions(round);
+            run.finish();
+            run.until("an entry for each matched receive", () -> run.arrivals.size() >= run.transmits.size());
+            for (Event send : run.transmits) {
+                assertThat(run.arrived(send.context()))
+                        .as("whether the receive that was matched to %s succeeded", send)
+                        .isEqualTo(send.ok());
+            }
+            run.judgeMix();
+        }
+        run.reportMix();
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("messages")
+    void abort8_laterMessagesArriveInOrder(Transfer transfer, int size, int endpoints) {
+        onEfa();
+        fixture.require(Feature.ORDERED_SENDS);
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> {
+            for (Lane lane : run.lanes) {
+                List<Integer> later = Stream.of(64, Math.min(size, 64 * KIB), 8, 64)
+                        .map(length -> run.post(lane, run.local.slice(0, length)))
+                        .toList();
+                run.until("the later messages " + later, () -> later.stream().allMatch(run::arrived));
+                assertThat(later.stream().map(number -> run.arrivalsOf(number).get(0).context()).toList())
+                        .as("the receives that the later messages matched")
+                        .isSorted();
+                run.finish();
+                later.forEach(number -> run.transmit(number).assertOk());
+            }
+        });
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("all")
+    void abort9_theEndpointsStayUsable(Transfer transfer, int size, int endpoints) {
+        fixture.require(Feature.RMA);
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> run.lanes.forEach(lane -> assertWritesAndReads(lane.a(), lane.b(), 4 * KIB)));
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("all")
+    void abort10_teardownEndpointFirst(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        Round round = Round.ALL.get(1);
+        run.begin(round);
+        run.lanes.forEach(lane -> lane.a().close());
+        run.lanes.forEach(lane -> lane.b().close());
+        run.closeRegions(round);
+        assertTornDown(run);
+    }
+
+    @ParameterizedTest(name = CASE)
+    @MethodSource("rma")
+    void abort10_teardownRegionsFirst(Transfer transfer, int size, int endpoints) {
+        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        Round round = Round.ALL.get(0);
+        run.begin(round);
+        run.closeRegions(round);
+        run.lanes.forEach(lane -> lane.a().close());
+        run.lanes.forEach(lane -> lane.b().close());
+        assertTornDown(run);
+        if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
+            throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+        }
+    }
+
+    private void assertTornDown(AbortRun run) {
+        fixture.release();
+        run.local.close();
+        run.remote.close();
+        assertThat(Stream.concat(run.regions.stream(), Stream.of(run.local, run.remote)).map(Block::region))
+                .as("the regions after the teardown")
+                .allMatch(Region::isReleased, "released");
+        run.lanes.get(0).a().inbox().close();
+        run.lanes.get(0).b().inbox().close();
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @MethodSource("sizes")
+    void abort11_aPostedReceiveIsNotAborted(int size) {
+        requireWithin(Limit.MESSAGE_SIZE, size);
+        connect();
+        Block message = a.filled(size);
+        Block sink = b.blank(size).alias();
+        b.post(sink.receive().context(1));
+        sink.close();
+        fixture.assertSilence();
+        assertThat(sink.region().isReleased()).as("released under a receive").isFalse();
+        a.run(message.sendTo(toB)).assertOk();
+        b.take(1).assertOk(OperationKind.RECEIVE, size);
+        sink.assertHolds(message);
+        assertThat(sink.region().isReleased()).as("released after the receive").isTrue();
+    }
+
+    @ParameterizedTest(name = "{0} closes, {1}, {2} B")
+    @MethodSource("sides")
+    void abort12_anOperationOnAClosingRegionSucceedsOrFails(Side side, Transfer transfer, int size) {
+        AbortRun run = new AbortRun(fixture, transfer, size, 1, side);
+        Round round = Round.ALL.get(1);
+        run.warmUp(round);
+        run.fill(round); // With no hold, the closes race with the transfers.
+        run.closeRegions(round);
+        run.finish();
+        assertEachOnce(run.transmits, run.transmits.size());
+        run.until("the bytes of the first success", () -> run.remote.holds(run.local));
+        run.awaitRelease();
+        run.spareIfGuarded();
+    }
+
+    @ParameterizedTest(name = "{0} closes, {1}, {2} B")
+    @MethodSource("sides")
+    void abort13_aReleasedRegionIsNeverTouched(Side side, Transfer transfer, int size) {
+        AbortRun run = new AbortRun(fixture, transfer, size, 1, side);
+        Block closing = side == Side.INITIATOR ? run.local : run.remote;
+        Block sink = transfer == Transfer.READ ? run.local : run.remote;
+        Block original = fixture.a().blank(size).put((transfer == Transfer.READ ? run.remote : run.local).content());
+        sink.put(original.content());
+        Round round = Round.ALL.get(0);
+        run.begin(round);
+        run.closeRegions(round);
+        run.awaitRelease();
+        closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
+        fixture.release();
+        run.settle();
+        if (closing == sink) {
+            sink.assertBlank();
+        } else {
+            sink.assertHolds(original);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package org.ofi4j.conformance.rules;
+
+import java.util.Arrays;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.io.UncheckedIOException;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.MemoryMXBean;
+
+/** What this process holds, whether Java or native code allocated it. */
+final class Footprint {
+    private static final Path STATUS = Path.of("/proc/self/status");
+    private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
+    private static final int RUNS = 7;
+
+    private Footprint() {}
+
+    /** The median growth in bytes over several runs. A leak shows in each; the compiler and pools show in a few. */
+    static long growthPerRun(Runnable run) {
+        run.run();
+        long[] growths = new long[RUNS];
+        long before = bytes();
+        for (int i = 0; i < RUNS; i++) {
+            run.run();
+            long after = bytes();
+            growths[i] = after - before;
+            before = after;
+        }
+        Arrays.sort(growths);
+        return growths[RUNS / 2];
+    }
+
+    /** The open file descriptors, or 0 where the system does not list them. */
+    static long descriptors() {
+        if (!Files.isDirectory(DESCRIPTORS)) {
+            return 0;
+        }
+        try (Stream<Path> open = Files.list(DESCRIPTORS)) {
+            return open.count();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static long bytes() {
+        MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
+        memory.gc();
+        long heap = memory.getHeapMemoryUsage().getUsed();
+        if (Files.isReadable(STATUS)) {
+            return heap + privateBytes() - memory.getHeapMemoryUsage().getCommitted();
+        }
+        return heap
+                + ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+                        .mapToLong(BufferPoolMXBean::getMemoryUsed)
+                        .sum();
+    }
+
+    /** All private writable mappings, the committed heap among them. */
+    private static long privateBytes() {
+        try (Stream<String> lines = Files.lines(STATUS)) {
+            return lines.filter(line -> line.startsWith("VmData:"))
+                    .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
+                    .sum();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

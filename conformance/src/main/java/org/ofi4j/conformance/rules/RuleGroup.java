@@ -1,0 +1,129 @@
+package org.ofi4j.conformance.rules;
+
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.conformance.fixture.Fixture;
+import org.ofi4j.Limit;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Port;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What all groups share: the fixture, one connected pair of ports, and the words for where a rule applies. */
+@SuppressWarnings("NullAway.Init") // The pair is set by connect(), after a test has said where it applies.
+abstract class RuleGroup {
+    static final int KIB = 1 << 10;
+    static final int MIB = 1 << 20;
+    /** On efa, a message of this size waits for its receive and is then moved at the receiver's word. */
+    static final int LONG = 256 * KIB;
+
+    @RegisterExtension
+    final Fixture fixture = new Fixture();
+
+    Port a;
+    Port b;
+    Peer toA;
+    Peer toB;
+
+    /** Opens a port at A and one at B, and finishes their handshake. */
+    final void connect() {
+        connect(Port.options(), Port.options());
+    }
+
+    final void connect(EndpointOptions atA, EndpointOptions atB) {
+        connect(fixture.a().inbox().port(atA), fixture.b().inbox().port(atB));
+    }
+
+    final void connect(Port atA, Port atB) {
+        introduce(atA, atB);
+        a.meet(b);
+    }
+
+    /** Makes two ports the pair, known to each other, with no traffic yet. */
+    final void introduce(Port atA, Port atB) {
+        a = atA;
+        b = atB;
+        toB = a.peer(b);
+        toA = b.peer(a);
+    }
+
+    /** Swaps the roles of the pair. */
+    final void turn() {
+        introduce(b, a);
+    }
+
+    final void onEfaFabrics() {
+        fixture.require(Feature.EFA);
+    }
+
+    final void onEfa() {
+        fixture.require(Feature.EFA, Feature.UNEXPECTED_MESSAGES);
+    }
+
+    final void onEfaDirect() {
+        onEfaFabrics();
+        assumeFalse(fixture.a().has(Feature.UNEXPECTED_MESSAGES), "it is for a fabric without UNEXPECTED_MESSAGES");
+    }
+
+    /** Skips the test if the device is bypassed. */
+    final void throughTheDevice() {
+        assumeFalse(fixture.bothHave(Feature.SAME_HOST_PEER), "the SAME_HOST_PEER bypasses the device");
+    }
+
+    final void requireWithin(Limit limit, long size) {
+        assumeTrue(size <= fixture.limit(limit), () -> "it is above the " + limit + " of " + fixture.limit(limit));
+    }
+
+    /** The largest message that the pair takes, up to the given size. */
+    final int atMost(int size) {
+        return (int) Math.min(size, fixture.limit(Limit.MESSAGE_SIZE));
+    }
+
+    /** Sends one message, and checks that it arrives whole. */
+    static void assertDelivers(Port from, Port to, int size) {
+        Block message = from.filled(size);
+        Block sink = to.blank(size);
+        to.post(sink.receive().context(-1));
+        from.run(message.sendTo(from.peer(to))).assertOk(OperationKind.SEND, size);
+        to.take(-1).assertOk(OperationKind.RECEIVE, size);
+        sink.assertHolds(message);
+    }
+
+    /** Writes to a new region, reads it back, and checks both. */
+    static void assertWritesAndReads(Port from, Port to, int size) {
+        Block source = from.filled(size);
+        Block target = to.blank(size);
+        Block copy = from.blank(size);
+        from.run(source.writeTo(from.peer(to), target).deliveryComplete()).assertOk(OperationKind.WRITE, size);
+        target.assertHolds(source);
+        from.run(copy.readFrom(from.peer(to), target)).assertOk(OperationKind.READ, size);
+        copy.assertHolds(source);
+    }
+
+    static void assertRefused(ErrorCode code, ThrowingCallable call) {
+        assertThatThrownBy(call, "a call that must be refused with %s", code)
+                .isInstanceOfSatisfying(
+                        FabricException.class,
+                        refusal -> assertThat(refusal.code())
+                                .as("the code of: %s", refusal.getMessage())
+                                .isEqualTo(code));
+    }
+
+    /** Checks that entries have the contexts from 0 up to a count, each once, in any order. */
+    static void assertEachOnce(List<Event> events, int count) {
+        assertThat(events.stream().map(Event::context).sorted().toList())
+                .as("the contexts of the entries")
+                .isEqualTo(LongStream.range(0, count).boxed().toList());
+    }
+}

@@ -1,0 +1,287 @@
+package org.ofi4j.conformance.rules;
+
+import org.ofi4j.conformance.fixture.Block;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.ofi4j.Domain;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.conformance.fixture.Inbox;
+import java.util.stream.IntStream;
+import org.ofi4j.Limit;
+import java.util.List;
+import java.util.Locale;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.Statistic;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+/** SRX: what an endpoint's close drops, and what a cancel does. A is the receiver. */
+final class SrxRules extends RuleGroup {
+    private static final int CANCELLED = -ErrorCode.ECANCELED.number();
+
+    /** The queues that a posted receive can wait in. */
+    enum Receive {
+        UNTAGGED,
+        TAGGED,
+        DIRECTED,
+        DIRECTED_TAGGED,
+        MULTI;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+        }
+    }
+
+    private Operation receive(Receive kind, Block into) {
+        return switch (kind) {
+            case UNTAGGED -> into.receive();
+            case TAGGED -> needing(Feature.TAGGED, into.receive().tag(1));
+            case DIRECTED -> needing(Feature.DIRECTED_RECEIVE, into.receive().from(toB));
+            case DIRECTED_TAGGED -> needing(Feature.TAGGED, receive(Receive.DIRECTED, into).tag(1));
+            case MULTI -> needing(Feature.MULTI_RECEIVE, into.receive().multiReceive());
+        };
+    }
+
+    private Operation needing(Feature feature, Operation operation) {
+        fixture.require(feature);
+        return operation;
+    }
+
+    private void assertClosedSilently(int discards) {
+        fixture.settle();
+        Domain domain = fixture.a().domain();
+        assertThat(a.inbox().drain()).as("entries after the close").isEmpty();
+        assertThat(domain.statistic(Statistic.COMPLETIONS_AFTER_CLOSE))
+                .as("entries that the provider gave for the closed endpoint")
+                .isZero();
+        assertThat(domain.statistic(Statistic.DISCARDS)).as("operations that the close dropped").isEqualTo(discards);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource
+    void srx1_closeDropsReceivesSilently(Receive kind) {
+        connect();
+        Block sink = a.blank(8 * 16 * KIB);
+        for (int i = 0; i < 8; i++) {
+            a.post(receive(kind, sink.part(i, 16 * KIB)).context(i));
+        }
+        fixture.poll();
+        a.close();
+        assertClosedSilently(8);
+    }
+
+    @ParameterizedTest(name = "sends of {0} B")
+    @ValueSource(ints = {64, LONG})
+    void srx1_closeDropsTransmitsSilently(int size) {
+        requireWithin(Limit.MESSAGE_SIZE, size);
+        connect();
+        b.inbox().polling(Inbox.Polling.NONE); // With no receive and no poll at B, none of the sends can end.
+        Block message = a.filled(size);
+        for (int i = 0; i < 4; i++) {
+            a.post(message.sendTo(toB).deliveryComplete().context(i));
+        }
+        fixture.assertSilence();
+        a.close();
+        assertClosedSilently(4);
+    }
+
+    @ParameterizedTest(name = "{0}, sender known: {1}")
+    @CsvSource({"SEND, true", "SEND, false", "TAGGED, true", "TAGGED, false"})
+    void srx2_closeDropsUnexpectedMessages(Transfer transfer, boolean known) {
+        onEfa();
+        connect();
+        Port sender = known ? b : fixture.b().port();
+        Block message = sender.filled(MIB);
+        sender.post(transfer.start(sender.peer(a), message, message, 1));
+        for (int size : new int[] {0, 64, 4 * KIB}) {
+            sender.run(transfer.start(sender.peer(a), message.slice(0, size), message, 2)).assertOk();
+        }
+        fixture.settle();
+        a.close();
+        assertClosedSilently(0);
+        Port successor = a.inbox().port(Port.options());
+        successor.post(transfer.receive(successor.blank(MIB)));
+        fixture.settle();
+        assertThat(successor.inbox().drain()).as("entries of a new endpoint on the queue").isEmpty();
+    }
+
+    @ParameterizedTest(name = "receives of {0} B")
+    @ValueSource(ints = {64, 4 * KIB, 64 * KIB, LONG, MIB})
+    void srx3_noReceiveBufferIsWrittenAfterTheClose(int size) {
+        requireWithin(Limit.MESSAGE_SIZE, size);
+        connect();
+        Block sink = a.blank(12L * size);
+        Block message = b.filled(size);
+        IntStream.range(0, 12).forEach(i -> a.post(sink.part(i, size).receive()));
+        IntStream.range(0, 4).forEach(i -> b.post(message.sendTo(toA)));
+        a.expectNext(1);
+        fixture.b().hold();
+        IntStream.range(0, 4).forEach(i -> b.post(message.sendTo(toA)));
+        a.close();
+        sink.clear();
+        fixture.b().release();
+        IntStream.range(0, 4).forEach(i -> b.endpoint().tryPost(message.sendTo(toA)));
+        fixture.settle();
+        sink.assertBlank();
+    }
+
+    @ParameterizedTest(name = "sends of {0} B")
+    @ValueSource(ints = {64, 4 * KIB, 64 * KIB, LONG, MIB})
+    void srx3_noSendBufferIsReadAfterTheClose(int size) {
+        requireWithin(Limit.MESSAGE_SIZE, size);
+        connect();
+        Block message = a.filled(size);
+        Block original = a.blank(size).put(message.content());
+        Block sink = b.blank(size).put(message.content());
+        IntStream.range(0, 8).forEach(i -> b.post(sink.receive()));
+        IntStream.range(0, 4).forEach(i -> a.post(message.sendTo(toB)));
+        b.expectNext(1);
+        fixture.a().hold();
+        IntStream.range(0, 4).forEach(i -> a.post(message.sendTo(toB)));
+        a.close();
+        message.clear();
+        fixture.a().release();
+        fixture.settle();
+        sink.assertHolds(original);
+    }
+
+    @Test
+    void srx4_closeFreesWhatItDrops() {
+        onEfa();
+        int messages = 256;
+        Block message = fixture.b().filled(LONG);
+        Block sink = fixture.a().blank(LONG);
+        Inbox atA = fixture.a().inbox();
+        Inbox atB = fixture.b().inbox();
+        long growth = Footprint.growthPerRun(() -> {
+            connect(atA.port(Port.options()), atB.port(Port.options()));
+            IntStream.range(0, 64).forEach(tag -> a.post(sink.receive().tag(tag)));
+            IntStream.range(0, messages).forEach(i -> b.post(message.slice(0, 8 * KIB).sendTo(toA)));
+            b.expectNext(messages);
+            b.post(message.sendTo(toA).tag(0));
+            fixture.poll();
+            List.of(a, b).forEach(Port::close);
+            List.of(atA, atB).forEach(Inbox::drain);
+        });
+        assertThat(growth).as("bytes kept by each open, fill and close").isLessThan(messages * 8L * KIB / 4);
+    }
+
+    @Test
+    void srx5_queuedEntriesVanishAndTheQueueLivesOn() {
+        connect();
+        a.inbox().polling(Inbox.Polling.DRIVE);
+        a.post(a.blank(64).receive());
+        b.run(b.filled(64).sendTo(toA).deliveryComplete()).assertOk();
+        a.close();
+        a.inbox().polling(Inbox.Polling.TAKE);
+        fixture.assertSilence();
+        connect(a.inbox().port(Port.options()), fixture.b().port());
+        assertDelivers(b, a, 64);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "MULTI")
+    void srx6_cancelFailsAnUnmatchedReceive(Receive kind) {
+        fixture.require(Feature.CANCEL);
+        connect();
+        Block cancelled = a.blank(64);
+        a.post(receive(kind, cancelled).context(1));
+        a.post(receive(kind, a.blank(64)).context(2));
+        if (kind == Receive.DIRECTED && fixture.a().has(Guard.REFUSE_DIRECTED_CANCEL)) {
+            assertRefused(ErrorCode.EOPNOTSUPP, () -> a.endpoint().cancelReceive(1));
+            fixture.assertSilence();
+            throw new Spared(Guard.REFUSE_DIRECTED_CANCEL);
+        }
+        a.endpoint().cancelReceive(1);
+        a.take(1).assertFailed(ErrorCode.ECANCELED, CANCELLED);
+        Operation send = b.filled(64).sendTo(toA);
+        b.run(kind == Receive.TAGGED || kind == Receive.DIRECTED_TAGGED ? send.tag(1) : send).assertOk();
+        a.expect(2);
+        fixture.assertSilence();
+        cancelled.assertBlank();
+    }
+
+    @Test
+    void srx7_cancelOfAnUnknownContextChangesNothing() {
+        fixture.require(Feature.CANCEL);
+        connect();
+        a.post(a.blank(64).receive().context(1));
+        a.endpoint().cancelReceive(2);
+        fixture.assertSilence();
+        b.run(b.filled(64).sendTo(toA)).assertOk();
+        a.expect(1);
+        a.endpoint().cancelReceive(1);
+        fixture.assertSilence();
+    }
+
+    @ParameterizedTest(name = "matched, by the same-host peer: {0}")
+    @ValueSource(booleans = {false, true})
+    void srx7_cancelOfAMatchedReceiveChangesNothing(boolean sameHost) {
+        fixture.require(Feature.CANCEL, Feature.ORDERED_SENDS);
+        assumeTrue(fixture.bothHave(Feature.SAME_HOST_PEER) == sameHost, "it depends on having a SAME_HOST_PEER");
+        connect();
+        Block message = b.filled(LONG);
+        Block sink = a.blank(LONG);
+        a.post(sink.receive().context(1));
+        a.post(a.blank(8).receive().context(2));
+        fixture.a().hold();
+        b.post(message.sendTo(toA));
+        b.post(message.slice(0, 8).sendTo(toA));
+        a.expect(2); // Messages match in order, so the first receive is matched too.
+        a.endpoint().cancelReceive(1);
+        fixture.a().release();
+        a.take(1).assertOk(OperationKind.RECEIVE, LONG);
+        sink.assertHolds(message);
+        b.expectNext(2);
+    }
+
+    @Test
+    void srx8_cancelIsNotOffered() {
+        onEfaDirect();
+        connect();
+        a.post(a.blank(64).receive().context(1));
+        assertRefused(ErrorCode.ENOSYS, () -> a.endpoint().cancelReceive(1));
+        b.run(b.filled(64).sendTo(toA)).assertOk();
+        a.take(1).assertOk(OperationKind.RECEIVE, 64);
+    }
+
+    @Test
+    void srx9_cancelReleasesAnIdleMultiReceive() {
+        onEfa();
+        connect();
+        a.post(a.blank(MIB).receive().multiReceive().context(1));
+        b.run(b.filled(64).sendTo(toA)).assertOk();
+        a.take(1).assertOk(OperationKind.RECEIVE, 64);
+        a.endpoint().cancelReceive(1);
+        Event last = a.take(1).assertFailed(ErrorCode.ECANCELED, CANCELLED);
+        assertThat(last.kind()).as("the kind of the cancellation").isEqualTo(OperationKind.BUFFER_RELEASED);
+        fixture.assertSilence();
+    }
+
+    @Test
+    void srx9_cancelWaitsForALandingMessage() {
+        onEfa();
+        assumeTrue(fixture.canHold(), "only a device that can be held keeps a message landing");
+        connect();
+        Block message = b.filled(LONG);
+        a.post(a.blank(MIB).receive().multiReceive().context(1));
+        fixture.a().hold();
+        b.post(message.sendTo(toA));
+        b.post(message.slice(0, 8).sendTo(toA));
+        a.take(1).assertOk(OperationKind.RECEIVE, 8);
+        assertRefused(ErrorCode.EAGAIN, () -> a.endpoint().cancelReceive(1));
+        fixture.a().release();
+        a.take(1).assertOk(OperationKind.RECEIVE, LONG);
+        a.endpoint().cancelReceive(1);
+        a.take(1).assertFailed(ErrorCode.ECANCELED, CANCELLED);
+    }
+}
