@@ -76,14 +76,21 @@ static int set_option(struct endpoint *endpoint, int option, const void *value, 
     return error ? fail_call(endpoint->domain->library, error, name) : 0;
 }
 
+static int set_minimum(struct endpoint *endpoint, int32_t bytes) {
+    size_t minimum = (size_t)bytes;
+    return set_option(endpoint, FI_OPT_MIN_MULTI_RECV, &minimum, sizeof minimum, "the multi-receive minimum");
+}
+
 int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_receive_minimum, int32_t homogeneous) {
     struct endpoint *endpoint = POINTER(handle);
     const struct domain *domain = endpoint->domain;
-    const size_t retry = (size_t)rnr_retry, minimum = (size_t)multi_receive_minimum;
+    const size_t retry = (size_t)rnr_retry;
     const bool yes = true, no = false;
     int error = 0;
-    if (domain->facts[OFI4J_HAS_MULTI_RECEIVE]) {
-        error = set_option(endpoint, FI_OPT_MIN_MULTI_RECV, &minimum, sizeof minimum, "the multi-receive minimum");
+    /* The shm of 1.x keeps the minimum in a receive context that only fi_enable makes, and crashes before. */
+    bool minimum_last = domain->kind == OFI4J_SHM && FI_MAJOR(domain->library->version) < 2;
+    if (domain->facts[OFI4J_HAS_MULTI_RECEIVE] && !minimum_last) {
+        error = set_minimum(endpoint, multi_receive_minimum);
     }
     if (!error && is_efa(domain->kind) && rnr_retry >= 0) {
         error = set_option(endpoint, OPTION_RNR_RETRY, &retry, sizeof retry, "the RNR retry count");
@@ -98,7 +105,10 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
         return error;
     }
     error = fi_enable(endpoint->endpoint);
-    return error ? fail_call(domain->library, error, "fi_enable") : 0;
+    if (error) {
+        return fail_call(domain->library, error, "fi_enable");
+    }
+    return minimum_last ? set_minimum(endpoint, multi_receive_minimum) : 0;
 }
 
 int32_t ofi4j_endpoint_address(int64_t handle, void *bytes, int32_t room) {

@@ -8,6 +8,10 @@
 enum { OPERANDS, RESULTS, COMPARANDS };
 
 static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t flags) {
+    /* With both, efa's emulated write of the largest injected size is a long transfer, which reads the bytes later. */
+    if ((flags & OFI4J_POST_INJECT) && endpoint->domain->kind == OFI4J_EFA) {
+        flags &= ~OFI4J_POST_DELIVERY_COMPLETE;
+    }
     return FI_COMPLETION | (flags & OFI4J_POST_DATA ? FI_REMOTE_CQ_DATA : 0) |
            (flags & OFI4J_POST_INJECT ? FI_INJECT : 0) | (flags & OFI4J_POST_MORE ? FI_MORE : 0) |
            ((flags & OFI4J_POST_HIGH_PPS) && is_efa(endpoint->domain->kind) ? FLAG_HIGH_PPS : 0) |
@@ -16,6 +20,11 @@ static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t 
            (flags & (OFI4J_POST_CLAIM | OFI4J_POST_CLAIMED) ? FI_CLAIM : 0) |
            ((flags & OFI4J_POST_DISCARD) || kind == OFI4J_DISCARD ? FI_DISCARD : 0) |
            (kind == OFI4J_PEEK ? FI_PEEK : 0);
+}
+
+/* efa reads the first descriptor whatever the count, so no bytes are one empty segment. efa-direct would refuse it. */
+static size_t segment_count(const struct endpoint *endpoint, int32_t segments) {
+    return segments == 0 && endpoint->domain->kind != OFI4J_EFA_DIRECT ? 1 : (size_t)segments;
 }
 
 void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t length, int64_t descriptor) {
@@ -53,10 +62,11 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
         struct fi_msg_tagged message = {
             .msg_iov = endpoint->segments,
             .desc = endpoint->descriptors,
-            .iov_count = (size_t)segments,
+            .iov_count = segment_count(endpoint, segments),
             .addr = other,
             .tag = (uint64_t)tag,
-            .ignore = (uint64_t)ignore,
+            /* tcp matches a claim by its tag too, which the API does not repeat. */
+            .ignore = flags & OFI4J_POST_CLAIMED ? UINT64_MAX : (uint64_t)ignore,
             .context = context,
             .data = (uint32_t)data,
         };
@@ -65,7 +75,7 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     struct fi_msg message = {
         .msg_iov = endpoint->segments,
         .desc = endpoint->descriptors,
-        .iov_count = (size_t)segments,
+        .iov_count = segment_count(endpoint, segments),
         .addr = other,
         .context = context,
         .data = (uint32_t)data,
@@ -84,7 +94,7 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
     struct fi_msg_rma message = {
         .msg_iov = endpoint->segments,
         .desc = endpoint->descriptors,
-        .iov_count = length > 0,
+        .iov_count = segment_count(endpoint, length > 0),
         .addr = (fi_addr_t)peer,
         .rma_iov = &remote,
         .rma_iov_count = 1,
