@@ -32,6 +32,8 @@ final class Batch implements Consumer<Entry> {
     private final @Nullable Completion[] completions = new Completion[LARGEST];
     private int limit;
     private int delivered;
+
+    @SuppressWarnings("UnusedVariable") // It is read through BUSY.
     private boolean busy;
 
     Batch(Domain domain, CompletionQueue queue) {

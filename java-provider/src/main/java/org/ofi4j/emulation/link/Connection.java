@@ -18,11 +18,8 @@ public interface Connection {
 
     /**
      * Writes as many of the bytes as there is room for, and returns how many. If that is not all of them, {@link
-     * LinkHandler#onWritable} follows (or {@link LinkHandler#onConnected}, on a connection that is still dialling).
+     * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged.
      */
-    int write(ByteBuffer from, int offset, int length);
-
-    /** Writes several pieces as one, like {@link #write(ByteBuffer, int, int)}. It leaves {@code pieces} unchanged. */
     int write(Gather pieces);
 
     /** Closes it; what was written is still delivered if possible. No event follows. It may be repeated. */

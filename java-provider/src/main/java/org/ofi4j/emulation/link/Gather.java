@@ -46,6 +46,37 @@ public final class Gather {
         return this;
     }
 
+    /** Drops so many bytes from the front, because they were written. */
+    public void consume(int written) {
+        bytes -= written;
+        int gone = 0;
+        while (gone < count && written >= lengths[gone]) {
+            written -= lengths[gone++];
+        }
+        int left = count - gone;
+        if (left > 0) {
+            offsets[gone] += written;
+            lengths[gone] -= written;
+            System.arraycopy(buffers, gone, buffers, 0, left);
+            System.arraycopy(offsets, gone, offsets, 0, left);
+            System.arraycopy(lengths, gone, lengths, 0, left);
+        }
+        while (count > left) {
+            buffers[--count] = null;
+        }
+    }
+
+    /** Copies the first bytes, as many as fit, to the start of a buffer, and returns how many. */
+    public int copyTo(ByteBuffer into) {
+        int at = 0;
+        for (int piece = 0; piece < count && at < into.limit(); piece++) {
+            int length = Math.min(lengths[piece], into.limit() - at);
+            into.put(at, buffer(piece), offsets[piece], length);
+            at += length;
+        }
+        return at;
+    }
+
     /** The number of pieces. */
     public int count() {
         return count;

@@ -22,7 +22,7 @@ public interface Link extends AutoCloseable {
     /** The one reentrant lock that owns this link and everything above it. Needs no lock. */
     Lock lock();
 
-    /** The time in nanoseconds. It is never negative and never falls, so times compare with {@code <}. Needs no lock. */
+    /** The time in nanoseconds: never negative and never falling, so times compare with {@code <}. Needs no lock. */
     long nanoTime();
 
     /** A number for incarnations and keys: unguessable on a real network, decided by the seed on a simulated one. */
@@ -44,15 +44,15 @@ public interface Link extends AutoCloseable {
     void poll();
 
     /**
-     * Makes sure that {@link LinkHandler#work()} runs within a millisecond unless somebody polls. Call it after taking
-     * on work or a timer outside a poll. It costs a few nanoseconds when repeated.
+     * Makes sure that {@link LinkHandler#work()} runs within a millisecond of {@code due}, unless somebody polls. Call
+     * it after taking on work or a timer. It is nearly free when repeated.
      */
-    void requestWork();
+    void requestWork(long due);
 
     /**
-     * Calls {@link LinkHandler#work()} and then sleeps, without the lock, until there was traffic, the handler's timer
-     * ran, {@link #wake()} was called (from within that first work, too) or the deadline came. It may return early, so
-     * check what you wait for under the lock, and call it in a loop. Any number of threads may wait.
+     * Calls {@link LinkHandler#work()} and then sleeps, without the lock, until {@link #wake()} is called (from within
+     * that work, too) or the deadline comes. The background worker serves the connections meanwhile. It may return
+     * early, so check what you wait for under the lock, and call it in a loop. Any number of threads may wait.
      *
      * @param deadline a value of {@link #nanoTime()}, or {@link #NEVER}
      */
@@ -63,7 +63,7 @@ public interface Link extends AutoCloseable {
 
     /**
      * Closes the listener and all connections, ends all waits and stops the background worker. The handler hears
-     * nothing more. It may be repeated, and called with or without the lock, but not by the handler.
+     * nothing more. It may be repeated, but not called by the handler.
      */
     @Override
     void close();

@@ -30,9 +30,9 @@ public interface LinkHandler {
     void onLost(Connection connection, Loss loss, String detail);
 
     /**
-     * Does what needs no application: runs timers, transmits, and sends acknowledgements that found no frame to ride on.
-     * The background worker calls it after delivering events and when the returned time has come, and a waiter calls it
-     * before it sleeps.
+     * Does what needs no application: runs timers, transmits, and sends acknowledgements that found no frame to ride
+     * on. The background worker calls it after delivering events and when the returned time has come, and a waiter
+     * calls it before it sleeps.
      *
      * @return when to call again at the latest, by {@link Link#nanoTime()}: 0 if there is more to do at once, or {@link
      *     Link#NEVER}. Work that waits for {@link #onWritable} or for a peer is not a reason to return 0.

@@ -82,11 +82,6 @@ public final class MemoryConnection implements Connection {
     }
 
     @Override
-    public int write(ByteBuffer from, int offset, int length) {
-        return write(new Gather().add(from, offset, length));
-    }
-
-    @Override
     public int write(Gather pieces) {
         int total = Math.min(pieces.bytes(), room());
         int left = total;

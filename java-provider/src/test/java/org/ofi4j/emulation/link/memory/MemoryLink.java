@@ -107,8 +107,8 @@ public final class MemoryLink implements Link {
     }
 
     @Override
-    public void requestWork() {
-        timer = 0;
+    public void requestWork(long due) {
+        timer = Math.min(timer, due);
     }
 
     @Override

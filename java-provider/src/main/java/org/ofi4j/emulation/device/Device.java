@@ -1,0 +1,233 @@
+package org.ofi4j.emulation.device;
+
+import java.util.ArrayDeque;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.Loss;
+import org.ofi4j.spi.Memory;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+/** An emulated EFA adapter with one protection domain, on a link. */
+public final class Device {
+    /** The most bytes in one send. */
+    public static final int LARGEST_MESSAGE = 8928;
+    /** The most bytes in one write or read. */
+    public static final int LARGEST_RDMA = 1 << 30;
+    /** A send of up to so many bytes is copied at its post. */
+    public static final int INLINE = 32;
+    /** The most work requests in a send queue. */
+    public static final int SEND_QUEUE = 4096;
+    /** The most work requests in a receive queue. */
+    public static final int RECEIVE_QUEUE = 32_768;
+
+    static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
+
+    private static final int MOST_QUEUE_PAIRS = 65_536;
+    /** An exported region is registered twice. */
+    private static final int MOST_REGIONS = 262_144;
+    /** Accepted connections that have not said who they are. */
+    private static final int MOST_STRANGERS = 1024;
+
+    final Link link;
+    final Shuffler shuffler;
+    final Sessions sessions = new Sessions(this);
+    long requestCount;
+
+    private final Gid gid;
+    private final Generation generation;
+    private final WorkPool pool = new WorkPool();
+    private final Int2ObjectHashMap<MemoryRegion> regions = new Int2ObjectHashMap<>();
+    private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
+    private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
+    private long timeout = TimeUnit.SECONDS.toNanos(10);
+    private boolean held;
+
+    /** Starts a device. With {@code reorder} it shuffles work, fragments and completions as the seed decides. */
+    public Device(Link link, Generation generation, boolean reorder, long seed) {
+        this.link = link;
+        this.generation = generation;
+        shuffler = new Shuffler(reorder, seed);
+        gid = new Gid(link.address(), link.randomLong());
+        link.start(new Events());
+    }
+
+    /** Its identity. */
+    public Gid gid() {
+        return gid;
+    }
+
+    /** What it can do. */
+    public Generation generation() {
+        return generation;
+    }
+
+    /** Where work requests come from. */
+    public WorkPool pool() {
+        return pool;
+    }
+
+    /** Registers memory under a random key, at a random remote address. */
+    public MemoryRegion register(Memory memory, boolean remotelyWritable) {
+        if (regions.size() == MOST_REGIONS) {
+            throw new FabricException(
+                    ErrorCode.ENOMEM,
+                    "cannot register " + memory.size() + " bytes: the device has its limit of " + MOST_REGIONS
+                            + " registrations; close some regions");
+        }
+        long random;
+        do {
+            random = link.randomLong();
+        } while ((int) random == 0 || regions.containsKey((int) random));
+        long address = (1L << 46) + ((random >>> 32) << 12);
+        MemoryRegion region = new MemoryRegion(memory, (int) random, address, remotelyWritable);
+        regions.put(region.key(), region);
+        return region;
+    }
+
+    /** Deregisters a region. From now on the device touches none of its bytes, and work that needs them fails. */
+    public void deregister(MemoryRegion region) {
+        sessions.all().forEach(Session::stopBorrowing);
+        regions.remove(region.key());
+        region.kill();
+    }
+
+    /** The region that lets a peer have this range, or null. */
+    public @Nullable MemoryRegion find(long key, long address, long length, boolean writing) {
+        MemoryRegion region = regions.get((int) key);
+        return region != null && region.allows(address, length, writing) ? region : null;
+    }
+
+    /** Makes a queue pair with the lowest free number. */
+    public QueuePair createQueuePair(QueuePair.Owner owner, int rnrRetry, boolean unsolicited) {
+        if (queuePairs.size() == MOST_QUEUE_PAIRS) {
+            throw new FabricException(ErrorCode.ENOMEM, "a device has at most " + MOST_QUEUE_PAIRS + " endpoints");
+        }
+        int number = 0;
+        while (queuePairs.containsKey(number)) {
+            number++;
+        }
+        // As on EFA, keys with the highest bit set are not for programs.
+        int qkey = (int) link.randomLong() >>> 1;
+        QueuePair queuePair = new QueuePair(this, owner, number, qkey, rnrRetry, unsolicited && generation.writes());
+        queuePairs.put(number, queuePair);
+        return queuePair;
+    }
+
+    @Nullable
+    QueuePair find(int number, int qkey) {
+        QueuePair queuePair = queuePairs.get(number);
+        return queuePair != null && queuePair.qkey() == qkey ? queuePair : null;
+    }
+
+    void destroy(QueuePair queuePair) {
+        // An adapter would have sent its acknowledgements, and what was rung, long ago.
+        step(true);
+        queuePairs.remove(queuePair.number());
+        sessions.all().forEach(session -> session.forget(queuePair));
+    }
+
+    /** Does the device's work on this thread, without blocking. */
+    public void poll() {
+        link.poll();
+        step(false);
+    }
+
+    void onDoorbell() {
+        if (shuffler.isOn()) {
+            // Work can only be shuffled if some is pending, so it is left for the next poll or the background.
+            link.requestWork(0);
+        } else {
+            step(false);
+        }
+    }
+
+    private void step(boolean ackNow) {
+        if (sessions.anyActive()) {
+            link.requestWork(sessions.step(link.nanoTime(), ackNow));
+        }
+    }
+
+    /** Keeps it from starting requests, or lets it go on. */
+    public void hold(boolean on) {
+        held = on;
+        link.requestWork(0);
+    }
+
+    boolean isHeld() {
+        return held;
+    }
+
+    /** Sets how long work waits for a silent peer, or under a hold. */
+    public void timeout(long nanos) {
+        timeout = nanos;
+        link.requestWork(0);
+    }
+
+    long timeout() {
+        return timeout;
+    }
+
+    /** Sends the acknowledgements that it owes, and closes its link. */
+    public void close() {
+        step(true);
+        link.close();
+    }
+
+    /** Drops accepted connections that stay silent, and returns when the next would be dropped. */
+    private long dropStrangers(long now) {
+        while (!strangers.isEmpty()) {
+            Wire oldest = strangers.getFirst();
+            if (oldest.isOpen() && !oldest.isEstablished()) {
+                if (now < oldest.openedAt + timeout && strangers.size() <= MOST_STRANGERS) {
+                    return oldest.openedAt + timeout;
+                }
+                oldest.close();
+            }
+            strangers.removeFirst();
+        }
+        return Link.NEVER;
+    }
+
+    private final class Events implements LinkHandler {
+        @Override
+        public void onAccepted(Connection connection) {
+            strangers.addLast(new Wire(Device.this, connection, null));
+            dropStrangers(link.nanoTime());
+        }
+
+        @Override
+        public void onConnected(Connection connection) {
+            wire(connection).onConnected();
+        }
+
+        @Override
+        public void onReadable(Connection connection) {
+            wire(connection).onReadable();
+        }
+
+        @Override
+        public void onWritable(Connection connection) {
+            wire(connection).onWritable();
+        }
+
+        @Override
+        public void onLost(Connection connection, Loss loss, String detail) {
+            wire(connection).onLost(loss, detail);
+        }
+
+        @Override
+        public long work() {
+            long now = link.nanoTime();
+            return Math.min(sessions.step(now, true), dropStrangers(now));
+        }
+
+        private static Wire wire(Connection connection) {
+            return (Wire) requireNonNull(connection.attachment());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package org.ofi4j.emulation.device;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.spi.Memory;
+/** Collects frames for one write. Headers and small payloads are copied; large ones go straight from their region. */
+final class FrameWriter {
+    private static final int STAGING = 16 * 1024;
+    private static final int COPY_UP_TO = 1024;
+    private static final int LARGEST_BATCH = 256 * 1024;
+    /** A header, and a packet's segments. */
+    private static final int PIECES_PER_FRAME = 6;
+
+    /** The header that {@link #begin} writes. */
+    final Frame frame = new Frame();
+
+    private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING).order(ByteOrder.LITTLE_ENDIAN);
+    private final Gather pieces = new Gather();
+    private int staged;
+    private boolean borrows;
+
+    boolean hasRoom() {
+        return staged <= STAGING - Frame.BYTES - COPY_UP_TO
+                && pieces.count() <= Gather.CAPACITY - PIECES_PER_FRAME
+                && pieces.bytes() < LARGEST_BATCH;
+    }
+
+    boolean isEmpty() {
+        return pieces.bytes() == 0;
+    }
+
+    void begin() {
+        frame.write(staging, staged);
+        stage(Frame.BYTES);
+    }
+
+    void add(Gid gid) {
+        gid.write(staging, staged);
+        stage(Gid.BYTES);
+    }
+
+    /** Adds part of the payload of the frame that was begun last. */
+    void add(MemoryRegion region, long offset, int length) {
+        Memory memory = region.memory();
+        if (frame.length <= COPY_UP_TO) {
+            memory.get(offset, staging, staged, length);
+            stage(length);
+        } else {
+            pieces.add(memory.window(offset), memory.index(offset), length);
+            borrows = true;
+        }
+    }
+
+    private void stage(int length) {
+        pieces.add(staging, staged, length);
+        staged += length;
+    }
+
+    /** Writes what it can, and returns whether that was all. */
+    boolean flush(Connection connection) {
+        if (!isEmpty()) {
+            pieces.consume(connection.write(pieces));
+        }
+        if (isEmpty()) {
+            staged = 0;
+            borrows = false;
+        }
+        return isEmpty();
+    }
+
+    /** Copies what is unwritten, so that its frames can be finished although their memory goes away. */
+    void stopBorrowing() {
+        if (borrows) {
+            ByteBuffer copy = ByteBuffer.allocateDirect(pieces.bytes());
+            pieces.copyTo(copy);
+            pieces.clear().add(copy, 0, copy.capacity());
+            borrows = false;
+        }
+    }
+}

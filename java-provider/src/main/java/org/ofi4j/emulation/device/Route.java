@@ -1,0 +1,43 @@
+package org.ofi4j.emulation.device;
+
+/** The way from a queue pair to one of a peer's, with the work that waits on it. It holds an address handle. */
+public final class Route {
+    final QueuePair queuePair;
+    final Session session;
+    final int destinationQp;
+    final int qkey;
+    final WorkQueue waiting = new WorkQueue();
+    boolean inTurn;
+    private boolean closed;
+
+    Route(QueuePair queuePair, Session session, int destinationQp, int qkey) {
+        this.queuePair = queuePair;
+        this.session = session;
+        this.destinationQp = destinationQp;
+        this.qkey = qkey;
+        session.handles++;
+    }
+
+    /** A number below 65,536 for the peer's device, which no other has while this route is open. */
+    public int device() {
+        return session.number;
+    }
+
+    /** The peer's queue pair. */
+    public int queuePair() {
+        return destinationQp;
+    }
+
+    /** The peer's Q key. */
+    public int qkey() {
+        return qkey;
+    }
+
+    /** Gives up its address handle. It may be repeated. */
+    public void close() {
+        if (!closed) {
+            closed = true;
+            session.handles--;
+        }
+    }
+}

@@ -1,0 +1,219 @@
+package org.ofi4j.emulation.device;
+
+import java.nio.ByteBuffer;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.Loss;
+import org.jspecify.annotations.Nullable;
+/** All that a device knows of one other: the connection to it, and the work in both directions, which outlives that. */
+final class Session {
+    private static final long SHORTEST_REDIAL = 10_000_000;
+    private static final long REDIAL_SPREAD = 90_000_000;
+    /** So many writes at most in one step, so that reading gets its turn. */
+    private static final int MOST_WRITES = 8;
+
+    final Gid gid;
+    final int number;
+    final Requester requester;
+    final Responder responder;
+    int handles;
+    boolean active;
+    long lastUsed;
+
+    private final Device device;
+    private @Nullable Wire wire;
+    private @Nullable Loop loop;
+    private boolean everConnected;
+    private long dialAt;
+    /** Since when work has waited without an answer, or 0; and the last answered request at that time. */
+    private long waitingSince;
+
+    private long waitingAfter;
+
+    Session(Device device, Gid gid, int number) {
+        this.device = device;
+        this.gid = gid;
+        this.number = number;
+        requester = new Requester(device);
+        responder = new Responder(device, this);
+    }
+
+    @Nullable
+    Wire wire() {
+        return wire;
+    }
+
+    void submit(WorkRequest work) {
+        requester.submit(work);
+        device.sessions.activate(this);
+    }
+
+    /** Makes a connection whose hellos are done the one to use. */
+    void adopt(Wire greeted, long peerExecuted) {
+        if (wire != null && wire != greeted) {
+            wire.close();
+        }
+        wire = greeted;
+        greeted.establish();
+        everConnected = true;
+        requester.onConnected(peerExecuted);
+        responder.onConnected();
+        device.sessions.activate(this);
+    }
+
+    void onHeader(Frame frame, FrameReader reader) throws BadFrameException {
+        device.sessions.activate(this);
+        if (frame.ack > requester.answered() || frame.type == Frame.NAK || frame.type == Frame.READ_DATA) {
+            requester.onHeader(frame, reader);
+        }
+        if (frame.isRequest()) {
+            responder.onHeader(frame, reader);
+        }
+    }
+
+    void onWhole(Frame frame, ByteBuffer payload, int at) {
+        device.sessions.activate(this);
+        if (frame.isRequest()) {
+            responder.onWhole(frame, payload, at);
+        } else if (frame.type != Frame.ACK) {
+            requester.onAnswer(frame);
+        }
+    }
+
+    void onWritable() {
+        device.sessions.activate(this);
+    }
+
+    void onLost(Loss loss, String detail, boolean established) {
+        wire = null;
+        if (loss == Loss.FORBIDDEN) {
+            Device.LOG.log(System.Logger.Level.WARNING, "cannot reach " + gid.address() + ": " + detail);
+        }
+        if (loss == Loss.REFUSED || loss == Loss.FORBIDDEN) {
+            giveUp(silence());
+        } else if (!established) {
+            dialAt = device.link.nanoTime() + SHORTEST_REDIAL + Math.floorMod(device.link.randomLong(), REDIAL_SPREAD);
+        }
+        device.sessions.activate(this);
+    }
+
+    private int silence() {
+        return everConnected ? EfaStatus.UNRESPONSIVE : EfaStatus.UNREACHABLE;
+    }
+
+    /** Drops the connection and fails all work. Later work dials afresh. */
+    void giveUp(int status) {
+        if (wire != null) {
+            wire.close();
+            wire = null;
+            loop = null;
+        }
+        waitingSince = 0;
+        requester.failAll(status);
+    }
+
+    /**
+     * Runs timers and writes.
+     *
+     * @param ackNow whether an acknowledgement may not wait for a frame to ride on
+     * @return when to call again, or {@link Link#NEVER} if only a frame, a post or room to write can bring more to do
+     */
+    long step(long now, boolean ackNow) {
+        lastUsed = now;
+        requester.retryDue(now);
+        long deadline = deadline(now);
+        if (now >= deadline) {
+            if (device.isHeld() && !requester.hasUnanswered()) {
+                requester.failAll(EfaStatus.UNRESPONSIVE);
+            } else {
+                giveUp(silence());
+            }
+            deadline = deadline(now);
+        }
+        long due = Math.min(deadline, requester.nextRetry());
+        if (wire == null && requester.isWaiting()) {
+            if (now < dialAt) {
+                return Math.min(due, dialAt);
+            }
+            connect();
+        }
+        if (wire == null || !wire.isEstablished()) {
+            return due;
+        }
+        due = Math.min(due, write(wire, now, ackNow));
+        if (loop != null && loop.hasBytes()) {
+            wire.onReadable();
+            return 0;
+        }
+        return due;
+    }
+
+    private long deadline(long now) {
+        if (!requester.isWaiting()) {
+            waitingSince = 0;
+            return Link.NEVER;
+        }
+        if (waitingSince == 0 || waitingAfter != requester.answered()) {
+            waitingSince = now;
+            waitingAfter = requester.answered();
+        }
+        return waitingSince + device.timeout();
+    }
+
+    private void connect() {
+        if (gid.equals(device.gid())) {
+            loop = new Loop();
+            adopt(new Wire(device, loop, this), 0);
+        } else {
+            wire = new Wire(device, device.link.dial(gid.address()), this);
+        }
+    }
+
+    private long write(Wire on, long now, boolean ackNow) {
+        FrameWriter out = on.writer;
+        // A connection that was full says when it has room again, except for the loop.
+        if (!out.isEmpty() && (loop == null || !out.flush(loop))) {
+            return Link.NEVER;
+        }
+        for (int writes = 0; writes < MOST_WRITES; writes++) {
+            responder.fill(out);
+            long ackDue = responder.ackDue(now);
+            if (!responder.hasAnswers() && requester.fill(out, responder.ack())) {
+                responder.onAckSent();
+            } else if (!responder.hasAnswers() && out.hasRoom() && ackDue <= (ackNow ? Link.NEVER - 1 : now)) {
+                out.frame.reset(Frame.ACK, 0, responder.ack());
+                out.begin();
+                responder.onAckSent();
+            }
+            if (!out.flush(on.connection)) {
+                return Link.NEVER;
+            }
+            if (!responder.hasAnswers() && !requester.canWrite()) {
+                return responder.ackDue(now);
+            }
+        }
+        return 0;
+    }
+
+    /** Lets go of memory that is about to go away. */
+    void stopBorrowing() {
+        if (wire != null) {
+            wire.writer.stopBorrowing();
+        }
+    }
+
+    void forget(QueuePair queuePair) {
+        stopBorrowing();
+        boolean answerWasItsOwn = requester.forget(queuePair);
+        Frame arriving = wire == null ? null : wire.reader.current();
+        if (wire == null || arriving == null) {
+            return;
+        }
+        if (arriving.type == Frame.WRITE && arriving.destinationQp == queuePair.number()) {
+            responder.abandonWrite();
+            wire.reader.stopLanding();
+        } else if (arriving.type == Frame.READ_DATA && answerWasItsOwn) {
+            wire.reader.stopLanding();
+        }
+    }
+}

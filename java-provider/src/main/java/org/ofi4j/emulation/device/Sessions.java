@@ -1,0 +1,111 @@
+package org.ofi4j.emulation.device;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.ofi4j.emulation.link.Link;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+/** A device's sessions, and among them those that have something to do. */
+final class Sessions {
+    private static final int MOST = 65_536;
+    /** How long an unused session is kept, so that its peer's duplicates are known as such. */
+    private static final long MEMORY = TimeUnit.MINUTES.toNanos(10);
+
+    private final Device device;
+    private final Map<Gid, Session> byGid = new LinkedHashMap<>();
+    private final Int2ObjectHashMap<Session> byNumber = new Int2ObjectHashMap<>();
+    private final List<Session> active = new ArrayList<>();
+    private int nextNumber;
+    private int sweepAt = 64;
+
+    Sessions(Device device) {
+        this.device = device;
+    }
+
+    Collection<Session> all() {
+        return byGid.values();
+    }
+
+    @Nullable
+    Session byNumber(int number) {
+        return byNumber.get(number);
+    }
+
+    /** The session towards a GID that a program names. */
+    Session reach(Gid gid) {
+        if (device.gid().address().isLoopback() && !gid.address().isLoopback()) {
+            throw new FabricException(
+                    ErrorCode.EADDRNOTAVAIL,
+                    "this device is bound to loopback and cannot reach " + gid.address()
+                            + ": add bind=ADDRESS to its target");
+        }
+        Session session = find(gid);
+        if (session == null) {
+            throw new FabricException(ErrorCode.ENOMEM, "a device knows at most " + MOST + " other devices");
+        }
+        return session;
+    }
+
+    /** The session towards a GID, made if need be, or null if there are too many. */
+    @Nullable
+    Session find(Gid gid) {
+        Session session = byGid.get(gid);
+        if (session != null) {
+            return session;
+        }
+        long now = device.link.nanoTime();
+        if (byGid.size() >= sweepAt) {
+            long before = byGid.size() == MOST ? now : now - MEMORY;
+            byGid.values().removeIf(old -> isForgettable(old, before) && byNumber.remove(old.number) != null);
+            sweepAt = Math.min(MOST, 2 * byGid.size() + 64);
+        }
+        if (byGid.size() == MOST) {
+            return null;
+        }
+        do {
+            nextNumber = (nextNumber + 1) % MOST;
+        } while (byNumber.containsKey(nextNumber));
+        session = new Session(device, gid, nextNumber);
+        session.lastUsed = now;
+        byGid.put(gid, session);
+        byNumber.put(nextNumber, session);
+        return session;
+    }
+
+    private static boolean isForgettable(Session session, long before) {
+        return session.handles == 0 && !session.active && session.wire() == null && session.lastUsed < before;
+    }
+
+    void activate(Session session) {
+        if (!session.active) {
+            session.active = true;
+            active.add(session);
+        }
+    }
+
+    boolean anyActive() {
+        return !active.isEmpty();
+    }
+
+    /** Steps each active session, and returns the earliest time at which one wants its next step. */
+    long step(long now, boolean ackNow) {
+        long earliest = Link.NEVER;
+        for (int i = active.size() - 1; i >= 0; i--) {
+            Session session = active.get(i);
+            long due = session.step(now, ackNow);
+            earliest = Math.min(earliest, due);
+            if (due == Link.NEVER) {
+                session.active = false;
+                active.set(i, active.get(active.size() - 1));
+                active.remove(active.size() - 1);
+            }
+        }
+        return earliest;
+    }
+}

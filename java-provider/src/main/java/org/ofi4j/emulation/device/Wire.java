@@ -1,0 +1,141 @@
+package org.ofi4j.emulation.device;
+
+import java.nio.ByteBuffer;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.emulation.link.Loss;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+/** One connection to another device: its hellos, and then its frames, which it hands to that device's session. */
+final class Wire implements FrameReader.Handler {
+    /** The status of a hello that refuses, because the acceptor's own dial wins. */
+    private static final int CROSSED = 10;
+
+    final Connection connection;
+    final FrameReader reader = new FrameReader();
+    final FrameWriter writer = new FrameWriter();
+    final long openedAt;
+    private final Device device;
+    private @Nullable Session session;
+    private boolean helloSent;
+    private boolean established;
+    private boolean open = true;
+
+    /** A dialled connection has its session from the start, and an accepted one from its hello. */
+    Wire(Device device, Connection connection, @Nullable Session session) {
+        this.device = device;
+        this.connection = connection;
+        this.session = session;
+        openedAt = device.link.nanoTime();
+        connection.attach(this);
+    }
+
+    boolean isEstablished() {
+        return established;
+    }
+
+    void establish() {
+        established = true;
+    }
+
+    @Override
+    public boolean isOpen() {
+        return open;
+    }
+
+    void onConnected() {
+        Session to = requireNonNull(session);
+        sendHello(device.gid(), to.gid, EfaStatus.OK, to.responder.executed());
+    }
+
+    private void sendHello(Gid from, Gid to, int status, long executed) {
+        Frame frame = writer.frame.reset(Frame.HELLO, 0, executed);
+        frame.status = status;
+        frame.length = 2 * Gid.BYTES;
+        writer.begin();
+        writer.add(from);
+        writer.add(to);
+        writer.flush(connection);
+        helloSent = true;
+    }
+
+    void onReadable() {
+        try {
+            reader.read(connection, this);
+        } catch (BadFrameException e) {
+            Device.LOG.log(System.Logger.Level.WARNING, "dropping a connection, because " + e.getMessage());
+            close();
+            if (session != null) {
+                session.giveUp(EfaStatus.BAD_STATUS);
+            }
+        }
+    }
+
+    void onWritable() {
+        if (writer.flush(connection) && established) {
+            requireNonNull(session).onWritable();
+        }
+    }
+
+    void onLost(Loss loss, String detail) {
+        close();
+        if (session != null) {
+            session.onLost(loss, detail, established);
+        }
+    }
+
+    @Override
+    public void onHeader(Frame frame) throws BadFrameException {
+        if (established == (frame.type == Frame.HELLO)) {
+            throw new BadFrameException("a hello must be the first frame, and only that");
+        }
+        if (established) {
+            requireNonNull(session).onHeader(frame, reader);
+        }
+    }
+
+    @Override
+    public void onWhole(Frame frame, ByteBuffer payload, int at) throws BadFrameException {
+        if (established) {
+            requireNonNull(session).onWhole(frame, payload, at);
+            return;
+        }
+        Gid from = Gid.read(payload, at);
+        Gid to = Gid.read(payload, at + Gid.BYTES);
+        if (from == null || to == null || from.equals(device.gid())) {
+            throw new BadFrameException("a hello names an impossible device");
+        }
+        if (session == null) {
+            answerHello(from, to, frame.ack);
+        } else if (frame.status == CROSSED) {
+            onLost(Loss.BROKEN, "the peer's own connection wins");
+        } else if (frame.status != EfaStatus.OK || !from.equals(session.gid)) {
+            session.giveUp(EfaStatus.BAD_DESTINATION);
+        } else {
+            session.adopt(this, frame.ack);
+        }
+    }
+
+    private void answerHello(Gid from, Gid to, long peerExecuted) {
+        if (!to.equals(device.gid())) {
+            sendHello(to, from, EfaStatus.BAD_DESTINATION, 0);
+            close();
+            return;
+        }
+        Session known = device.sessions.find(from);
+        Wire own = known == null ? null : known.wire();
+        if (known == null || (own != null && own.helloSent && !own.established && to.compareTo(from) < 0)) {
+            sendHello(to, from, CROSSED, 0);
+            close();
+            return;
+        }
+        session = known;
+        sendHello(to, from, EfaStatus.OK, known.responder.executed());
+        known.adopt(this, peerExecuted);
+    }
+
+    void close() {
+        open = false;
+        connection.close();
+    }
+}

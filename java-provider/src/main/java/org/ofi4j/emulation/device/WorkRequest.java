@@ -1,0 +1,117 @@
+package org.ofi4j.emulation.device;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Memory;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+/** A transmit or a receive, from its post to its completion, with a buffer of its own for headers and copies. */
+public final class WorkRequest {
+    /** What a work request does. */
+    public enum Opcode {
+        SEND,
+        WRITE,
+        READ,
+        RECEIVE,
+        /** A peer's write with data has landed. */
+        WRITTEN
+    }
+
+    /** Its own bytes, little-endian. */
+    public final ByteBuffer buffer;
+    /** The bytes that it moves. A write or read has at most one segment. */
+    public final Segments segments = new Segments();
+
+    /** What it does. */
+    public Opcode opcode = Opcode.SEND;
+    /** The remote region's key. */
+    public int key;
+    /** The remote address of the first byte. */
+    public long address;
+    /** Whether {@link #data} is valid. */
+    public boolean hasData;
+    /** The remote data. */
+    public int data;
+    /** How it ended: one of {@link EfaStatus}. */
+    public int status;
+    /** The length of what arrived. */
+    public int length;
+    /** The device that it came from: a {@link Route#device()}. */
+    public int sourceDevice;
+    /** The queue pair that it came from. */
+    public int sourceQp;
+    /** For its poster. */
+    public long token;
+    /** For its poster. */
+    public @Nullable Object owner;
+    /** For its poster, to make a list. */
+    public @Nullable WorkRequest next;
+
+    final int sizeClass;
+
+    @Nullable
+    Route route;
+
+    int fragments;
+    int started;
+    int unanswered;
+    /** Fragments go in the order first, first + stride, first + 2 × stride, and so on, modulo their number. */
+    int first;
+
+    int stride;
+    /** Whether it is in its route's queue. */
+    boolean waiting;
+
+    int retries;
+    long retryAt;
+
+    private final MemoryRegion own;
+
+    WorkRequest(ByteBuffer buffer, int sizeClass) {
+        this.buffer = buffer.order(ByteOrder.LITTLE_ENDIAN);
+        this.sizeClass = sizeClass;
+        own = new MemoryRegion(Memory.of(buffer), 0, 0, false);
+    }
+
+    /** Appends the first bytes of its own buffer to its segments. */
+    public WorkRequest addOwn(int bytes) {
+        segments.add(own, 0, bytes);
+        return this;
+    }
+
+    Route route() {
+        return requireNonNull(route);
+    }
+
+    int nextFragment() {
+        return fragments == 1 ? 0 : (int) ((first + (long) started * stride) % fragments);
+    }
+
+    int fragmentLength(int fragment) {
+        return (int) Math.min(Frame.FRAGMENT, segments.length() - (long) fragment * Frame.FRAGMENT);
+    }
+
+    /** Whether another fragment may start. That which carries the data waits until all others have succeeded. */
+    boolean canStart() {
+        return status == EfaStatus.OK && started < fragments && !(hasData && started == fragments - 1 && unanswered > 0);
+    }
+
+    /** Keeps the first failure. */
+    void fail(int failure) {
+        if (status == EfaStatus.OK) {
+            status = failure;
+        }
+    }
+
+    void clear() {
+        segments.clear();
+        hasData = false;
+        status = EfaStatus.OK;
+        length = 0;
+        token = 0;
+        owner = null;
+        next = null;
+        route = null;
+    }
+}

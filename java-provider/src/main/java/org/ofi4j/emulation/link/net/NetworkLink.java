@@ -1,0 +1,287 @@
+package org.ofi4j.emulation.link.net;
+
+import io.netty.channel.IoEventLoop;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.util.concurrent.locks.Condition;
+import org.ofi4j.emulation.link.Connection;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.LinkAddress;
+import org.ofi4j.emulation.link.LinkHandler;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import org.ofi4j.emulation.link.Loss;
+import java.net.NetworkInterface;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.ReentrantLock;
+import java.security.SecureRandom;
+import org.ofi4j.emulation.link.shm.SharedRings;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+/** A listener on a real address, and its connections. */
+public final class NetworkLink implements Link {
+    static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
+
+    private static final int MOST_CONNECTIONS = 65_536;
+    /** How often a poll spends system calls on the listener, and on the sockets of shared memory. */
+    private static final long SLOW_PERIOD = 500_000;
+    /** Each poll reads the sockets that moved bytes within this time, and a few of the others in turn. */
+    private static final long HOT = 2_000_000;
+
+    private static final int COLD_PER_POLL = 2;
+    private static final long ORIGIN = System.nanoTime() - 1_000_000_000;
+
+    final Carrier carrier;
+    private final Io io;
+    private final RawSocket listener;
+    private final LinkAddress address;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition woken = lock.newCondition();
+    private final SecureRandom random = new SecureRandom();
+    private final List<SocketConnection> connections = new ArrayList<>();
+    private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
+    private final Worker worker;
+    private @Nullable LinkHandler handler;
+    private long nextSlowPoll;
+    private long nextAccept;
+    private long wakes;
+    private int coldCursor;
+    private int sleepers;
+    private boolean anyClosed;
+    private boolean closed;
+
+    /** Listens on a free port of an IPv4 address. */
+    public NetworkLink(InetAddress bind, Io io, Carrier carrier) throws IOException {
+        this.io = io;
+        this.carrier = carrier;
+        listener = io.listen(bind);
+        address = new LinkAddress(ByteBuffer.wrap(bind.getAddress()).getInt(), listener.port());
+        try {
+            worker = Worker.start(this, io);
+        } catch (IOException e) {
+            listener.destroy();
+            throw e;
+        }
+        if (carrier != Carrier.TCP) {
+            SharedRings.removeAbandoned();
+        }
+    }
+
+    @Override
+    public LinkAddress address() {
+        return address;
+    }
+
+    @Override
+    public String description() {
+        return switch (carrier) {
+            case AUTO -> "shared memory within the host, else TCP";
+            case TCP -> "TCP";
+            case SHM -> "shared memory";
+        } + " (" + io + ")";
+    }
+
+    @Override
+    public Lock lock() {
+        return lock;
+    }
+
+    @Override
+    public long nanoTime() {
+        return System.nanoTime() - ORIGIN;
+    }
+
+    @Override
+    public long randomLong() {
+        return random.nextLong();
+    }
+
+    @Override
+    public void start(LinkHandler linkHandler) {
+        lock.lock();
+        try {
+            handler = linkHandler;
+            requestWork(0);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public Connection dial(LinkAddress remote) {
+        SocketConnection connection;
+        try {
+            InetAddress host = InetAddress.getByName(remote.host());
+            boolean offers =
+                    carrier != Carrier.TCP && (remote.isLoopback() || NetworkInterface.getByInetAddress(host) != null);
+            connection = carrier == Carrier.SHM && !offers
+                    ? SocketConnection.failed(this, Loss.FORBIDDEN, "link=shm cannot reach another host")
+                    : SocketConnection.dialled(this, io.dial(new InetSocketAddress(host, remote.port())), offers);
+        } catch (IOException e) {
+            connection = SocketConnection.failed(this, SocketConnection.lossOfDial(e), e.toString());
+        }
+        connections.add(connection);
+        requestWork(0);
+        return connection;
+    }
+
+    @Override
+    public void poll() {
+        long now = nanoTime();
+        worker.notePoll(now);
+        boolean slow = now >= nextSlowPoll;
+        if (slow) {
+            nextSlowPoll = now + SLOW_PERIOD;
+            accept(now);
+        }
+        LinkHandler to = requireNonNull(handler);
+        int count = connections.size();
+        coldCursor = coldCursor + COLD_PER_POLL < count ? coldCursor + COLD_PER_POLL : 0;
+        for (int i = 0; i < count; i++) {
+            SocketConnection connection = connections.get(i);
+            boolean inTurn = i >= coldCursor && i < coldCursor + COLD_PER_POLL;
+            connection.serve(to, connection.isShared() ? slow : inTurn || now - connection.lastActive < HOT);
+        }
+        dropClosed();
+    }
+
+    long lastPoll() {
+        return worker.lastPoll();
+    }
+
+    private void accept(long now) {
+        if (now < nextAccept) {
+            return;
+        }
+        try {
+            for (RawSocket socket = listener.accept(); socket != null; socket = listener.accept()) {
+                if (connections.size() < MOST_CONNECTIONS) {
+                    connections.add(SocketConnection.accepted(this, socket));
+                } else {
+                    retire(socket);
+                }
+            }
+        } catch (IOException e) {
+            // The listener stays readable, so without a pause the worker would spin on it.
+            nextAccept = now + TimeUnit.SECONDS.toNanos(1);
+            LOG.log(System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
+        }
+    }
+
+    private void dropClosed() {
+        if (anyClosed) {
+            anyClosed = false;
+            connections.removeIf(SocketConnection::isClosed);
+        }
+    }
+
+    /** Ends a socket's traffic, and leaves the rest to the worker. */
+    void retire(@Nullable RawSocket socket) {
+        anyClosed = true;
+        if (socket != null) {
+            try {
+                socket.shutdown();
+            } catch (IOException e) {
+                LOG.log(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
+            }
+            retired.add(socket);
+            worker.requestWork(0);
+        }
+    }
+
+    /** The worker's turn. It returns when the next is due at the latest, or -1 once the link is closed. */
+    long takeTurn(IoEventLoop loop) {
+        long due = NEVER;
+        if (!closed && handler != null) {
+            serveReady(handler);
+            due = handler.work();
+            dropClosed();
+            if (nanoTime() < nextAccept) {
+                due = Math.min(due, nextAccept);
+            } else {
+                listener.watch(loop, false);
+            }
+            for (int i = 0; i < connections.size(); i++) {
+                SocketConnection connection = connections.get(i);
+                due = connection.watch(loop) ? Math.min(due, connection.deadline()) : 0;
+            }
+        }
+        destroyRetired();
+        return closed ? -1 : due;
+    }
+
+    private void serveReady(LinkHandler to) {
+        long now = nanoTime();
+        if (listener.ready) {
+            listener.ready = false;
+            accept(now);
+        }
+        for (int i = 0; i < connections.size(); i++) {
+            SocketConnection connection = connections.get(i);
+            RawSocket socket = connection.socket;
+            boolean ready = socket != null && (socket.ready || now >= connection.deadline());
+            if (socket != null) {
+                socket.ready = false;
+            }
+            connection.serve(to, ready);
+        }
+    }
+
+    /** Frees the sockets that were retired, and returns whether there were any. It needs no lock. */
+    boolean destroyRetired() {
+        boolean any = !retired.isEmpty();
+        while (!retired.isEmpty()) {
+            try {
+                retired.remove().destroy();
+            } catch (IOException e) {
+                LOG.log(System.Logger.Level.WARNING, "cannot close a socket", e);
+            }
+        }
+        return any;
+    }
+
+    @Override
+    public void requestWork(long due) {
+        worker.requestWork(due);
+    }
+
+    @Override
+    public void await(long deadline) throws InterruptedException {
+        long seen = wakes;
+        long due = requireNonNull(handler).work();
+        if (wakes != seen || closed) {
+            return;
+        }
+        worker.requestWork(due);
+        sleepers++;
+        worker.setNeeded(true);
+        try {
+            woken.awaitNanos(deadline - nanoTime());
+        } finally {
+            worker.setNeeded(--sleepers > 0 || closed);
+        }
+    }
+
+    @Override
+    public void wake() {
+        wakes++;
+        if (sleepers > 0) {
+            woken.signalAll();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            retire(listener);
+            connections.forEach(SocketConnection::close);
+            connections.clear();
+            worker.setNeeded(true);
+            wake();
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package org.ofi4j.emulation.link.net;
+
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
+import io.netty.channel.nio.NioIoOps;
+import java.nio.ByteBuffer;
+import org.ofi4j.emulation.link.Gather;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+/** A socket of the JDK's. Its calls move a buffer's position, which others share, so bytes pass through its own. */
+final class NioSocket extends RawSocket implements NioIoHandle {
+    private static final int BOUNCE_BYTES = 128 * 1024;
+    private static final ThreadLocal<ByteBuffer> BOUNCE =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(BOUNCE_BYTES));
+
+    private final SelectableChannel channel;
+    private @Nullable IoRegistration registration;
+    private int interest;
+
+    private NioSocket(SelectableChannel channel) {
+        this.channel = channel;
+    }
+
+    private interface SetUp {
+        void run() throws IOException;
+    }
+
+    static NioSocket listen(InetAddress address) throws IOException {
+        ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.INET);
+        return wrap(listener, () -> listener.bind(new InetSocketAddress(address, 0), BACKLOG));
+    }
+
+    static NioSocket dial(InetSocketAddress address) throws IOException {
+        SocketChannel stream = SocketChannel.open(StandardProtocolFamily.INET);
+        return wrap(stream, () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true).connect(address));
+    }
+
+    private static NioSocket wrap(SelectableChannel channel, SetUp setUp) throws IOException {
+        try {
+            channel.configureBlocking(false);
+            setUp.run();
+            return new NioSocket(channel);
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+    }
+
+    @Override
+    int port() {
+        return ((ServerSocketChannel) channel).socket().getLocalPort();
+    }
+
+    @Override
+    @Nullable
+    RawSocket accept() throws IOException {
+        SocketChannel stream = ((ServerSocketChannel) channel).accept();
+        return stream == null ? null : wrap(stream, () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true));
+    }
+
+    @Override
+    boolean finishConnect() throws IOException {
+        return stream().finishConnect();
+    }
+
+    @Override
+    int read(ByteBuffer into, int offset, int length) throws IOException {
+        ByteBuffer bounce = bounce(length);
+        int count = stream().read(bounce);
+        if (count > 0) {
+            into.put(offset, bounce, 0, count);
+        }
+        return count;
+    }
+
+    @Override
+    int write(ByteBuffer from, int offset, int length) throws IOException {
+        ByteBuffer bounce = bounce(length);
+        return stream().write(bounce.put(0, from, offset, bounce.limit()));
+    }
+
+    @Override
+    int write(Gather pieces) throws IOException {
+        ByteBuffer bounce = bounce(pieces.bytes());
+        pieces.copyTo(bounce);
+        return stream().write(bounce);
+    }
+
+    private static ByteBuffer bounce(int length) {
+        return BOUNCE.get().clear().limit(Math.min(length, BOUNCE_BYTES));
+    }
+
+    private SocketChannel stream() {
+        return (SocketChannel) channel;
+    }
+
+    /** The JDK itself keeps the descriptor until the selector has let go of it. */
+    @Override
+    void shutdown() throws IOException {
+        channel.close();
+    }
+
+    @Override
+    void watch(IoEventLoop loop, boolean writing) {
+        int wanted = SelectionKey.OP_ACCEPT;
+        if (channel instanceof SocketChannel stream) {
+            int traffic = writing ? SelectionKey.OP_READ | SelectionKey.OP_WRITE : SelectionKey.OP_READ;
+            wanted = stream.isConnectionPending() ? SelectionKey.OP_CONNECT : traffic;
+        }
+        if (registration == null) {
+            registration = loop.register(this).syncUninterruptibly().getNow();
+        }
+        if (wanted != interest) {
+            interest = wanted;
+            registration.submit(NioIoOps.valueOf(wanted));
+        }
+    }
+
+    @Override
+    void destroy() throws IOException {
+        if (registration != null) {
+            registration.cancel();
+        }
+        channel.close();
+    }
+
+    @Override
+    public SelectableChannel selectableChannel() {
+        return channel;
+    }
+
+    @Override
+    public void handle(IoRegistration source, IoEvent event) {
+        ready = true;
+    }
+
+    /** The loop calls this when it finds the channel closed. */
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,38 @@
+package org.ofi4j.emulation.link.net;
+
+import io.netty.channel.IoEventLoop;
+import java.nio.ByteBuffer;
+import org.ofi4j.emulation.link.Gather;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+/** A non-blocking TCP socket. Whoever holds the link's lock uses it, and the worker alone watches and destroys it. */
+abstract class RawSocket {
+    static final int BACKLOG = 1024;
+
+    /** The event loop saw something happen to it. Only the worker touches this. */
+    boolean ready = true;
+
+    abstract int port();
+
+    /** The next connection of a listener, or null. */
+    abstract @Nullable RawSocket accept() throws IOException;
+
+    /** Whether a dialled socket is connected by now. */
+    abstract boolean finishConnect() throws IOException;
+
+    /** Reads what is there, and returns -1 at the end of the stream. */
+    abstract int read(ByteBuffer into, int offset, int length) throws IOException;
+
+    abstract int write(ByteBuffer from, int offset, int length) throws IOException;
+
+    abstract int write(Gather pieces) throws IOException;
+
+    /** Ends its traffic at once. The descriptor stays, so that its number is not reused while the loop watches it. */
+    abstract void shutdown() throws IOException;
+
+    /** Makes the loop set {@link #ready} when it can be read, or with {@code writing} also when it can be written. */
+    abstract void watch(IoEventLoop loop, boolean writing);
+
+    /** Takes it from the loop and frees its descriptor. */
+    abstract void destroy() throws IOException;
+}

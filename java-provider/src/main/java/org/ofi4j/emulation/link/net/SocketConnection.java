@@ -1,0 +1,327 @@
+package org.ofi4j.emulation.link.net;
+
+import io.netty.channel.IoEventLoop;
+import java.nio.ByteBuffer;
+import java.net.ConnectException;
+import org.ofi4j.emulation.link.Connection;
+import java.io.EOFException;
+import org.ofi4j.emulation.link.Gather;
+import java.io.IOException;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.Loss;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.shm.SharedRings;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+/** A TCP connection: its greeting, and then its bytes, on the socket or in the rings that the greeting agreed on. */
+final class SocketConnection implements Connection {
+    private static final int GREETING = 32;
+    private static final long MARK = ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
+    private static final long OFFER = 1 << 8;
+    private static final long GREETING_PATIENCE = TimeUnit.SECONDS.toNanos(10);
+
+    private enum State {
+        CONNECTING,
+        AWAITING_ANSWER,
+        AWAITING_GREETING,
+        OPEN,
+        CLOSED
+    }
+
+    /** Null if the dial failed at once. */
+    final @Nullable RawSocket socket;
+    /** When it last moved bytes, by the time of the link's last poll. */
+    long lastActive;
+
+    private final NetworkLink link;
+    private final boolean offers;
+    private final ByteBuffer control = ByteBuffer.allocateDirect(GREETING);
+    private final long openedAt;
+    private State state;
+    private int greeted;
+    private @Nullable SharedRings rings;
+    private @Nullable Object attachment;
+    private @Nullable Loss loss;
+    private String detail = "";
+    private boolean wantsRoom;
+    private boolean writeFailed;
+    private boolean peerGone;
+
+    private SocketConnection(NetworkLink link, @Nullable RawSocket socket, State state, boolean offers) {
+        this.link = link;
+        this.socket = socket;
+        this.state = state;
+        this.offers = offers;
+        openedAt = link.nanoTime();
+        lastActive = openedAt;
+    }
+
+    static SocketConnection accepted(NetworkLink link, RawSocket socket) {
+        return new SocketConnection(link, socket, State.AWAITING_GREETING, false);
+    }
+
+    static SocketConnection dialled(NetworkLink link, RawSocket socket, boolean offers) {
+        return new SocketConnection(link, socket, State.CONNECTING, offers);
+    }
+
+    static SocketConnection failed(NetworkLink link, Loss loss, String detail) {
+        SocketConnection connection = new SocketConnection(link, null, State.CONNECTING, false);
+        connection.lose(loss, detail);
+        return connection;
+    }
+
+    static Loss lossOfDial(IOException e) {
+        boolean refused = e instanceof ConnectException && String.valueOf(e.getMessage()).contains("refused");
+        return refused ? Loss.REFUSED : Loss.UNREACHABLE;
+    }
+
+    boolean isClosed() {
+        return state == State.CLOSED;
+    }
+
+    /** Whether its bytes are in shared memory, where looking for them costs no system call. */
+    boolean isShared() {
+        return state == State.OPEN && rings != null;
+    }
+
+    /** When a peer that has not greeted is dropped. */
+    long deadline() {
+        return state == State.AWAITING_GREETING ? openedAt + GREETING_PATIENCE : Link.NEVER;
+    }
+
+    /** Tells the handler what is new. With {@code useSocket} false, it looks at shared memory only. */
+    void serve(LinkHandler handler, boolean useSocket) {
+        if (useSocket && loss == null && state != State.OPEN) {
+            greet(handler);
+        }
+        if (state == State.OPEN && loss == null) {
+            if (rings != null) {
+                serveRings(handler, rings, useSocket);
+            } else if (useSocket) {
+                handler.onReadable(this);
+                offerRoom(handler);
+            }
+        }
+        if (loss != null && state != State.CLOSED) {
+            boolean known = state != State.AWAITING_GREETING;
+            close();
+            if (known) {
+                handler.onLost(this, loss, detail);
+            }
+        }
+    }
+
+    private void serveRings(LinkHandler handler, SharedRings shared, boolean useSocket) {
+        if (useSocket) {
+            try {
+                peerGone |= socket().read(control, 0, GREETING) < 0;
+            } catch (IOException e) {
+                peerGone = true;
+            }
+        }
+        if (shared.in.hasBytes()) {
+            handler.onReadable(this);
+        } else if (peerGone) {
+            lose(Loss.BROKEN, "the peer closed the connection");
+        }
+        if (wantsRoom && shared.out.hasRoom()) {
+            offerRoom(handler);
+        }
+    }
+
+    private void offerRoom(LinkHandler handler) {
+        if (wantsRoom && state == State.OPEN) {
+            wantsRoom = false;
+            handler.onWritable(this);
+        }
+    }
+
+    private void greet(LinkHandler handler) {
+        try {
+            if (state == State.CONNECTING && socket().finishConnect()) {
+                state = State.AWAITING_ANSWER;
+                sendGreeting();
+            }
+            if (state == State.AWAITING_ANSWER && loss == null && takeAnswer()) {
+                state = State.OPEN;
+                handler.onConnected(this);
+            } else if (state == State.AWAITING_GREETING && takeGreeting()) {
+                state = State.OPEN;
+                handler.onAccepted(this);
+            }
+            link.requestWork(0);
+        } catch (IOException e) {
+            lose(state == State.CONNECTING ? lossOfDial(e) : Loss.BROKEN, e.toString());
+        }
+    }
+
+    private void sendGreeting() throws IOException {
+        try {
+            rings = offers ? SharedRings.create(control, Long.BYTES) : null;
+        } catch (IOException e) {
+            if (link.carrier == Carrier.SHM) {
+                lose(Loss.FORBIDDEN, "link=shm cannot make its file: " + e);
+                return;
+            }
+        }
+        control.putLong(0, rings == null ? MARK : MARK | OFFER);
+        if (socket().write(control, 0, GREETING) < GREETING) {
+            throw new IOException("a new connection had no room for the greeting");
+        }
+    }
+
+    private boolean takeAnswer() throws IOException {
+        if (rings == null) {
+            return true;
+        }
+        if (readControl(0, 1) == 0) {
+            return false;
+        }
+        rings.unlink();
+        if (control.get(0) != 1) {
+            rings = null;
+            if (link.carrier == Carrier.SHM) {
+                lose(Loss.FORBIDDEN, "this side has link=shm, and the peer does not take shared memory");
+            }
+        }
+        return loss == null;
+    }
+
+    private boolean takeGreeting() throws IOException {
+        greeted += readControl(greeted, GREETING - greeted);
+        if (greeted < GREETING) {
+            if (link.nanoTime() >= deadline()) {
+                throw new IOException("no greeting came");
+            }
+            return false;
+        }
+        long mark = control.getLong(0);
+        if ((mark & ~OFFER) != MARK) {
+            throw new IOException("the greeting is not that of this wire and version");
+        }
+        if (mark != MARK) {
+            rings = link.carrier == Carrier.TCP ? null : SharedRings.open(control, Long.BYTES);
+            socket().write(control.put(0, (byte) (rings == null ? 0 : 1)), 0, 1);
+        }
+        if (rings == null && link.carrier == Carrier.SHM) {
+            throw new IOException("link=shm takes shared memory only");
+        }
+        return true;
+    }
+
+    private int readControl(int offset, int length) throws IOException {
+        int count = socket().read(control, offset, length);
+        if (count < 0) {
+            throw new EOFException("the peer closed the connection during the greeting");
+        }
+        return count;
+    }
+
+    /** Prepares for the worker's sleep. It returns false if there is something to serve at once. */
+    boolean watch(IoEventLoop loop) {
+        if (loss != null) {
+            return false;
+        }
+        boolean shared = isShared();
+        socket().watch(loop, state == State.CONNECTING || (wantsRoom && !shared));
+        return !shared || (requireNonNull(rings).prepareToSleep(wantsRoom) && !peerGone);
+    }
+
+    @Override
+    public int read(ByteBuffer into, int offset, int length) {
+        if (state != State.OPEN || length == 0) {
+            return 0;
+        }
+        try {
+            int count;
+            if (rings == null) {
+                count = socket().read(into, offset, length);
+            } else {
+                count = rings.in.read(into, offset, length);
+                ringIf(rings.in.takeSleepingWriter());
+            }
+            if (count > 0) {
+                lastActive = link.lastPoll();
+            } else if (count < 0) {
+                lose(Loss.BROKEN, "the peer closed the connection");
+            }
+            return Math.max(count, 0);
+        } catch (IOException e) {
+            lose(Loss.BROKEN, e.toString());
+            return 0;
+        }
+    }
+
+    @Override
+    public int write(Gather pieces) {
+        if (state != State.OPEN || writeFailed) {
+            return 0;
+        }
+        try {
+            int count;
+            if (rings == null) {
+                count = socket().write(pieces);
+            } else {
+                count = rings.out.write(pieces);
+                ringIf(rings.out.takeSleepingReader());
+            }
+            lastActive = link.lastPoll();
+            if (count < pieces.bytes() && !wantsRoom) {
+                wantsRoom = true;
+                link.requestWork(0);
+            }
+            return count;
+        } catch (IOException e) {
+            // What the peer sent before the break is still to be read, and reading then meets the end.
+            writeFailed = true;
+            peerGone = true;
+            link.requestWork(0);
+            return 0;
+        }
+    }
+
+    private void ringIf(boolean peerSleeps) {
+        if (peerSleeps) {
+            try {
+                socket().write(control, 0, 1);
+            } catch (IOException e) {
+                peerGone = true;
+            }
+        }
+    }
+
+    private void lose(Loss why, String text) {
+        if (loss == null) {
+            loss = why;
+            detail = text;
+            link.requestWork(0);
+        }
+    }
+
+    private RawSocket socket() {
+        return requireNonNull(socket);
+    }
+
+    @Override
+    public void close() {
+        if (state != State.CLOSED) {
+            state = State.CLOSED;
+            if (rings != null) {
+                rings.unlink();
+                rings = null;
+            }
+            link.retire(socket);
+        }
+    }
+
+    @Override
+    public void attach(@Nullable Object value) {
+        attachment = value;
+    }
+
+    @Override
+    public @Nullable Object attachment() {
+        return attachment;
+    }
+}

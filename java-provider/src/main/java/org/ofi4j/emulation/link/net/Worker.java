@@ -1,0 +1,125 @@
+package org.ofi4j.emulation.link.net;
+
+import io.netty.channel.ManualIoEventLoop;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.io.IOException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
+/**
+ * A link's background thread. While somebody polls it only looks, once a millisecond, whether they have stopped.
+ * Otherwise it sleeps in a Netty event loop, and serves the link whenever a socket or a timer is ready.
+ */
+final class Worker {
+    /** How long after the last poll it takes over. */
+    private static final long STANDBY = 900_000;
+
+    private static final long LONGEST_SLEEP = TimeUnit.HOURS.toNanos(1);
+
+    private final NetworkLink link;
+    private final Thread thread;
+    private final CompletableFuture<ManualIoEventLoop> started = new CompletableFuture<>();
+    private final AtomicLong lastPoll = new AtomicLong();
+    /** Until when it sleeps in the loop, or 0 if it is sure to look at the link soon. Guarded by the link's lock. */
+    private long sleepsUntil;
+
+    private volatile boolean needed;
+
+    private Worker(NetworkLink link, Io io) {
+        this.link = link;
+        thread = new Thread(() -> run(io), "ofi4j-device-" + link.address().port());
+        thread.setDaemon(true);
+    }
+
+    static Worker start(NetworkLink link, Io io) throws IOException {
+        Worker worker = new Worker(link, io);
+        worker.thread.start();
+        try {
+            worker.started.join();
+            return worker;
+        } catch (CompletionException e) {
+            throw new IOException("cannot start " + io + ": " + e.getCause(), e.getCause());
+        }
+    }
+
+    void notePoll(long now) {
+        lastPoll.lazySet(now);
+        // What it asked the loop to watch may be stale once the poll is done.
+        requestWork(0);
+    }
+
+    long lastPoll() {
+        return lastPoll.getPlain();
+    }
+
+    void requestWork(long due) {
+        if (sleepsUntil > 0 && sleepsUntil - STANDBY > due) {
+            sleepsUntil = 0;
+            started.join().wakeup();
+        }
+    }
+
+    /** While a thread waits, it serves the link even if others poll. */
+    void setNeeded(boolean on) {
+        needed = on;
+        if (on) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The last loop below awaits the shutdown.
+    private void run(Io io) {
+        ManualIoEventLoop loop;
+        try {
+            loop = new ManualIoEventLoop(thread, io.handlers());
+            loop.runNow();
+        } catch (RuntimeException | LinkageError e) {
+            started.completeExceptionally(e);
+            return;
+        }
+        started.complete(loop);
+        for (boolean open = true; open; ) {
+            try {
+                open = step(loop);
+            } catch (RuntimeException e) {
+                NetworkLink.LOG.log(System.Logger.Level.ERROR, "the device's background work failed", e);
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+            }
+        }
+        loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+        while (!loop.isTerminated()) {
+            loop.runNow();
+        }
+    }
+
+    private boolean step(ManualIoEventLoop loop) {
+        long quiet = lastPoll.get() + STANDBY - link.nanoTime();
+        if (quiet > 0 && !needed) {
+            standBy(loop, quiet);
+            return true;
+        }
+        long due;
+        link.lock().lock();
+        try {
+            sleepsUntil = 0;
+            due = link.takeTurn(loop);
+            sleepsUntil = Math.max(due, 0);
+        } finally {
+            link.lock().unlock();
+        }
+        if (due >= 0) {
+            long left = due - link.nanoTime();
+            loop.run(left > 0 ? Math.min(left, LONGEST_SLEEP) : -1);
+        }
+        return due >= 0;
+    }
+
+    private void standBy(ManualIoEventLoop loop, long nanos) {
+        // Without this, a program that never stops polling would never get its descriptors back.
+        if (link.destroyRetired()) {
+            loop.runNow();
+        }
+        LockSupport.parkNanos(nanos);
+    }
+}

@@ -1,0 +1,163 @@
+package org.ofi4j.emulation.link.shm;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.ConcurrentHashMap;
+import java.nio.file.DirectoryStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.util.HexFormat;
+import java.io.IOException;
+import java.time.Instant;
+import java.nio.file.LinkOption;
+import org.jspecify.annotations.Nullable;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.util.Set;
+import java.nio.file.StandardOpenOption;
+/**
+ * The two rings of one connection, in a file that only its user can open. The file has a name only until the peer has
+ * mapped it. Its maker locks it meanwhile, so an unlocked one was left by a killed process.
+ */
+public final class SharedRings {
+    private static final Path FOLDER = Path.of("/dev/shm");
+    private static final String PREFIX = "ofi4j-link-";
+    private static final int SECRET = 16;
+    private static final int HEADER = 128;
+    private static final int SIZE = HEADER + 2 * Ring.BYTES;
+    private static final SecureRandom RANDOM = new SecureRandom();
+    /** This process's files that have a name. Opening and closing one of them again would drop its lock. */
+    private static final Set<Path> OWN = ConcurrentHashMap.newKeySet();
+
+    /** The ring that this side reads. */
+    public final Ring in;
+    /** The ring that this side writes. */
+    public final Ring out;
+
+    private final Path path;
+    private @Nullable FileChannel locked;
+
+    private SharedRings(Path path, ByteBuffer memory, @Nullable FileChannel locked) {
+        this.path = path;
+        this.locked = locked;
+        Ring first = new Ring(memory.slice(HEADER, Ring.BYTES));
+        Ring second = new Ring(memory.slice(HEADER + Ring.BYTES, Ring.BYTES));
+        in = locked == null ? first : second;
+        out = locked == null ? second : first;
+    }
+
+    /** Makes a file, and writes its offer of 24 bytes: a name and a secret. */
+    public static SharedRings create(ByteBuffer offer, int at) throws IOException {
+        byte[] random = new byte[Long.BYTES + SECRET];
+        RANDOM.nextBytes(random);
+        Path path = pathOf(ByteBuffer.wrap(random).getLong());
+        OWN.add(path);
+        FileChannel file = null;
+        // An interrupt would close the channel in the middle of a poll that has nothing to do with it.
+        boolean interrupted = Thread.interrupted();
+        try {
+            file = FileChannel.open(
+                    path,
+                    Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+            file.lock();
+            // Writing each page now turns a full /dev/shm into an exception here, not a bus error later.
+            ByteBuffer content = ByteBuffer.allocate(SIZE).put(0, random, Long.BYTES, SECRET);
+            while (content.hasRemaining()) {
+                file.write(content);
+            }
+            SharedRings rings = new SharedRings(path, file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE), file);
+            offer.put(at, random);
+            return rings;
+        } catch (IOException | UnsupportedOperationException e) {
+            remove(path, file);
+            throw new IOException("cannot make " + path + ": " + e, e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Maps the file of a peer's offer and removes its name, or returns null if that file is not to be had here. */
+    public static @Nullable SharedRings open(ByteBuffer offer, int at) {
+        Path path = pathOf(offer.getLong(at));
+        boolean interrupted = Thread.interrupted();
+        try (FileChannel file =
+                FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
+            if (file.size() != SIZE) {
+                return null;
+            }
+            ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
+            if (!memory.slice(0, SECRET).equals(offer.slice(at + Long.BYTES, SECRET))) {
+                return null;
+            }
+            Files.deleteIfExists(path);
+            return new SharedRings(path, memory, null);
+        } catch (IOException e) {
+            return null;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Removes the files of processes that were killed between making one and its peer's answer. */
+    public static void removeAbandoned() {
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(FOLDER, PREFIX + "*")) {
+            for (Path path : files) {
+                if (!OWN.contains(path)) {
+                    removeIfUnlocked(path);
+                }
+            }
+        } catch (IOException e) {
+            log("cannot list " + FOLDER, e);
+        }
+    }
+
+    private static void removeIfUnlocked(Path path) {
+        try (FileChannel file =
+                FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
+            // A live maker's file is unlocked only in the moment after its creation, when it is still empty.
+            boolean fresh = file.size() == 0
+                    && Files.getLastModifiedTime(path).toInstant().isAfter(Instant.now().minusSeconds(1));
+            if (!fresh && file.tryLock() != null) {
+                Files.delete(path);
+            }
+        } catch (IOException | OverlappingFileLockException e) {
+            log(path + " is another user's, or gone", e);
+        }
+    }
+
+    private static Path pathOf(long name) {
+        return FOLDER.resolve(PREFIX + HexFormat.of().toHexDigits(name));
+    }
+
+    /** Asks the peer for a wake-up, and returns whether there is still nothing to do. */
+    public boolean prepareToSleep(boolean wantsRoom) {
+        return in.sleepAsReader() && (!wantsRoom || out.sleepAsWriter());
+    }
+
+    /** Removes the file's name, if this side made it. The memory goes when both sides' mappings are collected. */
+    public void unlink() {
+        if (locked != null) {
+            remove(path, locked);
+            locked = null;
+        }
+    }
+
+    private static void remove(Path path, @Nullable FileChannel file) {
+        try (file) {
+            Files.deleteIfExists(path);
+        } catch (IOException e) {
+            log("cannot remove " + path, e);
+        }
+        OWN.remove(path);
+    }
+
+    private static void log(String message, Exception cause) {
+        System.getLogger("org.ofi4j.emulation").log(System.Logger.Level.DEBUG, message, cause);
+    }
+}
