@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.device;
 
+import org.ofi4j.Access;
+import java.util.Set;
 import java.util.ArrayDeque;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.ErrorCode;
@@ -27,6 +29,7 @@ public final class Device {
 
     static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
 
+    private static final int PAGE = 4096;
     private static final int MOST_QUEUE_PAIRS = 65_536;
     /** An exported region is registered twice. */
     private static final int MOST_REGIONS = 262_144;
@@ -61,6 +64,11 @@ public final class Device {
         return gid;
     }
 
+    /** The link that it works on. */
+    public Link link() {
+        return link;
+    }
+
     /** What it can do. */
     public Generation generation() {
         return generation;
@@ -72,7 +80,7 @@ public final class Device {
     }
 
     /** Registers memory under a random key, at a random remote address. */
-    public MemoryRegion register(Memory memory, boolean remotelyWritable) {
+    public MemoryRegion register(Memory memory, Set<Access> rights) {
         if (regions.size() == MOST_REGIONS) {
             throw new FabricException(
                     ErrorCode.ENOMEM,
@@ -83,8 +91,9 @@ public final class Device {
         do {
             random = link.randomLong();
         } while ((int) random == 0 || regions.containsKey((int) random));
-        long address = (1L << 46) + ((random >>> 32) << 12);
-        MemoryRegion region = new MemoryRegion(memory, (int) random, address, remotelyWritable);
+        int withinPage = memory.window(0).alignmentOffset(memory.index(0), PAGE);
+        long address = (1L << 46) + (random >>> 32) * PAGE + withinPage;
+        MemoryRegion region = new MemoryRegion(memory, (int) random, address, rights);
         regions.put(region.key(), region);
         return region;
     }

@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.device;
 
+import org.ofi4j.Access;
+import java.util.Set;
 import org.ofi4j.spi.Memory;
 import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
@@ -7,14 +9,14 @@ import static java.util.Objects.requireNonNull;
 public final class MemoryRegion {
     private final int key;
     private final long address;
-    private final boolean writable;
+    private final Set<Access> rights;
     private @Nullable Memory memory;
 
-    MemoryRegion(Memory memory, int key, long address, boolean writable) {
+    MemoryRegion(Memory memory, int key, long address, Set<Access> rights) {
         this.memory = memory;
         this.key = key;
         this.address = address;
-        this.writable = writable;
+        this.rights = rights;
     }
 
     /** The key by which peers reach it. */
@@ -37,10 +39,15 @@ public final class MemoryRegion {
         return requireNonNull(memory, "the region is closed");
     }
 
+    /** Whether its owner gave peers this right. */
+    public boolean grants(Access right) {
+        return rights.contains(right);
+    }
+
     /** Whether a peer may have this range. As on EFA, each region can be read. */
     boolean allows(long from, long length, boolean writing) {
         long offset = from - address;
-        return (writable || !writing) && (offset | length) >= 0 && length <= memory().size() - offset;
+        return (!writing || grants(Access.REMOTE_WRITE)) && (offset | length) >= 0 && length <= memory().size() - offset;
     }
 
     void kill() {

@@ -62,6 +62,11 @@ public final class QueuePair {
         return session == null ? null : new Route(this, session, received.sourceQp, senderQkey);
     }
 
+    /** Opens a second route to the same place. */
+    public Route copy(Route route) {
+        return new Route(this, route.session, route.destinationQp, route.qkey);
+    }
+
     /** Takes a send, write or read, which waits for {@link #ring()}. */
     public void post(Route route, WorkRequest work) {
         work.route = route;

@@ -83,6 +83,16 @@ public final class Segments {
         return true;
     }
 
+    /** Whether one of its ranges lies in a region. */
+    public boolean uses(MemoryRegion region) {
+        for (int i = 0; i < count; i++) {
+            if (regions[i] == region) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Copies bytes from a buffer to its position {@code at}. What does not fit is dropped. */
     public void put(long at, ByteBuffer from, int index, int bytes) {
         copy(at, from, index, bytes, true);

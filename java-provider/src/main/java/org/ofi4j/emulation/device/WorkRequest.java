@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.device;
 
+import java.util.Set;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.ofi4j.spi.EfaStatus;
@@ -71,7 +72,7 @@ public final class WorkRequest {
     WorkRequest(ByteBuffer buffer, int sizeClass) {
         this.buffer = buffer.order(ByteOrder.LITTLE_ENDIAN);
         this.sizeClass = sizeClass;
-        own = new MemoryRegion(Memory.of(buffer), 0, 0, false);
+        own = new MemoryRegion(Memory.of(buffer), 0, 0, Set.of());
     }
 
     /** Appends the first bytes of its own buffer to its segments. */

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.link.net;
 
+import java.util.concurrent.ConcurrentLinkedQueue;
 import io.netty.channel.IoEventLoop;
 import java.util.ArrayList;
 import java.nio.ByteBuffer;

@@ -1,0 +1,143 @@
+package org.ofi4j.emulation;
+
+import org.ofi4j.Access;
+import java.util.ArrayList;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.emulation.rdm.Atomics;
+import org.ofi4j.emulation.fabric.Bindings;
+import org.ofi4j.Capabilities;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.emulation.direct.DirectEndpoint;
+import org.ofi4j.DomainOptions;
+import java.time.Duration;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.emulation.fabric.EntryQueue;
+import org.ofi4j.emulation.fabric.EventCounter;
+import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.link.Link;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.Map;
+import org.ofi4j.spi.Memory;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.ProviderRegion;
+import org.ofi4j.emulation.rdm.RdmEndpoint;
+import org.ofi4j.emulation.fabric.Registration;
+import java.util.Set;
+import org.ofi4j.WaitObject;
+import org.ofi4j.emulation.device.WorkPool;
+/** A domain of the Java provider: one device, and the fabric's objects on it. */
+final class EmulatedDomain implements ProviderDomain {
+    private final Link link;
+    private final Device device;
+    private final Model model;
+    private final Capabilities capabilities;
+    private final boolean resourceManagement;
+    private final List<FabricEndpoint> endpoints = new ArrayList<>();
+
+    EmulatedDomain(Link link, Model model, DomainOptions options) {
+        this.link = link;
+        this.model = model;
+        device = new Device(link, model.generation(), model.reorder(), model.seed());
+        capabilities = model.capabilities(link.description(), options);
+        resourceManagement = options.resourceManagement();
+    }
+
+    @Override
+    public Lock lock() {
+        return link.lock();
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public long nanoTime() {
+        return link.nanoTime();
+    }
+
+    @Override
+    public ProviderRegion register(Memory memory, Set<Access> rights) {
+        return new Registration(device, device.register(memory, rights), endpoints);
+    }
+
+    @Override
+    public ProviderQueue openQueue(int size, WaitObject waitObject) {
+        return new EntryQueue(device, size, waitObject != WaitObject.NONE);
+    }
+
+    @Override
+    public ProviderCounter openCounter() {
+        return new EventCounter(device);
+    }
+
+    @Override
+    public ProviderEndpoint openEndpoint(
+            ProviderQueue transmits,
+            ProviderQueue receives,
+            Map<OperationKind, ProviderCounter> counters,
+            EndpointSettings settings) {
+        Bindings bindings = new Bindings(endpoints, (EntryQueue) transmits, (EntryQueue) receives, counters);
+        FabricEndpoint endpoint = model.direct()
+                ? new DirectEndpoint(device, bindings, settings)
+                : new RdmEndpoint(device, bindings, settings, resourceManagement);
+        bindings.bind(endpoint);
+        return endpoint;
+    }
+
+    @Override
+    public int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return Atomics.limit(operation, type);
+    }
+
+    @Override
+    public <T> @Nullable T extension(Class<T> type) {
+        if (type == WorkPool.class) {
+            return type.cast(device.pool());
+        }
+        return type == DeviceControl.class ? type.cast(new Control()) : null;
+    }
+
+    @Override
+    public void close() {
+        locked(device::close);
+    }
+
+    private void locked(Runnable action) {
+        link.lock().lock();
+        try {
+            action.run();
+        } finally {
+            link.lock().unlock();
+        }
+    }
+
+    private final class Control implements DeviceControl {
+        @Override
+        public void hold() {
+            locked(() -> device.hold(true));
+        }
+
+        @Override
+        public void release() {
+            locked(() -> device.hold(false));
+        }
+
+        @Override
+        public void timeout(Duration timeout) {
+            if (timeout.compareTo(Duration.ofMillis(1)) < 0 || timeout.compareTo(Duration.ofDays(365)) > 0) {
+                throw new IllegalArgumentException("a device's timeout is from 1 ms to a year, not " + timeout);
+            }
+            locked(() -> device.timeout(timeout.toNanos()));
+        }
+    }
+}

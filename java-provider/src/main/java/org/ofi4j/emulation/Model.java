@@ -1,0 +1,101 @@
+package org.ofi4j.emulation;
+
+import org.ofi4j.Capabilities;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.DomainOptions;
+import java.util.EnumSet;
+import org.ofi4j.Feature;
+import org.ofi4j.emulation.device.Generation;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.ofi4j.emulation.rdm.RdmEndpoint;
+import java.util.Set;
+import org.ofi4j.spi.Target;
+/**
+ * The EFA that a target asks to have emulated, whatever link it runs on.
+ *
+ * @param direct the fabric efa-direct, not efa
+ * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
+ */
+record Model(boolean direct, Generation generation, boolean reorder, long seed, boolean guarded) {
+    static Model of(Target target) {
+        if (!Set.of("efa", "efa-direct").contains(target.fabric())) {
+            throw new IllegalArgumentException("unknown fabric " + target.fabric() + ": choose efa or efa-direct");
+        }
+        return new Model(
+                target.fabric().equals("efa-direct"),
+                Generation.valueOf(target.choice("rdma", "all", "read", "none").toUpperCase(Locale.ROOT)),
+                target.choice("reorder", "on", "off").equals("on"),
+                target.number("seed", 0),
+                target.choice("profile", "full", "2.6").equals("2.6"));
+    }
+
+    Capabilities capabilities(String ioPath, DomainOptions options) {
+        return new Capabilities(
+                direct ? "efa-direct" : "efa",
+                guarded ? "ofi4j's emulation of libfabric 2.6" : "ofi4j's emulation",
+                ioPath,
+                direct ? directFeatures() : rdmFeatures(options),
+                limits(),
+                guards());
+    }
+
+    private Set<Feature> directFeatures() {
+        Set<Feature> features = EnumSet.of(Feature.EFA, Feature.AUTOMATIC_PROGRESS, Feature.SOURCE);
+        if (generation.writes()) {
+            features.addAll(List.of(Feature.RMA, Feature.DEVICE_READ, Feature.DEVICE_WRITE, Feature.SOLICITED_WRITES));
+        }
+        return features;
+    }
+
+    private Set<Feature> rdmFeatures(DomainOptions options) {
+        Set<Feature> features = EnumSet.of(
+                Feature.EFA,
+                Feature.UNEXPECTED_MESSAGES,
+                Feature.TAGGED,
+                Feature.DIRECTED_RECEIVE,
+                Feature.MULTI_RECEIVE,
+                Feature.CANCEL,
+                Feature.SOURCE,
+                Feature.RMA);
+        Map.of(
+                        Feature.DEVICE_READ, generation.reads(),
+                        Feature.DEVICE_WRITE, generation.writes(),
+                        Feature.ORDERED_SENDS, options.ordered(),
+                        Feature.ATOMICS, options.unsafeAtomics(),
+                        Feature.ORDERED_ATOMICS, options.unsafeAtomics() && options.ordered())
+                .forEach((feature, offered) -> features.addAll(offered ? Set.of(feature) : Set.of()));
+        return features;
+    }
+
+    private Map<Limit, Long> limits() {
+        long directRma = generation.writes() ? Device.LARGEST_RDMA : 0;
+        return Map.of(
+                Limit.MESSAGE_SIZE, direct ? Device.LARGEST_MESSAGE : Long.MAX_VALUE,
+                Limit.RMA_SIZE, direct ? directRma : Long.MAX_VALUE,
+                Limit.INJECT_SIZE, (long) (direct ? Device.INLINE : RdmEndpoint.LARGEST_INJECT),
+                Limit.INJECT_RMA_SIZE, direct ? 0L : RdmEndpoint.LARGEST_INJECT,
+                Limit.SEND_SEGMENTS, direct ? 2L : 4L,
+                Limit.RECEIVE_SEGMENTS, direct ? 3L : 4L,
+                Limit.TRANSMIT_DEPTH, (long) Device.SEND_QUEUE,
+                Limit.RECEIVE_DEPTH, direct ? Device.RECEIVE_QUEUE : 1L << 20);
+    }
+
+    private Set<Guard> guards() {
+        Set<Guard> guards = EnumSet.noneOf(Guard.class);
+        if (guarded && !direct) {
+            guards.addAll(List.of(
+                    Guard.DEFER_LOCAL_CLOSE,
+                    Guard.DEFER_ADDRESS_REMOVAL,
+                    Guard.REFUSE_MIXED_RECEIVES,
+                    Guard.REFUSE_DIRECTED_CANCEL));
+            if (!generation.writes()) {
+                guards.add(Guard.DEFER_KEY_CLOSE);
+            }
+        }
+        return guards;
+    }
+}

@@ -1,0 +1,102 @@
+package org.ofi4j.emulation.direct;
+
+import java.util.ArrayDeque;
+import org.ofi4j.emulation.fabric.Bindings;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.FabricException;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.emulation.device.QueuePair;
+import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.spi.Request;
+import org.ofi4j.emulation.device.WorkRequest;
+/** An endpoint of {@code efa-direct}: one operation is one work request, with nothing between it and the device. */
+public final class DirectEndpoint extends FabricEndpoint {
+    private final ArrayDeque<WorkRequest> receives = new ArrayDeque<>();
+    /** How many of the receives the device knows of. The others wait in a batch. */
+    private int rung;
+
+    /** Opens it. */
+    public DirectEndpoint(Device device, Bindings bindings, EndpointSettings settings) {
+        super(device, bindings, settings, QueuePair.RETRY_FOR_EVER);
+    }
+
+    @Override
+    public boolean post(Request request) {
+        WorkRequest work = device.pool().take(Device.INLINE);
+        work.token = request.token;
+        Registration.gather(request, work.segments);
+        if (request.kind == OperationKind.RECEIVE) {
+            receives.addLast(work);
+            rung = request.has(Request.MORE) ? rung : receives.size();
+            return true;
+        }
+        work.opcode = switch (request.kind) {
+            case WRITE -> WorkRequest.Opcode.WRITE;
+            case READ -> WorkRequest.Opcode.READ;
+            default -> WorkRequest.Opcode.SEND;
+        };
+        if (request.kind == OperationKind.SEND && request.length <= Device.INLINE) {
+            work.segments.get(0, work.buffer, 0, (int) request.length);
+            work.segments.clear();
+            work.addOwn((int) request.length);
+        }
+        work.key = (int) request.key;
+        work.address = request.remoteAddress;
+        work.hasData = request.has(Request.DATA);
+        work.data = request.data;
+        queuePair.post(addresses.route(request.peer), work);
+        if (!request.has(Request.MORE)) {
+            queuePair.ring();
+        }
+        return true;
+    }
+
+    @Override
+    public void flush() {
+        rung = receives.size();
+        queuePair.ring();
+    }
+
+    @Override
+    public void cancel(long token) {
+        throw new FabricException(ErrorCode.ENOSYS, "efa-direct cannot cancel a receive");
+    }
+
+    @Override
+    protected @Nullable WorkRequest takeReceive(int length) {
+        if (rung == 0) {
+            return null;
+        }
+        rung--;
+        return receives.removeFirst();
+    }
+
+    @Override
+    protected void progress() {
+        for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
+            switch (work.opcode) {
+                case SEND -> bindings.transmitted(OperationKind.SEND, work.token, work.status);
+                case WRITE -> bindings.transmitted(OperationKind.WRITE, work.token, work.status);
+                case READ -> bindings.transmitted(OperationKind.READ, work.token, work.status);
+                case WRITTEN -> reportArrival(work);
+                case RECEIVE -> {
+                    bindings.count(OperationKind.RECEIVE, work.status != EfaStatus.OK);
+                    reportArrival(work);
+                }
+            }
+            device.pool().give(work);
+        }
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        receives.forEach(device.pool()::give);
+        receives.clear();
+    }
+}

@@ -1,0 +1,80 @@
+package org.ofi4j.emulation.fabric;
+
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.ProviderCounter;
+import java.util.Set;
+/** The queues and counters that an endpoint reports to, and that drive it in turn. */
+public final class Bindings {
+    private final List<FabricEndpoint> ofDomain;
+    private final EntryQueue transmits;
+    private final EntryQueue receives;
+    private final @Nullable EventCounter[] counters = new EventCounter[OperationKind.values().length];
+    private final Set<Driver> drivers = new LinkedHashSet<>();
+
+    /** Bindings for one of a domain's endpoints. */
+    public Bindings(
+            List<FabricEndpoint> ofDomain,
+            EntryQueue transmits,
+            EntryQueue receives,
+            Map<OperationKind, ProviderCounter> counted) {
+        this.ofDomain = ofDomain;
+        this.transmits = transmits;
+        this.receives = receives;
+        drivers.add(transmits.driver);
+        drivers.add(receives.driver);
+        counted.forEach((kind, counter) -> {
+            counters[kind.ordinal()] = (EventCounter) counter;
+            drivers.add(((EventCounter) counter).driver);
+        });
+    }
+
+    /** Makes the queues and counters drive an endpoint. */
+    public void bind(FabricEndpoint endpoint) {
+        ofDomain.add(endpoint);
+        for (Driver driver : drivers) {
+            driver.endpoints.add(endpoint);
+            // A thread that already waits there has to give the endpoint its first progress.
+            driver.wake();
+        }
+    }
+
+    void unbind(FabricEndpoint endpoint) {
+        ofDomain.remove(endpoint);
+        drivers.forEach(driver -> driver.endpoints.remove(endpoint));
+    }
+
+    int receiveRoom() {
+        return receives.room();
+    }
+
+    /** Reports and counts the end of a send, write or read, with one of {@link EfaStatus}. */
+    public void transmitted(OperationKind kind, long token, int status) {
+        count(kind, status != EfaStatus.OK);
+        withStatus(transmits.add(token), status);
+    }
+
+    /** Counts an operation, if its kind has a counter. */
+    public void count(OperationKind kind, boolean failed) {
+        EventCounter counter = counters[kind.ordinal()];
+        if (counter != null) {
+            counter.add(failed, 1);
+        }
+    }
+
+    /** Appends an entry to the receive queue, for the caller to fill in and count. */
+    public Entry received(long token, int status) {
+        return withStatus(receives.add(token), status);
+    }
+
+    private static Entry withStatus(Entry entry, int status) {
+        entry.error = EfaStatus.errorCode(status);
+        entry.providerError = status;
+        return entry;
+    }
+}

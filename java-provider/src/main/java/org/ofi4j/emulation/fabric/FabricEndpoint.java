@@ -1,0 +1,94 @@
+package org.ofi4j.emulation.fabric;
+
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.device.MemoryRegion;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.emulation.device.QueuePair;
+import org.ofi4j.emulation.device.WorkRequest;
+/** What an endpoint is on either fabric: a queue pair, its addresses, and where it reports. */
+public abstract class FabricEndpoint implements ProviderEndpoint {
+    /** Its device. */
+    public final Device device;
+    /** Its queue pair. */
+    public final QueuePair queuePair;
+    /** Its queues and counters. */
+    public final Bindings bindings;
+    /** Its inserted addresses. */
+    public final AddressVector addresses;
+
+    /** Makes the queue pair, with {@code rnrRetry} unless the settings choose. */
+    protected FabricEndpoint(Device device, Bindings bindings, EndpointSettings settings, int rnrRetry) {
+        this.device = device;
+        this.bindings = bindings;
+        queuePair = device.createQueuePair(
+                new Receives(), settings.rnrRetry < 0 ? rnrRetry : settings.rnrRetry, settings.unsolicitedWriteReceive);
+        addresses = new AddressVector(queuePair);
+    }
+
+    /** The oldest receive for the device, for something of this length, or null if there is none. */
+    protected abstract @Nullable WorkRequest takeReceive(int length);
+
+    /** Takes what the device has completed, and does all that follows from it. */
+    protected abstract void progress();
+
+    /** When {@link #progress()} has something to do, if nothing else happens. */
+    protected long progressDue() {
+        return queuePair.completedCount() > 0 ? 0 : Link.NEVER;
+    }
+
+    /** Whether a transmit that cannot be aborted still uses a region. */
+    protected boolean mustFinishWith(MemoryRegion region) {
+        return false;
+    }
+
+    /** A region of the domain has closed. The endpoint may only take note, because a queue's sink may be running. */
+    protected void onRegionClosed() {}
+
+    /** Reports what the device received, or what a peer wrote with data. */
+    protected final void reportArrival(WorkRequest work) {
+        Entry entry = bindings.received(work.token, work.status);
+        entry.length = work.length;
+        entry.data = work.data;
+        entry.source = addresses.sourceOf(work);
+        entry.flags = (work.hasData ? Entry.DATA : 0)
+                | (work.opcode == WorkRequest.Opcode.WRITTEN ? Entry.REMOTE_WRITE : 0);
+    }
+
+    @Override
+    public final byte[] address() {
+        return RawAddress.of(device.gid(), queuePair);
+    }
+
+    @Override
+    public int insert(byte[] address) {
+        return addresses.insert(address);
+    }
+
+    @Override
+    public void remove(int index) {
+        addresses.remove(index);
+    }
+
+    @Override
+    public void close() {
+        bindings.unbind(this);
+        queuePair.close();
+        addresses.close();
+    }
+
+    private final class Receives implements QueuePair.Owner {
+        @Override
+        public @Nullable WorkRequest takeReceive(int length) {
+            return FabricEndpoint.this.takeReceive(length);
+        }
+
+        @Override
+        public boolean hasRoomToReport() {
+            return queuePair.completedCount() < bindings.receiveRoom();
+        }
+    }
+}

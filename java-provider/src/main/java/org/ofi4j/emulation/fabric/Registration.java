@@ -1,0 +1,58 @@
+package org.ofi4j.emulation.fabric;
+
+import org.ofi4j.emulation.device.Device;
+import java.util.List;
+import org.ofi4j.emulation.device.MemoryRegion;
+import org.ofi4j.spi.ProviderRegion;
+import org.ofi4j.spi.Request;
+import org.ofi4j.emulation.device.Segments;
+import static java.util.Objects.requireNonNull;
+/** A region of a domain, whose close its endpoints hear of. */
+public final class Registration implements ProviderRegion {
+    private final Device device;
+    private final MemoryRegion region;
+    private final List<FabricEndpoint> endpoints;
+
+    /** A registration in the domain that has these endpoints. */
+    public Registration(Device device, MemoryRegion region, List<FabricEndpoint> endpoints) {
+        this.device = device;
+        this.region = region;
+        this.endpoints = endpoints;
+    }
+
+    /** Appends a request's segments to a run. */
+    public static Segments gather(Request request, Segments into) {
+        for (int i = 0; i < request.segments; i++) {
+            into.add(regionOf(request, i), request.offsets[i], request.lengths[i]);
+        }
+        return into;
+    }
+
+    /** The region of one of a request's segments. */
+    public static MemoryRegion regionOf(Request request, int segment) {
+        return ((Registration) requireNonNull(request.regions[segment])).region;
+    }
+
+    @Override
+    public long key() {
+        return Integer.toUnsignedLong(region.key());
+    }
+
+    @Override
+    public long address() {
+        return region.address();
+    }
+
+    @Override
+    public boolean tryClose() {
+        for (FabricEndpoint endpoint : endpoints) {
+            if (endpoint.mustFinishWith(region)) {
+                return false;
+            }
+        }
+        device.deregister(region);
+        endpoints.forEach(FabricEndpoint::onRegionClosed);
+        device.link().wake();
+        return true;
+    }
+}

@@ -1,0 +1,172 @@
+package org.ofi4j.emulation.rdm;
+
+import java.nio.ByteBuffer;
+import org.ofi4j.spi.EfaStatus;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.device.WorkPool;
+import org.ofi4j.emulation.device.WorkRequest;
+/** Takes the packets that arrive, puts each peer's numbered ones in order, and hands each to whom it concerns. */
+final class Inbox {
+    /** Packets that may wait for an earlier message. Beyond this the sender has lost one, and more are dropped. */
+    private static final int MOST_EARLY = 65_536;
+
+    private static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
+
+    private final RdmEndpoint endpoint;
+    private final WorkPool pool;
+    private final RemoteAccess remoteAccess;
+    private final Header header = new Header();
+    private final Header again = new Header();
+    private int early;
+    private boolean complained;
+
+    Inbox(RdmEndpoint endpoint) {
+        this.endpoint = endpoint;
+        pool = endpoint.device.pool();
+        remoteAccess = new RemoteAccess(endpoint);
+    }
+
+    /** The header of a packet that was kept. */
+    Header decodeAgain(WorkRequest packet) {
+        again.decode(packet.buffer, packet.length);
+        return again;
+    }
+
+    /** Takes a packet over. */
+    void onPacket(WorkRequest packet) {
+        RdmPeer peer = header.decode(packet.buffer, packet.length)
+                ? endpoint.senderOf(packet, header.getInt(Field.CONNECTION))
+                : null;
+        if (peer == null) {
+            drop(packet, "it is malformed, of an unknown type, or from one peer too many");
+            return;
+        }
+        if (!peer.handshakeSent) {
+            endpoint.outbox.sendHandshake(peer);
+        }
+        if (header.type.family.numbered || isAboutMessage()) {
+            inOrder(peer, packet);
+        } else if (header.type.family == PacketType.Family.WRITE) {
+            remoteAccess.onWrite(peer, header, packet);
+        } else {
+            if (header.type.family == PacketType.Family.READ) {
+                remoteAccess.onRead(peer, header, packet.buffer);
+            } else {
+                onControl(peer, packet.buffer);
+            }
+            pool.give(packet);
+        }
+    }
+
+    private boolean isAboutMessage() {
+        return header.type == PacketType.PEER_ERROR && header.get(Field.REFERENCE_KIND) != Outbox.OF_TRANSFER;
+    }
+
+    private int messageId() {
+        return header.getInt(header.type == PacketType.PEER_ERROR ? Field.REFERENCE : Field.MESSAGE_ID);
+    }
+
+    private void inOrder(RdmPeer peer, WorkRequest packet) {
+        int id = messageId();
+        if (id - peer.expectedId > 0) {
+            if (early == MOST_EARLY) {
+                drop(packet, "too many wait for a message that was lost");
+            } else {
+                early++;
+                packet.next = peer.early.put(id, packet);
+            }
+            return;
+        }
+        onDue(peer, packet);
+        while (!peer.early.isEmpty()) {
+            WorkRequest waiting = peer.early.remove(peer.expectedId);
+            if (waiting == null) {
+                return;
+            }
+            while (waiting != null) {
+                WorkRequest rest = waiting.next;
+                waiting.next = null;
+                early--;
+                header.decode(waiting.buffer, waiting.length);
+                onDue(peer, waiting);
+                waiting = rest;
+            }
+        }
+    }
+
+    /** A packet of the message whose turn it is, or of an earlier one. */
+    private void onDue(RdmPeer peer, WorkRequest packet) {
+        int id = messageId();
+        boolean first = id == peer.expectedId;
+        if (first) {
+            peer.expectedId++;
+        }
+        PacketType.Family family = header.type.family;
+        Incoming message = first ? null : peer.arriving.get(id);
+        if (first && (family == PacketType.Family.MESSAGE || family == PacketType.Family.TAGGED)) {
+            message = endpoint.transfers.incoming();
+            message.begin(peer, header, packet.buffer);
+            endpoint.receives.match(message);
+        }
+        if (message != null && (first || header.type.protocol == Protocol.MEDIUM)) {
+            message.take(packet, header);
+            return;
+        }
+        if (message != null && header.type == PacketType.PEER_ERROR) {
+            message.failQuietly(EfaStatus.PEER_ABORTED);
+        } else if (first && family.numbered) {
+            remoteAccess.onAtomic(peer, header, packet.buffer);
+        }
+        pool.give(packet);
+    }
+
+    private void onControl(RdmPeer peer, ByteBuffer packet) {
+        int sendId = header.getInt(Field.SEND_ID);
+        int receiveId = header.getInt(Field.RECEIVE_ID);
+        Transfers transfers = endpoint.transfers;
+        switch (header.type) {
+            case HANDSHAKE -> endpoint.onHandshake(peer, header.get(Field.FEATURES));
+            case CLEAR_TO_SEND -> {
+                if (transfers.find(sendId, peer) instanceof Outgoing outgoing) {
+                    outgoing.onClearToSend(receiveId, header.get(Field.LENGTH));
+                } else {
+                    endpoint.outbox.sendError(peer, Outbox.OF_TRANSFER, receiveId, EfaStatus.PEER_ABORTED);
+                }
+            }
+            case DATA, READ_RESPONSE -> {
+                if (transfers.find(receiveId, peer) instanceof Incoming incoming) {
+                    incoming.onData(header, packet);
+                } else if (header.type == PacketType.READ_RESPONSE) {
+                    endpoint.outbox.sendError(peer, Outbox.OF_TRANSFER, sendId, EfaStatus.PEER_ABORTED);
+                }
+            }
+            case ATOMIC_RESPONSE -> {
+                if (transfers.find(receiveId, peer) instanceof Outgoing outgoing) {
+                    outgoing.onResults(packet, header.payloadAt, header.payloadLength);
+                }
+            }
+            case PEER_ERROR -> onError(transfers.find(header.getInt(Field.REFERENCE), peer));
+            default -> {
+                if (transfers.find(sendId, peer) instanceof Outgoing outgoing) {
+                    outgoing.onAnswer();
+                }
+            }
+        }
+    }
+
+    private void onError(@Nullable Transfer transfer) {
+        if (transfer != null) {
+            boolean hasKey = transfer instanceof Incoming incoming
+                    ? incoming.isRead()
+                    : transfer instanceof Outgoing outgoing && !outgoing.isMessage();
+            boolean badKey = hasKey && header.get(Field.ERROR) == EfaStatus.BAD_REMOTE_ADDRESS;
+            transfer.failQuietly(badKey ? EfaStatus.BAD_REMOTE_ADDRESS : EfaStatus.PEER_ABORTED);
+        }
+    }
+
+    private void drop(WorkRequest packet, String why) {
+        LOG.log(complained ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING, "dropping a packet: " + why);
+        complained = true;
+        pool.give(packet);
+    }
+}

@@ -1,0 +1,301 @@
+package org.ofi4j.emulation.rdm;
+
+import java.nio.ByteBuffer;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.ErrorCode;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.spi.Request;
+import org.ofi4j.emulation.device.WorkRequest;
+/** The side of a transfer that gets the data: a message, a peer's emulated write, or an emulated read. */
+final class Incoming extends Transfer {
+    final Chain.Node<Incoming> inArrivalOrder = new Chain.Node<>(this);
+    final Chain.Node<Incoming> withItsTag = new Chain.Node<>(this);
+    long tag;
+    /** A peek has reserved it, so it stays even if it fails. */
+    boolean claimed;
+
+    /** The sender's ranges to read, as in the packet. */
+    private final long[] sources = new long[3 * Request.MOST_SEGMENTS];
+
+    private PacketType type = PacketType.EAGER_MESSAGE;
+    private int sourceCount;
+    private int messageId;
+    private boolean hasData;
+    private int data;
+    private long received;
+    private long window;
+    private boolean placed;
+    /** The packets that came before it had a place. */
+    private @Nullable WorkRequest kept;
+
+    private long keptPayload;
+    private @Nullable PostedReceive multiReceive;
+    private long multiOffset;
+
+    Incoming(RdmEndpoint endpoint) {
+        super(endpoint);
+    }
+
+    /** Starts from a peer's request. Its bytes have no place yet. */
+    void begin(RdmPeer from, Header header, ByteBuffer packet) {
+        reset(from, header.type, header.type.protocol == Protocol.EAGER ? header.payloadLength : header.get(Field.LENGTH));
+        messageId = header.getInt(Field.MESSAGE_ID);
+        tag = header.get(Field.TAG);
+        hasData = header.hasData();
+        data = header.data;
+        if (type.wantsReceipt() || type.protocol == Protocol.LONG_CTS || type.protocol == Protocol.LONG_READ) {
+            learnRemoteId(header.getInt(Field.SEND_ID));
+        }
+        sourceCount = header.getInt(Field.SOURCES);
+        for (int i = 0; i < 3 * sourceCount; i++) {
+            sources[i] = packet.getLong(header.sourcesAt + i * Long.BYTES);
+        }
+        if (isListed()) {
+            from.arriving.put(messageId, this);
+        }
+    }
+
+    void beginRead(Request request, RdmPeer from) {
+        boolean fits = request.length < Device.LARGEST_MESSAGE - PacketType.READ_RESPONSE.bytes;
+        reset(from, fits ? PacketType.SHORT_READ : PacketType.LONG_CTS_READ, request.length);
+        token = request.token;
+        Registration.gather(request, bytes);
+        placed = true;
+        window = nextWindow();
+        Header header = endpoint.outbox
+                .begin(type, from)
+                .set(Field.TARGETS, 1)
+                .set(Field.LENGTH, length)
+                .set(Field.RECEIVE_ID, endpoint.transfers.idOf(this))
+                .set(Field.WINDOW, window);
+        WorkRequest packet = endpoint.outbox.packet(0);
+        Header.putRange(packet.buffer, header.targetsAt, request.remoteAddress, length, request.key);
+        endpoint.outbox.post(this, packet);
+    }
+
+    private void reset(RdmPeer from, PacketType as, long totalLength) {
+        start(from, Entry.NO_TOKEN, totalLength);
+        type = as;
+        received = 0;
+        window = 0;
+        placed = false;
+        claimed = false;
+        multiReceive = null;
+        multiOffset = 0;
+    }
+
+    boolean isTagged() {
+        return type.family == PacketType.Family.TAGGED;
+    }
+
+    boolean isRead() {
+        return type.family == PacketType.Family.READ;
+    }
+
+    /** Whether later packets find it by its message id. */
+    private boolean isListed() {
+        return type.family.numbered && type.protocol != Protocol.EAGER;
+    }
+
+    /** Keeps a packet until it has a place for the bytes. It takes the packet over. */
+    void take(WorkRequest packet, Header header) {
+        if (placed) {
+            store(header.get(Field.OFFSET), packet.buffer, header);
+            endpoint.device.pool().give(packet);
+            advance();
+        } else {
+            packet.next = kept;
+            kept = packet;
+            keptPayload += header.payloadLength;
+            endpoint.keptBytes += packet.buffer.capacity();
+        }
+    }
+
+    /** Gives it its place, which the caller has put in {@link #bytes}. With no token, nothing is reported. */
+    void place(long receiveToken) {
+        token = receiveToken;
+        placed = true;
+        for (WorkRequest packet = kept; packet != null; packet = packet.next) {
+            Header header = endpoint.inbox.decodeAgain(packet);
+            store(header.get(Field.OFFSET), packet.buffer, header);
+        }
+        dropKept();
+    }
+
+    void placeIn(PostedReceive buffer, long offset) {
+        multiReceive = buffer;
+        multiOffset = offset;
+        place(buffer.token);
+    }
+
+    void dropKept() {
+        for (WorkRequest packet = kept; packet != null; packet = packet.next) {
+            endpoint.keptBytes -= packet.buffer.capacity();
+        }
+        endpoint.device.pool().giveAll(kept);
+        kept = null;
+        keptPayload = 0;
+    }
+
+    /** A data packet, or the first answer to a read. */
+    void onData(Header header, ByteBuffer packet) {
+        if (header.type == PacketType.READ_RESPONSE) {
+            learnRemoteId(header.getInt(Field.SEND_ID));
+        }
+        window -= header.payloadLength;
+        store(header.get(Field.OFFSET), packet, header);
+        advance();
+    }
+
+    private void store(long offset, ByteBuffer packet, Header header) {
+        if (offset > length - header.payloadLength) {
+            noteFailure(EfaStatus.BAD_STATUS);
+        } else if (!bytes.isLive()) {
+            noteFailure(abortStatus());
+        } else if (failure == EfaStatus.OK) {
+            bytes.put(offset, packet, header.payloadAt, header.payloadLength);
+            received += header.payloadLength;
+        }
+    }
+
+    @Override
+    void onWorkDone(WorkRequest work) {
+        if (work.opcode == WorkRequest.Opcode.READ && work.status == EfaStatus.BAD_REMOTE_ADDRESS) {
+            noteFailure(EfaStatus.PEER_ABORTED);
+        }
+        super.onWorkDone(work);
+    }
+
+    @Override
+    boolean waitsForPeer() {
+        return isRead() || received + keptPayload < length;
+    }
+
+    @Override
+    void advance() {
+        if (!placed) {
+            if (failure != EfaStatus.OK && !claimed) {
+                endpoint.receives.forget(this);
+                dropKept();
+                retire();
+            }
+            return;
+        }
+        if (received < length && !bytes.isLive()) {
+            noteFailure(abortStatus());
+        }
+        if (failure == EfaStatus.OK && received < length) {
+            if (type.protocol == Protocol.LONG_READ) {
+                readSources();
+            } else if (type.protocol == Protocol.LONG_CTS && window <= 0 && hasRemoteId) {
+                allowMore();
+            }
+        }
+        if (outstanding == 0 && (failure != EfaStatus.OK || (received >= length && (hasRemoteId || !isRead())))) {
+            end();
+        }
+    }
+
+    private long nextWindow() {
+        int packets = Math.min(Outgoing.WINDOW_PACKETS, Math.max(2, endpoint.receiveDepth));
+        return Math.min(length - received, (long) packets * Outgoing.DATA_BYTES);
+    }
+
+    private void allowMore() {
+        window = nextWindow();
+        endpoint.outbox
+                .begin(PacketType.CLEAR_TO_SEND, peer())
+                .flag(isRead() ? Header.OF_READ : 0)
+                .set(Field.SEND_ID, remoteId)
+                .set(Field.RECEIVE_ID, endpoint.transfers.idOf(this))
+                .set(Field.LENGTH, window);
+        endpoint.outbox.send(peer());
+    }
+
+    /** Reads as much as fits, cut wherever a range ends on either side. */
+    private void readSources() {
+        long wanted = Math.min(length, bytes.length());
+        long at = 0;
+        long segmentEnd = 0;
+        int segment = 0;
+        for (int source = 0; source < sourceCount; source++) {
+            for (long done = 0; done < sources[3 * source + 1] && at < wanted; ) {
+                if (at == segmentEnd) {
+                    segmentEnd += bytes.length(segment++);
+                }
+                long step = Math.min(Math.min(segmentEnd, wanted) - at, sources[3 * source + 1] - done);
+                step = Math.min(step, Device.LARGEST_RDMA);
+                WorkRequest read = endpoint.device.pool().take(0);
+                read.opcode = WorkRequest.Opcode.READ;
+                read.address = sources[3 * source] + done;
+                read.key = (int) sources[3 * source + 2];
+                read.segments.add(bytes, at, step);
+                endpoint.outbox.post(this, read);
+                done += step;
+                at += step;
+            }
+        }
+        if (at < wanted) {
+            noteFailure(EfaStatus.BAD_STATUS);
+        }
+        received = length;
+    }
+
+    private void end() {
+        if (failure != EfaStatus.OK) {
+            tellPeer();
+        } else if (type.wantsReceipt() || type.protocol == Protocol.LONG_READ) {
+            endpoint.outbox
+                    .begin(type.wantsReceipt() ? PacketType.RECEIPT : PacketType.END_OF_READ, peer())
+                    .set(Field.SEND_ID, remoteId)
+                    .set(Field.MESSAGE_ID, messageId);
+            endpoint.outbox.send(peer());
+        }
+        if (isRead()) {
+            endpoint.bindings.transmitted(OperationKind.READ, token, failure);
+        } else if (type.family == PacketType.Family.WRITE) {
+            if (hasData && failure == EfaStatus.OK) {
+                describe(Entry.NO_TOKEN, EfaStatus.OK).flags |= Entry.REMOTE_WRITE;
+            }
+        } else if (token != Entry.NO_TOKEN) {
+            reportMessage();
+        }
+        retire();
+    }
+
+    private void reportMessage() {
+        Entry entry = describe(token, failure);
+        entry.offset = multiOffset;
+        if (failure == EfaStatus.OK && length > bytes.length()) {
+            entry.overflow = length - bytes.length();
+            entry.error = ErrorCode.ETRUNC;
+            entry.providerError = -ErrorCode.ETRUNC.number();
+        }
+        endpoint.bindings.count(OperationKind.RECEIVE, entry.error != ErrorCode.SUCCESS);
+        if (multiReceive != null) {
+            endpoint.receives.onLanded(multiReceive);
+        }
+    }
+
+    /** Appends an entry that tells of it. */
+    Entry describe(long entryToken, int status) {
+        Entry entry = endpoint.bindings.received(entryToken, status);
+        entry.length = length;
+        entry.tag = tag;
+        entry.flags = hasData ? Entry.DATA : 0;
+        entry.data = data;
+        entry.source = peer().index;
+        return entry;
+    }
+
+    private void retire() {
+        if (isListed()) {
+            peer().arriving.remove(messageId);
+        }
+        endpoint.transfers.retire(this);
+    }
+}

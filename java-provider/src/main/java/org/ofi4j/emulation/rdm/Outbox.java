@@ -1,0 +1,151 @@
+package org.ofi4j.emulation.rdm;
+
+import java.util.ArrayList;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.link.Link;
+import java.util.List;
+import org.ofi4j.emulation.device.WorkPool;
+import org.ofi4j.emulation.device.WorkRequest;
+/** An endpoint's way to the device: it builds packets, and retries those that found the peer not ready. */
+final class Outbox {
+    /** What a peer error names: a transfer's id, a message of which some may have arrived, or one that never will. */
+    static final int OF_TRANSFER = 0;
+
+    static final int OF_MESSAGE = 1;
+    static final int OF_SKIPPED_MESSAGE = 2;
+
+    private static final long SHORTEST_BACK_OFF = 100_000;
+    private static final long LONGEST_BACK_OFF = 100_000_000;
+    private static final int MOST_SKIPPED = 65_536;
+
+    /** The header of the packet that is being built. */
+    final Header header = new Header();
+
+    private final RdmEndpoint endpoint;
+    private final WorkPool pool;
+    private final byte[] ownAddress;
+    private final List<RdmPeer> backingOff = new ArrayList<>();
+    private long nextRetry = Link.NEVER;
+    private boolean unrung;
+
+    Outbox(RdmEndpoint endpoint) {
+        this.endpoint = endpoint;
+        pool = endpoint.device.pool();
+        ownAddress = endpoint.address();
+    }
+
+    Header begin(PacketType type, RdmPeer to) {
+        return header.begin(type, endpoint.queuePair.qkey(), !to.handshakeReceived);
+    }
+
+    /** The payload that fits behind the header. */
+    int capacity() {
+        return Device.LARGEST_MESSAGE - header.size();
+    }
+
+    /** A packet with the header, and with room behind it for so many bytes that the caller copies there. */
+    WorkRequest packet(int copied) {
+        int size = header.size() + copied;
+        WorkRequest packet = pool.take(size);
+        packet.opcode = WorkRequest.Opcode.SEND;
+        header.encode(packet.buffer, ownAddress);
+        return packet.addOwn(size);
+    }
+
+    /** Posts work whose end a transfer waits for. */
+    void post(Transfer transfer, WorkRequest work) {
+        transfer.outstanding++;
+        work.owner = transfer;
+        post(transfer.peer(), work);
+    }
+
+    /** Sends the header alone, or a packet of it, with nobody waiting for its end. */
+    void send(RdmPeer to) {
+        send(to, packet(0));
+    }
+
+    void send(RdmPeer to, WorkRequest packet) {
+        packet.owner = to;
+        post(to, packet);
+    }
+
+    private void post(RdmPeer to, WorkRequest work) {
+        endpoint.queuePair.post(to.route, work);
+        unrung = true;
+    }
+
+    /** Leaves what was posted in an open batch. */
+    void leaveOpen() {
+        unrung = false;
+    }
+
+    /** Rings the doorbell, unless all that is posted belongs to an open batch. */
+    void ring() {
+        if (unrung) {
+            unrung = false;
+            endpoint.queuePair.ring();
+        }
+    }
+
+    void sendHandshake(RdmPeer to) {
+        to.handshakeSent = true;
+        begin(PacketType.HANDSHAKE, to).set(Field.WORDS, 4).set(Field.FEATURES, endpoint.features);
+        send(to);
+    }
+
+    /** Any request makes a peer send its handshake, and an empty write does nothing else. */
+    void askForHandshake(RdmPeer to) {
+        if (!to.handshakeAsked) {
+            to.handshakeAsked = true;
+            begin(PacketType.EAGER_WRITE, to);
+            send(to);
+        }
+    }
+
+    /** Tells a peer that something will not finish. libfabric 2.6 has no packet for that, and is told nothing. */
+    void sendError(RdmPeer to, int kind, int reference, int status) {
+        if (to.has(RdmPeer.PEER_ERRORS)) {
+            begin(PacketType.PEER_ERROR, to)
+                    .set(Field.REFERENCE, reference)
+                    .set(Field.REFERENCE_KIND, kind)
+                    .set(Field.ERROR, status);
+            send(to);
+        } else if (!to.handshakeReceived && kind != OF_TRANSFER && to.skipped.size() < MOST_SKIPPED) {
+            to.skipped.addInt(reference);
+        }
+    }
+
+    void backOff(RdmPeer peer, WorkRequest refused) {
+        if (peer.refused.isEmpty()) {
+            peer.backOff = Math.min(Math.max(2 * peer.backOff, SHORTEST_BACK_OFF), LONGEST_BACK_OFF);
+            peer.backOffUntil = endpoint.device.link().nanoTime() + peer.backOff;
+            nextRetry = Math.min(nextRetry, peer.backOffUntil);
+            backingOff.add(peer);
+        }
+        peer.refused.add(refused);
+    }
+
+    long nextRetry() {
+        return nextRetry;
+    }
+
+    void retryDue() {
+        if (nextRetry == Link.NEVER || endpoint.device.link().nanoTime() < nextRetry) {
+            return;
+        }
+        long now = endpoint.device.link().nanoTime();
+        nextRetry = Link.NEVER;
+        for (int i = backingOff.size() - 1; i >= 0; i--) {
+            RdmPeer peer = backingOff.get(i);
+            if (peer.backOffUntil <= now) {
+                for (int j = 0; j < peer.refused.size(); j++) {
+                    post(peer, peer.refused.get(j));
+                }
+                peer.refused.clear();
+                backingOff.remove(i);
+            } else {
+                nextRetry = Math.min(nextRetry, peer.backOffUntil);
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package org.ofi4j.emulation.rdm;
+
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.device.Segments;
+/** A receive that waits for its message, or a multi-receive buffer until its release. */
+final class PostedReceive {
+    final Segments bytes = new Segments();
+    final Chain.Node<PostedReceive> inPostingOrder = new Chain.Node<>(this);
+    final Chain.Node<PostedReceive> inQueue = new Chain.Node<>(this);
+    long token;
+    /** Its place among all receives of its endpoint. */
+    long serial;
+
+    boolean tagged;
+    long tag;
+    long ignore;
+    boolean multi;
+    /** Of a multi-receive: the bytes given out, and the messages that have a place and have not ended. */
+    long used;
+
+    int landing;
+
+    @Nullable
+    RdmPeer sender;
+
+    boolean isExact() {
+        return tagged && ignore == 0;
+    }
+
+    boolean takes(Incoming message) {
+        return (sender == null || sender == message.peer()) && (!tagged || ((tag ^ message.tag) & ~ignore) == 0);
+    }
+}

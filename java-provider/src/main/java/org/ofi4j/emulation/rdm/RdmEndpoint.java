@@ -1,0 +1,303 @@
+package org.ofi4j.emulation.rdm;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.ArrayList;
+import org.ofi4j.emulation.fabric.Bindings;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.agrona.collections.Int2ObjectHashMap;
+import java.util.List;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.ofi4j.emulation.device.MemoryRegion;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import java.util.function.Predicate;
+import org.ofi4j.emulation.fabric.RawAddress;
+import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.spi.Request;
+import org.ofi4j.emulation.device.Route;
+import org.ofi4j.emulation.device.WorkRequest;
+import static java.util.Objects.requireNonNull;
+/** An endpoint of {@code efa}: it chooses how each operation travels, and routes what the device gives back. */
+public final class RdmEndpoint extends FabricEndpoint {
+    /** What fits in a packet behind the largest header, as libfabric reckons it. */
+    public static final int LARGEST_INJECT = 8744;
+
+    private static final int DEFAULT_RNR_RETRY = 3;
+    private static final int MOST_PEERS = 1 << 21;
+    /** Writes and reads that may wait for handshakes. */
+    private static final int MOST_BEFORE_HANDSHAKE = 16;
+    /** While unexpected messages hold more buffer space than this, senders are told to retry. */
+    private static final long MOST_KEPT_BYTES = 64 << 20;
+
+    final Outbox outbox;
+    final Inbox inbox;
+    final Transfers transfers = new Transfers(this);
+    final ReceiveContext receives;
+    /** Sends to peers that could not be told of an abort when they were posted. */
+    final Chain<Outgoing> unabortable = new Chain<>();
+    /** This endpoint's handshake bits. */
+    final long features;
+
+    final int receiveDepth;
+    long keptBytes;
+
+    private final boolean homogeneousPeers;
+    private final boolean resourceManagement;
+    private final Long2ObjectHashMap<RdmPeer> byIdentity = new Long2ObjectHashMap<>();
+    private final Int2ObjectHashMap<RdmPeer> byIndex = new Int2ObjectHashMap<>();
+    private final List<Request> beforeHandshake = new ArrayList<>();
+    /** The peers whose work has failed in this progress because they are gone, and how. */
+    private final Map<RdmPeer, Integer> lost = new LinkedHashMap<>();
+    /** The packets that the device may still take. Their buffers come from the pool as they arrive. */
+    private int credits;
+
+    private boolean regionClosed;
+
+    /** Opens it. It takes no packet before its first progress. */
+    public RdmEndpoint(Device device, Bindings bindings, EndpointSettings settings, boolean resourceManagement) {
+        super(device, bindings, settings, DEFAULT_RNR_RETRY);
+        this.resourceManagement = resourceManagement;
+        homogeneousPeers = settings.homogeneousPeers;
+        receiveDepth = Math.min(settings.receiveDepth, Device.RECEIVE_QUEUE);
+        features = RdmPeer.RECEIPTS
+                | RdmPeer.WANTS_CONNECTION
+                | RdmPeer.PEER_ERRORS
+                | (device.generation().reads() ? RdmPeer.READS : 0)
+                | (device.generation().writes() ? RdmPeer.WRITES | RdmPeer.UNSOLICITED : 0);
+        outbox = new Outbox(this);
+        inbox = new Inbox(this);
+        receives = new ReceiveContext(this, settings.multiReceiveMinimum);
+    }
+
+    @Override
+    public int insert(byte[] address) {
+        int index = super.insert(address);
+        Route route = addresses.route(index);
+        RdmPeer peer = byIdentity.get(RawAddress.identity(route));
+        if (peer == null) {
+            peer = meet(queuePair.copy(route));
+        }
+        peer.index = index;
+        byIndex.put(index, peer);
+        return index;
+    }
+
+    /** The peer's state stays, because it goes on counting message ids. */
+    @Override
+    public void remove(int index) {
+        requireNonNull(byIndex.remove(index)).index = Entry.UNKNOWN_SOURCE;
+        super.remove(index);
+    }
+
+    @Nullable
+    RdmPeer senderOf(WorkRequest packet, int qkey) {
+        RdmPeer peer = byIdentity.get(RawAddress.identity(packet.sourceDevice, packet.sourceQp, qkey));
+        Route route = peer == null && byIdentity.size() < MOST_PEERS ? queuePair.routeBack(packet, qkey) : null;
+        return route == null ? peer : meet(route);
+    }
+
+    private RdmPeer meet(Route route) {
+        // Even a homogeneous peer may be libfabric 2.6, which a peer error would harm, so that bit needs a handshake.
+        RdmPeer peer = new RdmPeer(route, homogeneousPeers ? features & ~RdmPeer.PEER_ERRORS : 0);
+        byIdentity.put(RawAddress.identity(route), peer);
+        return peer;
+    }
+
+    @Override
+    public boolean post(Request request) {
+        RdmPeer peer = byIndex.get(request.peer);
+        switch (request.kind) {
+            case RECEIVE, PEEK, DISCARD -> receives.post(request, peer);
+            default -> {
+                if (!requireNonNull(peer).refused.isEmpty() || !transmit(request, peer)) {
+                    outbox.ring();
+                    return false;
+                }
+            }
+        }
+        outbox.ring();
+        return true;
+    }
+
+    private boolean transmit(Request request, RdmPeer peer) {
+        boolean rma = request.kind == OperationKind.WRITE || request.kind == OperationKind.READ;
+        if (rma && !peer.isKnown()) {
+            outbox.askForHandshake(peer);
+            return !request.has(Request.INJECT)
+                    && beforeHandshake.size() < MOST_BEFORE_HANDSHAKE
+                    && beforeHandshake.add(new Request().copyFrom(request));
+        }
+        start(request, peer);
+        if (request.has(Request.MORE)) {
+            outbox.leaveOpen();
+        }
+        return true;
+    }
+
+    private void start(Request request, RdmPeer peer) {
+        long common = features & peer.features;
+        if (request.kind == OperationKind.SEND) {
+            transfers.outgoing().beginSend(request, peer);
+        } else if (request.kind == OperationKind.ATOMIC) {
+            transfers.outgoing().beginAtomic(request, peer);
+        } else if (request.kind == OperationKind.READ && (common & RdmPeer.READS) == 0) {
+            transfers.incoming().beginRead(request, peer);
+        } else if (request.kind == OperationKind.WRITE
+                && ((common & RdmPeer.WRITES) == 0 || (request.has(Request.DATA) && !peer.has(RdmPeer.UNSOLICITED)))) {
+            transfers.outgoing().beginWrite(request, peer);
+        } else {
+            transfers.onDevice().begin(request, peer);
+        }
+    }
+
+    void onHandshake(RdmPeer peer, long peersFeatures) {
+        peer.features = peersFeatures;
+        peer.handshakeReceived = true;
+        for (int i = 0; i < peer.skipped.size(); i++) {
+            outbox.sendError(peer, Outbox.OF_MESSAGE, peer.skipped.getInt(i), EfaStatus.PEER_ABORTED);
+        }
+        peer.skipped.clear();
+        takeWaiting(request -> request.peer == peer.index).forEach(request -> start(request, peer));
+    }
+
+    private List<Request> takeWaiting(Predicate<Request> chosen) {
+        List<Request> taken = beforeHandshake.stream().filter(chosen).toList();
+        beforeHandshake.removeAll(taken);
+        return taken;
+    }
+
+    @Override
+    public void flush() {
+        queuePair.ring();
+    }
+
+    @Override
+    public void cancel(long token) {
+        receives.cancel(token);
+    }
+
+    @Override
+    protected @Nullable WorkRequest takeReceive(int length) {
+        if (credits == 0) {
+            return null;
+        }
+        credits--;
+        return device.pool().take(length).addOwn(length);
+    }
+
+    @Override
+    protected void progress() {
+        for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
+            if (work.opcode == WorkRequest.Opcode.RECEIVE) {
+                inbox.onPacket(work);
+            } else if (work.opcode == WorkRequest.Opcode.WRITTEN) {
+                reportArrival(work);
+                device.pool().give(work);
+            } else {
+                onWorkDone(work);
+            }
+        }
+        if (!lost.isEmpty()) {
+            lost.forEach(this::giveUpOn);
+            lost.clear();
+        }
+        if (regionClosed) {
+            regionClosed = false;
+            abortOnClosedRegions();
+        }
+        credits = keptBytes < MOST_KEPT_BYTES ? receiveDepth : 0;
+        outbox.retryDue();
+        outbox.ring();
+    }
+
+    private void onWorkDone(WorkRequest work) {
+        Transfer transfer = work.owner instanceof Transfer owner ? owner : null;
+        RdmPeer peer = transfer == null ? (RdmPeer) requireNonNull(work.owner) : transfer.peer();
+        int status = work.status;
+        if (status == EfaStatus.RECEIVER_NOT_READY
+                && (resourceManagement || transfer == null || transfer.token == Entry.NO_TOKEN)) {
+            outbox.backOff(peer, work);
+            return;
+        }
+        if (status == EfaStatus.OK) {
+            peer.backOff = 0;
+        }
+        if (transfer != null) {
+            transfer.onWorkDone(work);
+        }
+        device.pool().give(work);
+        if (status == EfaStatus.BAD_DESTINATION
+                || status == EfaStatus.UNRESPONSIVE
+                || status == EfaStatus.UNREACHABLE
+                || status == EfaStatus.BAD_STATUS) {
+            lost.put(peer, status);
+        }
+    }
+
+    /** Ends what waits for a packet from a peer that the device has given up on. */
+    private void giveUpOn(RdmPeer peer, int status) {
+        peer.handshakeAsked = false;
+        peer.handshakeSent &= peer.handshakeReceived;
+        takeWaiting(request -> request.peer == peer.index)
+                .forEach(request -> bindings.transmitted(request.kind, request.token, status));
+        for (Transfer transfer : transfers.all()) {
+            if (transfer.peer() == peer && transfer.waitsForPeer()) {
+                transfer.failQuietly(status);
+            }
+        }
+    }
+
+    private void abortOnClosedRegions() {
+        takeWaiting(request -> request.segments > 0
+                        && !Registration.regionOf(request, 0).isLive())
+                .forEach(request -> bindings.transmitted(request.kind, request.token, EfaStatus.PEER_ABORTED));
+        for (Transfer transfer : transfers.all()) {
+            if (!transfer.bytes.isLive()) {
+                transfer.advance();
+            }
+        }
+    }
+
+    @Override
+    protected long progressDue() {
+        boolean starved = credits < receiveDepth && keptBytes < MOST_KEPT_BYTES;
+        return regionClosed || starved ? 0 : Math.min(super.progressDue(), outbox.nextRetry());
+    }
+
+    /** A peer that cannot be told of an abort would wait for the message's id for ever. */
+    @Override
+    protected boolean mustFinishWith(MemoryRegion region) {
+        for (Chain.Node<Outgoing> node = unabortable.first(); node != null; node = node.next()) {
+            if (node.item.bytes.uses(region) && !node.item.peer().has(RdmPeer.PEER_ERRORS)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    protected void onRegionClosed() {
+        regionClosed = true;
+    }
+
+    @Override
+    public void close() {
+        credits = 0;
+        super.close();
+        for (Transfer transfer : transfers.all()) {
+            if (transfer instanceof Incoming incoming) {
+                incoming.dropKept();
+            }
+        }
+        for (RdmPeer peer : byIdentity.values()) {
+            peer.refused.forEach(device.pool()::give);
+            peer.early.values().forEach(device.pool()::giveAll);
+            peer.route.close();
+        }
+    }
+}

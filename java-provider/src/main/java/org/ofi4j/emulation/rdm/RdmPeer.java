@@ -1,0 +1,54 @@
+package org.ofi4j.emulation.rdm;
+
+import java.util.ArrayList;
+import org.ofi4j.spi.Entry;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.IntArrayList;
+import java.util.List;
+import org.ofi4j.emulation.device.Route;
+import org.ofi4j.emulation.device.WorkRequest;
+/** What an endpoint knows of another, whether the program inserted its address or it just sent something. */
+final class RdmPeer {
+    /* The bits of a handshake. */
+    static final long READS = 1;
+    static final long RECEIPTS = 1 << 1;
+    static final long WANTS_CONNECTION = 1 << 3;
+    static final long WRITES = 1 << 5;
+    static final long UNSOLICITED = 1 << 8;
+    static final long PEER_ERRORS = 1 << 9;
+
+    final Route route;
+    /** Packets that met RNR, to be sent again when the back-off ends. */
+    final List<WorkRequest> refused = new ArrayList<>();
+    /** Ids of failed messages, to be reported if the handshake shows that the peer understands that. */
+    final IntArrayList skipped = new IntArrayList();
+    /** Packets that overtook an earlier message, by message id, each the first of a list. */
+    final Int2ObjectHashMap<WorkRequest> early = new Int2ObjectHashMap<>();
+    /** Messages that have had their turn and still lack bytes, by message id. */
+    final Int2ObjectHashMap<Incoming> arriving = new Int2ObjectHashMap<>();
+
+    int index = Entry.UNKNOWN_SOURCE;
+    /** Its handshake's bits, or this endpoint's own if peers are homogeneous; 0 while they are unknown. */
+    long features;
+
+    boolean handshakeReceived;
+    boolean handshakeSent;
+    boolean handshakeAsked;
+    int nextId;
+    int expectedId;
+    long backOff;
+    long backOffUntil;
+
+    RdmPeer(Route route, long features) {
+        this.route = route;
+        this.features = features;
+    }
+
+    boolean has(long feature) {
+        return (features & feature) != 0;
+    }
+
+    boolean isKnown() {
+        return handshakeReceived || features != 0;
+    }
+}

@@ -1,0 +1,215 @@
+package org.ofi4j.emulation.rdm;
+
+import java.util.ArrayDeque;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
+import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.spi.Request;
+import static java.util.Objects.requireNonNull;
+/** The shared receive context: it matches posted receives and messages, whichever comes first, oldest with oldest. */
+final class ReceiveContext {
+    private final RdmEndpoint endpoint;
+    private final int multiReceiveMinimum;
+    private final Chain<PostedReceive> posted = new Chain<>();
+    private final Chain<PostedReceive> untagged = new Chain<>();
+    private final Chain<PostedReceive> masked = new Chain<>();
+    private final TagIndex<PostedReceive> exact = new TagIndex<>();
+    private final Chain<Incoming> unexpected = new Chain<>();
+    private final Chain<Incoming> unexpectedTagged = new Chain<>();
+    private final TagIndex<Incoming> unexpectedByTag = new TagIndex<>();
+    private final Long2ObjectHashMap<Incoming> claimed = new Long2ObjectHashMap<>();
+    private final ArrayDeque<PostedReceive> spare = new ArrayDeque<>();
+    private long serial;
+
+    ReceiveContext(RdmEndpoint endpoint, int multiReceiveMinimum) {
+        this.endpoint = endpoint;
+        this.multiReceiveMinimum = multiReceiveMinimum;
+    }
+
+    void post(Request request, @Nullable RdmPeer sender) {
+        if (request.has(Request.CLAIMED)) {
+            takeClaimed(request);
+            return;
+        }
+        PostedReceive receive = spare.isEmpty() ? new PostedReceive() : spare.removeLast();
+        receive.token = request.token;
+        receive.serial = serial++;
+        receive.tagged = request.has(Request.TAGGED);
+        receive.tag = request.tag;
+        receive.ignore = request.ignore;
+        receive.multi = request.has(Request.MULTI_RECEIVE);
+        receive.used = 0;
+        receive.sender = sender;
+        if (request.kind == OperationKind.PEEK) {
+            peek(request, oldestFor(receive));
+            recycle(receive);
+            return;
+        }
+        Registration.gather(request, receive.bytes);
+        Incoming message = oldestFor(receive);
+        if (message == null || receive.multi) {
+            enqueue(receive);
+        }
+        while (message != null) {
+            forget(message);
+            give(receive, message);
+            message.advance();
+            message = receive.inQueue.isLinked() ? oldestFor(receive) : null;
+        }
+    }
+
+    private void peek(Request request, @Nullable Incoming message) {
+        if (message == null) {
+            fail(request.token, ErrorCode.ENOMSG).tag = request.tag;
+            return;
+        }
+        message.describe(request.token, EfaStatus.OK);
+        if (request.has(Request.CLAIM)) {
+            forget(message);
+            message.claimed = true;
+            claimed.put(request.token, message);
+        } else if (request.has(Request.DISCARD)) {
+            forget(message);
+            drop(message);
+        }
+    }
+
+    private void takeClaimed(Request request) {
+        Incoming message = requireNonNull(claimed.remove(request.token));
+        if (request.kind == OperationKind.DISCARD) {
+            message.describe(request.token, EfaStatus.OK);
+            drop(message);
+        } else {
+            Registration.gather(request, message.bytes);
+            message.place(request.token);
+            message.advance();
+        }
+    }
+
+    /** Receives a message into nothing, so that its send ends. */
+    private static void drop(Incoming message) {
+        message.place(Entry.NO_TOKEN);
+        message.advance();
+    }
+
+    /** Gives a message whose turn has come to the oldest receive that takes it, or keeps it. */
+    void match(Incoming message) {
+        PostedReceive receive = oldestFor(message, (message.isTagged() ? masked : untagged).first());
+        if (message.isTagged()) {
+            PostedReceive byTag = oldestFor(message, exact.first(message.tag));
+            receive = receive == null || (byTag != null && byTag.serial < receive.serial) ? byTag : receive;
+        }
+        if (receive != null) {
+            give(receive, message);
+        } else if (message.isTagged()) {
+            unexpectedTagged.add(message.inArrivalOrder);
+            unexpectedByTag.add(message.tag, message.withItsTag);
+        } else {
+            unexpected.add(message.inArrivalOrder);
+        }
+    }
+
+    private void give(PostedReceive receive, Incoming message) {
+        long offset = receive.used;
+        long taken = Math.min(message.length, receive.bytes.length() - offset);
+        message.bytes.add(receive.bytes, offset, taken);
+        receive.used += taken;
+        if (!receive.multi) {
+            message.place(receive.token);
+            dequeue(receive);
+            recycle(receive);
+            return;
+        }
+        receive.landing++;
+        message.placeIn(receive, offset);
+        if (receive.bytes.length() - receive.used < multiReceiveMinimum) {
+            dequeue(receive);
+        }
+    }
+
+    /** A message in a multi-receive buffer has been reported. */
+    void onLanded(PostedReceive buffer) {
+        if (--buffer.landing == 0 && !buffer.inQueue.isLinked()) {
+            endpoint.bindings.received(buffer.token, EfaStatus.OK).flags = Entry.RELEASED | Entry.NO_MESSAGE;
+            recycle(buffer);
+        }
+    }
+
+    void cancel(long token) {
+        for (Chain.Node<PostedReceive> node = posted.first(); node != null; node = node.next()) {
+            PostedReceive receive = node.item;
+            if (receive.token == token) {
+                if (receive.landing > 0) {
+                    throw new FabricException(
+                            ErrorCode.EAGAIN, "a message is landing in this multi-receive: poll, and cancel again");
+                }
+                Entry entry = fail(token, ErrorCode.ECANCELED);
+                entry.tag = receive.tag;
+                entry.flags = receive.multi ? Entry.RELEASED | Entry.NO_MESSAGE : 0;
+                dequeue(receive);
+                recycle(receive);
+                return;
+            }
+        }
+    }
+
+    /** Takes a message out of the unexpected ones, if it is there. */
+    void forget(Incoming message) {
+        message.inArrivalOrder.unlink();
+        if (message.withItsTag.isLinked()) {
+            unexpectedByTag.remove(message.tag, message.withItsTag);
+        }
+    }
+
+    private @Nullable Incoming oldestFor(PostedReceive receive) {
+        Chain.Node<Incoming> node = receive.isExact()
+                ? unexpectedByTag.first(receive.tag)
+                : (receive.tagged ? unexpectedTagged : unexpected).first();
+        while (node != null && !receive.takes(node.item)) {
+            node = node.next();
+        }
+        return node == null ? null : node.item;
+    }
+
+    private static @Nullable PostedReceive oldestFor(Incoming message, Chain.@Nullable Node<PostedReceive> node) {
+        while (node != null && !node.item.takes(message)) {
+            node = node.next();
+        }
+        return node == null ? null : node.item;
+    }
+
+    private void enqueue(PostedReceive receive) {
+        posted.add(receive.inPostingOrder);
+        if (receive.isExact()) {
+            exact.add(receive.tag, receive.inQueue);
+        } else {
+            (receive.tagged ? masked : untagged).add(receive.inQueue);
+        }
+    }
+
+    private void dequeue(PostedReceive receive) {
+        receive.inPostingOrder.unlink();
+        if (receive.isExact() && receive.inQueue.isLinked()) {
+            exact.remove(receive.tag, receive.inQueue);
+        }
+        receive.inQueue.unlink();
+    }
+
+    private void recycle(PostedReceive receive) {
+        receive.bytes.clear();
+        spare.addLast(receive);
+    }
+
+    /** An error of the context's own, whose provider error is, as in libfabric, its negated code. */
+    private Entry fail(long token, ErrorCode code) {
+        Entry entry = endpoint.bindings.received(token, EfaStatus.OK);
+        entry.error = code;
+        entry.providerError = -code.number();
+        return entry;
+    }
+}

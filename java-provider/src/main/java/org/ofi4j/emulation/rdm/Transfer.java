@@ -1,0 +1,100 @@
+package org.ofi4j.emulation.rdm;
+
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.device.Segments;
+import org.ofi4j.emulation.device.WorkRequest;
+import static java.util.Objects.requireNonNull;
+/**
+ * One side of something that is under way between two endpoints. It ends only when the device has given back all its
+ * work, so that nothing touches its memory after its completion. Transfers are reused.
+ */
+abstract class Transfer {
+    final RdmEndpoint endpoint;
+    /** The local bytes. */
+    final Segments bytes = new Segments();
+
+    final Chain.Node<Transfer> inEndpoint = new Chain.Node<>(this);
+    /** The token of the program's operation, or {@link Entry#NO_TOKEN} if it only serves a peer's. */
+    long token;
+
+    long length;
+    int outstanding;
+    int failure;
+    /** Its id in packets, or 0 while it has needed none. */
+    int id;
+
+    int remoteId;
+    boolean hasRemoteId;
+    /** The peer knows of the failure, or is gone. */
+    boolean peerKnows;
+
+    private @Nullable RdmPeer peer;
+
+    Transfer(RdmEndpoint endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    /** Does all that it can do now, and ends if it is done. It may be called at any time. */
+    abstract void advance();
+
+    /** Whether it cannot end without the peer's program, once the device has given back its work. */
+    abstract boolean waitsForPeer();
+
+    /** The device has given back one of its work requests. */
+    void onWorkDone(WorkRequest work) {
+        outstanding--;
+        if (work.status != EfaStatus.OK) {
+            noteFailure(work.status == EfaStatus.BAD_LOCAL_KEY ? abortStatus() : work.status);
+        }
+        advance();
+    }
+
+    /** The failure that the close of its local region gives: to a peer's operation, the key has become a bad one. */
+    int abortStatus() {
+        return token == Entry.NO_TOKEN ? EfaStatus.BAD_REMOTE_ADDRESS : EfaStatus.PEER_ABORTED;
+    }
+
+    /** Fails it for a reason that the peer need not be told. */
+    final void failQuietly(int status) {
+        peerKnows = true;
+        noteFailure(status);
+        advance();
+    }
+
+    final void noteFailure(int status) {
+        if (failure == EfaStatus.OK) {
+            int silent = peer().handshakeReceived
+                    ? EfaStatus.ESTABLISHED_UNRESPONSIVE
+                    : EfaStatus.UNESTABLISHED_UNRESPONSIVE;
+            failure = status == EfaStatus.UNRESPONSIVE ? silent : status;
+        }
+    }
+
+    final RdmPeer peer() {
+        return requireNonNull(peer);
+    }
+
+    final void learnRemoteId(int value) {
+        remoteId = value;
+        hasRemoteId = true;
+    }
+
+    /** Tells the peer of the failure, if it knows this transfer by an id. */
+    final void tellPeer() {
+        if (!peerKnows && hasRemoteId) {
+            endpoint.outbox.sendError(peer(), Outbox.OF_TRANSFER, remoteId, failure);
+        }
+    }
+
+    final void start(RdmPeer with, long ownToken, long totalLength) {
+        peer = with;
+        token = ownToken;
+        length = totalLength;
+        outstanding = 0;
+        failure = EfaStatus.OK;
+        hasRemoteId = false;
+        peerKnows = false;
+    }
+}

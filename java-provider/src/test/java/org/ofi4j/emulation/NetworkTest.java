@@ -1,0 +1,261 @@
+package org.ofi4j.emulation;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.util.stream.Collectors;
+import org.ofi4j.Completion;
+import org.ofi4j.CompletionListener;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.nio.file.DirectoryStream;
+import java.time.Duration;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import java.nio.file.Files;
+import java.util.concurrent.FutureTask;
+import java.util.HashSet;
+import java.io.IOException;
+import java.util.List;
+import java.lang.management.ManagementFactory;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import org.ofi4j.Region;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+/** The provider on real sockets and shared memory. */
+class NetworkTest {
+    private static final Path SHM = Path.of("/dev/shm");
+
+    static Stream<String> targets() {
+        return Stream.of("io_uring", "epoll", "nio")
+                .flatMap(io -> Stream.of("tcp", "shm").map(link -> "java:efa,link=" + link + ",io=" + io));
+    }
+
+    private static Side open(String target) {
+        try {
+            return Side.open(target);
+        } catch (FabricException e) {
+            assumeTrue("true".equals(System.getenv("CI")), e::getMessage);
+            throw e;
+        }
+    }
+
+    private static void exchange(Side a, Side b, int size) {
+        byte[] bytes = Side.pattern(size, size);
+        Region inbox = b.region(size);
+        a.seen.clear();
+        b.seen.clear();
+        b.endpoint.tryReceive(inbox, 0, size, 0);
+        Region source = a.region(bytes);
+        Side.until(a, b, () -> a.endpoint.trySend(a.peer, source, 0, size, 0));
+        Side.until(a, b, () -> a.seen.size() + b.seen.size() == 2);
+        assertThat(inbox.view(0, size)).isEqualTo(ByteBuffer.wrap(bytes));
+    }
+
+    @ParameterizedTest
+    @MethodSource("targets")
+    void carriesMessagesEachWay(String target) {
+        try (Side a = open(target);
+                Side b = open(target)) {
+            Side.introduce(a, b);
+            for (int size : new int[] {64, 65_536, 500_000, 16 << 20}) {
+                exchange(a, b, size);
+                exchange(b, a, size);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("targets")
+    void theDeviceWorksWhileNobodyPolls(String target) throws InterruptedException {
+        try (Side a = open(target.replace("efa", "efa-direct"));
+                Side b = open(target.replace("efa", "efa-direct"))) {
+            Side.introduce(a, b);
+            byte[] bytes = Side.pattern(8 << 20, 0);
+            Region region = b.region(bytes.length);
+            a.endpoint.tryWrite(a.peer, a.region(bytes), 0, bytes.length, region.export(), 0, 0);
+
+            assertThat(a.queue.await(a, 1, Duration.ofSeconds(20))).isOne();
+            assertThat(region.view(0, bytes.length)).isEqualTo(ByteBuffer.wrap(bytes));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("targets")
+    void noWakeUpIsLostBetweenTwoWaitingThreads(String target) throws Exception {
+        try (Side a = open(target);
+                Side b = open(target)) {
+            Side.introduce(a, b);
+            FutureTask<Integer> echo = new FutureTask<>(() -> rally(b, false));
+            new Thread(echo).start();
+            assertThat(rally(a, true)).isEqualTo(echo.get(30, TimeUnit.SECONDS));
+        }
+    }
+
+    private static int rally(Side side, boolean serves) throws InterruptedException {
+        for (int round = 0; round < 300; round++) {
+            side.endpoint.tryReceive(null, 0, 0, 0);
+            int sendAt = 2 * round + (serves ? 0 : 1);
+            while (side.seen.size() < sendAt) {
+                assertThat(side.queue.await(side, 1, Duration.ofSeconds(10))).isOne();
+            }
+            while (!side.endpoint.trySend(side.peer, null, 0, 0, 0)) {
+                side.queue.poll(side, 0);
+            }
+        }
+        while (side.seen.size() < 600) {
+            assertThat(side.queue.await(side, 1, Duration.ofSeconds(10))).isOne();
+        }
+        return side.seen.size();
+    }
+
+    @ParameterizedTest
+    @MethodSource("targets")
+    void anIdleWaitSleepsAndSoDoesTheBackground(String target) throws InterruptedException {
+        try (Side a = open(target);
+                Side b = open(target)) {
+            Side.introduce(a, b);
+            exchange(a, b, 64);
+            a.queue.await(a, 1, Duration.ofMillis(20));
+            long before = cpuNanos();
+
+            assertThat(a.queue.await(a, 1, Duration.ofMillis(500))).isZero();
+
+            assertThat(cpuNanos() - before).isLessThan(TimeUnit.MILLISECONDS.toNanos(500) / 50);
+        }
+    }
+
+    private static long cpuNanos() {
+        return Stream.concat(Stream.of(Thread.currentThread()), workers())
+                .mapToLong(thread -> Math.max(0, ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId())))
+                .sum();
+    }
+
+    private static Stream<Thread> workers() {
+        return Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().startsWith("ofi4j-"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("targets")
+    void closingLeavesNoThreadOrDescriptor(String target) throws Exception {
+        Path descriptors = Path.of("/proc/self/fd");
+        assumeTrue(Files.exists(descriptors));
+        long before = 0;
+        for (int round = 0; round < 6; round++) {
+            try (Side a = open(target);
+                    Side b = open(target)) {
+                Side.introduce(a, b);
+                exchange(a, b, 64);
+            }
+            for (Thread worker : workers().toList()) {
+                worker.join(10_000);
+            }
+            assertThat(workers()).isEmpty();
+            before = round == 0 ? count(descriptors, "*") : before;
+        }
+        assertThat(count(descriptors, "*")).isLessThanOrEqualTo(before);
+    }
+
+    private static long count(Path folder, String glob) throws IOException {
+        List<Path> found = new ArrayList<>();
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, glob)) {
+            files.forEach(found::add);
+        }
+        return found.size();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"auto, auto, true", "auto, tcp, false", "tcp, auto, false", "shm, auto, true"})
+    void sharedMemoryIsChosenIfBothSidesAllowIt(String linkA, String linkB, boolean shared) throws IOException {
+        assumeTrue(Files.isWritable(SHM));
+        Set<String> before = mappedRings();
+        try (Side a = open("java:efa,link=" + linkA);
+                Side b = open("java:efa,link=" + linkB)) {
+            Side.introduce(a, b);
+            exchange(a, b, 64);
+
+            Set<String> added = mappedRings();
+            added.removeAll(before);
+            assertThat(added).hasSize(shared ? 1 : 0).allMatch(name -> name.endsWith("(deleted)"));
+        }
+    }
+
+    private static Set<String> mappedRings() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("ofi4j-link-"))
+                .map(line -> line.substring(line.indexOf('/')))
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    @Test
+    void linkShmNeverFallsBackToTcp() {
+        try (Side a = open("java:efa-direct,link=shm");
+                Side b = open("java:efa-direct,link=tcp")) {
+            Side.introduce(a, b);
+            a.endpoint.trySend(a.peer, null, 0, 0, 0);
+            Side.until(a, b, () -> !a.seen.isEmpty());
+            assertThat(a.seen.get(0).error()).isEqualTo(ErrorCode.EHOSTUNREACH);
+        }
+    }
+
+    @Test
+    void aClosedPeerFailsTheWorkWithoutWaitingForTheTimeout() {
+        try (Side a = open("java:efa");
+                Side b = open("java:efa")) {
+            Side.introduce(a, b);
+            exchange(a, b, 64);
+            a.control().timeout(Duration.ofHours(1));
+            b.close();
+            a.seen.clear();
+            a.endpoint.trySend(a.peer, null, 0, 0, 0);
+            Side.until(a, a, () -> !a.seen.isEmpty());
+            assertThat(a.seen.get(0).error()).isEqualTo(ErrorCode.ECONNABORTED);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"java:efa,link=tcp", "java:efa,link=shm", "java:efa-direct,link=tcp"})
+    void postingAndPollingAllocateNothing(String target) {
+        com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        try (Side a = open(target);
+                Side b = open(target)) {
+            Side.introduce(a, b);
+            exchange(a, b, 64);
+            Region source = a.region(64);
+            Region inbox = b.region(64);
+            Tally tally = new Tally();
+            long least = Long.MAX_VALUE;
+            for (int round = 0; round < 5; round++) {
+                long before = threads.getCurrentThreadAllocatedBytes();
+                for (int i = 0; i < 1000; i++) {
+                    b.endpoint.tryReceive(inbox, 0, 64, 0);
+                    a.endpoint.trySend(a.peer, source, 0, 64, 0);
+                    for (tally.count = 0; tally.count < 2; b.queue.poll(tally, 8)) {
+                        a.queue.poll(tally, 8);
+                    }
+                }
+                least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+            }
+            assertThat(least).isZero();
+        }
+    }
+
+    private static final class Tally implements CompletionListener {
+        int count;
+
+        @Override
+        public void onCompletion(Completion completion) {
+            count++;
+        }
+
+        @Override
+        public void onError(Completion completion) {
+            throw completion.toException();
+        }
+    }
+}
