@@ -81,7 +81,7 @@ record Model(boolean direct, Generation generation, boolean reorder, long seed, 
                 Limit.SEND_SEGMENTS, direct ? 2L : 4L,
                 Limit.RECEIVE_SEGMENTS, direct ? 3L : 4L,
                 Limit.TRANSMIT_DEPTH, (long) Device.SEND_QUEUE,
-                Limit.RECEIVE_DEPTH, direct ? Device.RECEIVE_QUEUE : 1L << 20);
+                Limit.RECEIVE_DEPTH, direct || guarded ? Device.RECEIVE_QUEUE : 1L << 20);
     }
 
     private Set<Guard> guards() {

@@ -24,8 +24,8 @@ public final class Device {
     public static final int INLINE = 32;
     /** The most work requests in a send queue. */
     public static final int SEND_QUEUE = 4096;
-    /** The most work requests in a receive queue. */
-    public static final int RECEIVE_QUEUE = 32_768;
+    /** The most work requests in a receive queue, as libfabric offers it. */
+    public static final int RECEIVE_QUEUE = 8192;
 
     static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
 

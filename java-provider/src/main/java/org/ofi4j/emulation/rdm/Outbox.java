@@ -16,7 +16,9 @@ final class Outbox {
 
     private static final long SHORTEST_BACK_OFF = 100_000;
     private static final long LONGEST_BACK_OFF = 100_000_000;
-    private static final int MOST_SKIPPED = 65_536;
+    private static final int MOST_UNTOLD = 65_536;
+
+    record PeerError(int kind, int reference, int status) {}
 
     /** The header of the packet that is being built. */
     final Header header = new Header();
@@ -110,8 +112,8 @@ final class Outbox {
                     .set(Field.REFERENCE_KIND, kind)
                     .set(Field.ERROR, status);
             send(to);
-        } else if (!to.handshakeReceived && kind != OF_TRANSFER && to.skipped.size() < MOST_SKIPPED) {
-            to.skipped.addInt(reference);
+        } else if (!to.handshakeReceived && to.untold.size() < MOST_UNTOLD) {
+            to.untold.add(new PeerError(kind, reference, status));
         }
     }
 

@@ -25,7 +25,7 @@ import static java.util.Objects.requireNonNull;
 /** An endpoint of {@code efa}: it chooses how each operation travels, and routes what the device gives back. */
 public final class RdmEndpoint extends FabricEndpoint {
     /** What fits in a packet behind the largest header, as libfabric reckons it. */
-    public static final int LARGEST_INJECT = 8744;
+    public static final int LARGEST_INJECT = 8760;
 
     private static final int DEFAULT_RNR_RETRY = 3;
     private static final int MOST_PEERS = 1 << 21;
@@ -158,10 +158,8 @@ public final class RdmEndpoint extends FabricEndpoint {
     void onHandshake(RdmPeer peer, long peersFeatures) {
         peer.features = peersFeatures;
         peer.handshakeReceived = true;
-        for (int i = 0; i < peer.skipped.size(); i++) {
-            outbox.sendError(peer, Outbox.OF_MESSAGE, peer.skipped.getInt(i), EfaStatus.PEER_ABORTED);
-        }
-        peer.skipped.clear();
+        peer.untold.forEach(error -> outbox.sendError(peer, error.kind(), error.reference(), error.status()));
+        peer.untold.clear();
         takeWaiting(request -> request.peer == peer.index).forEach(request -> start(request, peer));
     }
 

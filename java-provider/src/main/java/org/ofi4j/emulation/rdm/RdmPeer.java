@@ -20,8 +20,8 @@ final class RdmPeer {
     final Route route;
     /** Packets that met RNR, to be sent again when the back-off ends. */
     final List<WorkRequest> refused = new ArrayList<>();
-    /** Ids of failed messages, to be reported if the handshake shows that the peer understands that. */
-    final IntArrayList skipped = new IntArrayList();
+    /** Errors to report, if its handshake shows that it understands them. */
+    final List<Outbox.PeerError> untold = new ArrayList<>();
     /** Packets that overtook an earlier message, by message id, each the first of a list. */
     final Int2ObjectHashMap<WorkRequest> early = new Int2ObjectHashMap<>();
     /** Messages that have had their turn and still lack bytes, by message id. */
