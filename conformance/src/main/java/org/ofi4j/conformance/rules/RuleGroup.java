@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.rules;
 
+import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
@@ -88,6 +89,24 @@ abstract class RuleGroup {
     /** The largest message that the pair takes, up to the given size. */
     final int atMost(int size) {
         return (int) Math.min(size, fixture.limit(Limit.MESSAGE_SIZE));
+    }
+
+    /** Sends messages to A, and returns when B knows that they are there. */
+    final void deliver(int count) {
+        Block sink = a.blank(64);
+        Block message = b.filled(64);
+        for (int i = 0; i < count; i++) {
+            a.post(sink.receive().context(i));
+            b.run(message.sendTo(toA).deliveryComplete()).assertOk();
+        }
+    }
+
+    /** Leaves entries in A's queue and takes the queue out of the fixture's hands. */
+    final void enqueue(int count) {
+        a.inbox().polling(Inbox.Polling.DRIVE);
+        deliver(count);
+        fixture.settle();
+        a.inbox().polling(Inbox.Polling.NONE);
     }
 
     /** Sends one message, and checks that it arrives whole. */

@@ -55,24 +55,6 @@ final class WaitRules extends RuleGroup {
         }
     }
 
-    /** Sends messages to A, and returns when B knows that they are there. */
-    private void deliver(int count) {
-        Block sink = a.blank(64);
-        Block message = b.filled(64);
-        for (int i = 0; i < count; i++) {
-            a.post(sink.receive().context(i));
-            b.run(message.sendTo(toA).deliveryComplete()).assertOk();
-        }
-    }
-
-    /** Leaves entries in A's queue while nobody waits on it. */
-    private void enqueue(int count) {
-        a.inbox().polling(Inbox.Polling.DRIVE);
-        deliver(count);
-        fixture.settle();
-        a.inbox().polling(Inbox.Polling.NONE);
-    }
-
     private Task<List<Event>> await(int limit, int threshold, Duration timeout) {
         Inbox inbox = a.inbox();
         return fixture.background("the wait", () -> inbox.await(limit, threshold, timeout));

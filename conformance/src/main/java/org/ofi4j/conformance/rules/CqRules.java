@@ -1,0 +1,163 @@
+package org.ofi4j.conformance.rules;
+
+import java.util.ArrayList;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.conformance.fixture.Inbox;
+import java.util.stream.IntStream;
+import org.ofi4j.Limit;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.ofi4j.OperationKind;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.QueueOptions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+/** CQ: reading a queue. A is the reader. */
+final class CqRules extends RuleGroup {
+    /** Polls A's queue by hand, never for more than a limit, until it has given some entries. */
+    private List<Event> read(int count, int limit) {
+        List<Event> all = new ArrayList<>();
+        fixture.until(() -> count + " entries, not only " + all, () -> {
+            List<Event> some = a.inbox().poll(limit);
+            assertThat(some).as("the entries of one poll").hasSizeLessThanOrEqualTo(limit);
+            all.addAll(some);
+            return all.size() >= count;
+        });
+        assertThat(a.inbox().poll(limit)).as("entries after the last").isEmpty();
+        return all;
+    }
+
+    @ParameterizedTest(name = "limit {0}")
+    @ValueSource(ints = {1, 2, 16})
+    void cq1_aPollGivesAtMostItsLimit(int limit) {
+        connect();
+        assertThat(a.inbox().poll(limit)).as("entries of an empty queue").isEmpty();
+        enqueue(5);
+        assertEachOnce(read(5, limit), 5);
+    }
+
+    @Test
+    void cq2_entriesSurviveAnErrorAmongThem() {
+        connect();
+        a.inbox().polling(Inbox.Polling.DRIVE);
+        Block message = b.filled(64);
+        for (int i = 0; i < 5; i++) {
+            a.post(a.blank(i % 2 == 0 ? 64 : 8).receive().context(i));
+            b.run(message.sendTo(toA));
+        }
+        fixture.settle();
+        List<Event> events = read(5, 1);
+        assertEachOnce(events, 5);
+        assertThat(events).as("the entries").allMatch(event -> event.ok() == (event.context() % 2 == 0));
+    }
+
+    @Test
+    void cq3_anOverfullQueueKeepsItsEntriesOrSaysSo() {
+        assumeFalse(
+                fixture.a().has(Feature.EFA) && !fixture.a().has(Feature.UNEXPECTED_MESSAGES),
+                "this fabric's queue is the device's own, which is not protected");
+        connect(fixture.a().inbox(new QueueOptions().size(4)).port(Port.options()), fixture.b().port());
+        a.inbox().polling(Inbox.Polling.DRIVE);
+        Block sink = a.blank(64);
+        Block message = b.filled(64);
+        IntStream.range(0, 32).forEach(i -> a.post(sink.receive().context(i)));
+        IntStream.range(0, 32).forEach(i -> b.post(message.sendTo(toA)));
+        fixture.settle();
+        try {
+            assertEachOnce(read(32, 8), 32);
+        } catch (FabricException overrun) {
+            assertThat(overrun.code()).as("the code of: %s", overrun.getMessage()).isEqualTo(ErrorCode.EOVERRUN);
+            assertRefused(ErrorCode.EOVERRUN, () -> a.inbox().poll(8));
+        }
+    }
+
+    @Test
+    void cq4_aSharedQueueReportsEachOperationOnce() {
+        connect();
+        Port leaving = a.inbox().port(Port.options());
+        leaving.meet(b);
+        a.inbox().polling(Inbox.Polling.DRIVE);
+        for (int i = 0; i < 8; i += 2) {
+            for (Port port : List.of(leaving, a)) {
+                port.post(port.blank(64).receive().context(i));
+                port.post(port.filled(64).sendTo(port.peer(b)).context(i + 1));
+                b.run(b.blank(64).receive()).assertOk();
+                b.run(b.filled(64).sendTo(b.peer(port)).deliveryComplete()).assertOk();
+            }
+        }
+        leaving.close();
+        List<Event> events = read(8, 3);
+        assertEachOnce(events, 8);
+        assertThat(events).as("the entries").allMatch(Event::ok).extracting(Event::endpoint).containsOnly(a.endpoint());
+    }
+
+    @Test
+    void cq5_aSilentOperationReportsOnlyFailure() {
+        connect();
+        Block message = b.filled(64);
+        Block sink = a.blank(64);
+        a.post(sink.receive().silent().context(1));
+        b.post(message.sendTo(toA).silent().context(2));
+        fixture.until("the silent message to land", () -> sink.holds(message));
+        fixture.assertSilence();
+        assertDelivers(b, a, 64);
+        a.post(a.blank(8).receive().silent().context(3));
+        b.post(message.sendTo(toA));
+        a.take(3).assertFailed();
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @MethodSource(Sizes.PROTOCOLS)
+    void cq6_anEntryNamesAKnownSender(int size) {
+        fixture.require(Feature.SOURCE);
+        requireWithin(Limit.MESSAGE_SIZE, size);
+        connect();
+        Port second = fixture.b().port();
+        Port stranger = fixture.b().port();
+        Map<Port, Peer> known = Map.of(b, toB, second, a.peer(second));
+        for (Port sender : List.of(second, stranger, b)) {
+            a.post(a.blank(size).receive().context(1));
+            sender.run(sender.filled(size).sendTo(sender.peer(a))).assertOk();
+            assertThat(a.expect(1).peer()).as("the sender").isSameAs(known.get(sender));
+        }
+    }
+
+    @ParameterizedTest(name = "only the transmit queue: {0}")
+    @ValueSource(booleans = {true, false})
+    void cq7_anEmptyPollOfEitherQueueDrivesBothDirections(boolean transmitQueue) {
+        onEfa();
+        Inbox transmits = fixture.a().inbox();
+        Inbox receives = fixture.a().inbox();
+        introduce(transmits.port(Port.options().receiveQueue(receives.queue())), fixture.b().port());
+        transmits.polling(transmitQueue ? Inbox.Polling.DRIVE : Inbox.Polling.NONE);
+        receives.polling(transmitQueue ? Inbox.Polling.NONE : Inbox.Polling.DRIVE);
+        a.post(a.blank(LONG).receive().context(1));
+        a.post(a.filled(LONG).sendTo(toB).context(2));
+        b.run(b.blank(LONG).receive()).assertOk();
+        b.run(b.filled(LONG).sendTo(toA).deliveryComplete()).assertOk();
+        fixture.assertSilence();
+        List.of(transmits, receives).forEach(inbox -> inbox.polling(Inbox.Polling.TAKE));
+        receives.take(1).assertOk(OperationKind.RECEIVE, LONG);
+        transmits.take(2).assertOk(OperationKind.SEND, LONG);
+    }
+
+    @Test
+    void cq8_entriesHaveNoTags() {
+        onEfaDirect();
+        connect();
+        assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(a.blank(64).receive().tag(1)));
+        assertRefused(ErrorCode.EOPNOTSUPP, () -> b.post(b.filled(64).sendTo(toA).tag(1)));
+        a.post(a.blank(64).receive().context(1));
+        b.run(b.filled(64).sendTo(toA)).assertOk();
+        assertThat(a.expect(1).tagged()).as("whether the entry is tagged").isFalse();
+    }
+}

@@ -1,0 +1,216 @@
+package org.ofi4j.conformance.rules;
+
+import org.junit.jupiter.params.provider.Arguments;
+import java.util.ArrayDeque;
+import org.ofi4j.conformance.fixture.Block;
+import java.util.function.Consumer;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.Deque;
+import java.time.Duration;
+import org.ofi4j.EndpointOptions;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.Feature;
+import org.ofi4j.conformance.fixture.Inbox;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.ofi4j.Limit;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.Region;
+import org.ofi4j.Statistic;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+/** FLOW: back pressure and batches. */
+final class FlowRules extends RuleGroup {
+    private static final int DEEPEST = 4096;
+
+    /** Posts until refused, with no poll, and returns how many were accepted. */
+    private static int fill(Port port, int depth, IntFunction<Operation> numbered) {
+        int accepted = 0;
+        while (port.endpoint().tryPost(numbered.apply(accepted))) {
+            assertThat(++accepted).as("the posts that were accepted").isLessThanOrEqualTo(depth);
+        }
+        return accepted;
+    }
+
+    @ParameterizedTest(name = "depth up to {0}, {1} B")
+    @CsvSource({"8, 64", DEEPEST + ", 64", "512, 65536"})
+    void flow1_aRefusedTransmitHasNoEffect(int most, int size) {
+        requireWithin(Limit.MESSAGE_SIZE, size);
+        int depth = (int) Math.min(most, Math.min(fixture.limit(Limit.TRANSMIT_DEPTH), fixture.limit(Limit.RECEIVE_DEPTH)));
+        connect(Port.options().transmitDepth(depth), Port.options().receiveDepth(depth));
+        Block message = a.filled(size);
+        Block sink = b.blank(size);
+        IntStream.range(0, depth).forEach(i -> b.post(sink.receive()));
+        int accepted = fill(a, depth, i -> message.sendTo(toB).data(i).context(i));
+        assertEachOnce(a.expectNext(accepted), accepted);
+        assertThat(b.expectNext(accepted)).extracting(Event::data).doesNotHaveDuplicates().doesNotContain(accepted);
+        b.post(sink.receive());
+        fixture.assertSilence();
+        assertThat(a.endpoint().tryPost(message.sendTo(toB).data(accepted))).as("the same post now").isTrue();
+        b.inbox().next().assertOk().assertData(accepted);
+    }
+
+    @Test
+    void flow1_aRefusedReceiveHasNoEffect() {
+        connect(Port.options(), Port.options().receiveDepth(16));
+        Block sinks = b.blank(17 * 64);
+        int accepted = fill(b, 16, i -> sinks.part(i, 64).receive().context(i));
+        Block message = a.filled(64);
+        IntStream.rangeClosed(0, accepted).forEach(i -> a.post(message.sendTo(toB)));
+        assertEachOnce(b.expectNext(accepted), accepted);
+        fixture.settle();
+        sinks.part(accepted, 64).assertBlank();
+        b.run(sinks.part(accepted, 64).receive()).assertOk(OperationKind.RECEIVE, 64);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(names = {"WRITE", "READ", "SEND"})
+    void flow2_aFirstPostPassesOnceBothPoll(Transfer transfer) {
+        onEfa();
+        introduce(fixture.a().port(), fixture.b().port());
+        Block local = transfer == Transfer.READ ? a.blank(MIB) : a.filled(MIB);
+        Block remote = transfer == Transfer.READ ? b.filled(MIB) : b.blank(MIB);
+        b.post(remote.receive().silent());
+        a.run(transfer.start(toB, local, remote, 1).deliveryComplete()).assertOk();
+        remote.assertHolds(local);
+        fixture.assertSilence();
+        fixture.report("refusals", Long.toString(fixture.a().domain().statistic(Statistic.REFUSED_POSTS)));
+    }
+
+    /** Opens a batch of transmits at A, or of receives at B, and lets the other side post plainly. */
+    private void assertBatchEnds(Transfer transfer, boolean ofReceives, int count, Consumer<Port> end) {
+        transfer.require(fixture, 64);
+        connect();
+        Block local = a.filled(64);
+        Block remote = b.blank(64);
+        for (int i = 0; i < count && !transfer.isRma(); i++) {
+            Operation receive = remote.receive().context(i);
+            b.post(ofReceives ? receive.more() : receive);
+        }
+        for (int i = 0; i < count; i++) {
+            Operation transmit = transfer.start(toB, local, remote, i);
+            a.post(ofReceives ? transmit : transmit.more());
+        }
+        end.accept(ofReceives ? b : a);
+        for (int i = 0; i < count; i++) {
+            a.expect(i);
+        }
+        b.expectNext(count);
+        remote.assertHolds(local);
+    }
+
+    static Stream<Arguments> batches() {
+        return IntStream.of(1, 17, 96).boxed().flatMap(count -> Stream.of(
+                Arguments.of(Transfer.SEND, false, count),
+                Arguments.of(Transfer.SEND, true, count),
+                Arguments.of(Transfer.WRITE_WITH_DATA, false, count)));
+    }
+
+    @ParameterizedTest(name = "{0}, of receives: {1}, {2} posts")
+    @MethodSource("batches")
+    void flow3_aBatchStartsByAFlushAtTheLatest(Transfer transfer, boolean ofReceives, int count) {
+        assertBatchEnds(transfer, ofReceives, count, port -> port.endpoint().flush());
+    }
+
+    @ParameterizedTest(name = "plain post: {0}, of receives: {1}, {2} posts")
+    @MethodSource("batches")
+    void flow4_aPlainPostEndsTheBatch(Transfer transfer, boolean ofReceives, int count) {
+        assertBatchEnds(transfer, ofReceives, count, port -> {
+            Block block = port.blank(64);
+            Operation plain = ofReceives ? block.receive() : transfer.start(toB, a.filled(0), b.blank(0), count);
+            if (!ofReceives && !transfer.isRma()) {
+                b.post(b.blank(64).receive());
+            }
+            port.post(plain);
+        });
+    }
+
+    @ParameterizedTest(name = "failed post: {0}, of receives: {1}, {2} posts")
+    @MethodSource("batches")
+    void flow4_aFailedPostEndsTheBatch(Transfer transfer, boolean ofReceives, int count) {
+        assertBatchEnds(transfer, ofReceives, count, port -> {
+            Region region = port.blank(64).region();
+            Operation tooLong =
+                    ofReceives ? new Operation().receive(region, 0, 65) : new Operation().send(toB, region, 0, 65);
+            assertThatThrownBy(() -> port.post(tooLong.more())).isInstanceOf(IndexOutOfBoundsException.class);
+        });
+    }
+
+    @Test
+    void flow5_aFloodReachesALateReceiver() {
+        onEfaFabrics();
+        int count = 6400;
+        introduce(fixture.a().inbox().port(new EndpointOptions()), fixture.b().inbox().port(new EndpointOptions()));
+        Block messages = a.filled(count * 512L);
+        Block sinks = b.blank(count * 512L);
+        Deque<Operation> sends = new ArrayDeque<>();
+        IntStream.range(0, count).forEach(i -> sends.add(messages.part(i, 512).alias().sendTo(toB).data(i).context(i)));
+        b.inbox().polling(Inbox.Polling.NONE);
+        postWhatPasses(a, sends);
+        fixture.pollFor(Duration.ofSeconds(5));
+        b.inbox().polling(Inbox.Polling.TAKE);
+        Deque<Operation> receives = new ArrayDeque<>();
+        IntStream.range(0, count).forEach(i -> receives.add(sinks.part(i, 512).receive().context(i)));
+        fixture.until("room for all posts", () -> postWhatPasses(b, receives) + postWhatPasses(a, sends) == 0);
+        assertEachOnce(a.expectNext(count), count);
+        List<Event> arrivals = b.expectNext(count);
+        assertThat(arrivals.stream().mapToInt(Event::data).distinct().count()).as("distinct messages").isEqualTo(count);
+        arrivals.forEach(arrival -> sinks.part(arrival.context(), 512).assertHolds(messages.part(arrival.data(), 512)));
+    }
+
+    /** Posts from the front until one is refused, and returns how many are left. */
+    private static int postWhatPasses(Port port, Deque<Operation> operations) {
+        while (!operations.isEmpty() && port.endpoint().tryPost(operations.getFirst())) {
+            operations.removeFirst();
+        }
+        return operations.size();
+    }
+
+    @Test
+    void flow6_aFullEndpointBlocksNoOther() {
+        onEfaFabrics();
+        connect();
+        Port full = a.inbox().port(Port.options().transmitDepth(8));
+        Port stalled = fixture.b().port();
+        Peer toStalled = full.meet(stalled);
+        Block message = full.filled(64);
+        int accepted = fill(full, 8, i -> message.sendTo(toStalled).deliveryComplete().context(i));
+        IntStream.range(0, 16).forEach(i -> assertDelivers(a, b, 64));
+        assertThat(full.endpoint().tryPost(message.sendTo(toStalled))).as("a post at the full endpoint").isFalse();
+        IntStream.range(0, accepted).forEach(i -> stalled.post(stalled.blank(64).receive()));
+        List<Event> sends = full.expectNext(accepted);
+        assertEachOnce(sends, accepted);
+        assertThat(sends).extracting(Event::endpoint).as("their endpoint").containsOnly(full.endpoint());
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {0, 64, 4 * KIB, 64 * KIB})
+    void flow7_highPpsChangesNoBytesOrEntries(int size) {
+        fixture.require(Feature.EFA, Feature.RMA);
+        connect();
+        Block source = a.filled(size);
+        Framed target = Framed.blank(b, size);
+        a.run(source.writeTo(toB, target.block()).data(7).highPps()).assertOk(OperationKind.WRITE, size);
+        b.inbox().next().assertOk(OperationKind.REMOTE_WRITE, size).assertData(7);
+        target.assertHolds(source);
+        fixture.assertSilence();
+    }
+
+    @Test
+    void flow7_highPpsChangesNoAbort() {
+        onEfaFabrics();
+        throughTheDevice();
+        AbortRun run = new AbortRun(fixture, Transfer.WRITE, 4 * KIB, 1, AbortRun.Side.INITIATOR).highPps();
+        run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/4127"));
+    }
+}

@@ -1,0 +1,61 @@
+package org.ofi4j.conformance.rules;
+
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.Feature;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import org.ofi4j.Operation;
+import org.junit.jupiter.api.Test;
+/** FORK: child processes. The child is {@code cat}, which lives until its input ends. */
+final class ForkRules extends RuleGroup {
+    private static Process startChild() throws IOException {
+        return new ProcessBuilder("cat").redirectOutput(ProcessBuilder.Redirect.DISCARD).start();
+    }
+
+    private void end(Process child) throws IOException {
+        try {
+            child.getOutputStream().close();
+            fixture.until("the child to exit", () -> !child.isAlive());
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+
+    @Test
+    void fork1_transfersGoOnAcrossAChildsStart() throws IOException {
+        connect();
+        int size = atMost(LONG);
+        Block messages = a.filled(16L * size);
+        Block sinks = b.blank(16L * size);
+        for (int round = 0; round < 3; round++) {
+            messages.fill();
+            IntStream.range(0, 16).forEach(i -> b.post(sinks.part(i, size).receive().context(i)));
+            IntStream.range(0, 16).forEach(i -> a.post(messages.part(i, size).sendTo(toB).data(i)));
+            end(startChild());
+            a.expectNext(16);
+            for (Event arrival : b.expectNext(16)) {
+                sinks.part(arrival.context(), size).assertHolds(messages.part(arrival.data(), size));
+            }
+        }
+    }
+
+    @Test
+    void fork2_aLivingChildTakesNoPagesFromARegion() throws IOException {
+        fixture.require(Feature.RMA);
+        connect();
+        Block region = a.filled(64 * KIB);
+        Block copy = b.blank(64 * KIB);
+        Operation read = copy.readFrom(toA, region);
+        Process child = startChild();
+        try {
+            region.fill(); // After a fork, this would move the parent to new pages that the device does not know.
+            b.run(read).assertOk();
+            copy.assertHolds(region);
+            b.run(copy.fill().writeTo(toA, region).deliveryComplete()).assertOk();
+            region.assertHolds(copy);
+        } finally {
+            end(child);
+        }
+    }
+}

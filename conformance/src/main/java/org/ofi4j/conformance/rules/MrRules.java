@@ -1,0 +1,75 @@
+package org.ofi4j.conformance.rules;
+
+import org.ofi4j.conformance.fixture.Block;
+import java.nio.ByteBuffer;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.ofi4j.Region;
+import org.ofi4j.conformance.fixture.Spared;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+/** MR: regions and their keys. */
+final class MrRules extends RuleGroup {
+    @Test
+    void mr1_keysAreTheProvidersAndAddressesAreVirtual() {
+        fixture.require(Feature.EFA, Feature.RMA);
+        connect();
+        Block whole = b.blank(8 * KIB);
+        Block half = whole.part(1, 4 * KIB).alias();
+        ByteBuffer outer = Forgery.fields(whole.export());
+        ByteBuffer inner = Forgery.fields(half.export());
+        assertThat(inner.getLong(Forgery.KEY)).as("the second key").isNotEqualTo(outer.getLong(Forgery.KEY));
+        assertThat(inner.getLong(Forgery.ADDRESS) - outer.getLong(Forgery.ADDRESS))
+                .as("the distance of the base addresses")
+                .isEqualTo(4 * KIB);
+        Block source = a.filled(64);
+        a.run(source.writeTo(toB, half.part(1, 64)).deliveryComplete()).assertOk();
+        whole.slice(4 * KIB + 64, 64).assertHolds(source);
+    }
+
+    @Test
+    void mr2_onlyAnEmptyOperationNeedsNoRegion() {
+        connect();
+        assertThatThrownBy(() -> a.endpoint().trySend(toB, null, 0, 64, 0)).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> b.endpoint().tryReceive(null, 0, 64, 0)).isInstanceOf(IllegalArgumentException.class);
+        b.post(new Operation().receive(null, 0, 0).context(1));
+        a.run(new Operation().send(toB, null, 0, 0)).assertOk(OperationKind.SEND, 0);
+        b.take(1).assertOk(OperationKind.RECEIVE, 0);
+    }
+
+    @Test
+    void mr3_aReceiveLongerThanItsRegionIsRefused() {
+        connect();
+        Region region = b.blank(64).region();
+        assertThatThrownBy(() -> b.endpoint().tryReceive(region, 0, 65, 0)).isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(() -> b.endpoint().tryReceive(region, 1, 64, 0)).isInstanceOf(IndexOutOfBoundsException.class);
+        assertDelivers(a, b, 64);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(names = {"WRITE", "READ", "WRITE_WITH_DATA"})
+    void mr4_anOldKeyFails(Transfer transfer) {
+        fixture.require(Feature.RMA);
+        connect();
+        Block local = transfer == Transfer.READ ? a.blank(64) : a.filled(64);
+        Block remote = (transfer == Transfer.READ ? b.filled(64) : b.blank(64)).alias();
+        Operation access = transfer.start(toB, local, remote, 1).deliveryComplete();
+        remote.close();
+        remote.alias().export(); // A provider that gave out the same key again would let the access through.
+        Event outcome = a.run(access);
+        if (fixture.b().has(Guard.DEFER_KEY_CLOSE)) {
+            assertThat(remote.region().isReleased()).as("released while its key is valid").isFalse();
+            throw new Spared(Guard.DEFER_KEY_CLOSE);
+        }
+        outcome.assertFailed();
+        fixture.assertSilence();
+        (transfer == Transfer.READ ? local : remote).assertBlank();
+        assertDelivers(b, a, 64);
+    }
+}

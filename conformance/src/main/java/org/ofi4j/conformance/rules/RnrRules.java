@@ -1,0 +1,135 @@
+package org.ofi4j.conformance.rules;
+
+import org.junit.jupiter.params.provider.Arguments;
+import org.ofi4j.conformance.fixture.Block;
+import java.time.Duration;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.ofi4j.OperationKind;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.ofi4j.conformance.fixture.Port;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+/** RNR: a receiver that is not ready. */
+final class RnrRules extends RuleGroup {
+    private static final int RECEIVER_NOT_READY = 10;
+    private static final int SHALLOW = 16;
+
+    /** Makes the pair with a B that has never been polled, and so has no buffer on either fabric. */
+    private void introduceSleepingB(EndpointOptions atA) {
+        introduce(fixture.a().inbox().port(atA), fixture.b().port());
+        b.inbox().polling(Inbox.Polling.NONE);
+    }
+
+    @Test
+    void rnr1_efaGivesUpByDefault() {
+        fixture.options().resourceManagement(false);
+        onEfa();
+        throughTheDevice();
+        EndpointOptions options = Port.options();
+        introduceSleepingB(options);
+        options.rnrRetry(7); // Too late for the open endpoint.
+        a.run(a.filled(64).sendTo(toB)).assertFailed(ErrorCode.ENORX, RECEIVER_NOT_READY);
+    }
+
+    @Test
+    void rnr1_efaDirectRetriesForEverByDefault() {
+        onEfaDirect();
+        EndpointOptions options = Port.options();
+        introduceSleepingB(options);
+        options.rnrRetry(0); // Too late for the open endpoint.
+        a.post(a.filled(64).sendTo(toB).context(1));
+        fixture.pollFor(Duration.ofMillis(300));
+        fixture.assertSilence();
+        b.post(b.blank(64).receive());
+        a.expect(1);
+    }
+
+    @ParameterizedTest(name = "after a handshake: {0}")
+    @ValueSource(booleans = {true, false})
+    void rnr2_aSendWaitsForABuffer(boolean handshake) {
+        if (handshake) {
+            connect();
+            b.inbox().polling(Inbox.Polling.NONE);
+        } else {
+            onEfaFabrics(); // Other fabrics may refuse a post until the peer has accepted a connection.
+            throughTheDevice();
+            introduceSleepingB(Port.options());
+        }
+        Block message = a.filled(64);
+        Block sink = b.blank(64);
+        a.post(message.sendTo(toB).context(1));
+        fixture.settle();
+        b.inbox().polling(Inbox.Polling.TAKE);
+        b.run(sink.receive()).assertOk(OperationKind.RECEIVE, 64);
+        sink.assertHolds(message);
+        a.expect(1);
+        b.post(sink.receive());
+        fixture.assertSilence();
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {0, 32, 33, 8 * KIB})
+    void rnr3_eachSendBeyondTheReceivesFails(int size) {
+        onEfaDirect();
+        connect(Port.options().rnrRetry(0), Port.options());
+        Block message = a.filled(size);
+        IntStream.range(0, 3).forEach(i -> b.post(b.blank(size).receive()));
+        IntStream.range(0, 8).forEach(i -> a.post(message.sendTo(toB).context(i)));
+        List<Event> sends = a.inbox().next(8);
+        assertEachOnce(sends, 8);
+        assertThat(sends).as("the sends").filteredOn(Event::ok).hasSize(3);
+        sends.stream().filter(send -> !send.ok()).forEach(send -> send.assertFailed(ErrorCode.ENORX, RECEIVER_NOT_READY));
+        b.expectNext(3);
+        b.post(b.blank(size).receive());
+        fixture.assertSilence();
+    }
+
+    @Test
+    void rnr4_aStalledPeerAbsorbsOnlyItsDepth() {
+        fixture.options().resourceManagement(false);
+        onEfa();
+        throughTheDevice();
+        connect(Port.options().rnrRetry(0), Port.options().receiveDepth(SHALLOW));
+        fixture.settle();
+        b.inbox().polling(Inbox.Polling.NONE);
+        Block message = a.filled(64);
+        List<Event> sends = Stream.generate(() -> a.run(message.sendTo(toB))).limit(2 * SHALLOW).toList();
+        sends.get(0).assertOk();
+        sends.stream().skip(SHALLOW).forEach(send -> send.assertFailed(ErrorCode.ENORX, RECEIVER_NOT_READY));
+        fixture.assertSilence();
+    }
+
+    static Stream<Arguments> transfers() {
+        return Stream.of(Transfer.values())
+                .flatMap(transfer -> Sizes.protocols().mapToObj(size -> Arguments.of(transfer, size)));
+    }
+
+    @ParameterizedTest(name = "{0}, {1} B")
+    @MethodSource("transfers")
+    void rnr5_resourceManagementHidesIt(Transfer transfer, int size) {
+        onEfa();
+        connect(Port.options().rnrRetry(0), Port.options().rnrRetry(0).receiveDepth(SHALLOW));
+        b.inbox().polling(Inbox.Polling.NONE);
+        Block local = a.filled(size);
+        Block remote = b.blank(size);
+        int posted = 0;
+        while (posted < SHALLOW + 4 && a.endpoint().tryPost(transfer.start(toB, local, remote, posted))) {
+            posted++;
+        }
+        fixture.settle();
+        b.inbox().polling(Inbox.Polling.TAKE);
+        for (int i = 0; i < posted && !transfer.isRma(); i++) {
+            b.run(transfer.receive(remote)).assertOk(OperationKind.RECEIVE, size);
+        }
+        assertEachOnce(a.expectNext(posted), posted);
+        fixture.until("the bytes to land", () -> remote.holds(local));
+    }
+}
