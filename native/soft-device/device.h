@@ -1,6 +1,7 @@
 /*
  * The device and its verbs objects. One mutex guards all of it: an exported function takes it with device_enter, and
- * every function declared here expects it to be held unless its comment says otherwise. Times are monotonic nanoseconds.
+ * every function declared here expects it to be held unless its comment says otherwise. Times are monotonic
+ * nanoseconds.
  */
 #ifndef SOFT_DEVICE_H
 #define SOFT_DEVICE_H

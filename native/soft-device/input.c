@@ -130,8 +130,8 @@ bool input_read(struct connection *connection)
     size_t room = count > 0 && input->header.length == FRAGMENT_MAX ? sizeof input->header : INPUT_SIZE - input->end;
     parts[count] = (struct iovec){input->bytes + input->end, room};
 
-    ssize_t length = count == 0 ? recv(connection->read_fd, parts->iov_base, room, 0)
-                                : readv(connection->read_fd, parts, count + 1);
+    ssize_t length =
+        count == 0 ? recv(connection->read_fd, parts->iov_base, room, 0) : readv(connection->read_fd, parts, count + 1);
     if (length <= 0) {
         if (length == 0 || (errno != EAGAIN && errno != EINTR)) {
             connection_broken(connection);

@@ -9,8 +9,11 @@ struct list {
     struct list *previous, *next;
 };
 
-#define LIST_OF(name) {&(name), &(name)}
-#define OWNER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define LIST_OF(name) \
+    { \
+        &(name), &(name) \
+    }
+#define OWNER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* The body may remove `node`, but no other element. */
 #define EACH(node, head) \

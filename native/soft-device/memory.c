@@ -29,7 +29,8 @@ static bool is_mapped(void *bytes, size_t length)
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, uint64_t base, unsigned access)
 {
-    if (length == 0 || length > REGION_MAX || (access & IBV_ACCESS_REMOTE_WRITE && !(access & IBV_ACCESS_LOCAL_WRITE))) {
+    if (length == 0 || length > REGION_MAX ||
+        (access & IBV_ACCESS_REMOTE_WRITE && !(access & IBV_ACCESS_LOCAL_WRITE))) {
         return fail_with(EINVAL);
     }
     if (!is_mapped(bytes, length)) {

@@ -1,4 +1,5 @@
-/* What the soft device exports besides the verbs. docs/soft-device.md describes the device. Any thread may call these. */
+/* What the soft device exports besides the verbs. docs/soft-device.md describes the device. Any thread may call these.
+ */
 #ifndef OFI4J_SOFT_H
 #define OFI4J_SOFT_H
 

@@ -15,8 +15,8 @@ enum {
 static struct queue_pair *destination(const struct header *request)
 {
     struct queue_pair *queue_pair = table_get(&device.queue_pairs, request->destination_qp);
-    bool enabled = queue_pair && queue_pair->verbs.qp_base.state >= IBV_QPS_RTR &&
-                   queue_pair->verbs.qp_base.state < IBV_QPS_ERR;
+    bool enabled =
+        queue_pair && queue_pair->verbs.qp_base.state >= IBV_QPS_RTR && queue_pair->verbs.qp_base.state < IBV_QPS_ERR;
     return enabled && queue_pair->qkey == request->qkey ? queue_pair : NULL;
 }
 

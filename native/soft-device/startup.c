@@ -83,8 +83,8 @@ static const char *start(const char *bind, const char *rdma, struct behaviour de
     }
     if (ntohl(address.s_addr) != gid_host(&device.gid) || generation != device.rdma) {
         const uint8_t *host = device.gid.host;
-        return cause("a process has one soft device, and this one runs with bind=%d.%d.%d.%d,rdma=%s", host[0],
-                     host[1], host[2], host[3], rdma_names[device.rdma]);
+        return cause("a process has one soft device, and this one runs with bind=%d.%d.%d.%d,rdma=%s", host[0], host[1],
+                     host[2], host[3], rdma_names[device.rdma]);
     }
     return NULL;
 }

@@ -64,7 +64,8 @@ bool work_prepare(struct work *work)
     } else {
         work->fragments = work->length ? (work->length + FRAGMENT_MAX - 1) / FRAGMENT_MAX : 1;
         work->flow = flow_for(queue_pair, handle->peer);
-        return work->flow && (work->fragments == 1 || !behaviour->reorder || shuffle_fragments(work, &behaviour->random));
+        return work->flow &&
+               (work->fragments == 1 || !behaviour->reorder || shuffle_fragments(work, &behaviour->random));
     }
     return true;
 }
@@ -191,7 +192,8 @@ void work_fail(struct work *work, uint8_t status)
 static bool retry_later(struct work *work)
 {
     uint8_t allowed = work->entry.queue_pair->rnr_retry;
-    if (work->started < work->fragments || work->unanswered > 0 || (allowed != RNR_FOR_EVER && work->retries >= allowed)) {
+    if (work->started < work->fragments || work->unanswered > 0 ||
+        (allowed != RNR_FOR_EVER && work->retries >= allowed)) {
         return false;
     }
     work->started--;

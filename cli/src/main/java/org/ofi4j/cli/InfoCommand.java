@@ -1,0 +1,74 @@
+package org.ofi4j.cli;
+
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.ofi4j.Capabilities;
+import org.ofi4j.Domain;
+import org.ofi4j.FabricException;
+import org.ofi4j.Limit;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code ofi4j info}. */
+@Command(name = "info", description = "Shows what each target can do, or why it is unavailable.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields
+final class InfoCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec command;
+
+    @Option(names = "--on", paramLabel = "TARGET", description = "A target to show. Default: all of them.")
+    List<String> named = new ArrayList<>();
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    boolean help;
+
+    @Override
+    public Integer call() {
+        PrintWriter out = command.commandLine().getOut();
+        boolean allAvailable = true;
+        for (String target : named.isEmpty() ? Domain.targets() : named) {
+            try (Domain domain = Domain.open(target)) {
+                describe(out, target, domain.capabilities());
+            } catch (FabricException e) {
+                out.println(target + ": unavailable: " + e.getMessage());
+                allAvailable = false;
+            } catch (IllegalArgumentException e) {
+                command.commandLine().getErr().println("ofi4j: " + e.getMessage());
+                allAvailable = false;
+            }
+        }
+        return allAvailable || named.isEmpty() ? ExitCode.OK : ExitCode.USAGE;
+    }
+
+    private static void describe(PrintWriter out, String target, Capabilities capabilities) {
+        out.println(target + ": " + capabilities);
+        out.println("  features: " + joined(capabilities.features().stream().map(InfoCommand::words)));
+        out.println("  limits: " + joined(Arrays.stream(Limit.values()).map(limit -> limit(capabilities, limit))));
+        capabilities.guards().forEach(guard -> out.println("  guard: " + guard.description()));
+    }
+
+    private static String limit(Capabilities capabilities, Limit limit) {
+        long value = capabilities.limit(limit);
+        return words(limit) + " " + (value == Long.MAX_VALUE ? "unlimited" : value);
+    }
+
+    private static String words(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    }
+
+    private static String joined(Stream<String> items) {
+        return items.collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,40 @@
+package org.ofi4j.cli;
+
+import org.ofi4j.bench.BenchCommand;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The entry point, which the launcher starts. */
+@Command(
+        name = "ofi4j",
+        description = "AWS's Elastic Fabric Adapter for Java programs, and an emulation to test them without one.",
+        subcommands = {BenchCommand.class, InfoCommand.class},
+        footer = {
+            "",
+            "Commands of the launcher:",
+            "  classpath               Prints the class path for your own program.",
+            "  soft-run -- PROGRAM...  Runs any libfabric program on the soft device.",
+            "  test                    Installs what is missing, then runs every check.",
+            "",
+            "Exit code 0: all is well, known deviations included. 1: a check failed.",
+            "2: a wrong call, or a named target is unavailable."
+        })
+public final class Main {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    boolean help;
+
+    private Main() {}
+
+    /** Runs a command and exits with its code. */
+    public static void main(String[] arguments) {
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main()).setExpandAtFiles(false);
+    }
+}

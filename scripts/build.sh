@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# Building on demand. The launcher sources this file after setting $root.
+
+: "${root:?}"
+build=$root/build
+native_libraries=$build/native/lib/ofi4j-native
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+
+note() {
+    printf 'ofi4j: %s\n' "$*" >&2
+}
+
+refuse() {
+    note "$@"
+    exit 2
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Runs a build step while no other launcher does.
+locked() {
+    mkdir -p "$build" || refuse "cannot write to $build"
+    {
+        if have flock; then flock 9; fi
+        "$@" 9>&-
+    } 9>"$build/lock"
+}
+
+# is_stale STAMP PATH...: folders count too, since removing a file changes only its folder.
+is_stale() {
+    [[ ! -f $1 || -n $(find "${@:2}" -newer "$1" -print -quit 2>/dev/null) ]]
+}
+
+# Release 2.0 added this symbol version.
+is_libfabric_2() {
+    [[ -f $1 ]] && grep -qaF FABRIC_1.8 "$1"
+}
+
+# Prints the prefix that supplies libfabric and rdma-core's headers, or nothing if the system does.
+deps_prefix() {
+    if [[ -n ${OFI4J_DEPS_PREFIX-} ]]; then
+        (CDPATH='' cd "$OFI4J_DEPS_PREFIX" 2>/dev/null && pwd) || printf '%s\n' "$OFI4J_DEPS_PREFIX"
+    elif [[ -f $build/deps/lib/libfabric.so.1 ]]; then
+        printf '%s\n' "$build/deps"
+    fi
+}
+
+# Prints the path of a libfabric 2.x, or nothing.
+find_libfabric_2() {
+    local prefix file
+    prefix=$(deps_prefix)
+    for file in ${prefix:+"$prefix"/lib{,64}/libfabric.so.1} \
+        {/opt/amazon/efa,/usr/local,/usr}/lib{,64,/*-linux-gnu}/libfabric.so.1; do
+        if is_libfabric_2 "$file"; then
+            printf '%s\n' "$file"
+            return
+        fi
+    done
+}
+
+class_path() {
+    printf '%s:%s\n' "$(<"$root/cli/target/classpath.txt")" "$build/native/lib"
+}
+
+build_java() {
+    have "$java" || refuse "cannot find $java: install a JDK, 17 or later, or correct JAVA_HOME"
+    if [[ -f $root/cli/target/classpath.txt && -d $root/cli/target/classes ]] &&
+        ! is_stale "$build/java.stamp" "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main; then
+        return
+    fi
+    have mvn || refuse "cannot find mvn: install Maven, which builds ofi4j on first use"
+    note "building the Java part"
+    # The stamp dates from the start, so that an edit made during the build is noticed.
+    rm -f "$build/java.stamp"
+    touch "$build/java.started"
+    if ! (cd "$root" && mvn -B -q package -Dmaven.test.skip=true) </dev/null >"$build/java.log" 2>&1; then
+        tail -n 40 "$build/java.log" >&2
+        note "the Java build failed; $build/java.log has all of it"
+        exit 1
+    fi
+    mv "$build/java.started" "$build/java.stamp"
+}
+
+compile_native() {
+    cmake -S "$root/native" -B "$build/native" "-DOFI4J_DEPS_PREFIX=$(deps_prefix)" &&
+        cmake --build "$build/native" --parallel "$(getconf _NPROCESSORS_ONLN)"
+}
+
+# The Java targets need none of this, so a failure is reported and the command goes on.
+build_native() {
+    if ! have cmake || ! have "${CC:-cc}" || [[ $(uname -s) != Linux ]]; then
+        return
+    fi
+    local stamp=$build/native.stamp prefix
+    prefix=$(deps_prefix)
+    # The Java build writes the JNI sources.
+    if is_stale "$stamp" "$root/native" "$root/cmake" "$build/java.stamp" || [[ $(<"$stamp") != "$prefix" ]] ||
+        [[ ! -d $build/native ]]; then
+        note "building the native part"
+        rm -f "$stamp" "$build/native.failed"
+        printf '%s\n' "$prefix" >"$build/native.started"
+        if ! compile_native </dev/null >"$build/native.log" 2>&1; then
+            # A library of an earlier build may no longer fit the Java classes.
+            rm -f "$native_libraries"/libofi4j*
+            touch "$build/native.failed"
+        fi
+        mv "$build/native.started" "$stamp"
+    fi
+    if [[ -f $build/native.failed ]]; then
+        note "the native build failed (see $build/native.log), so only the Java targets are available"
+    fi
+}
+
+build() {
+    build_java
+    build_native
+}
