@@ -51,8 +51,7 @@ deps_prefix() {
 find_libfabric_2() {
     local prefix file
     prefix=$(deps_prefix)
-    for file in ${prefix:+"$prefix"/lib{,64}/libfabric.so.1} \
-        {/opt/amazon/efa,/usr/local,/usr}/lib{,64,/*-linux-gnu}/libfabric.so.1; do
+    for file in {"${prefix:-/opt/amazon/efa}",/opt/amazon/efa,/usr/local,/usr}/lib{,64,/*-linux-gnu}/libfabric.so.1; do
         if is_libfabric_2 "$file"; then
             printf '%s\n' "$file"
             return

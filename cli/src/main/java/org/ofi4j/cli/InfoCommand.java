@@ -42,7 +42,8 @@ final class InfoCommand implements Callable<Integer> {
             try (Domain domain = Domain.open(target)) {
                 describe(out, target, domain.capabilities());
             } catch (FabricException e) {
-                out.println(target + ": unavailable: " + e.getMessage());
+                String cause = String.valueOf(e.getMessage());
+                out.println(cause.contains(" is unavailable") ? cause : target + " is unavailable: " + cause);
                 allAvailable = false;
             } catch (IllegalArgumentException e) {
                 command.commandLine().getErr().println("ofi4j: " + e.getMessage());

@@ -1,6 +1,7 @@
 package org.ofi4j.cli;
 
 import org.ofi4j.bench.BenchCommand;
+import org.ofi4j.conformance.runner.ConformanceCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -9,7 +10,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "ofi4j",
         description = "AWS's Elastic Fabric Adapter for Java programs, and an emulation to test them without one.",
-        subcommands = {BenchCommand.class, InfoCommand.class},
+        subcommands = {ConformanceCommand.class, BenchCommand.class, InfoCommand.class},
         footer = {
             "",
             "Commands of the launcher:",
