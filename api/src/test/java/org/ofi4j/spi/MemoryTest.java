@@ -1,0 +1,32 @@
+package org.ofi4j.spi;
+
+import java.nio.ByteBuffer;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+class MemoryTest {
+    private static final long GIB = 1 << 30;
+
+    @Test
+    void memoryAboveTwoGibIsOneRunOfBytes() {
+        Memory memory = Memory.allocate(3 * GIB + 5);
+        byte[] bytes = {1, 2, 3, 4, 5, 6, 7, 8};
+        for (long mark : new long[] {GIB, 2 * GIB, 3 * GIB}) {
+            memory.put(mark - 3, bytes, 0, 8);
+
+            assertThat(memory.view(mark, 5)).isEqualTo(ByteBuffer.wrap(bytes, 3, 5));
+            assertThat(memory.slice(mark - 3, 8).view(0, 8)).isEqualTo(ByteBuffer.wrap(bytes));
+            assertThat(memory.slice(7, 3 * GIB - 2).view(mark - 10, 8)).isEqualTo(ByteBuffer.wrap(bytes));
+        }
+        assertThatThrownBy(() -> memory.view(GIB - 1, Integer.MAX_VALUE)).hasMessageContaining("at most 1 GiB");
+    }
+
+    @Test
+    void tooMuchIsRefusedWithTheSize() {
+        assertThatThrownBy(() -> Memory.allocate(Long.MAX_VALUE))
+                .isInstanceOfSatisfying(FabricException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.ENOMEM))
+                .hasMessageContaining(Long.toString(Long.MAX_VALUE));
+    }
+}

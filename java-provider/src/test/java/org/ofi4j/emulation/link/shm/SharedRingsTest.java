@@ -1,0 +1,94 @@
+package org.ofi4j.emulation.link.shm;
+
+import org.junit.jupiter.api.BeforeAll;
+import java.nio.ByteBuffer;
+import org.ofi4j.Domain;
+import java.nio.file.Files;
+import org.ofi4j.emulation.link.Gather;
+import java.util.HexFormat;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+class SharedRingsTest {
+    private final ByteBuffer offer = ByteBuffer.allocateDirect(24);
+
+    @BeforeAll
+    static void needsSharedMemory() {
+        assumeTrue(Files.isWritable(Path.of("/dev/shm")));
+    }
+
+    private static Path fileOf(long name) {
+        return Path.of("/dev/shm", "ofi4j-link-" + HexFormat.of().toHexDigits(name));
+    }
+
+    @Test
+    void theFileIsPrivateAndHasANameOnlyUntilItsPeerOpensIt() throws IOException {
+        SharedRings maker = SharedRings.create(offer, 0);
+        Path file = fileOf(offer.getLong(0));
+        SharedRings.removeAbandoned();
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-------");
+
+        offer.put(23, (byte) ~offer.get(23));
+        assertThat(SharedRings.open(offer, 0)).as("with a wrong secret").isNull();
+        offer.put(23, (byte) ~offer.get(23));
+        assertThat(SharedRings.open(offer, 0)).isNotNull();
+        assertThat(file).doesNotExist();
+        maker.unlink();
+    }
+
+    @Test
+    void bytesKeepTheirOrderAroundTheEnd() throws IOException {
+        SharedRings writer = SharedRings.create(offer, 0);
+        SharedRings reader = SharedRings.open(offer, 0);
+        writer.unlink();
+        SplittableRandom random = new SplittableRandom(1);
+        byte[] bytes = new byte[5 * Ring.CAPACITY];
+        random.nextBytes(bytes);
+        ByteBuffer sent = ByteBuffer.allocateDirect(bytes.length).put(0, bytes);
+        ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
+        for (int written = 0, read = 0; read < bytes.length; ) {
+            written += writer.out.write(new Gather().add(sent, written, Math.min(bytes.length - written, random.nextInt(200_000))));
+            assertThat(written - read).isLessThanOrEqualTo(Ring.CAPACITY);
+            read += reader.in.read(got, read, Math.min(bytes.length - read, random.nextInt(100_000)));
+        }
+        assertThat(got).isEqualTo(sent);
+    }
+
+    @Test
+    @Timeout(60)
+    void aLaterStartRemovesTheFileOfAKilledProcessButNotOfALiveOne() throws Exception {
+        Process child = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Offerer.class.getName())
+                .start();
+        try {
+            Path file = fileOf(Long.parseLong(child.inputReader().readLine()));
+            Domain.open("java:efa").close();
+            assertThat(file).exists();
+
+            child.destroyForcibly().waitFor();
+            Domain.open("java:efa").close();
+            assertThat(file).doesNotExist();
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+
+    /** Makes an offer that nobody takes. */
+    static final class Offerer {
+        public static void main(String[] arguments) throws IOException {
+            ByteBuffer offer = ByteBuffer.allocateDirect(24);
+            SharedRings rings = SharedRings.create(offer, 0);
+            System.out.println(offer.getLong(0));
+            System.in.read();
+            rings.unlink();
+        }
+    }
+}
