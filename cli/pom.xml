@@ -30,6 +30,15 @@
       <artifactId>ofi4j-jni-bridge</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- The rules need these at run time, where the parent's test scope would leave them out. -->
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.assertj</groupId>
+      <artifactId>assertj-core</artifactId>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
