@@ -9,11 +9,18 @@
 #define EVENT_QUEUE_SIZE 256
 #define PROBE_DEPTH 16
 
-static int64_t capped(size_t size) { return size > INT64_MAX ? INT64_MAX : (int64_t)size; }
+static int64_t capped(size_t size)
+{
+    return size > INT64_MAX ? INT64_MAX : (int64_t)size;
+}
 
-static int64_t segments(size_t limit) { return limit > MOST_SEGMENTS ? MOST_SEGMENTS : (int64_t)limit; }
+static int64_t segments(size_t limit)
+{
+    return limit > MOST_SEGMENTS ? MOST_SEGMENTS : (int64_t)limit;
+}
 
-static void learn_from_info(struct domain *domain) {
+static void learn_from_info(struct domain *domain)
+{
     const struct fi_info *info = domain->info;
     int64_t *facts = domain->facts;
     bool rma = info->caps & FI_RMA;
@@ -36,21 +43,24 @@ static void learn_from_info(struct domain *domain) {
     facts[OFI4J_RECEIVE_DEPTH] = capped(info->rx_attr->size);
 }
 
-static void read_size(struct fid_ep *endpoint, int option, int64_t *fact) {
+static void read_size(struct fid_ep *endpoint, int option, int64_t *fact)
+{
     size_t value, length = sizeof value;
     if (fi_getopt(&endpoint->fid, FI_OPT_ENDPOINT, option, &value, &length) == 0) {
         *fact = capped(value);
     }
 }
 
-static bool is_done_by_device(struct fid_ep *endpoint, int emulated_option) {
+static bool is_done_by_device(struct fid_ep *endpoint, int emulated_option)
+{
     bool emulated;
     size_t length = sizeof emulated;
     return fi_getopt(&endpoint->fid, FI_OPT_ENDPOINT, emulated_option, &emulated, &length) == 0 && !emulated;
 }
 
 /* EFA tells its true limits, and what it emulates, only through an endpoint's options. */
-static int learn_from_endpoint(struct domain *domain) {
+static int learn_from_endpoint(struct domain *domain)
+{
     int64_t *facts = domain->facts;
     struct fid_ep *probe;
     int error = endpoint_create(domain, PROBE_DEPTH, PROBE_DEPTH, false, &probe);
@@ -70,7 +80,8 @@ static int learn_from_endpoint(struct domain *domain) {
 }
 
 /* The provider itself if it serves reliable datagrams, and otherwise the first layering, such as tcp;ofi_rxm. */
-static const struct fi_info *best_of(const struct fi_info *list) {
+static const struct fi_info *best_of(const struct fi_info *list)
+{
     for (const struct fi_info *info = list; info; info = info->next) {
         if (!strchr(info->fabric_attr->prov_name, ';')) {
             return info;
@@ -79,7 +90,8 @@ static const struct fi_info *best_of(const struct fi_info *list) {
     return list;
 }
 
-static int open_parts(struct domain *domain) {
+static int open_parts(struct domain *domain)
+{
     const struct library *library = domain->library;
     int error = library->fabric(domain->info->fabric_attr, &domain->fabric, NULL);
     if (error) {
@@ -100,7 +112,8 @@ static int open_parts(struct domain *domain) {
     return 0;
 }
 
-int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, const char *bind, int32_t options) {
+int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, const char *bind, int32_t options)
+{
     const struct library *library = POINTER(handle);
     struct fi_info *list;
     int error = info_find(library, fabric, device, bind, options, &list);
@@ -131,15 +144,23 @@ int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, co
     return HANDLE(domain);
 }
 
-int64_t ofi4j_domain_fact(int64_t domain, int32_t fact) { return ((struct domain *)POINTER(domain))->facts[fact]; }
+int64_t ofi4j_domain_fact(int64_t domain, int32_t fact)
+{
+    return ((struct domain *)POINTER(domain))->facts[fact];
+}
 
-const char *ofi4j_domain_device(int64_t domain) { return ((struct domain *)POINTER(domain))->info->domain_attr->name; }
+const char *ofi4j_domain_device(int64_t domain)
+{
+    return ((struct domain *)POINTER(domain))->info->domain_attr->name;
+}
 
-const char *ofi4j_domain_provider(int64_t domain) {
+const char *ofi4j_domain_provider(int64_t domain)
+{
     return ((struct domain *)POINTER(domain))->info->fabric_attr->prov_name;
 }
 
-int32_t ofi4j_domain_atomic_limit(int64_t handle, int32_t operation, int32_t type) {
+int32_t ofi4j_domain_atomic_limit(int64_t handle, int32_t operation, int32_t type)
+{
     struct domain *domain = POINTER(handle);
     struct fi_atomic_attr attributes = {0};
     uint64_t flags = operation >= FI_CSWAP ? FI_COMPARE_ATOMIC : FI_FETCH_ATOMIC;
@@ -149,7 +170,8 @@ int32_t ofi4j_domain_atomic_limit(int64_t handle, int32_t operation, int32_t typ
     return attributes.count > INT32_MAX ? INT32_MAX : (int32_t)attributes.count;
 }
 
-const char *ofi4j_domain_event(int64_t handle) {
+const char *ofi4j_domain_event(int64_t handle)
+{
     static _Thread_local char words[160];
     struct domain *domain = POINTER(handle);
     uint32_t event;
@@ -168,7 +190,8 @@ const char *ofi4j_domain_event(int64_t handle) {
     return NULL;
 }
 
-struct context *context_of(struct domain *domain, int64_t token) {
+struct context *context_of(struct domain *domain, int64_t token)
+{
     uint32_t slot = (uint32_t)token % SLOTS;
     struct context **chunk = &domain->contexts[slot / SLOTS_IN_CHUNK];
     if (!*chunk) {
@@ -177,7 +200,8 @@ struct context *context_of(struct domain *domain, int64_t token) {
     return *chunk ? *chunk + slot % SLOTS_IN_CHUNK : NULL;
 }
 
-int32_t ofi4j_domain_close(int64_t handle) {
+int32_t ofi4j_domain_close(int64_t handle)
+{
     struct domain *domain = POINTER(handle);
     int error = domain->domain ? fi_close(&domain->domain->fid) : 0;
     if (error) {

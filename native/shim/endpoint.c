@@ -1,10 +1,14 @@
 /* An endpoint and its address vector. */
 #include <rdma/fi_cm.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "internal.h"
 
-int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made) {
+int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made)
+{
     struct fi_info *info = domain->library->dupinfo(domain->info);
     if (!info) {
         return fail(-FI_ENOMEM, "no memory");
@@ -26,12 +30,24 @@ int endpoint_create(struct domain *domain, int transmit_size, int receive_size, 
     return 0;
 }
 
-static int bind_to(struct endpoint *endpoint, struct fid *object, uint64_t flags) {
+/* The name that shm would choose, but with a number that all copies of libfabric in this process count together. */
+static int name_uniquely(struct endpoint *endpoint)
+{
+    static atomic_uint serial;
+    char name[64];
+    int length = snprintf(name, sizeof name, "fi_shm://%d:%u:%u", getpid(), getuid(), atomic_fetch_add(&serial, 1));
+    int error = fi_setname(&endpoint->endpoint->fid, name, (size_t)length + 1);
+    return error ? fail_call(endpoint->domain->library, error, "fi_setname") : 0;
+}
+
+static int bind_to(struct endpoint *endpoint, struct fid *object, uint64_t flags)
+{
     int error = fi_ep_bind(endpoint->endpoint, object, flags);
     return error ? fail_call(endpoint->domain->library, error, "fi_ep_bind") : 0;
 }
 
-static int bind_all(struct endpoint *endpoint, struct queue *transmits, struct queue *receives) {
+static int bind_all(struct endpoint *endpoint, struct queue *transmits, struct queue *receives)
+{
     int error = bind_to(endpoint, &endpoint->addresses->fid, 0);
     /* Without an event queue, EFA calls abort() for an error that belongs to no operation. */
     error = error ? error : bind_to(endpoint, &endpoint->domain->events->fid, 0);
@@ -43,7 +59,8 @@ static int bind_all(struct endpoint *endpoint, struct queue *transmits, struct q
 }
 
 int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t receive_queue, int32_t transmit_size,
-                            int32_t receive_size, int32_t solicited_writes) {
+                            int32_t receive_size, int32_t solicited_writes)
+{
     struct domain *domain = POINTER(handle);
     struct endpoint *endpoint = calloc(1, sizeof *endpoint);
     if (!endpoint) {
@@ -58,6 +75,7 @@ int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t rece
         return fail_call(domain->library, error, "fi_av_open");
     }
     error = endpoint_create(domain, transmit_size, receive_size, solicited_writes, &endpoint->endpoint);
+    error = error || domain->kind != OFI4J_SHM ? error : name_uniquely(endpoint);
     error = error ? error : bind_all(endpoint, POINTER(transmit_queue), POINTER(receive_queue));
     if (error) {
         ofi4j_endpoint_close(HANDLE(endpoint));
@@ -66,22 +84,26 @@ int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t rece
     return HANDLE(endpoint);
 }
 
-int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind) {
+int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind)
+{
     static const uint64_t flags[] = {FI_SEND, FI_RECV, FI_WRITE, FI_READ};
     return bind_to(POINTER(endpoint), &((struct fid_cntr *)POINTER(counter))->fid, flags[kind]);
 }
 
-static int set_option(struct endpoint *endpoint, int option, const void *value, size_t size, const char *name) {
+static int set_option(struct endpoint *endpoint, int option, const void *value, size_t size, const char *name)
+{
     int error = fi_setopt(&endpoint->endpoint->fid, FI_OPT_ENDPOINT, option, value, size);
     return error ? fail_call(endpoint->domain->library, error, name) : 0;
 }
 
-static int set_minimum(struct endpoint *endpoint, int32_t bytes) {
+static int set_minimum(struct endpoint *endpoint, int32_t bytes)
+{
     size_t minimum = (size_t)bytes;
     return set_option(endpoint, FI_OPT_MIN_MULTI_RECV, &minimum, sizeof minimum, "the multi-receive minimum");
 }
 
-int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_receive_minimum, int32_t homogeneous) {
+int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_receive_minimum, int32_t homogeneous)
+{
     struct endpoint *endpoint = POINTER(handle);
     const struct domain *domain = endpoint->domain;
     const size_t retry = (size_t)rnr_retry;
@@ -111,14 +133,16 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
     return minimum_last ? set_minimum(endpoint, multi_receive_minimum) : 0;
 }
 
-int32_t ofi4j_endpoint_address(int64_t handle, void *bytes, int32_t room) {
+int32_t ofi4j_endpoint_address(int64_t handle, void *bytes, int32_t room)
+{
     struct endpoint *endpoint = POINTER(handle);
     size_t length = (size_t)room;
     int error = fi_getname(&endpoint->endpoint->fid, bytes, &length);
     return error ? fail_call(endpoint->domain->library, error, "fi_getname") : (int32_t)length;
 }
 
-int32_t ofi4j_endpoint_insert(int64_t handle, const void *bytes) {
+int32_t ofi4j_endpoint_insert(int64_t handle, const void *bytes)
+{
     struct endpoint *endpoint = POINTER(handle);
     fi_addr_t index = FI_ADDR_NOTAVAIL;
     int count = fi_av_insert(endpoint->addresses, bytes, 1, &index, 0, NULL);
@@ -128,19 +152,22 @@ int32_t ofi4j_endpoint_insert(int64_t handle, const void *bytes) {
     return fail_call(endpoint->domain->library, count < 0 ? count : -FI_EADDRNOTAVAIL, "fi_av_insert");
 }
 
-int32_t ofi4j_endpoint_remove(int64_t handle, int32_t index) {
+int32_t ofi4j_endpoint_remove(int64_t handle, int32_t index)
+{
     struct endpoint *endpoint = POINTER(handle);
     fi_addr_t address = (fi_addr_t)index;
     int error = fi_av_remove(endpoint->addresses, &address, 1, 0);
     return error ? fail_call(endpoint->domain->library, error, "fi_av_remove") : 0;
 }
 
-int32_t ofi4j_endpoint_cancel(int64_t handle, int64_t token) {
+int32_t ofi4j_endpoint_cancel(int64_t handle, int64_t token)
+{
     struct endpoint *endpoint = POINTER(handle);
-    return (int32_t)fi_cancel(&endpoint->endpoint->fid, context_of(endpoint->domain, token));
+    return (int32_t)fi_cancel(&endpoint->endpoint->fid, context_name(context_of(endpoint->domain, token)));
 }
 
-int32_t ofi4j_endpoint_close(int64_t handle) {
+int32_t ofi4j_endpoint_close(int64_t handle)
+{
     struct endpoint *endpoint = POINTER(handle);
     int error = endpoint->endpoint ? fi_close(&endpoint->endpoint->fid) : 0;
     /* EFA would free an address vector that is still bound. */

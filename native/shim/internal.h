@@ -50,7 +50,17 @@ struct context {
     uintptr_t start; /* of the first segment */
     int16_t kind;
     bool multi_receive;
+    bool by_token; /* see context_name() */
 };
+
+/*
+ * What the provider gets as an operation's context. efa can report a receive a second time, when its last packet to the
+ * sender fails. The context may serve another operation by then, so efa gets the token itself, marked by an odd value.
+ */
+static inline void *context_name(struct context *context)
+{
+    return context->by_token ? (void *)((uintptr_t)context->token << 1 | 1) : context;
+}
 
 struct domain {
     const struct library *library;
@@ -64,6 +74,7 @@ struct domain {
 };
 
 struct queue {
+    struct domain *domain;
     struct fid_cq *queue;
     bool direct; /* efa-direct has no tagged format, and lets a write with data use a receive */
 };
@@ -77,7 +88,10 @@ struct endpoint {
     void *descriptors[MOST_SEGMENTS];
 };
 
-static inline bool is_efa(enum ofi4j_fabric fabric) { return fabric == OFI4J_EFA || fabric == OFI4J_EFA_DIRECT; }
+static inline bool is_efa(enum ofi4j_fabric fabric)
+{
+    return fabric == OFI4J_EFA || fabric == OFI4J_EFA_DIRECT;
+}
 
 /* Both set ofi4j_cause() and return the error. */
 int fail(int error, const char *words);

@@ -13,14 +13,16 @@
 #define TCP_DEPTH 4096
 
 /* Sets a variable, and returns its old value for variable_restore(). */
-static char *variable_set(const char *name, const char *value) {
+static char *variable_set(const char *name, const char *value)
+{
     const char *old = getenv(name);
     char *copy = old ? strdup(old) : NULL;
     setenv(name, value, 1);
     return copy;
 }
 
-static void variable_restore(const char *name, char *old) {
+static void variable_restore(const char *name, char *old)
+{
     if (old) {
         setenv(name, old, 1);
     } else {
@@ -29,7 +31,8 @@ static void variable_restore(const char *name, char *old) {
     free(old);
 }
 
-static void *load(const char *path) {
+static void *load(const char *path)
+{
     handlers_save();
     /* Debian's libfabric needs libinfinipath, whose constructor takes over SIGSEGV unless it is told not to. */
     char *old = variable_set("IPATH_NO_BACKTRACE", "1");
@@ -39,7 +42,8 @@ static void *load(const char *path) {
     return handle;
 }
 
-int64_t ofi4j_library_open(const char *path) {
+int64_t ofi4j_library_open(const char *path)
+{
     void *handle = load(path);
     if (!handle) {
         return fail(-FI_ENODATA, dlerror());
@@ -66,14 +70,19 @@ int64_t ofi4j_library_open(const char *path) {
     return HANDLE(library);
 }
 
-int32_t ofi4j_library_version(int64_t library) { return (int32_t)((struct library *)POINTER(library))->version; }
+int32_t ofi4j_library_version(int64_t library)
+{
+    return (int32_t)((struct library *)POINTER(library))->version;
+}
 
-const char *ofi4j_library_file(int64_t library) {
+const char *ofi4j_library_file(int64_t library)
+{
     Dl_info place;
     return dladdr(((struct library *)POINTER(library))->getinfo, &place) ? place.dli_fname : "";
 }
 
-static struct fi_info *hints_for(const struct library *library, enum ofi4j_fabric fabric, int options) {
+static struct fi_info *hints_for(const struct library *library, enum ofi4j_fabric fabric, int options)
+{
     static const char *const names[] = {"efa", "efa-direct", "tcp", "shm"};
     struct fi_info *hints = library->dupinfo(NULL);
     if (!hints) {
@@ -111,7 +120,8 @@ static struct fi_info *hints_for(const struct library *library, enum ofi4j_fabri
 }
 
 int info_find(const struct library *library, enum ofi4j_fabric fabric, const char *device, const char *bind,
-              int options, struct fi_info **list) {
+              int options, struct fi_info **list)
+{
     struct fi_info *hints = hints_for(library, fabric, options);
     if (!hints) {
         return fail(-FI_ENOMEM, "no memory");
@@ -137,17 +147,27 @@ int info_find(const struct library *library, enum ofi4j_fabric fabric, const cha
     return error ? fail_call(library, error, "fi_getinfo") : 0;
 }
 
-void ofi4j_library_start(int64_t handle, int32_t same_host_peer) {
+void ofi4j_library_start(int64_t handle, int32_t same_host_peer, int32_t own_copies)
+{
     const struct library *library = POINTER(handle);
     struct fi_info *list;
     char *old = variable_set("FI_EFA_ENABLE_SHM_TRANSFER", same_host_peer ? "1" : "0");
+    /* A peer's copy cannot be called off, so it would go on after the endpoint's close, perhaps into freed memory. */
+    bool forbid = own_copies && !getenv("FI_SHM_DISABLE_CMA");
+    if (forbid) {
+        setenv("FI_SHM_DISABLE_CMA", "1", 1);
+    }
     if (info_find(library, OFI4J_EFA, "", "", 0, &list) == 0) {
         library->freeinfo(list);
+    }
+    if (forbid) {
+        unsetenv("FI_SHM_DISABLE_CMA");
     }
     variable_restore("FI_EFA_ENABLE_SHM_TRANSFER", old);
 }
 
-const char *ofi4j_library_devices(int64_t handle, int32_t fabric, const char *bind) {
+const char *ofi4j_library_devices(int64_t handle, int32_t fabric, const char *bind)
+{
     static _Thread_local char names[4096];
     const struct library *library = POINTER(handle);
     struct fi_info *list;

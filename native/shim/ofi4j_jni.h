@@ -6,7 +6,8 @@
 
 #include "ofi4j_shim.h"
 
-static inline jobject ofi4j_memory_view(JNIEnv *env, jclass, jlong address, jint length) {
+static inline jobject ofi4j_memory_view(JNIEnv *env, jclass, jlong address, jint length)
+{
     return env->NewDirectByteBuffer(reinterpret_cast<void *>(address), length);
 }
 

@@ -88,8 +88,11 @@ int64_t ofi4j_library_open(const char *path);
 int32_t ofi4j_library_version(int64_t library);
 /* The file that the dynamic loader took. */
 const char *ofi4j_library_file(int64_t library);
-/* Makes it start its providers, which is when EFA reads whether to use its same-host peer. */
-void ofi4j_library_start(int64_t library, int32_t same_host_peer);
+/*
+ * Makes it start its providers, which is when they read their settings. With own_copies, shm does not let a peer copy
+ * straight from or to this process, unless the user has set FI_SHM_DISABLE_CMA.
+ */
+void ofi4j_library_start(int64_t library, int32_t same_host_peer, int32_t own_copies);
 /* The names of a fabric's devices, each followed by a line feed; NULL if there is none. */
 const char *ofi4j_library_devices(int64_t library, int32_t fabric, const char *bind);
 

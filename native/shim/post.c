@@ -7,7 +7,8 @@
 
 enum { OPERANDS, RESULTS, COMPARANDS };
 
-static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t flags) {
+static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t flags)
+{
     /* With both, efa's emulated write of the largest injected size is a long transfer, which reads the bytes later. */
     if ((flags & OFI4J_POST_INJECT) && endpoint->domain->kind == OFI4J_EFA) {
         flags &= ~OFI4J_POST_DELIVERY_COMPLETE;
@@ -23,11 +24,13 @@ static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t 
 }
 
 /* efa reads the first descriptor whatever the count, so no bytes are one empty segment. efa-direct would refuse it. */
-static size_t segment_count(const struct endpoint *endpoint, int32_t segments) {
+static size_t segment_count(const struct endpoint *endpoint, int32_t segments)
+{
     return segments == 0 && endpoint->domain->kind != OFI4J_EFA_DIRECT ? 1 : (size_t)segments;
 }
 
-void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t length, int64_t descriptor) {
+void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t length, int64_t descriptor)
+{
     struct endpoint *endpoint = POINTER(handle);
     endpoint->segments[index] = (struct iovec){POINTER(address), (size_t)length};
     endpoint->descriptors[index] = POINTER(descriptor);
@@ -35,7 +38,8 @@ void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t 
 
 /* It leaves the provider's part of the context alone, because a claim lives there between two posts. */
 static struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t flags, int64_t token, int64_t address,
-                             int64_t length, int64_t descriptor) {
+                             int64_t length, int64_t descriptor)
+{
     endpoint->segments[0] = (struct iovec){POINTER(address), (size_t)length};
     endpoint->descriptors[0] = POINTER(descriptor);
     struct context *context = context_of(endpoint->domain, token);
@@ -44,13 +48,17 @@ static struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t fl
         context->start = (uintptr_t)address;
         context->kind = (int16_t)kind;
         context->multi_receive = flags & OFI4J_POST_MULTI_RECEIVE;
+        const struct domain *domain = endpoint->domain;
+        context->by_token = domain->kind == OFI4J_EFA && !(domain->info->mode & (FI_CONTEXT | FI_CONTEXT2)) &&
+                            kind != OFI4J_PEEK && !(flags & OFI4J_POST_CLAIMED);
     }
     return context;
 }
 
 int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int32_t segments,
                            int64_t address, int64_t length, int64_t descriptor, int64_t tag, int64_t ignore,
-                           int32_t data) {
+                           int32_t data)
+{
     struct endpoint *endpoint = POINTER(handle);
     struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
     if (!context) {
@@ -67,7 +75,7 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
             .tag = (uint64_t)tag,
             /* tcp matches a claim by its tag too, which the API does not repeat. */
             .ignore = flags & OFI4J_POST_CLAIMED ? UINT64_MAX : (uint64_t)ignore,
-            .context = context,
+            .context = context_name(context),
             .data = (uint32_t)data,
         };
         return (int32_t)(kind == OFI4J_SEND ? fi_tsendmsg : fi_trecvmsg)(endpoint->endpoint, &message, native);
@@ -77,14 +85,15 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
         .desc = endpoint->descriptors,
         .iov_count = segment_count(endpoint, segments),
         .addr = other,
-        .context = context,
+        .context = context_name(context),
         .data = (uint32_t)data,
     };
     return (int32_t)(kind == OFI4J_SEND ? fi_sendmsg : fi_recvmsg)(endpoint->endpoint, &message, native);
 }
 
 int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int64_t address,
-                       int64_t length, int64_t descriptor, int64_t key, int64_t remote_address, int32_t data) {
+                       int64_t length, int64_t descriptor, int64_t key, int64_t remote_address, int32_t data)
+{
     struct endpoint *endpoint = POINTER(handle);
     struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
     if (!context) {
@@ -98,7 +107,7 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
         .addr = (fi_addr_t)peer,
         .rma_iov = &remote,
         .rma_iov_count = 1,
-        .context = context,
+        .context = context_name(context),
         .data = (uint32_t)data,
     };
     uint64_t native = flags_of(endpoint, kind, flags);
@@ -107,7 +116,8 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
 
 int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t peer, int32_t segments, int64_t address,
                           int32_t count, int64_t descriptor, int64_t key, int64_t remote_address, int32_t operation,
-                          int32_t type) {
+                          int32_t type)
+{
     struct endpoint *endpoint = POINTER(handle);
     struct context *context = begin(endpoint, OFI4J_ATOMIC, flags, token, address, 0, descriptor);
     if (!context) {
@@ -128,7 +138,7 @@ int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t 
         .rma_iov_count = 1,
         .datatype = (enum fi_datatype)type,
         .op = (enum fi_op)operation,
-        .context = context,
+        .context = context_name(context),
     };
     uint64_t native = flags_of(endpoint, OFI4J_ATOMIC, flags);
     if (segments > COMPARANDS) {

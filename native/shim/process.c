@@ -19,26 +19,33 @@ static struct sigaction handlers[KEPT_SIGNALS];
 static pthread_once_t exit_hook = PTHREAD_ONCE_INIT;
 static atomic_int blocked;
 
-const char *ofi4j_cause(void) { return cause; }
+const char *ofi4j_cause(void)
+{
+    return cause;
+}
 
-int fail(int error, const char *words) {
+int fail(int error, const char *words)
+{
     snprintf(cause, sizeof cause, "%s", words);
     return error;
 }
 
-int fail_call(const struct library *library, int error, const char *call) {
+int fail_call(const struct library *library, int error, const char *call)
+{
     snprintf(cause, sizeof cause, "%s: %s", call, library->strerror(-error));
     return error;
 }
 
-void handlers_save(void) {
+void handlers_save(void)
+{
     pthread_mutex_lock(&handlers_lock);
     for (size_t i = 0; i < KEPT_SIGNALS; i++) {
         sigaction(kept_signals[i], NULL, &handlers[i]);
     }
 }
 
-void handlers_restore(void) {
+void handlers_restore(void)
+{
     for (size_t i = 0; i < KEPT_SIGNALS; i++) {
         sigaction(kept_signals[i], &handlers[i], NULL);
     }
@@ -46,17 +53,25 @@ void handlers_restore(void) {
 }
 
 /* An exiting JVM stops each thread as it returns from native code, so no new call begins meanwhile. */
-static void await_blocked_threads(void) {
+static void await_blocked_threads(void)
+{
     for (int i = 0; i < LONGEST_EXIT_DELAY_MS && atomic_load(&blocked) > 0; i++) {
         usleep(1000);
     }
 }
 
-static void add_exit_hook(void) { atexit(await_blocked_threads); }
+static void add_exit_hook(void)
+{
+    atexit(await_blocked_threads);
+}
 
-void blocking_begin(void) {
+void blocking_begin(void)
+{
     pthread_once(&exit_hook, add_exit_hook);
     atomic_fetch_add(&blocked, 1);
 }
 
-void blocking_end(void) { atomic_fetch_sub(&blocked, 1); }
+void blocking_end(void)
+{
+    atomic_fetch_sub(&blocked, 1);
+}

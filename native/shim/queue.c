@@ -10,13 +10,15 @@ union entries {
     struct fi_cq_data_entry plain[OFI4J_BATCH];
 };
 
-int64_t ofi4j_queue_open(int64_t handle, int32_t size, int32_t wait) {
+int64_t ofi4j_queue_open(int64_t handle, int32_t size, int32_t wait)
+{
     static const enum fi_wait_obj objects[] = {FI_WAIT_UNSPEC, FI_WAIT_FD, FI_WAIT_NONE};
     struct domain *domain = POINTER(handle);
     struct queue *queue = calloc(1, sizeof *queue);
     if (!queue) {
         return fail(-FI_ENOMEM, "no memory");
     }
+    queue->domain = domain;
     queue->direct = domain->kind == OFI4J_EFA_DIRECT;
     struct fi_cq_attr attributes = {
         .size = (size_t)size,
@@ -31,7 +33,8 @@ int64_t ofi4j_queue_open(int64_t handle, int32_t size, int32_t wait) {
     return HANDLE(queue);
 }
 
-int32_t ofi4j_queue_has_descriptor(int64_t handle) {
+int32_t ofi4j_queue_has_descriptor(int64_t handle)
+{
     struct queue *queue = POINTER(handle);
     enum fi_wait_obj object = FI_WAIT_NONE;
     int descriptor;
@@ -40,11 +43,15 @@ int32_t ofi4j_queue_has_descriptor(int64_t handle) {
 }
 
 static void describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
-                     struct ofi4j_record *record) {
+                     struct ofi4j_record *record)
+{
     uint64_t flags = entry->flags;
-    const struct context *context = (flags & FI_REMOTE_WRITE) && !queue->direct ? NULL : entry->op_context;
+    uintptr_t name = (flags & FI_REMOTE_WRITE) && !queue->direct ? 0 : (uintptr_t)entry->op_context;
+    const struct context *context = name & 1 ? context_of(queue->domain, (int64_t)(name >> 1)) : POINTER(name);
     *record = (struct ofi4j_record){
-        .token = context ? context->token : 0,
+        .token = name & 1  ? (int64_t)(name >> 1)
+                 : context ? context->token
+                           : 0,
         .length = (int64_t)entry->len,
         .tag = (int64_t)entry->tag,
         .flags = (flags & FI_REMOTE_CQ_DATA ? OFI4J_RECORD_DATA : 0) |
@@ -61,7 +68,8 @@ static void describe(const struct queue *queue, const struct fi_cq_tagged_entry 
     }
 }
 
-static bool read_failure(const struct queue *queue, struct ofi4j_record *record) {
+static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
+{
     struct fi_cq_err_entry failure = {0};
     if (fi_cq_readerr(queue->queue, &failure, 0) < 1) {
         return false;
@@ -80,7 +88,8 @@ static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
 }
 
 /* Only the first read may block. A further one follows an error, which libfabric hands out one at a time. */
-static int32_t read_records(const struct queue *queue, struct ofi4j_record *records, int32_t limit, int milliseconds) {
+static int32_t read_records(const struct queue *queue, struct ofi4j_record *records, int32_t limit, int milliseconds)
+{
     union entries entries;
     fi_addr_t sources[OFI4J_BATCH];
     int32_t done = 0;
@@ -105,20 +114,26 @@ static int32_t read_records(const struct queue *queue, struct ofi4j_record *reco
     return done;
 }
 
-int32_t ofi4j_queue_read(int64_t queue, int64_t records, int32_t limit) {
+int32_t ofi4j_queue_read(int64_t queue, int64_t records, int32_t limit)
+{
     return read_records(POINTER(queue), POINTER(records), limit, -1);
 }
 
-int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds) {
+int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds)
+{
     blocking_begin();
     int32_t count = read_records(POINTER(queue), POINTER(records), limit, milliseconds);
     blocking_end();
     return count;
 }
 
-int32_t ofi4j_queue_signal(int64_t queue) { return fi_cq_signal(((struct queue *)POINTER(queue))->queue); }
+int32_t ofi4j_queue_signal(int64_t queue)
+{
+    return fi_cq_signal(((struct queue *)POINTER(queue))->queue);
+}
 
-int32_t ofi4j_queue_close(int64_t handle) {
+int32_t ofi4j_queue_close(int64_t handle)
+{
     struct queue *queue = POINTER(handle);
     int error = fi_close(&queue->queue->fid);
     free(queue);

@@ -12,7 +12,8 @@ static struct {
     void (*timeout)(void *, int64_t);
 } soft;
 
-int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma) {
+int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma)
+{
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         return fail(-FI_ENODATA, dlerror());
@@ -30,16 +31,27 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     return cause ? fail(-FI_ENODATA, cause) : 0;
 }
 
-void ofi4j_soft_device_settle(void) { soft.settle(); }
+void ofi4j_soft_device_settle(void)
+{
+    soft.settle();
+}
 
-int64_t ofi4j_soft_device_last(void) { return HANDLE(soft.last_pd()); }
+int64_t ofi4j_soft_device_last(void)
+{
+    return HANDLE(soft.last_pd());
+}
 
-void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int64_t seed) {
+void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int64_t seed)
+{
     soft.configure(POINTER(protection_domain), reorder, (uint64_t)seed);
 }
 
-void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held) { soft.hold(POINTER(protection_domain), held); }
+void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held)
+{
+    soft.hold(POINTER(protection_domain), held);
+}
 
-void ofi4j_soft_device_timeout(int64_t protection_domain, int64_t milliseconds) {
+void ofi4j_soft_device_timeout(int64_t protection_domain, int64_t milliseconds)
+{
     soft.timeout(POINTER(protection_domain), milliseconds);
 }

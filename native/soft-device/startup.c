@@ -86,7 +86,8 @@ static const char *start(const char *bind, const char *rdma, struct behaviour de
         return cause("a process has one soft device, and this one runs with bind=%d.%d.%d.%d,rdma=%s", host[0], host[1],
                      host[2], host[3], rdma_names[device.rdma]);
     }
-    return NULL;
+    int error = sysfs_create(device.verbs.ibdev_path, sizeof device.verbs.ibdev_path);
+    return error ? cause("cannot make a folder in TMPDIR or /tmp: %s", strerror(error)) : NULL;
 }
 
 const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma)

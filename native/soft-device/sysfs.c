@@ -56,6 +56,9 @@ static void remove_tree(void)
 
 int sysfs_create(char *device_path, size_t size)
 {
+    if (root_fd >= 0) {
+        return 0;
+    }
     const char *temporary = getenv("TMPDIR");
     int length = snprintf(root, sizeof root, "%s/ofi4j-soft-XXXXXX", temporary && *temporary ? temporary : "/tmp");
     if (length >= (int)sizeof root || (size_t)length >= size) {

@@ -8,7 +8,8 @@ public enum Guard {
     DEFER_KEY_CLOSE("a closed region's key stays valid until the endpoints that were open have closed"),
     DEFER_ADDRESS_REMOVAL("a closed peer's address is kept until its endpoint closes"),
     REFUSE_MIXED_RECEIVES("directed and wildcard receives cannot be outstanding together"),
-    REFUSE_DIRECTED_CANCEL("a directed untagged receive cannot be cancelled");
+    REFUSE_DIRECTED_CANCEL("a directed untagged receive cannot be cancelled"),
+    REFUSE_SIBLING_PEERS("an endpoint cannot reach another one of its own domain through shared memory");
 
     private final String description;
 

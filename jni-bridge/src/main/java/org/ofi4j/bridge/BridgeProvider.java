@@ -20,27 +20,36 @@ public final class BridgeProvider implements Provider {
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
         Settings settings = Settings.of(target);
-        Libfabric library = Libfabric.of(settings);
+        Libfabric library = Libraries.take(settings);
         int asked = (options.ordered() ? Shim.ORDERED : 0)
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
                 | (options.unsafeAtomics() ? Shim.ATOMICS : 0);
         long handle =
                 Shim.domainOpen(library.handle, settings.fabric().ordinal(), settings.device(), settings.bind(), asked);
-        if (handle == -ErrorCode.ENODATA.number()) {
-            throw unavailable(settings, library);
+        try {
+            if (handle == -ErrorCode.ENODATA.number()) {
+                throw unavailable(settings, library);
+            }
+            return new NativeDomain(Results.check(handle, "open " + settings.name()), settings, library);
+        } catch (FabricException e) {
+            Libraries.giveBack(settings, library);
+            throw e;
         }
-        return new NativeDomain(Results.check(handle, "open " + settings.name()), settings, library);
     }
 
     @Override
     public List<String> devices(Target target) {
         Settings settings = Settings.of(target);
-        Libfabric library = Libfabric.of(settings);
-        List<String> devices = devices(settings, library);
-        if (devices.isEmpty()) {
-            throw unavailable(settings, library);
+        Libfabric library = Libraries.take(settings);
+        try {
+            List<String> devices = devices(settings, library);
+            if (devices.isEmpty()) {
+                throw unavailable(settings, library);
+            }
+            return devices;
+        } finally {
+            Libraries.giveBack(settings, library);
         }
-        return devices;
     }
 
     private static List<String> devices(Settings settings, Libfabric library) {

@@ -49,7 +49,7 @@ final class Facts {
         }
         String path = "the provider " + Shim.domainProvider(domain) + " on "
                 + (settings.soft() ? "the soft device " : "") + Shim.domainDevice(domain);
-        Set<Guard> guards = settings.guarded() ? guards(settings.fabric(), features, library) : Set.of();
+        Set<Guard> guards = settings.guarded() ? guards(settings, features, library) : Set.of();
         return new Capabilities(settings.fabric().label, library.version(), path, features, limits, guards);
     }
 
@@ -77,8 +77,12 @@ final class Facts {
         return features;
     }
 
-    private static Set<Guard> guards(Fabric fabric, Set<Feature> features, Libfabric library) {
+    private static Set<Guard> guards(Settings settings, Set<Feature> features, Libfabric library) {
+        Fabric fabric = settings.fabric();
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
+        if (settings.needsOwnLibrary()) {
+            guards.add(Guard.REFUSE_SIBLING_PEERS);
+        }
         if (fabric == Fabric.EFA || fabric == Fabric.SHM) { // They match receives in util_srx.c.
             guards.addAll(List.of(Guard.REFUSE_MIXED_RECEIVES, Guard.REFUSE_DIRECTED_CANCEL));
         }
@@ -93,6 +97,9 @@ final class Facts {
             }
         } else if (!fabric.isEfa()) {
             guards.addAll(List.of(Guard.DEFER_LOCAL_CLOSE, Guard.HOLD_EXPORTED_MEMORY));
+        }
+        if (fabric == Fabric.SHM) { // It answers a closed key with success, and a read with whatever its buffer held.
+            guards.add(Guard.DEFER_KEY_CLOSE);
         }
         return guards;
     }

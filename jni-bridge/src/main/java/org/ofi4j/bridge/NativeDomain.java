@@ -28,6 +28,7 @@ final class NativeDomain implements ProviderDomain {
 
     final long handle;
     final Settings settings;
+    final Libfabric library;
     final ReentrantLock lock = new ReentrantLock();
     final List<NativeQueue> queues = new ArrayList<>();
     final List<NativeCounter> counters = new ArrayList<>();
@@ -47,6 +48,7 @@ final class NativeDomain implements ProviderDomain {
     NativeDomain(long handle, Settings settings, Libfabric library) {
         this.handle = handle;
         this.settings = settings;
+        this.library = library;
         control = settings.soft() ? new SoftControl(settings) : null;
         capabilities = Facts.capabilities(handle, settings, library);
         virtualAddresses = Facts.hasVirtualAddresses(handle);
@@ -113,6 +115,7 @@ final class NativeDomain implements ProviderDomain {
             control.detach();
         }
         Results.warnIfFailed(Shim.domainClose(handle), "close a domain");
+        Libraries.giveBack(settings, library);
     }
 
     /** What must happen before libfabric is asked for completions. */

@@ -1,5 +1,8 @@
 package org.ofi4j.bridge;
 
+import java.nio.ByteBuffer;
+import org.ofi4j.Guard;
+import java.util.Set;
 import java.util.Arrays;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.ErrorCode;
@@ -61,6 +64,9 @@ final class NativeEndpoint implements ProviderEndpoint {
             Shim.endpointClose(handle);
             throw e;
         }
+        if (domain.library.ownAddresses != null) {
+            domain.library.ownAddresses.add(ByteBuffer.wrap(fabric.checkAddress(address, address)));
+        }
         receives = domain.settings.guarded()
                 ? new Receives(domain, receiveQueue, handle, settings.multiReceiveMinimum)
                 : null;
@@ -91,6 +97,13 @@ final class NativeEndpoint implements ProviderEndpoint {
     @Override
     public int insert(byte[] peer) {
         byte[] checked = fabric.checkAddress(peer, address);
+        Set<ByteBuffer> siblings = domain.library.ownAddresses;
+        if (siblings != null && siblings.contains(ByteBuffer.wrap(checked)) && !Arrays.equals(checked, address)) {
+            throw new FabricException(
+                    ErrorCode.EOPNOTSUPP,
+                    "that endpoint is closed, or " + Guard.REFUSE_SIBLING_PEERS.description()
+                            + ": libfabric would crash. Open the two in domains of their own");
+        }
         domain.quiesce();
         return (int) Results.check(Shim.endpointInsert(handle, checked), "add a peer");
     }
@@ -113,6 +126,10 @@ final class NativeEndpoint implements ProviderEndpoint {
     }
 
     private int receive(Request request) {
+        if (request.kind == OperationKind.PEEK && fabric == Fabric.SHM && !domain.library.isAtLeast(2, 0)) {
+            throw new FabricException(
+                    ErrorCode.EOPNOTSUPP, "the shm of libfabric 1.x takes a peek for a receive: use libfabric 2.x");
+        }
         int result = receives == null || request.has(Request.TAGGED)
                 ? Posts.start(handle, request, request.flags & ~Request.MORE)
                 : receives.post(request);

@@ -33,7 +33,10 @@ final class NativeQueue implements ProviderQueue {
     private final int size;
     private final boolean awaitable;
 
-    /** shm spins or hangs in a blocking read, so it is polled between naps. */
+    /**
+     * It is polled between naps. shm spins or hangs in a blocking read, and the tcp of 1.x crashes in one once an
+     * endpoint of the queue has closed.
+     */
     private final boolean naps;
 
     private final Condition news;
@@ -54,10 +57,11 @@ final class NativeQueue implements ProviderQueue {
         this.domain = domain;
         this.size = size;
         awaitable = waitObject != WaitObject.NONE;
-        naps = domain.settings.guarded() && domain.settings.fabric() == Fabric.SHM;
+        Fabric fabric = domain.settings.fabric();
+        naps = domain.settings.guarded()
+                && (fabric == Fabric.SHM || (fabric == Fabric.TCP && !domain.library.isAtLeast(2, 0)));
         news = domain.lock.newCondition();
-        WaitObject asked = naps && waitObject == WaitObject.ANY ? WaitObject.NONE : waitObject;
-        long result = Shim.queueOpen(domain.handle, size, asked.ordinal());
+        long result = Shim.queueOpen(domain.handle, size, waitObject.ordinal());
         if (result == -ErrorCode.ENOSYS.number() && waitObject == WaitObject.DESCRIPTOR) {
             throw new FabricException(
                     ErrorCode.ENOSYS, "a queue that shared memory feeds has no descriptor: use WaitObject.ANY");
@@ -235,7 +239,7 @@ final class NativeQueue implements ProviderQueue {
 
     @Override
     public boolean hasDescriptor() {
-        return awaitable && !naps && Shim.queueHasDescriptor(handle) != 0;
+        return awaitable && Shim.queueHasDescriptor(handle) != 0;
     }
 
     @Override

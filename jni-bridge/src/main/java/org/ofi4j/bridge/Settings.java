@@ -65,4 +65,9 @@ record Settings(
     boolean usesSameHostPeer() {
         return sameHostPeer && fabric == Fabric.EFA;
     }
+
+    /** Whether its domain must be alone in a copy of libfabric: see {@link Libraries}. */
+    boolean needsOwnLibrary() {
+        return guarded && (fabric == Fabric.SHM || usesSameHostPeer());
+    }
 }

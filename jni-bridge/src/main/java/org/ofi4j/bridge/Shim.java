@@ -42,7 +42,7 @@ final class Shim {
     static native String libraryFile(long library);
 
     @Name("ofi4j_library_start")
-    static native void libraryStart(long library, int sameHostPeer);
+    static native void libraryStart(long library, int sameHostPeer, int ownCopies);
 
     @Name("ofi4j_library_devices")
     static native @Nullable String libraryDevices(long library, int fabric, String bind);
