@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.rules;
 
+import java.util.function.BiConsumer;
 import org.junit.jupiter.params.provider.Arguments;
 import java.util.ArrayDeque;
 import org.ofi4j.conformance.fixture.Block;
@@ -87,24 +88,26 @@ final class FlowRules extends RuleGroup {
         fixture.report("refusals", Long.toString(fixture.a().domain().statistic(Statistic.REFUSED_POSTS)));
     }
 
-    /** Opens a batch of transmits at A, or of receives at B, and lets the other side post plainly. */
-    private void assertBatchEnds(Transfer transfer, boolean ofReceives, int count, Consumer<Port> end) {
+    /** Opens a batch of transmits at A, or of receives at B, and gives {@code end} one more operation of the kind. */
+    private void assertBatchEnds(Transfer transfer, boolean ofReceives, int count, BiConsumer<Port, Operation> end) {
         transfer.require(fixture, 64);
         connect();
         Block local = a.filled(64);
         Block remote = b.blank(64);
         for (int i = 0; i < count && !transfer.isRma(); i++) {
-            Operation receive = remote.receive().context(i);
-            b.post(ofReceives ? receive.more() : receive);
+            b.post(ofReceives ? remote.receive().more() : remote.receive());
         }
         for (int i = 0; i < count; i++) {
             Operation transmit = transfer.start(toB, local, remote, i);
             a.post(ofReceives ? transmit : transmit.more());
         }
-        end.accept(ofReceives ? b : a);
-        for (int i = 0; i < count; i++) {
-            a.expect(i);
+        if (ofReceives) {
+            end.accept(b, remote.receive());
+        } else {
+            b.post(remote.receive());
+            end.accept(a, transfer.start(toB, local, remote, count));
         }
+        IntStream.range(0, count).forEach(a::expect);
         b.expectNext(count);
         remote.assertHolds(local);
     }
@@ -119,26 +122,19 @@ final class FlowRules extends RuleGroup {
     @ParameterizedTest(name = "{0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
     void flow3_aBatchStartsByAFlushAtTheLatest(Transfer transfer, boolean ofReceives, int count) {
-        assertBatchEnds(transfer, ofReceives, count, port -> port.endpoint().flush());
+        assertBatchEnds(transfer, ofReceives, count, (port, next) -> port.endpoint().flush());
     }
 
     @ParameterizedTest(name = "plain post: {0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
     void flow4_aPlainPostEndsTheBatch(Transfer transfer, boolean ofReceives, int count) {
-        assertBatchEnds(transfer, ofReceives, count, port -> {
-            Block block = port.blank(64);
-            Operation plain = ofReceives ? block.receive() : transfer.start(toB, a.filled(0), b.blank(0), count);
-            if (!ofReceives && !transfer.isRma()) {
-                b.post(b.blank(64).receive());
-            }
-            port.post(plain);
-        });
+        assertBatchEnds(transfer, ofReceives, count, Port::post);
     }
 
     @ParameterizedTest(name = "failed post: {0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
     void flow4_aFailedPostEndsTheBatch(Transfer transfer, boolean ofReceives, int count) {
-        assertBatchEnds(transfer, ofReceives, count, port -> {
+        assertBatchEnds(transfer, ofReceives, count, (port, next) -> {
             Region region = port.blank(64).region();
             Operation tooLong =
                     ofReceives ? new Operation().receive(region, 0, 65) : new Operation().send(toB, region, 0, 65);

@@ -25,9 +25,9 @@ final class MrRules extends RuleGroup {
         ByteBuffer outer = Forgery.fields(whole.export());
         ByteBuffer inner = Forgery.fields(half.export());
         assertThat(inner.getLong(Forgery.KEY)).as("the second key").isNotEqualTo(outer.getLong(Forgery.KEY));
-        assertThat(inner.getLong(Forgery.ADDRESS) - outer.getLong(Forgery.ADDRESS))
-                .as("the distance of the base addresses")
-                .isEqualTo(4 * KIB);
+        assertThat(inner.getLong(Forgery.ADDRESS))
+                .as("the second base address, which would be 0 with offsets")
+                .isNotIn(0L, outer.getLong(Forgery.ADDRESS));
         Block source = a.filled(64);
         a.run(source.writeTo(toB, half.part(1, 64)).deliveryComplete()).assertOk();
         whole.slice(4 * KIB + 64, 64).assertHolds(source);

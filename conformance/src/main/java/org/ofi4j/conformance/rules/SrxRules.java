@@ -274,10 +274,11 @@ final class SrxRules extends RuleGroup {
         connect();
         Block message = b.filled(LONG);
         a.post(a.blank(MIB).receive().multiReceive().context(1));
+        a.post(a.blank(8).receive().tag(0).context(2));
         fixture.a().hold();
         b.post(message.sendTo(toA));
-        b.post(message.slice(0, 8).sendTo(toA));
-        a.take(1).assertOk(OperationKind.RECEIVE, 8);
+        b.post(message.slice(0, 8).sendTo(toA).tag(0));
+        a.expect(2); // Messages match in order, so the long one has begun to land.
         assertRefused(ErrorCode.EAGAIN, () -> a.endpoint().cancelReceive(1));
         fixture.a().release();
         a.take(1).assertOk(OperationKind.RECEIVE, LONG);
