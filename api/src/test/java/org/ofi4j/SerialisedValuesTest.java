@@ -1,15 +1,17 @@
 package org.ofi4j;
 
-import java.nio.ByteBuffer;
-import org.junit.jupiter.params.provider.CsvSource;
-import net.jqwik.api.ForAll;
-import java.util.HexFormat;
-import org.junit.jupiter.params.ParameterizedTest;
-import net.jqwik.api.Property;
-import org.junit.jupiter.api.Test;
-import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.function.UnaryOperator;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** Addresses and region descriptors are stored by users, so these bytes must open for good. */
 class SerialisedValuesTest {
     private static final String ADDRESS_V1 = "6f41010304656661c0ffee01";
@@ -72,8 +74,10 @@ class SerialisedValuesTest {
         address[Math.floorMod(place, address.length)] = value;
         region[Math.floorMod(place, region.length)] = value;
 
-        assertThat(orRefused(address, bytes -> Address.fromBytes(bytes).toBytes())).isEqualTo(address);
-        assertThat(orRefused(region, bytes -> RemoteRegion.fromBytes(bytes).toBytes())).isEqualTo(region);
+        assertThat(orRefused(address, bytes -> Address.fromBytes(bytes).toBytes()))
+                .isEqualTo(address);
+        assertThat(orRefused(region, bytes -> RemoteRegion.fromBytes(bytes).toBytes()))
+                .isEqualTo(region);
     }
 
     private static byte[] orRefused(byte[] bytes, UnaryOperator<byte[]> roundTrip) {

@@ -1,11 +1,13 @@
 package org.ofi4j.spi;
 
-import java.nio.ByteBuffer;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+
 class MemoryTest {
     private static final long GIB = 1 << 30;
 
@@ -26,7 +28,8 @@ class MemoryTest {
     @Test
     void tooMuchIsRefusedWithTheSize() {
         assertThatThrownBy(() -> Memory.allocate(Long.MAX_VALUE))
-                .isInstanceOfSatisfying(FabricException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.ENOMEM))
+                .isInstanceOfSatisfying(
+                        FabricException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.ENOMEM))
                 .hasMessageContaining(Long.toString(Long.MAX_VALUE));
     }
 }

@@ -1,38 +1,39 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.Access;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
-import org.ofi4j.emulation.rdm.Atomics;
-import org.ofi4j.emulation.fabric.Bindings;
 import org.ofi4j.Capabilities;
-import org.ofi4j.emulation.device.Device;
-import org.ofi4j.spi.DeviceControl;
-import org.ofi4j.emulation.direct.DirectEndpoint;
 import org.ofi4j.DomainOptions;
-import java.time.Duration;
-import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.OperationKind;
+import org.ofi4j.WaitObject;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.WorkPool;
+import org.ofi4j.emulation.direct.DirectEndpoint;
+import org.ofi4j.emulation.fabric.Bindings;
 import org.ofi4j.emulation.fabric.EntryQueue;
 import org.ofi4j.emulation.fabric.EventCounter;
 import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.emulation.link.Link;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.Map;
+import org.ofi4j.emulation.rdm.Atomics;
+import org.ofi4j.emulation.rdm.RdmEndpoint;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
-import org.ofi4j.OperationKind;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
-import org.ofi4j.emulation.rdm.RdmEndpoint;
-import org.ofi4j.emulation.fabric.Registration;
-import java.util.Set;
-import org.ofi4j.WaitObject;
-import org.ofi4j.emulation.device.WorkPool;
+
 /** A domain of the Java provider: one device, and the fabric's objects on it. */
 final class EmulatedDomain implements ProviderDomain {
     private final Link link;

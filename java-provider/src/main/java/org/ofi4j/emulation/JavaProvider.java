@@ -1,18 +1,19 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.emulation.link.net.Carrier;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Locale;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.io.IOException;
-import java.net.InetAddress;
+import org.ofi4j.emulation.link.net.Carrier;
 import org.ofi4j.emulation.link.net.Io;
-import java.util.List;
-import java.util.Locale;
 import org.ofi4j.emulation.link.net.NetworkLink;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
+
 /** The targets {@code java:efa} and {@code java:efa-direct}. */
 public final class JavaProvider implements Provider {
     private static final List<String> KEYS = List.of("link", "io", "bind", "reorder", "seed", "rdma", "profile");

@@ -1,19 +1,20 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.Capabilities;
-import org.ofi4j.emulation.device.Device;
-import org.ofi4j.DomainOptions;
 import java.util.EnumSet;
-import org.ofi4j.Feature;
-import org.ofi4j.emulation.device.Generation;
-import org.ofi4j.Guard;
-import org.ofi4j.Limit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.ofi4j.emulation.rdm.RdmEndpoint;
 import java.util.Set;
+import org.ofi4j.Capabilities;
+import org.ofi4j.DomainOptions;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.Generation;
+import org.ofi4j.emulation.rdm.RdmEndpoint;
 import org.ofi4j.spi.Target;
+
 /**
  * The EFA that a target asks to have emulated, whatever link it runs on.
  *

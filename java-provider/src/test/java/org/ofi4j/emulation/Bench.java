@@ -1,15 +1,17 @@
 package org.ofi4j.emulation;
 
-import java.util.function.BooleanSupplier;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
-import org.ofi4j.EndpointOptions;
-import java.util.stream.IntStream;
 import java.util.List;
-import org.ofi4j.emulation.link.memory.MemoryLink;
-import org.ofi4j.emulation.link.memory.MemoryNetwork;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import org.ofi4j.EndpointOptions;
 import org.ofi4j.Statistic;
 import org.ofi4j.emulation.device.WorkPool;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.emulation.link.memory.MemoryLink;
+import org.ofi4j.emulation.link.memory.MemoryNetwork;
+
 /** Two sides that know each other, on a network in memory with no thread and a clock of its own. */
 final class Bench {
     final MemoryNetwork network;
@@ -69,7 +71,8 @@ final class Bench {
     void closeWithoutLeaks() {
         for (Side side : List.of(a, b)) {
             side.endpoint.close();
-            assertThat(side.domain.extension(WorkPool.class).orElseThrow().inUse()).isZero();
+            assertThat(side.domain.extension(WorkPool.class).orElseThrow().inUse())
+                    .isZero();
             assertThat(side.domain.statistic(Statistic.DUPLICATE_COMPLETIONS)).isZero();
         }
     }

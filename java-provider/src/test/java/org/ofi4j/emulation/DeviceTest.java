@@ -1,22 +1,24 @@
 package org.ofi4j.emulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.ByteBuffer;
-import org.junit.jupiter.params.provider.CsvSource;
 import java.time.Duration;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
-import net.jqwik.api.ForAll;
-import org.ofi4j.emulation.link.Gather;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.stream.LongStream;
 import org.ofi4j.Operation;
-import org.junit.jupiter.params.ParameterizedTest;
-import net.jqwik.api.Property;
 import org.ofi4j.Region;
-import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.emulation.link.Gather;
+
 /** The device, seen through efa-direct, where one operation is one work request. */
 class DeviceTest {
     private static final String DIRECT = "java:efa-direct";
@@ -38,7 +40,9 @@ class DeviceTest {
         for (int i = 0; i < 40; i++) {
             a.endpoint.trySend(a.peer, source, 0, 60 + i, i);
         }
-        a.endpoint.tryPost(new Operation().write(a.peer, source, 0, bytes.length, written.export(), 0).data(7));
+        a.endpoint.tryPost(new Operation()
+                .write(a.peer, source, 0, bytes.length, written.export(), 0)
+                .data(7));
         a.endpoint.tryRead(a.peer, read, 0, bytes.length, b.region(bytes).export(), 0, 0);
 
         for (int cuts = 0; cuts < 12; cuts++) {
@@ -54,9 +58,10 @@ class DeviceTest {
 
         assertThat(a.seen).hasSize(42).allMatch(seen -> seen.error() == ErrorCode.SUCCESS);
         assertThat(b.seen.stream().map(Side.Seen::length))
-                .containsExactlyInAnyOrderElementsOf(LongStream.concat(LongStream.range(60, 100), LongStream.of(300_000))
-                        .boxed()
-                        .toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        LongStream.concat(LongStream.range(60, 100), LongStream.of(300_000))
+                                .boxed()
+                                .toList());
         assertThat(Side.content(written, bytes.length)).isEqualTo(bytes);
         assertThat(Side.content(read, bytes.length)).isEqualTo(bytes);
         bench.closeWithoutLeaks();
@@ -200,7 +205,8 @@ class DeviceTest {
         }
         bench.untilSeen(32, 32);
 
-        assertThat(bench.b.seen.stream().allMatch(seen -> seen.length() == seen.context())).isEqualTo(inOrder);
+        assertThat(bench.b.seen.stream().allMatch(seen -> seen.length() == seen.context()))
+                .isEqualTo(inOrder);
     }
 
     @Test
@@ -209,7 +215,8 @@ class DeviceTest {
         Side a = bench.a;
         byte[] bytes = Side.pattern(1_000_000, 0);
         Region target = a.region(bytes.length);
-        a.endpoint.tryWrite(a.endpoint.peer(a.endpoint.address()), a.region(bytes), 0, bytes.length, target.export(), 0, 0);
+        a.endpoint.tryWrite(
+                a.endpoint.peer(a.endpoint.address()), a.region(bytes), 0, bytes.length, target.export(), 0, 0);
         bench.untilSeen(1, 0);
 
         assertThat(Side.content(target, bytes.length)).isEqualTo(bytes);

@@ -1,18 +1,20 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.Access;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
+import java.util.function.LongConsumer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.Access;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.ErrorCode;
-import java.util.function.LongConsumer;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.junit.jupiter.api.Test;
-import java.lang.ref.WeakReference;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** What a listener may do, and what the API keeps for it. */
 class ListenerTest {
     private final Bench bench = new Bench("java:efa-direct,reorder=off", 0).connected();

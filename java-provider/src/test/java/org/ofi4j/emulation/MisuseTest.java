@@ -1,22 +1,23 @@
 package org.ofi4j.emulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.Access;
 import org.ofi4j.Address;
-import org.junit.jupiter.api.AfterEach;
-import java.nio.ByteBuffer;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.Domain;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.FabricException;
 import org.ofi4j.Operation;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
 import org.ofi4j.Statistic;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Each wrong call gets an error that names its cause, and changes nothing. */
 class MisuseTest {
@@ -50,7 +51,10 @@ class MisuseTest {
         refuses(() -> a.domain.register(ByteBuffer.allocate(8)), IllegalArgumentException.class, "heap buffer");
         refuses(() -> a.domain.allocate(0), IllegalArgumentException.class, "at least 1 byte");
         refuses(() -> a.domain.register(readOnly, Access.REMOTE_WRITE), IllegalArgumentException.class, "read-only");
-        refuses(() -> a.endpoint.tryReceive(a.domain.register(readOnly), 0, 8, 0), IllegalArgumentException.class, "read-only");
+        refuses(
+                () -> a.endpoint.tryReceive(a.domain.register(readOnly), 0, 8, 0),
+                IllegalArgumentException.class,
+                "read-only");
         refuses(() -> a.endpoint.tryReceive(b.region(8), 0, 8, 0), IllegalArgumentException.class, "another domain");
         refuses(() -> a.endpoint.tryReceive(null, 0, 8, 0), IllegalArgumentException.class, "region is missing");
     }
@@ -67,8 +71,14 @@ class MisuseTest {
     @Test
     void remoteRangesAndRights() {
         RemoteRegion readable = b.domain.allocate(50, Access.REMOTE_READ).export();
-        refuses(() -> a.endpoint.tryRead(a.peer, region, 0, 10, readable, 41, 0), IndexOutOfBoundsException.class, "remote region of 50");
-        refuses(() -> a.endpoint.tryWrite(a.peer, region, 0, 10, readable, 0, 0), FabricException.class, "REMOTE_WRITE");
+        refuses(
+                () -> a.endpoint.tryRead(a.peer, region, 0, 10, readable, 41, 0),
+                IndexOutOfBoundsException.class,
+                "remote region of 50");
+        refuses(
+                () -> a.endpoint.tryWrite(a.peer, region, 0, 10, readable, 0, 0),
+                FabricException.class,
+                "REMOTE_WRITE");
     }
 
     @Test
@@ -85,9 +95,18 @@ class MisuseTest {
     void flagsThatDoNotFit() {
         Operation operation = new Operation();
         refuses(() -> a.endpoint.tryPost(operation), IllegalArgumentException.class, "no verb");
-        refuses(() -> a.endpoint.tryPost(operation.receive(region, 0, 8).data(1)), IllegalArgumentException.class, "data does not go");
-        refuses(() -> a.endpoint.tryPost(operation.receive(region, 0, 8).tag(1).multiReceive()), IllegalArgumentException.class, "multiReceive");
-        refuses(() -> a.endpoint.tryPost(operation.peek(1, 0).claim().discard()), IllegalArgumentException.class, "discard");
+        refuses(
+                () -> a.endpoint.tryPost(operation.receive(region, 0, 8).data(1)),
+                IllegalArgumentException.class,
+                "data does not go");
+        refuses(
+                () -> a.endpoint.tryPost(operation.receive(region, 0, 8).tag(1).multiReceive()),
+                IllegalArgumentException.class,
+                "multiReceive");
+        refuses(
+                () -> a.endpoint.tryPost(operation.peek(1, 0).claim().discard()),
+                IllegalArgumentException.class,
+                "discard");
         refuses(() -> a.endpoint.tryPost(operation.discardClaimed()), FabricException.class, "no message is claimed");
     }
 

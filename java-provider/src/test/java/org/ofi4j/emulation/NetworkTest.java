@@ -1,32 +1,34 @@
 package org.ofi4j.emulation;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.stream.Collectors;
-import org.ofi4j.Completion;
-import org.ofi4j.CompletionListener;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.DirectoryStream;
-import java.time.Duration;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
-import java.nio.file.Files;
-import java.util.concurrent.FutureTask;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import java.lang.management.ManagementFactory;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.ofi4j.Region;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Completion;
+import org.ofi4j.CompletionListener;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Region;
+
 /** The provider on real sockets and shared memory. */
 class NetworkTest {
     private static final Path SHM = Path.of("/dev/shm");
@@ -132,12 +134,14 @@ class NetworkTest {
 
     private static long cpuNanos() {
         return Stream.concat(Stream.of(Thread.currentThread()), workers())
-                .mapToLong(thread -> Math.max(0, ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId())))
+                .mapToLong(thread ->
+                        Math.max(0, ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId())))
                 .sum();
     }
 
     private static Stream<Thread> workers() {
-        return Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().startsWith("ofi4j-"));
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().startsWith("ofi4j-"));
     }
 
     @ParameterizedTest

@@ -1,36 +1,39 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.Access;
-import org.ofi4j.Address;
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Collections;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.Access;
+import org.ofi4j.Address;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
-import net.jqwik.api.ForAll;
-import java.util.stream.IntStream;
-import java.util.List;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
-import net.jqwik.api.Property;
-import java.util.Random;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
-import java.util.SplittableRandom;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** The RDM protocol on devices that reorder. */
 class ProtocolTest {
     private static final int[] SIZES = {0, 1, 64, 8000, 8900, 9000, 65_536, 65_537, 300_000, 1 << 20, (1 << 20) + 7};
     private static final String[] TARGETS = {"java:efa,rdma=all", "java:efa,rdma=read", "java:efa,rdma=none"};
 
     private static Bench bench(SplittableRandom random) {
-        EndpointOptions options =
-                new EndpointOptions().receiveDepth(random.nextBoolean() ? 24 : 1024).deliveryComplete(random.nextBoolean());
+        EndpointOptions options = new EndpointOptions()
+                .receiveDepth(random.nextBoolean() ? 24 : 1024)
+                .deliveryComplete(random.nextBoolean());
         return new Bench(TARGETS[random.nextInt(3)], TARGETS[random.nextInt(3)], random.nextLong(), options);
     }
 
@@ -46,8 +49,11 @@ class ProtocolTest {
     void messagesOfAnyMixOfSizesMatchInOrder(@ForAll long seed) {
         SplittableRandom random = new SplittableRandom(seed);
         Bench bench = bench(random);
-        List<byte[]> messages = IntStream.range(0, 12).mapToObj(i -> Side.pattern(size(random), i)).toList();
-        List<Region> inboxes = messages.stream().map(bytes -> bench.b.region(bytes.length)).toList();
+        List<byte[]> messages = IntStream.range(0, 12)
+                .mapToObj(i -> Side.pattern(size(random), i))
+                .toList();
+        List<Region> inboxes =
+                messages.stream().map(bytes -> bench.b.region(bytes.length)).toList();
         int sent = 0;
         int posted = 0;
         while (sent < 12 || posted < 12) {
@@ -55,7 +61,10 @@ class ProtocolTest {
                 byte[] bytes = messages.get(sent++);
                 Region source = bench.a.region(bytes);
                 int cut = random.nextInt(bytes.length + 1);
-                post(bench, bench.a, new Operation().send(bench.a.peer, source, 0, cut).segment(source, cut, bytes.length - cut));
+                post(
+                        bench,
+                        bench.a,
+                        new Operation().send(bench.a.peer, source, 0, cut).segment(source, cut, bytes.length - cut));
             } else if (posted < 12) {
                 int length = messages.get(posted).length;
                 Region inbox = inboxes.get(posted++);
@@ -82,7 +91,12 @@ class ProtocolTest {
         RemoteRegion target = bench.b.region(bytes.length).export();
         Region back = bench.a.region(bytes.length);
 
-        post(bench, bench.a, new Operation().write(bench.a.peer, bench.a.region(bytes), 0, bytes.length, target, 0).data(1));
+        post(
+                bench,
+                bench.a,
+                new Operation()
+                        .write(bench.a.peer, bench.a.region(bytes), 0, bytes.length, target, 0)
+                        .data(1));
         bench.untilSeen(1, 1);
         post(bench, bench.a, new Operation().read(bench.a.peer, back, 0, bytes.length, target, 0));
         bench.untilSeen(2, 1);
@@ -129,7 +143,10 @@ class ProtocolTest {
         long delivered = a.seen.stream()
                 .filter(seen -> seen.kind() == OperationKind.SEND && seen.error() == ErrorCode.SUCCESS)
                 .count();
-        assertThat(b.seen.stream().filter(seen -> seen.error() == ErrorCode.SUCCESS).count()).isGreaterThanOrEqualTo(delivered);
+        assertThat(b.seen.stream()
+                        .filter(seen -> seen.error() == ErrorCode.SUCCESS)
+                        .count())
+                .isGreaterThanOrEqualTo(delivered);
         assertThat(doomed).allMatch(Region::isReleased);
         bench.closeWithoutLeaks();
     }
@@ -203,7 +220,8 @@ class ProtocolTest {
         Bench bench = new Bench("java:efa", seed).connected();
         Side raw = Side.open(bench.network.open(), "java:efa-direct", new EndpointOptions());
         byte[] address = bench.b.endpoint.address().toBytes();
-        ByteBuffer disguised = ByteBuffer.allocate(47).put(address, 0, 3).put((byte) 10).put((byte) 32);
+        ByteBuffer disguised =
+                ByteBuffer.allocate(47).put(address, 0, 3).put((byte) 10).put((byte) 32);
         disguised.put("efa-direct".getBytes(StandardCharsets.US_ASCII)).put(address, 8, 32);
         Peer victim = raw.endpoint.peer(Address.fromBytes(disguised.array()));
         for (int i = 0; i < 400; i++) {
@@ -218,7 +236,10 @@ class ProtocolTest {
         bench.settle();
 
         bench.b.seen.clear();
-        post(bench, bench.b, new Operation().receive(null, 0, 0).from(bench.b.peer).context(9));
+        post(
+                bench,
+                bench.b,
+                new Operation().receive(null, 0, 0).from(bench.b.peer).context(9));
         post(bench, bench.a, new Operation().send(bench.a.peer, null, 0, 0));
         bench.untilSeen(1, 1);
         assertThat(bench.b.seen).extracting(Side.Seen::context).containsExactly(9L);

@@ -1,28 +1,30 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.Access;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import org.ofi4j.Access;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.CompletionQueue;
-import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.emulation.link.Link;
-import java.util.List;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
+import org.ofi4j.Region;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
-import org.ofi4j.Region;
-import java.util.SplittableRandom;
 import org.ofi4j.spi.Target;
-import java.util.concurrent.TimeUnit;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** One domain with one endpoint, and what its queue has delivered. */
 final class Side implements AutoCloseable, CompletionListener {
     record Seen(OperationKind kind, long context, long length, long tag, ErrorCode error, int providerError) {}
@@ -103,7 +105,9 @@ final class Side implements AutoCloseable, CompletionListener {
     static void until(Side a, Side b, BooleanSupplier condition) {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
         while (!condition.getAsBoolean()) {
-            assertThat(deadline - System.nanoTime()).as("time left; seen %s and %s", a.seen, b.seen).isPositive();
+            assertThat(deadline - System.nanoTime())
+                    .as("time left; seen %s and %s", a.seen, b.seen)
+                    .isPositive();
             a.poll();
             b.poll();
         }

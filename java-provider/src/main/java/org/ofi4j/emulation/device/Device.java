@@ -1,19 +1,21 @@
 package org.ofi4j.emulation.device;
 
-import org.ofi4j.Access;
-import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
-import org.ofi4j.emulation.link.Connection;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import org.agrona.collections.Int2ObjectHashMap;
+import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+
 /** An emulated EFA adapter with one protection domain, on a link. */
 public final class Device {
     /** The most bytes in one send. */

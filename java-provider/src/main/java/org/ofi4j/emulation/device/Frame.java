@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
+
 /** A frame's header, as fields and as 64 little-endian bytes. */
 final class Frame {
     static final int BYTES = 64;

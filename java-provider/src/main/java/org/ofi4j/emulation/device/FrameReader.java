@@ -2,9 +2,10 @@ package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
+
 /** Cuts a connection's bytes into frames. The payloads of writes and reads go straight into their region. */
 final class FrameReader {
     private static final int CAPACITY = 32 * 1024;

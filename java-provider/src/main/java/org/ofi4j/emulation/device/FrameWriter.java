@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Gather;
 import org.ofi4j.spi.Memory;
+
 /** Collects frames for one write. Headers and small payloads are copied; large ones go straight from their region. */
 final class FrameWriter {
     private static final int STAGING = 16 * 1024;

@@ -1,8 +1,9 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.LinkAddress;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.LinkAddress;
+
 /**
  * A device's identity: where it listens, and which of the devices that ever listened there it is.
  *

@@ -1,9 +1,10 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Gather;
-import org.jspecify.annotations.Nullable;
+
 /** A device's connection to itself: what is written can be read back. */
 final class Loop implements Connection {
     private final ByteBuffer bytes = ByteBuffer.allocateDirect(256 * 1024);

@@ -1,10 +1,12 @@
 package org.ofi4j.emulation.device;
 
-import org.ofi4j.Access;
-import java.util.Set;
-import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Access;
+import org.ofi4j.spi.Memory;
+
 /** Memory that is registered with a device, or a buffer of the device's own, which has no key. */
 public final class MemoryRegion {
     private final int key;
@@ -47,7 +49,9 @@ public final class MemoryRegion {
     /** Whether a peer may have this range. As on EFA, each region can be read. */
     boolean allows(long from, long length, boolean writing) {
         long offset = from - address;
-        return (!writing || grants(Access.REMOTE_WRITE)) && (offset | length) >= 0 && length <= memory().size() - offset;
+        return (!writing || grants(Access.REMOTE_WRITE))
+                && (offset | length) >= 0
+                && length <= memory().size() - offset;
     }
 
     void kill() {

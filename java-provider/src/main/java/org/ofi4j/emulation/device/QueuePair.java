@@ -1,9 +1,10 @@
 package org.ofi4j.emulation.device;
 
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.FabricException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.FabricException;
+import org.ofi4j.spi.EfaStatus;
+
 /** A device's side of an endpoint: it takes work requests, and gives them back when they have ended. */
 public final class QueuePair {
     /** The RNR retry count that never runs out. */

@@ -1,12 +1,13 @@
 package org.ofi4j.emulation.device;
 
 import java.util.ArrayDeque;
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.emulation.link.Link;
 import java.util.LinkedHashSet;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.EfaStatus;
+
 /** A device's own work towards one peer: it cuts it into numbered requests, and ends it by their answers. */
 final class Requester {
     private static final long FIRST_RETRY = 100_000;

@@ -1,11 +1,13 @@
 package org.ofi4j.emulation.device;
 
-import java.util.ArrayDeque;
-import java.nio.ByteBuffer;
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.emulation.link.Link;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.EfaStatus;
+
 /** One peer's requests: it executes them once each, in order, and answers them. */
 final class Responder {
     private static final long ACK_PATIENCE = 20_000;
@@ -161,7 +163,9 @@ final class Responder {
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        if (frame.type == Frame.READ ? !device.generation().reads() : !device.generation().writes()) {
+        if (frame.type == Frame.READ
+                ? !device.generation().reads()
+                : !device.generation().writes()) {
             return EfaStatus.FEATURE_MISMATCH;
         }
         if (session.handles == 0) {

@@ -1,9 +1,11 @@
 package org.ofi4j.emulation.device;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Request;
-import static java.util.Objects.requireNonNull;
+
 /** A few ranges of regions, seen as one run of bytes. */
 public final class Segments {
     /** A packet's header, and the segments of a request. */

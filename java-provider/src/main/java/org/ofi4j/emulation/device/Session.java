@@ -1,10 +1,11 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
-import org.ofi4j.spi.EfaStatus;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.Loss;
-import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.EfaStatus;
+
 /** All that a device knows of one other: the connection to it, and the work in both directions, which outlives that. */
 final class Session {
     private static final long SHORTEST_REDIAL = 10_000_000;

@@ -2,15 +2,16 @@ package org.ofi4j.emulation.device;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
-import org.agrona.collections.Int2ObjectHashMap;
-import org.ofi4j.emulation.link.Link;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.concurrent.TimeUnit;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.emulation.link.Link;
+
 /** A device's sessions, and among them those that have something to do. */
 final class Sessions {
     private static final int MOST = 65_536;

@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.device;
 
 import java.util.SplittableRandom;
+
 /** The disorder that EFA may show, from a seed. Switched off, it keeps every order. */
 final class Shuffler {
     /** How far something moves in one step. */

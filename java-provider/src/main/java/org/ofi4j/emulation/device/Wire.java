@@ -1,11 +1,13 @@
 package org.ofi4j.emulation.device;
 
-import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.emulation.link.Loss;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Loss;
+import org.ofi4j.spi.EfaStatus;
+
 /** One connection to another device: its hellos, and then its frames, which it hands to that device's session. */
 final class Wire implements FrameReader.Handler {
     /** The status of a hello that refuses, because the acceptor's own dial wins. */

@@ -1,8 +1,10 @@
 package org.ofi4j.emulation.device;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** A device's work requests, by the size of their buffers. It grows to the most that were ever in use at once. */
 public final class WorkPool {
     private static final int[] SIZES = {256, 2048, 8960};

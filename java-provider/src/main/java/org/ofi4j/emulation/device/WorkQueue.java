@@ -1,7 +1,9 @@
 package org.ofi4j.emulation.device;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+
 /** A growing queue of work requests, which a device can shuffle near either end. */
 final class WorkQueue {
     private @Nullable WorkRequest[] items = new WorkRequest[8];

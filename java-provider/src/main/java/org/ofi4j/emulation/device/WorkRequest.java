@@ -1,12 +1,14 @@
 package org.ofi4j.emulation.device;
 
-import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** A transmit or a receive, from its post to its completion, with a buffer of its own for headers and copies. */
 public final class WorkRequest {
     /** What a work request does. */
@@ -95,7 +97,9 @@ public final class WorkRequest {
 
     /** Whether another fragment may start. That which carries the data waits until all others have succeeded. */
     boolean canStart() {
-        return status == EfaStatus.OK && started < fragments && !(hasData && started == fragments - 1 && unanswered > 0);
+        return status == EfaStatus.OK
+                && started < fragments
+                && !(hasData && started == fragments - 1 && unanswered > 0);
     }
 
     /** Keeps the first failure. */

@@ -1,19 +1,20 @@
 package org.ofi4j.emulation.direct;
 
 import java.util.ArrayDeque;
-import org.ofi4j.emulation.fabric.Bindings;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.QueuePair;
+import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.Bindings;
+import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.emulation.fabric.FabricEndpoint;
-import org.ofi4j.FabricException;
-import org.jspecify.annotations.Nullable;
-import org.ofi4j.OperationKind;
-import org.ofi4j.emulation.device.QueuePair;
-import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.Request;
-import org.ofi4j.emulation.device.WorkRequest;
+
 /** An endpoint of {@code efa-direct}: one operation is one work request, with nothing between it and the device. */
 public final class DirectEndpoint extends FabricEndpoint {
     private final ArrayDeque<WorkRequest> receives = new ArrayDeque<>();

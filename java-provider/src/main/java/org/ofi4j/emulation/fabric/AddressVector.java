@@ -1,15 +1,17 @@
 package org.ofi4j.emulation.fabric;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.BitSet;
-import org.ofi4j.spi.Entry;
 import java.util.List;
 import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
-import static java.util.Objects.requireNonNull;
+import org.ofi4j.spi.Entry;
+
 /** An endpoint's inserted addresses, by index. */
 public final class AddressVector {
     private final QueuePair queuePair;

@@ -1,14 +1,15 @@
 package org.ofi4j.emulation.fabric;
 
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.spi.Entry;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderCounter;
-import java.util.Set;
+
 /** The queues and counters that an endpoint reports to, and that drive it in turn. */
 public final class Bindings {
     private final List<FabricEndpoint> ofDomain;

@@ -1,8 +1,9 @@
 package org.ofi4j.emulation.fabric;
 
 import java.util.ArrayList;
-import org.ofi4j.emulation.device.Device;
 import java.util.List;
+import org.ofi4j.emulation.device.Device;
+
 /** The endpoints that one queue or counter moves forward when it is read. */
 final class Driver {
     final List<FabricEndpoint> endpoints = new ArrayList<>();

@@ -2,11 +2,12 @@ package org.ofi4j.emulation.fabric;
 
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
-import org.ofi4j.emulation.device.Device;
-import org.ofi4j.spi.Entry;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
+
 /** A completion queue. It never loses an entry: when it is full, peers' writes with data are told to retry. */
 public final class EntryQueue implements ProviderQueue {
     final Driver driver;

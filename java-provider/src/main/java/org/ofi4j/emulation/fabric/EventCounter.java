@@ -1,8 +1,9 @@
 package org.ofi4j.emulation.fabric;
 
-import org.ofi4j.emulation.device.Device;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.emulation.device.Device;
 import org.ofi4j.spi.ProviderCounter;
+
 /** A completion counter. */
 public final class EventCounter implements ProviderCounter {
     final Driver driver;

@@ -1,14 +1,15 @@
 package org.ofi4j.emulation.fabric;
 
-import org.ofi4j.emulation.device.Device;
-import org.ofi4j.spi.EndpointSettings;
-import org.ofi4j.spi.Entry;
-import org.ofi4j.emulation.link.Link;
-import org.ofi4j.emulation.device.MemoryRegion;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.ProviderEndpoint;
+
 /** What an endpoint is on either fabric: a queue pair, its addresses, and where it reports. */
 public abstract class FabricEndpoint implements ProviderEndpoint {
     /** Its device. */
@@ -54,8 +55,8 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         entry.length = work.length;
         entry.data = work.data;
         entry.source = addresses.sourceOf(work);
-        entry.flags = (work.hasData ? Entry.DATA : 0)
-                | (work.opcode == WorkRequest.Opcode.WRITTEN ? Entry.REMOTE_WRITE : 0);
+        entry.flags =
+                (work.hasData ? Entry.DATA : 0) | (work.opcode == WorkRequest.Opcode.WRITTEN ? Entry.REMOTE_WRITE : 0);
     }
 
     @Override

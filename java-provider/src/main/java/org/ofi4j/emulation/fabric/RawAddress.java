@@ -7,6 +7,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.emulation.device.Gid;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.Route;
+
 /** An endpoint's address as libfabric's EFA provider has it: GID, queue pair, padding, Q key and 8 unused bytes. */
 public final class RawAddress {
     /** Its length. */

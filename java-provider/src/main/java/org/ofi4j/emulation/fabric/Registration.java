@@ -1,12 +1,14 @@
 package org.ofi4j.emulation.fabric;
 
-import org.ofi4j.emulation.device.Device;
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
+import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.MemoryRegion;
+import org.ofi4j.emulation.device.Segments;
 import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Request;
-import org.ofi4j.emulation.device.Segments;
-import static java.util.Objects.requireNonNull;
+
 /** A region of a domain, whose close its endpoints hear of. */
 public final class Registration implements ProviderRegion {
     private final Device device;

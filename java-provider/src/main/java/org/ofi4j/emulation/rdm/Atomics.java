@@ -1,8 +1,9 @@
 package org.ofi4j.emulation.rdm;
 
+import java.nio.ByteBuffer;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
-import java.nio.ByteBuffer;
+
 /** The arithmetic of atomic operations, on little-endian buffers. */
 public final class Atomics {
     /** What fits in a packet behind the largest header, as libfabric reckons it. */

@@ -3,6 +3,7 @@ package org.ofi4j.emulation.rdm;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /** A list whose items bring their own nodes, so that adding and removing allocate nothing and take constant time. */
 final class Chain<T> {
     private @Nullable Node<T> first;

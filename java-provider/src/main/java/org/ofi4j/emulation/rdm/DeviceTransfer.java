@@ -1,11 +1,12 @@
 package org.ofi4j.emulation.rdm;
 
-import org.ofi4j.emulation.device.Device;
-import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.OperationKind;
-import org.ofi4j.emulation.fabric.Registration;
-import org.ofi4j.spi.Request;
+import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Request;
+
 /** A write or read that the device performs, one GiB after the other. */
 final class DeviceTransfer extends Transfer {
     private final Request request = new Request();

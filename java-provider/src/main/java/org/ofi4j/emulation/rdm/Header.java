@@ -1,9 +1,10 @@
 package org.ofi4j.emulation.rdm;
 
-import java.util.Arrays;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.ofi4j.emulation.fabric.RawAddress;
 import org.ofi4j.spi.Request;
+
 /** A packet's header, as values and as little-endian bytes. */
 final class Header {
     /** A range of memory: address, length and key. */

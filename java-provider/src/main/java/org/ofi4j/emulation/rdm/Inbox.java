@@ -1,10 +1,11 @@
 package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
-import org.ofi4j.spi.EfaStatus;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.spi.EfaStatus;
+
 /** Takes the packets that arrive, puts each peer's numbered ones in order, and hands each to whom it concerns. */
 final class Inbox {
     /** Packets that may wait for an earlier message. Beyond this the sender has lost one, and more are dropped. */

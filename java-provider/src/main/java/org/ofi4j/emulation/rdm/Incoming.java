@@ -1,15 +1,16 @@
 package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
-import org.ofi4j.ErrorCode;
-import org.jspecify.annotations.Nullable;
-import org.ofi4j.OperationKind;
-import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.Request;
-import org.ofi4j.emulation.device.WorkRequest;
+
 /** The side of a transfer that gets the data: a message, a peer's emulated write, or an emulated read. */
 final class Incoming extends Transfer {
     final Chain.Node<Incoming> inArrivalOrder = new Chain.Node<>(this);
@@ -42,7 +43,10 @@ final class Incoming extends Transfer {
 
     /** Starts from a peer's request. Its bytes have no place yet. */
     void begin(RdmPeer from, Header header, ByteBuffer packet) {
-        reset(from, header.type, header.type.protocol == Protocol.EAGER ? header.payloadLength : header.get(Field.LENGTH));
+        reset(
+                from,
+                header.type,
+                header.type.protocol == Protocol.EAGER ? header.payloadLength : header.get(Field.LENGTH));
         messageId = header.getInt(Field.MESSAGE_ID);
         tag = header.get(Field.TAG);
         hasData = header.hasData();

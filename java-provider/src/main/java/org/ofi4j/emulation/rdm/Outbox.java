@@ -1,11 +1,12 @@
 package org.ofi4j.emulation.rdm;
 
 import java.util.ArrayList;
-import org.ofi4j.emulation.device.Device;
-import org.ofi4j.emulation.link.Link;
 import java.util.List;
+import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.link.Link;
+
 /** An endpoint's way to the device: it builds packets, and retries those that found the peer not ready. */
 final class Outbox {
     /** What a peer error names: a transfer's id, a message of which some may have arrived, or one that never will. */

@@ -1,14 +1,15 @@
 package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
+import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.MemoryRegion;
+import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
-import org.ofi4j.emulation.device.MemoryRegion;
-import org.ofi4j.OperationKind;
-import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.Request;
-import org.ofi4j.emulation.device.WorkRequest;
+
 /** The side of a transfer that has the data: a send, an emulated write, an atomic, or the answer to a peer's read. */
 final class Outgoing extends Transfer {
     /** The payload of a data packet. */
@@ -58,7 +59,11 @@ final class Outgoing extends Transfer {
         PacketType.Family family = request.segments == 1
                 ? PacketType.Family.ATOMIC
                 : request.segments == 2 ? PacketType.Family.FETCH : PacketType.Family.COMPARE;
-        prepare(request, to, family, request.has(Request.DELIVERY_COMPLETE) || to.has(RdmPeer.PEER_ERRORS) || !to.handshakeReceived);
+        prepare(
+                request,
+                to,
+                family,
+                request.has(Request.DELIVERY_COMPLETE) || to.has(RdmPeer.PEER_ERRORS) || !to.handshakeReceived);
         int each = (int) length;
         WorkRequest packet = packetFor(request, family == PacketType.Family.COMPARE ? 2 * each : each);
         int at = endpoint.outbox.header.size();
@@ -136,7 +141,8 @@ final class Outgoing extends Transfer {
     private WorkRequest packetFor(Request request, int copied) {
         WorkRequest packet = endpoint.outbox.packet(copied);
         if (request.kind != OperationKind.SEND) {
-            Header.putRange(packet.buffer, endpoint.outbox.header.targetsAt, request.remoteAddress, length, request.key);
+            Header.putRange(
+                    packet.buffer, endpoint.outbox.header.targetsAt, request.remoteAddress, length, request.key);
         }
         return packet;
     }
@@ -258,7 +264,8 @@ final class Outgoing extends Transfer {
             }
         }
         if (token != Entry.NO_TOKEN) {
-            OperationKind kind = isMessage() ? OperationKind.SEND : fetches() ? OperationKind.READ : OperationKind.WRITE;
+            OperationKind kind =
+                    isMessage() ? OperationKind.SEND : fetches() ? OperationKind.READ : OperationKind.WRITE;
             endpoint.bindings.transmitted(kind, token, failure);
         }
         inUnabortable.unlink();

@@ -1,7 +1,5 @@
 package org.ofi4j.emulation.rdm;
 
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 import static org.ofi4j.emulation.rdm.Field.ATOMIC_OPERATION;
 import static org.ofi4j.emulation.rdm.Field.ATOMIC_TYPE;
@@ -26,6 +24,9 @@ import static org.ofi4j.emulation.rdm.Protocol.EAGER;
 import static org.ofi4j.emulation.rdm.Protocol.LONG_CTS;
 import static org.ofi4j.emulation.rdm.Protocol.LONG_READ;
 import static org.ofi4j.emulation.rdm.Protocol.MEDIUM;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The packets of protocol v4 that this side speaks, each with its fields in wire order after the type, version and
@@ -117,7 +118,8 @@ enum PacketType {
         this.family = family;
         this.protocol = protocol;
         this.fields = fields;
-        bytes = Integer.BYTES + Arrays.stream(fields).mapToInt(field -> field.bytes).sum();
+        bytes = Integer.BYTES
+                + Arrays.stream(fields).mapToInt(field -> field.bytes).sum();
     }
 
     static @Nullable PacketType of(int code) {

@@ -1,27 +1,29 @@
 package org.ofi4j.emulation.rdm;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
-import org.ofi4j.emulation.fabric.Bindings;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.MemoryRegion;
+import org.ofi4j.emulation.device.Route;
+import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.Bindings;
+import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.fabric.RawAddress;
+import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
-import org.ofi4j.emulation.fabric.FabricEndpoint;
-import org.agrona.collections.Int2ObjectHashMap;
-import java.util.List;
-import org.agrona.collections.Long2ObjectHashMap;
-import org.ofi4j.emulation.device.MemoryRegion;
-import org.jspecify.annotations.Nullable;
-import org.ofi4j.OperationKind;
-import java.util.function.Predicate;
-import org.ofi4j.emulation.fabric.RawAddress;
-import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.Request;
-import org.ofi4j.emulation.device.Route;
-import org.ofi4j.emulation.device.WorkRequest;
-import static java.util.Objects.requireNonNull;
+
 /** An endpoint of {@code efa}: it chooses how each operation travels, and routes what the device gives back. */
 public final class RdmEndpoint extends FabricEndpoint {
     /** What fits in a packet behind the largest header, as libfabric reckons it. */

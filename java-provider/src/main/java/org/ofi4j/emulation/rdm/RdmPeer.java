@@ -1,12 +1,12 @@
 package org.ofi4j.emulation.rdm;
 
 import java.util.ArrayList;
-import org.ofi4j.spi.Entry;
-import org.agrona.collections.Int2ObjectHashMap;
-import org.agrona.collections.IntArrayList;
 import java.util.List;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.spi.Entry;
+
 /** What an endpoint knows of another, whether the program inserted its address or it just sent something. */
 final class RdmPeer {
     /* The bits of a handshake. */

@@ -1,16 +1,18 @@
 package org.ofi4j.emulation.rdm;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.spi.Entry;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
-import static java.util.Objects.requireNonNull;
+
 /** The shared receive context: it matches posted receives and messages, whichever comes first, oldest with oldest. */
 final class ReceiveContext {
     private final RdmEndpoint endpoint;

@@ -1,14 +1,15 @@
 package org.ofi4j.emulation.rdm;
 
+import java.nio.ByteBuffer;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
-import java.nio.ByteBuffer;
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.spi.Entry;
 import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.Segments;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+
 /** Serves the writes, reads and atomics that peers ask for by packet, because a device cannot perform them. */
 final class RemoteAccess {
     private static final AtomicOperation[] OPERATIONS = AtomicOperation.values();

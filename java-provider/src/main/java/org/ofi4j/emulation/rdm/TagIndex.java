@@ -1,9 +1,11 @@
 package org.ofi4j.emulation.rdm;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** One chain for each tag that has items. */
 final class TagIndex<T> {
     private final Long2ObjectHashMap<Chain<T>> chains = new Long2ObjectHashMap<>();

@@ -1,11 +1,13 @@
 package org.ofi4j.emulation.rdm;
 
-import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.spi.Entry;
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Segments;
 import org.ofi4j.emulation.device.WorkRequest;
-import static java.util.Objects.requireNonNull;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+
 /**
  * One side of something that is under way between two endpoints. It ends only when the device has given back all its
  * work, so that nothing touches its memory after its completion. Transfers are reused.

@@ -1,9 +1,10 @@
 package org.ofi4j.emulation.rdm;
 
 import java.util.ArrayDeque;
-import org.agrona.collections.Int2ObjectHashMap;
 import java.util.List;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
+
 /** An endpoint's transfers that are under way, by id, and those that wait to be used again. */
 final class Transfers {
     /** With so many under way, further writes and reads of peers are refused. */

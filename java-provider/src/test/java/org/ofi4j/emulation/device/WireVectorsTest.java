@@ -1,20 +1,25 @@
 package org.ofi4j.emulation.device;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.stream.Collectors;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HexFormat;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** The byte vectors that the soft device is held to as well. */
 class WireVectorsTest {
+    private static final String FIELDS =
+            "type flags status length sequence ack source_qp destination_qp qkey data key address total";
+
     private static Stream<Map<String, String>> vectors(String kind) throws IOException {
         return Files.readAllLines(Path.of(System.getProperty("ofi4j.root"), "docs", "wire-vectors.txt")).stream()
                 .filter(line -> line.startsWith(kind + " "))
@@ -74,7 +79,7 @@ class WireVectorsTest {
                         Integer.toUnsignedString(frame.key),
                         "" + frame.address,
                         "" + frame.total))
-                .isEqualTo(Stream.of("type flags status length sequence ack source_qp destination_qp qkey data key address total".split(" "))
+                .isEqualTo(Stream.of(FIELDS.split(" "))
                         .map(name -> vector.getOrDefault(name, "0"))
                         .toList());
     }

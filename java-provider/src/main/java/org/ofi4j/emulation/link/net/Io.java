@@ -1,16 +1,17 @@
 package org.ofi4j.emulation.link.net;
 
 import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.uring.IoUringIoHandler;
+import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.uring.IoUring;
-import io.netty.channel.epoll.Epoll;
+import io.netty.channel.uring.IoUringIoHandler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+
 /** The way in which the background worker waits for sockets. */
 public enum Io {
     IO_URING,

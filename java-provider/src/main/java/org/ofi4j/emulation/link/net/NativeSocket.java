@@ -1,26 +1,27 @@
 package org.ofi4j.emulation.link.net;
 
-import io.netty.channel.IoEventLoop;
+import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
+import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
-import io.netty.channel.ChannelException;
-import io.netty.channel.unix.Socket;
-import io.netty.channel.unix.Buffer;
-import io.netty.channel.unix.FileDescriptor;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
+import io.netty.channel.unix.Buffer;
+import io.netty.channel.unix.FileDescriptor;
+import io.netty.channel.unix.Socket;
+import io.netty.channel.uring.IoUringIoEvent;
 import io.netty.channel.uring.IoUringIoHandle;
 import io.netty.channel.uring.IoUringIoOps;
-import io.netty.channel.uring.IoUringIoEvent;
-import java.nio.channels.NotYetConnectedException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import org.ofi4j.emulation.link.Gather;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.NotYetConnectedException;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Gather;
+
 /** A socket through Netty's native calls, which take absolute offsets and allocate nothing. */
 abstract class NativeSocket extends RawSocket implements IoHandle {
     private static final int IOVEC = 16;

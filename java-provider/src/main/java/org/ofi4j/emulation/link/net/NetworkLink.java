@@ -1,27 +1,29 @@
 package org.ofi4j.emulation.link.net;
 
-import java.util.concurrent.ConcurrentLinkedQueue;
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.IoEventLoop;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.concurrent.locks.Condition;
-import org.ofi4j.emulation.link.Connection;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
 import org.ofi4j.emulation.link.Loss;
-import java.net.NetworkInterface;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.locks.ReentrantLock;
-import java.security.SecureRandom;
 import org.ofi4j.emulation.link.shm.SharedRings;
-import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+
 /** A listener on a real address, and its connections. */
 public final class NetworkLink implements Link {
     static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
@@ -79,10 +81,11 @@ public final class NetworkLink implements Link {
     @Override
     public String description() {
         return switch (carrier) {
-            case AUTO -> "shared memory within the host, else TCP";
-            case TCP -> "TCP";
-            case SHM -> "shared memory";
-        } + " (" + io + ")";
+                    case AUTO -> "shared memory within the host, else TCP";
+                    case TCP -> "TCP";
+                    case SHM -> "shared memory";
+                }
+                + " (" + io + ")";
     }
 
     @Override
@@ -260,7 +263,10 @@ public final class NetworkLink implements Link {
         sleepers++;
         worker.setNeeded(true);
         try {
-            woken.awaitNanos(deadline - nanoTime());
+            long left = deadline - nanoTime();
+            while (wakes == seen && left > 0) {
+                left = woken.awaitNanos(left);
+            }
         } finally {
             worker.setNeeded(--sleepers > 0 || closed);
         }

@@ -1,22 +1,23 @@
 package org.ofi4j.emulation.link.net;
 
-import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoEvent;
+import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.nio.NioIoHandle;
 import io.netty.channel.nio.NioIoOps;
-import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.Gather;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.net.StandardProtocolFamily;
-import java.net.StandardSocketOptions;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Gather;
+
 /** A socket of the JDK's. Its calls move a buffer's position, which others share, so bytes pass through its own. */
 final class NioSocket extends RawSocket implements NioIoHandle {
     private static final int BOUNCE_BYTES = 128 * 1024;
@@ -42,7 +43,9 @@ final class NioSocket extends RawSocket implements NioIoHandle {
 
     static NioSocket dial(InetSocketAddress address) throws IOException {
         SocketChannel stream = SocketChannel.open(StandardProtocolFamily.INET);
-        return wrap(stream, () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true).connect(address));
+        return wrap(
+                stream,
+                () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true).connect(address));
     }
 
     private static NioSocket wrap(SelectableChannel channel, SetUp setUp) throws IOException {

@@ -1,10 +1,11 @@
 package org.ofi4j.emulation.link.net;
 
 import io.netty.channel.IoEventLoop;
-import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.Gather;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Gather;
+
 /** A non-blocking TCP socket. Whoever holds the link's lock uses it, and the worker alone watches and destroys it. */
 abstract class RawSocket {
     static final int BACKLOG = 1024;

@@ -1,23 +1,26 @@
 package org.ofi4j.emulation.link.net;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.IoEventLoop;
-import java.nio.ByteBuffer;
-import java.net.ConnectException;
-import org.ofi4j.emulation.link.Connection;
 import java.io.EOFException;
-import org.ofi4j.emulation.link.Gather;
 import java.io.IOException;
+import java.net.ConnectException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Gather;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.Loss;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.shm.SharedRings;
-import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+
 /** A TCP connection: its greeting, and then its bytes, on the socket or in the rings that the greeting agreed on. */
 final class SocketConnection implements Connection {
     private static final int GREETING = 32;
-    private static final long MARK = ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
+    private static final long MARK =
+            ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
     private static final long OFFER = 1 << 8;
     private static final long GREETING_PATIENCE = TimeUnit.SECONDS.toNanos(10);
 
@@ -72,7 +75,8 @@ final class SocketConnection implements Connection {
     }
 
     static Loss lossOfDial(IOException e) {
-        boolean refused = e instanceof ConnectException && String.valueOf(e.getMessage()).contains("refused");
+        boolean refused =
+                e instanceof ConnectException && String.valueOf(e.getMessage()).contains("refused");
         return refused ? Loss.REFUSED : Loss.UNREACHABLE;
     }
 

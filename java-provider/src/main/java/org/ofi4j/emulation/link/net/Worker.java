@@ -1,12 +1,13 @@
 package org.ofi4j.emulation.link.net;
 
 import io.netty.channel.ManualIoEventLoop;
-import java.util.concurrent.atomic.AtomicLong;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.io.IOException;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+
 /**
  * A link's background thread. While somebody polls it only looks, once a millisecond, whether they have stopped.
  * Otherwise it sleeps in a Netty event loop, and serves the link whenever a socket or a timer is ready.

@@ -1,10 +1,11 @@
 package org.ofi4j.emulation.link.shm;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.ofi4j.emulation.link.Gather;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+
 /**
  * One direction of a connection in shared memory, for one writer and one reader. Each side keeps its own position and
  * trusts nothing that it finds in the file: a peer that scribbles there garbles only its own bytes.

@@ -1,21 +1,22 @@
 package org.ofi4j.emulation.link.shm;
 
-import java.nio.ByteBuffer;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.DirectoryStream;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.util.HexFormat;
 import java.io.IOException;
-import java.time.Instant;
-import java.nio.file.LinkOption;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.HexFormat;
 import java.util.Set;
-import java.nio.file.StandardOpenOption;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The two rings of one connection, in a file that only its user can open. The file has a name only until the peer has
  * mapped it. Its maker locks it meanwhile, so an unlocked one was left by a killed process.
@@ -122,7 +123,9 @@ public final class SharedRings {
                 FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
             // A live maker's file is unlocked only in the moment after its creation, when it is still empty.
             boolean fresh = file.size() == 0
-                    && Files.getLastModifiedTime(path).toInstant().isAfter(Instant.now().minusSeconds(1));
+                    && Files.getLastModifiedTime(path)
+                            .toInstant()
+                            .isAfter(Instant.now().minusSeconds(1));
             if (!fresh && file.tryLock() != null) {
                 Files.delete(path);
             }

@@ -1,19 +1,21 @@
 package org.ofi4j.emulation.link.shm;
 
-import org.junit.jupiter.api.BeforeAll;
-import java.nio.ByteBuffer;
-import org.ofi4j.Domain;
-import java.nio.file.Files;
-import org.ofi4j.emulation.link.Gather;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.SplittableRandom;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HexFormat;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.ofi4j.Domain;
+import org.ofi4j.emulation.link.Gather;
+
 class SharedRingsTest {
     private final ByteBuffer offer = ByteBuffer.allocateDirect(24);
 
@@ -31,7 +33,8 @@ class SharedRingsTest {
         SharedRings maker = SharedRings.create(offer, 0);
         Path file = fileOf(offer.getLong(0));
         SharedRings.removeAbandoned();
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+                .isEqualTo("rw-------");
 
         offer.put(23, (byte) ~offer.get(23));
         assertThat(SharedRings.open(offer, 0)).as("with a wrong secret").isNull();
@@ -52,7 +55,8 @@ class SharedRingsTest {
         ByteBuffer sent = ByteBuffer.allocateDirect(bytes.length).put(0, bytes);
         ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
         for (int written = 0, read = 0; read < bytes.length; ) {
-            written += writer.out.write(new Gather().add(sent, written, Math.min(bytes.length - written, random.nextInt(200_000))));
+            written += writer.out.write(
+                    new Gather().add(sent, written, Math.min(bytes.length - written, random.nextInt(200_000))));
             assertThat(written - read).isLessThanOrEqualTo(Ring.CAPACITY);
             read += reader.in.read(got, read, Math.min(bytes.length - read, random.nextInt(100_000)));
         }
