@@ -1,24 +1,25 @@
 package org.ofi4j.conformance.remote;
 
-import java.nio.ByteBuffer;
-import java.net.ConnectException;
-import org.ofi4j.DomainOptions;
-import java.time.Duration;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.DomainOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Region;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
-import org.ofi4j.Region;
 import org.ofi4j.spi.Target;
-import java.util.concurrent.TimeUnit;
+
 /**
  * A second party in another process. Open domains on its {@link #provider()}, and use them as any others.
  *

@@ -1,17 +1,18 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.ArrayList;
 import java.io.BufferedReader;
-import java.util.concurrent.CompletableFuture;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
-import java.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+
 /** A child JVM that runs an {@link AgentServer}, and ends when this process does. */
 public final class AgentProcess implements AutoCloseable {
     private static final int START_SECONDS = 60;

@@ -1,17 +1,17 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.concurrent.ConcurrentHashMap;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Provider;
-import java.security.SecureRandom;
-import java.net.ServerSocket;
-import java.io.UncheckedIOException;
-import java.net.Socket;
-import java.util.concurrent.Semaphore;
 
 /** The agent's listener: a thread for each connection, and a {@link Session} for each driver. */
 final class AgentServer implements AutoCloseable {

@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.ArrayList;
 import java.io.IOException;
-import java.util.List;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+
 /** Starts JVMs like this one, that are quick to start and whose crashes leave nothing in the user's folder. */
 public final class ChildJvm {
     private static final String CRASH_FOLDER = "ofi4j.crashes";

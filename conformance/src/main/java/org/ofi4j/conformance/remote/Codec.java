@@ -1,23 +1,25 @@
 package org.ofi4j.conformance.remote;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongFunction;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
 import org.ofi4j.DomainOptions;
-import org.ofi4j.spi.EndpointSettings;
-import org.ofi4j.spi.Entry;
-import java.util.EnumMap;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Limit;
-import java.util.function.LongFunction;
-import java.util.Map;
-import java.util.Objects;
 import org.ofi4j.OperationKind;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
-import static java.util.Objects.requireNonNull;
+
 /** The SPI's values as parts of a message. Each writer stands beside its reader. */
 final class Codec {
     /** The most entries in one reply. */

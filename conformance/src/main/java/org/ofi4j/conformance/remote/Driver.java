@@ -1,20 +1,20 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.io.EOFException;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.Set;
-import java.net.SocketTimeoutException;
-import java.util.concurrent.TimeUnit;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
 
 /** The calling end of a session. Each call under way has a connection of its own, from a pool. Threads: any. */
 final class Driver {

@@ -1,15 +1,16 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.util.EnumSet;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.nio.charset.StandardCharsets;
+
 /** One request or reply: big-endian numbers, and byte strings that follow their length. Threads: one at a time. */
 final class Message {
     /** The most bytes of memory in one message. */

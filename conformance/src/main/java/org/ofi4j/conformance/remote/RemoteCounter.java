@@ -1,8 +1,9 @@
 package org.ofi4j.conformance.remote;
 
+import java.util.concurrent.locks.ReentrantLock;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.spi.ProviderCounter;
-import java.util.concurrent.locks.ReentrantLock;
+
 /** A counter that lives at the agent. */
 record RemoteCounter(Driver driver, ReentrantLock lock, long handle) implements ProviderCounter {
     @Override

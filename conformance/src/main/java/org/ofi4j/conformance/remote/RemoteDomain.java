@@ -1,28 +1,29 @@
 package org.ofi4j.conformance.remote;
 
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
-import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.DomainOptions;
-import java.time.Duration;
-import org.ofi4j.spi.EndpointSettings;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.Map;
-import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
+import org.ofi4j.WaitObject;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.Set;
 import org.ofi4j.spi.Target;
-import org.ofi4j.WaitObject;
+
 /** A domain that lives at the agent. */
 final class RemoteDomain implements ProviderDomain, DeviceControl {
     private final ReentrantLock lock = new ReentrantLock();
@@ -80,7 +81,8 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
 
     @Override
     public ProviderCounter openCounter() {
-        return new RemoteCounter(driver, lock, driver.call(Call.OPEN_COUNTER.on(handle)).getLong());
+        return new RemoteCounter(
+                driver, lock, driver.call(Call.OPEN_COUNTER.on(handle)).getLong());
     }
 
     @Override

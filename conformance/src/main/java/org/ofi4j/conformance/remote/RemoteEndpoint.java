@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.Request;
+
 /** An endpoint that lives at the agent. */
 final class RemoteEndpoint implements ProviderEndpoint {
     private final Driver driver;
@@ -25,7 +26,8 @@ final class RemoteEndpoint implements ProviderEndpoint {
 
     @Override
     public int insert(byte[] peer) {
-        return driver.call(Call.INSERT.on(handle).putBytes(ByteBuffer.wrap(peer))).getInt();
+        return driver.call(Call.INSERT.on(handle).putBytes(ByteBuffer.wrap(peer)))
+                .getInt();
     }
 
     @Override

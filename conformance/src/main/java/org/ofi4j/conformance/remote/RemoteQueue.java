@@ -1,9 +1,10 @@
 package org.ofi4j.conformance.remote;
 
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
-import java.util.concurrent.locks.ReentrantLock;
+
 /**
  * A completion queue that lives at the agent. Entries travel only under the lock, so that none can overtake a close:
  * a wait leaves them at the agent, and they are fetched afterwards.

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.remote;
 
 import org.ofi4j.spi.ProviderRegion;
+
 /** A registration that lives at the agent. */
 record RemoteRegistration(Driver driver, long handle, long key, long address) implements ProviderRegion {
     @Override

@@ -1,24 +1,25 @@
 package org.ofi4j.conformance.remote;
 
+import java.nio.ByteBuffer;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
-import java.nio.ByteBuffer;
-import org.ofi4j.spi.DeviceControl;
-import java.util.EnumMap;
 import org.ofi4j.ErrorCode;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.Map;
-import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
+import org.ofi4j.WaitObject;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
-import org.ofi4j.WaitObject;
+
 /** Makes a driver's calls on one provider's domain, each under that domain's lock. */
 final class ServedDomain {
     private final Session session;

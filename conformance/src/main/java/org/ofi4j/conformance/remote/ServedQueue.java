@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
+
 /** A provider's queue at the agent, with the entries that a wait has taken and the driver has yet to fetch. */
 final class ServedQueue {
     final ProviderQueue provider;

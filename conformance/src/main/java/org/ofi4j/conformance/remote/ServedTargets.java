@@ -1,12 +1,13 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.stream.Collectors;
-import org.ofi4j.Domain;
-import java.util.function.Function;
 import java.util.List;
-import org.ofi4j.spi.Provider;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.ofi4j.Domain;
+import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.Target;
+
 /** The targets that an agent opens for its drivers. With an empty list, it opens any. */
 record ServedTargets(List<String> served, Function<Target, Provider> providers) {
     List<String> names() {
@@ -26,7 +27,10 @@ record ServedTargets(List<String> served, Function<Target, Provider> providers) 
                 return Target.parse(asked
                         + Stream.of(text.split(","))
                                 .skip(1)
-                                .filter(pair -> target.value(pair.substring(0, pair.indexOf('=')).strip(), "")
+                                .filter(pair -> target.value(
+                                                pair.substring(0, pair.indexOf('='))
+                                                        .strip(),
+                                                "")
                                         .isEmpty())
                                 .map(pair -> "," + pair)
                                 .collect(Collectors.joining()));

@@ -1,21 +1,22 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.nio.ByteBuffer;
-import java.util.concurrent.ConcurrentHashMap;
-import org.ofi4j.spi.DeviceControl;
-import org.ofi4j.DomainOptions;
 import java.time.Duration;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.DomainOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
+
 /** What one driver has open at the agent. Threads: one for each of its connections. */
 final class Session {
     private static final int MOST_OBJECTS = 1 << 17;
@@ -78,10 +79,11 @@ final class Session {
                 byte[] bytes = request.getBytes();
                 range(memory, offset, bytes.length).put(bytes);
             }
-            case PULL -> reply.putBytes(range(
-                    get(null, request.getLong(), Memory.class),
-                    request.getLong(),
-                    Math.min(request.getInt(), Message.CHUNK)));
+            case PULL ->
+                reply.putBytes(range(
+                        get(null, request.getLong(), Memory.class),
+                        request.getLong(),
+                        Math.min(request.getInt(), Message.CHUNK)));
             case FREE -> {
                 for (int left = request.getInt(); left > 0; left--) {
                     long handle = request.getLong();

@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
-import org.ofi4j.spi.Memory;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Memory;
+
 /** Pairs local memory with the agent's memory that it stands for. Threads: any. */
 final class Shadows {
     private final Driver driver;
@@ -22,7 +23,8 @@ final class Shadows {
 
     /** Gives local memory of up to 1 GiB a zeroed twin, which lasts until {@link #free} of the same owner. */
     synchronized Place add(Object owner, Memory memory) {
-        long handle = driver.call(Call.ALLOCATE.request().putLong(memory.size())).getLong();
+        long handle =
+                driver.call(Call.ALLOCATE.request().putLong(memory.size())).getLong();
         all.add(new Shadow(owner, handle, memory.view(0, (int) memory.size())));
         return new Place(handle, 0);
     }
@@ -39,7 +41,8 @@ final class Shadows {
 
     synchronized void free(Object owner) {
         Message request = Call.FREE.request();
-        List<Shadow> owned = all.stream().filter(shadow -> shadow.owner == owner).toList();
+        List<Shadow> owned =
+                all.stream().filter(shadow -> shadow.owner == owner).toList();
         all.removeIf(shadow -> shadow.owner == owner);
         request.putInt(owned.size());
         owned.forEach(shadow -> request.putLong(shadow.handle));
@@ -47,8 +50,10 @@ final class Shadows {
     }
 
     synchronized void push(ByteBuffer view) {
-        inChunks(view, (place, chunk) -> driver.call(
-                Call.PUSH.on(place.handle).putLong(place.offset).putBytes(chunk)));
+        inChunks(
+                view,
+                (place, chunk) -> driver.call(
+                        Call.PUSH.on(place.handle).putLong(place.offset).putBytes(chunk)));
     }
 
     synchronized void pull(ByteBuffer view) {

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.report;
 
 import java.util.HexFormat;
+
 /** Makes text from a provider safe to show. */
 public final class Escape {
     private Escape() {}

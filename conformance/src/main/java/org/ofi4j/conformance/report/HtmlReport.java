@@ -1,10 +1,10 @@
 package org.ofi4j.conformance.report;
 
 import java.util.List;
+
 /** The report for people: one page, which loads nothing and runs no script. */
 public final class HtmlReport {
-    private static final String HEAD =
-            """
+    private static final String HEAD = """
             <!DOCTYPE html>
             <html lang="en">
             <head>
@@ -58,7 +58,8 @@ public final class HtmlReport {
     }
 
     private String anchor(Result result) {
-        return Escape.attribute(result.outcome().label() + "-" + result.rule() + "-" + targets.indexOf(result.target()));
+        return Escape.attribute(
+                result.outcome().label() + "-" + result.rule() + "-" + targets.indexOf(result.target()));
     }
 
     private void table() {
@@ -85,7 +86,11 @@ public final class HtmlReport {
                 .findFirst()
                 .map(result -> "<a href=\"#" + anchor(result) + "\">" + summary + "</a>")
                 .orElse(summary);
-        page.append("<td class=\"").append(worst.label()).append("\">").append(content).append("</td>");
+        page.append("<td class=\"")
+                .append(worst.label())
+                .append("\">")
+                .append(content)
+                .append("</td>");
     }
 
     private void details(String title, Outcome outcome) {

@@ -2,6 +2,7 @@ package org.ofi4j.conformance.report;
 
 import java.util.List;
 import java.util.Locale;
+
 /** The report for CI servers. The format has no word for a deviation, which is no pass: it appears as skipped. */
 public final class JUnitReport {
     private JUnitReport() {}

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.report;
 
 import java.util.Locale;
+
 /** How a case ended. A later constant outweighs an earlier one when a rule's cases are summed up. */
 public enum Outcome {
     /** The target lacks what the case needs. */

@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.report;
 
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import java.util.function.Function;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
 /**
  * All that a run found.
  *

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /** The end of a run at the terminal: failures, the rule-by-target table and the totals. */
 public final class TextReport {
     private static final int MOST_FAILURES_SHOWN = 3;
@@ -30,9 +31,11 @@ public final class TextReport {
             text.append("\nFAIL ").append(headline);
             text.append("\n  on:    ").append(result.target());
             text.append("\n  case:  ").append(result.name()).append('\n');
-            result.reason().strip().lines().limit(MOST_LINES_SHOWN).forEach(line -> text.append("    ")
-                    .append(line)
-                    .append('\n'));
+            result.reason()
+                    .strip()
+                    .lines()
+                    .limit(MOST_LINES_SHOWN)
+                    .forEach(line -> text.append("    ").append(line).append('\n'));
             text.append("  rerun: ").append(result.rerun()).append('\n');
         }
         if (failed.size() > MOST_FAILURES_SHOWN) {
@@ -52,7 +55,8 @@ public final class TextReport {
                         .toList()));
         int[] widths = new int[targets.size() + 1];
         for (List<String> row : rows) {
-            Arrays.setAll(widths, column -> Math.max(widths[column], row.get(column).length()));
+            Arrays.setAll(
+                    widths, column -> Math.max(widths[column], row.get(column).length()));
         }
         text.append('\n');
         for (List<String> row : rows) {

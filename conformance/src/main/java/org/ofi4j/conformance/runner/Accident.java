@@ -1,14 +1,14 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.stream.Collectors;
-import java.time.Duration;
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.regex.Matcher;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import java.nio.charset.StandardCharsets;
-import java.io.RandomAccessFile;
+import java.util.stream.Collectors;
 
 /** How a worker was lost: a crash or a hang, said in a line, and the frames or last words that go with it. */
 record Accident(Ending ending, String reason, String detail) {
@@ -22,7 +22,8 @@ record Accident(Ending ending, String reason, String detail) {
     private static final Pattern FRAME = Pattern.compile("^# Problematic frame:\\n# \\w+\\s+(.*)", Pattern.MULTILINE);
 
     static Accident hang(Duration waited, String stack) {
-        String where = stack.lines().findFirst().map(frame -> ", " + frame.strip()).orElse("");
+        String where =
+                stack.lines().findFirst().map(frame -> ", " + frame.strip()).orElse("");
         return new Accident(Ending.HUNG, "hung: no end after " + waited.toSeconds() + " s" + where, stack);
     }
 

@@ -1,10 +1,10 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.stream.Collectors;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
@@ -65,7 +65,8 @@ public final class CaseFilter implements ExecutionCondition {
             return ConditionEvaluationResult.disabled(OMITTED);
         }
         return choice.avoided.entrySet().stream()
-                .filter(avoided -> Pattern.compile(avoided.getKey()).matcher(name).find())
+                .filter(avoided ->
+                        Pattern.compile(avoided.getKey()).matcher(name).find())
                 .findFirst()
                 .map(avoided -> ConditionEvaluationResult.disabled(avoided.getValue()))
                 .orElse(ConditionEvaluationResult.enabled("selected"));

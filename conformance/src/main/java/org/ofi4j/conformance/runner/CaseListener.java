@@ -1,17 +1,17 @@
 package org.ofi4j.conformance.runner;
 
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.function.Consumer;
-import java.io.PrintWriter;
-import org.ofi4j.conformance.fixture.Spared;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.io.StringWriter;
 import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.reporting.ReportEntry;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
-import org.junit.platform.engine.reporting.ReportEntry;
+import org.ofi4j.conformance.fixture.Spared;
 
 /** Turns JUnit's events for one test method into notes. */
 final class CaseListener implements TestExecutionListener {

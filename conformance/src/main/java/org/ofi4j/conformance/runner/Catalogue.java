@@ -1,22 +1,22 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.Set;
-import java.nio.charset.StandardCharsets;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.platform.commons.annotation.Testable;
 import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.commons.support.HierarchyTraversalMode;
@@ -27,8 +27,8 @@ record Catalogue(List<RuleTest> tests) {
     static final String RULES = "org.ofi4j.conformance.rules";
 
     private static final List<String> GROUPS = List.of(
-            "INFO", "LIFE", "AV", "MSG", "TAG", "RMA", "ATOM", "MR", "ABORT", "SRX", "WAIT", "CQ", "CNTR", "RNR", "FLOW",
-            "PEER", "FORK");
+            "INFO", "LIFE", "AV", "MSG", "TAG", "RMA", "ATOM", "MR", "ABORT", "SRX", "WAIT", "CQ", "CNTR", "RNR",
+            "FLOW", "PEER", "FORK");
     private static final Pattern ROW = Pattern.compile("\\|\\s*([A-Z]+-\\d+)\\s*\\|([^|]+)\\|.*");
 
     static Catalogue of(String packageName) {
@@ -86,7 +86,8 @@ record Catalogue(List<RuleTest> tests) {
                         .lines()
                         .map(ROW::matcher)
                         .filter(Matcher::matches)
-                        .forEach(row -> statements.putIfAbsent(row.group(1), row.group(2).strip()));
+                        .forEach(row -> statements.putIfAbsent(
+                                row.group(1), row.group(2).strip()));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,29 +1,30 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
-import picocli.CommandLine.Model.CommandSpec;
-import org.ofi4j.Domain;
+import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Domain;
 import org.ofi4j.conformance.report.Escape;
 import org.ofi4j.conformance.report.HtmlReport;
 import org.ofi4j.conformance.report.JUnitReport;
 import org.ofi4j.conformance.report.JsonReport;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 import org.ofi4j.conformance.report.Outcome;
-import java.nio.file.Path;
-import java.io.PrintWriter;
 import org.ofi4j.conformance.report.Report;
 import org.ofi4j.conformance.report.Result;
-import picocli.CommandLine.Spec;
-import java.util.function.Supplier;
 import org.ofi4j.conformance.report.TextReport;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
 /** {@code ofi4j conformance}. Threads: one. */
 @Command(
         name = "conformance",
@@ -124,7 +125,8 @@ public final class ConformanceCommand implements Callable<Integer> {
     }
 
     private void serve(int port) throws InterruptedException {
-        for (CommandLine.Model.OptionSpec given : spec.commandLine().getParseResult().matchedOptions()) {
+        for (CommandLine.Model.OptionSpec given :
+                spec.commandLine().getParseResult().matchedOptions()) {
             if (!List.of("--listen", "--on", "--address").contains(given.longestName())) {
                 throw new WrongCall(given.longestName() + " does not go with --listen: the side that connects runs"
                         + " the rules and writes the reports");

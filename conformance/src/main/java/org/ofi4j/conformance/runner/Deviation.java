@@ -1,11 +1,13 @@
 package org.ofi4j.conformance.runner;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.ofi4j.spi.Target;
-import static java.util.Objects.requireNonNull;
+
 /** A known way in which some versions of libfabric break a rule. The fields are described in docs/conformance.md. */
 record Deviation(
         String rule,

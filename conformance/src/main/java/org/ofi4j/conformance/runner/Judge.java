@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.ofi4j.conformance.report.Outcome;
 import org.ofi4j.conformance.report.Result;
+
 /** Decides the outcomes of one pairing's cases, and keeps score of the known deviations that apply to it. */
 final class Judge {
     private static final int ACCIDENTS_BEFORE_SKIPPING = 2;

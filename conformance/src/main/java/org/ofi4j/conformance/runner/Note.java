@@ -1,9 +1,10 @@
 package org.ofi4j.conformance.runner;
 
+import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.StandardCharsets;
+
 /** A line between the runner and its worker. Its fields are in Base64, so that no provider's text can break it. */
 record Note(Kind kind, List<String> fields) {
     private static final String MARK = "@ofi4j ";

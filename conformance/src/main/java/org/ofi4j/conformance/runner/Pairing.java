@@ -2,6 +2,7 @@ package org.ofi4j.conformance.runner;
 
 import java.util.regex.Pattern;
 import org.ofi4j.spi.Target;
+
 /**
  * What one column of the table runs on.
  *

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.runner;
 
 import org.ofi4j.spi.Target;
+
 /** One side of a run, as it described itself when it was opened. */
 record Party(Target target, String version, String ioPath) {
     /** Whether libfabric is behind it. Only such a target has known deviations. */

@@ -2,6 +2,7 @@ package org.ofi4j.conformance.runner;
 
 import java.time.Duration;
 import java.util.List;
+
 /**
  * What to run on each pairing.
  *

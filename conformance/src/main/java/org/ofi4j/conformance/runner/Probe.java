@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Target;
+
 /**
  * What came of opening a pairing's parties in a worker, before any case runs.
  *
@@ -13,7 +14,11 @@ import org.ofi4j.spi.Target;
  * @param problem why one did not open, or empty
  * @param accident the crash or hang, if that was the problem
  */
-record Probe(Pairing pairing, List<Party> parties, String problem, @Nullable Accident accident) {
+record Probe(
+        Pairing pairing,
+        List<Party> parties,
+        String problem,
+        @Nullable Accident accident) {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     static Probe of(Pairing pairing) throws InterruptedException {

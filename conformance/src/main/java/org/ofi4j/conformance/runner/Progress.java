@@ -1,10 +1,11 @@
 package org.ofi4j.conformance.runner;
 
+import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.report.Outcome;
-import java.io.PrintWriter;
+
 /** Shows a run as it goes: a line for each group of rules, and on it a mark for each test method. */
 final class Progress {
     private static final Map<Outcome, String> MARKS =
@@ -26,13 +27,14 @@ final class Progress {
             end();
             group = test.group();
             groupStart = System.nanoTime();
-            out.printf("  %-6s", group);
         }
         out.flush();
     }
 
     void note(Outcome outcome) {
-        cases++;
+        if (cases++ == 0) {
+            out.printf("  %-6s", group).flush();
+        }
         if (worst == null || outcome.compareTo(worst) > 0) {
             worst = outcome;
         }
@@ -47,7 +49,7 @@ final class Progress {
 
     void end() {
         mark();
-        if (!group.isEmpty()) {
+        if (cases > 0) {
             double seconds = (System.nanoTime() - groupStart) / 1e9;
             out.printf(Locale.ROOT, " %d %s, %.1f s%n", cases, cases == 1 ? "case" : "cases", seconds);
             out.flush();

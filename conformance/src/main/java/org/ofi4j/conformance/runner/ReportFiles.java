@@ -1,16 +1,16 @@
 package org.ofi4j.conformance.runner;
 
-import java.nio.file.Files;
-import java.util.function.Function;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.nio.file.NoSuchFileException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import org.ofi4j.conformance.report.Report;
-import java.nio.file.AccessDeniedException;
 
 /** The files that a run writes at its end. */
 final class ReportFiles {

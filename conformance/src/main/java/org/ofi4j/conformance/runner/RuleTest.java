@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.stream.Collectors;
 import java.lang.reflect.Method;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /** One test method of a rule. Its name begins with the rule's id, as {@code srx3_} does for SRX-3. */
 record RuleTest(String group, int number, String className, String method, String parameterTypes) {
     private static final Pattern NAME = Pattern.compile("([a-z]+)(\\d{1,4})_\\w+");

@@ -1,12 +1,13 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.ArrayList;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.report.Result;
-import java.util.Set;
+
 /** Runs a plan on one pairing, and replaces each worker that crashes or hangs. */
 final class TargetRun implements AutoCloseable {
     /** A new JVM on a busy machine is slow, whatever a case is allowed. */

@@ -1,14 +1,15 @@
 package org.ofi4j.conformance.runner;
 
-import org.ofi4j.conformance.remote.Agent;
-import org.ofi4j.conformance.remote.AgentProcess;
-import org.ofi4j.FabricException;
+import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.io.PrintWriter;
+import org.ofi4j.FabricException;
+import org.ofi4j.conformance.remote.Agent;
+import org.ofi4j.conformance.remote.AgentProcess;
 import org.ofi4j.spi.Target;
+
 /** The two ends of a run between hosts: {@code --listen} serves party B, and {@code --connect} drives it. */
 final class TwoHosts {
     private static final int LAST_PORT = 65_535;
@@ -66,7 +67,8 @@ final class TwoHosts {
         if (on.isEmpty()) {
             throw new WrongCall("--connect needs --on, to name this host's target");
         }
-        List<Pairing> asked = on.stream().map(text -> Pairing.parse(text, hostPort)).toList();
+        List<Pairing> asked =
+                on.stream().map(text -> Pairing.parse(text, hostPort)).toList();
         try (Agent agent = Agent.connect(hostPort)) {
             List<String> served = agent.served();
             return asked.stream().map(pairing -> withPartner(pairing, served)).toList();
@@ -83,9 +85,8 @@ final class TwoHosts {
                 .map(Target::parse)
                 .filter(target -> target.fabric().equals(asked.a().fabric()))
                 .findFirst()
-                .orElseThrow(() -> new WrongCall(
-                        "the listener serves " + String.join(" and ", served) + ", which " + asked.label()
-                                + " cannot talk to"));
+                .orElseThrow(() -> new WrongCall("the listener serves " + String.join(" and ", served) + ", which "
+                        + asked.label() + " cannot talk to"));
         if (!partner.bind().isLoopbackAddress() && asked.a().bind().isLoopbackAddress()) {
             throw new WrongCall("the listener's " + partner + " cannot reach this host's loopback: add bind=ADDRESS to "
                     + asked.label());

@@ -1,32 +1,33 @@
 package org.ofi4j.conformance.runner;
 
-import org.ofi4j.conformance.remote.Agent;
-import java.util.concurrent.BlockingQueue;
+import static java.util.Objects.requireNonNull;
+
 import java.io.BufferedReader;
-import org.ofi4j.Capabilities;
-import org.ofi4j.conformance.remote.ChildJvm;
-import java.util.function.Consumer;
-import org.ofi4j.Domain;
-import org.ofi4j.DomainOptions;
-import org.ofi4j.FabricException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.io.InputStreamReader;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.io.PrintStream;
 import java.util.Set;
-import java.nio.charset.StandardCharsets;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.discovery.MethodSelector;
 import org.junit.platform.launcher.EngineFilter;
 import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
+import org.ofi4j.Capabilities;
+import org.ofi4j.Domain;
+import org.ofi4j.DomainOptions;
+import org.ofi4j.FabricException;
+import org.ofi4j.conformance.remote.Agent;
+import org.ofi4j.conformance.remote.ChildJvm;
 
 /** The JVM in which providers run. It does what the notes on its standard input say, and ends with that input. */
 final class Worker {

@@ -1,19 +1,20 @@
 package org.ofi4j.conformance.runner;
 
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.io.BufferedReader;
-import org.ofi4j.conformance.remote.ChildJvm;
-import java.time.Duration;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.conformance.remote.ChildJvm;
+
 /** The runner's end of one {@link Worker}, with a temporary folder for what its crash leaves. */
 final class WorkerProcess implements AutoCloseable {
     private static final Duration LAST_WORDS = Duration.ofSeconds(2);

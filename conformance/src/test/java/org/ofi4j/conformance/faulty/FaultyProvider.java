@@ -1,0 +1,46 @@
+package org.ofi4j.conformance.faulty;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.ofi4j.DomainOptions;
+import org.ofi4j.spi.Provider;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.Target;
+
+/** The targets {@code faulty:FABRIC,bug=NAME}: the Java provider with one bug, or with {@code bug=none} without. */
+public final class FaultyProvider implements Provider {
+    /** All bugs, by name. */
+    public static Map<String, Class<?>> bugs() {
+        return Stream.of(ObjectBugs.class, TransferBugs.class, CloseBugs.class, QueueBugs.class, FlowBugs.class)
+                .flatMap(family -> Stream.of(family.getDeclaredClasses()))
+                .filter(type -> type.isAnnotationPresent(Bug.class))
+                .collect(Collectors.toMap(Class::getSimpleName, type -> type));
+    }
+
+    @Override
+    public List<String> targets() {
+        return List.of("faulty:efa", "faulty:efa-direct");
+    }
+
+    @Override
+    public ProviderDomain open(Target target, DomainOptions options) {
+        String name = target.value("bug", "none");
+        Class<?> type = name.equals("none") ? Fault.class : requireNonNull(bugs().get(name), name);
+        Target java = Target.parse("java:" + target.fabric());
+        try {
+            Fault fault = (Fault) type.getDeclaredConstructor().newInstance();
+            return fault.around(Provider.find(java).open(java, options));
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    @Override
+    public List<String> devices(Target target) {
+        return List.of("faulty");
+    }
+}
