@@ -19,7 +19,7 @@ fi
 if [[ -z ${OFI4J_IN_HOST_A:-} ]]; then
     isolate=(unshare --net)
     ((EUID == 0)) || isolate+=(--user --map-root-user)
-    if ! why=$("${isolate[@]}" ip link add a type veth peer name b 2>&1); then
+    if ! why=$("${isolate[@]}" ip link set lo up 2>&1); then
         echo "SKIPPED: this needs unshare, ip, and root or user namespaces: $why" >&2
         exit "$UNAVAILABLE"
     fi
@@ -37,12 +37,12 @@ read -r -u "${holder[0]}"
 host_b=$holder_PID
 on_b=(nsenter --target "$host_b" --net)
 
-ip link add a type veth peer name b netns "$host_b"
-ip -batch - <<<"address add $HOST_A/30 dev a
-link set a up
+ip link add name veth-a type veth peer name veth-b netns "$host_b"
+ip -batch - <<<"address add $HOST_A/30 dev veth-a
+link set veth-a up
 link set lo up"
-"${on_b[@]}" ip -batch - <<<"address add $HOST_B/30 dev b
-link set b up
+"${on_b[@]}" ip -batch - <<<"address add $HOST_B/30 dev veth-b
+link set veth-b up
 link set lo up"
 
 exec {said}< <(exec setpriv --pdeathsig TERM "${on_b[@]}" \

@@ -1,9 +1,10 @@
 package org.ofi4j.conformance.remote;
 
+import java.io.EOFException;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -47,7 +48,7 @@ public final class Agent implements AutoCloseable {
     /** Starts an agent on this host. It listens on loopback only, and ends when this process does. */
     public static Agent spawn() {
         InetAddress loopback = InetAddress.getLoopbackAddress();
-        AgentProcess process = AgentProcess.start(new InetSocketAddress(loopback, 0), List.of());
+        AgentProcess process = AgentProcess.start(new InetSocketAddress(loopback, 0), List.of(), List.of("", ""));
         try {
             return new Agent(new Driver(new InetSocketAddress(loopback, process.port())), process);
         } catch (IOException e) {
@@ -64,7 +65,9 @@ public final class Agent implements AutoCloseable {
             try {
                 return new Agent(new Driver(address), null);
             } catch (IOException e) {
-                if (!(e instanceof ConnectException) || System.nanoTime() - start > REDIAL.toNanos()) {
+                // An agent that is being replaced resets or refuses connections.
+                boolean passing = e instanceof SocketException || e instanceof EOFException;
+                if (!passing || System.nanoTime() - start > REDIAL.toNanos()) {
                     throw new FabricException(
                             ErrorCode.EHOSTUNREACH,
                             "no agent answers at " + hostPort + ": " + e + "; run ofi4j conformance --listen there",
@@ -150,6 +153,18 @@ public final class Agent implements AutoCloseable {
     /** Whether calls can still reach it, as far as is known. */
     public boolean isAlive() {
         return !driver.hasEnded();
+    }
+
+    /** The reason and the detail of the crash of the listener's previous agent, once; otherwise nothing. */
+    public List<String> lastCrash() {
+        return driver.call(Call.LAST_CRASH.request()).getTexts();
+    }
+
+    /** Makes a listener replace this agent, which is stuck in an earlier call. */
+    public void abandon() {
+        driver.callIfAlive(Call.ABANDON.request());
+        // This call fails with the agent's end, so that the next connection reaches its successor.
+        driver.callIfAlive(Call.SERVED.request());
     }
 
     /** Tells a listener that the run is over, so that it exits. */

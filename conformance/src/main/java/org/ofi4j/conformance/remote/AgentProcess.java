@@ -4,6 +4,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +16,9 @@ import org.ofi4j.FabricException;
 
 /** A child JVM that runs an {@link AgentServer}, and ends when this process does. */
 public final class AgentProcess implements AutoCloseable {
+    /** The exit status of an agent that a driver found stuck. */
+    public static final int ABANDONED = 3;
+
     private static final int START_SECONDS = 60;
     private static final int END_SECONDS = 5;
 
@@ -35,24 +39,22 @@ public final class AgentProcess implements AutoCloseable {
      *
      * @param address where to listen; port 0 takes a free one
      * @param served the targets that it may open, whose keys fill in those that a driver leaves out; none for any
+     * @param lastCrash the reason and the detail of the crash of the agent that it replaces, or two empty strings
      */
-    public static AgentProcess start(InetSocketAddress address, List<String> served) {
-        List<String> arguments = new ArrayList<>(served);
+    public static AgentProcess start(InetSocketAddress address, List<String> served, List<String> lastCrash) {
+        List<String> arguments = new ArrayList<>(lastCrash);
+        arguments.addAll(served);
         arguments.addAll(0, List.of(address.getAddress().getHostAddress(), Integer.toString(address.getPort())));
         try {
             Process process = ChildJvm.builder(AgentServer.class, ChildJvm.crashFolder(), arguments)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
-            CompletableFuture<Void> started = new CompletableFuture<>();
-            Future<?> unused = started.orTimeout(START_SECONDS, TimeUnit.SECONDS)
-                    .exceptionally(late -> {
-                        process.destroyForcibly();
-                        return null;
-                    });
+            Future<?> watchdog = CompletableFuture.runAsync(
+                    process::destroyForcibly, CompletableFuture.delayedExecutor(START_SECONDS, TimeUnit.SECONDS));
             try {
                 return new AgentProcess(process, readPort(process));
             } finally {
-                started.complete(null);
+                watchdog.cancel(false);
             }
         } catch (IOException e) {
             throw new FabricException(ErrorCode.EOTHER, "cannot start an agent: " + e.getMessage(), e);
@@ -74,6 +76,11 @@ public final class AgentProcess implements AutoCloseable {
     /** The port that it listens on. */
     public int port() {
         return port;
+    }
+
+    /** Where its JVM writes a log if it crashes. */
+    public Path crashLog() {
+        return ChildJvm.crashFolder().resolve("hs_err_" + process.pid() + ".log");
     }
 
     /** Waits for its end, and returns its exit status: 0 if a driver said that the run is over. */

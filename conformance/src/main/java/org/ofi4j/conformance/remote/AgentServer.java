@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Provider;
 
@@ -25,18 +26,23 @@ final class AgentServer implements AutoCloseable {
     private final Semaphore room = new Semaphore(MOST_CONNECTIONS);
     private final SecureRandom numbers = new SecureRandom();
 
-    AgentServer(InetSocketAddress address, ServedTargets targets) throws IOException {
+    /** What became of the agent before this one. It is told once, so that it is never taken for a later loss. */
+    private final AtomicReference<List<String>> lastCrash;
+
+    AgentServer(InetSocketAddress address, ServedTargets targets, List<String> lastCrash) throws IOException {
+        this.lastCrash = new AtomicReference<>(lastCrash);
         this.targets = targets;
         listener.setReuseAddress(true);
         listener.bind(address);
     }
 
-    /** Takes an address, a port and the targets to serve. */
+    /** Takes an address, a port, the reason and detail of its predecessor's crash, and the targets to serve. */
     public static void main(String[] arguments) {
         ChildJvm.exitWithParent();
         InetSocketAddress address = new InetSocketAddress(arguments[0], Integer.parseInt(arguments[1]));
-        List<String> served = List.of(arguments).subList(2, arguments.length);
-        try (AgentServer server = new AgentServer(address, new ServedTargets(served, Provider::find))) {
+        List<String> served = List.of(arguments).subList(4, arguments.length);
+        List<String> lastCrash = arguments[2].isEmpty() ? List.of() : List.of(arguments[2], arguments[3]);
+        try (AgentServer server = new AgentServer(address, new ServedTargets(served, Provider::find), lastCrash)) {
             Runtime.getRuntime().addShutdownHook(new Thread(server::close));
             System.out.println(LISTENING + server.port());
             System.setOut(System.err);
@@ -77,8 +83,10 @@ final class AgentServer implements AutoCloseable {
             Session session = greet(line, number);
             while (session != null && line.awaitInput(0)) {
                 line.send(session.answer(line.receive()));
-                if (session.isFinished()) {
+                if (session.farewell() == Call.FINISH) {
                     close();
+                } else if (session.farewell() == Call.ABANDON) {
+                    Runtime.getRuntime().halt(AgentProcess.ABANDONED);
                 }
             }
         } catch (IOException e) {
@@ -94,7 +102,7 @@ final class AgentServer implements AutoCloseable {
         try {
             long wanted = line.receiveHello();
             if (wanted == 0) {
-                sessions.put(fresh, new Session(targets));
+                sessions.put(fresh, new Session(targets, () -> lastCrash.getAndSet(List.of())));
                 wanted = fresh;
             }
             Session session = sessions.get(wanted);

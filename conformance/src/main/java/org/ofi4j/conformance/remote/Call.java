@@ -6,6 +6,8 @@ enum Call {
     SERVED,
     DEVICES,
     FINISH,
+    ABANDON,
+    LAST_CRASH,
     INTERRUPT,
     ALLOCATE,
     PUSH,

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
@@ -26,7 +27,8 @@ final class Session {
     private final Map<Long, Thread> waiters = new HashMap<>();
     private final Map<Long, DeviceControl> controls = new ConcurrentHashMap<>();
     private final AtomicLong handles = new AtomicLong();
-    private volatile boolean finished;
+    private final Supplier<List<String>> lastCrash;
+    private volatile @Nullable Call farewell;
     private boolean closed;
 
     /** An object and the domain whose lock guards it. Memory has none. */
@@ -37,7 +39,8 @@ final class Session {
         T run(long nanos) throws InterruptedException;
     }
 
-    Session(ServedTargets targets) {
+    Session(ServedTargets targets, Supplier<List<String>> lastCrash) {
+        this.lastCrash = lastCrash;
         this.targets = targets;
     }
 
@@ -66,7 +69,8 @@ final class Session {
                 Target target = targets.complete(request.getText());
                 reply.putTexts(targets.providers().apply(target).devices(target));
             }
-            case FINISH -> finished = true;
+            case FINISH, ABANDON -> farewell = call;
+            case LAST_CRASH -> reply.putTexts(lastCrash.get());
             case INTERRUPT -> interrupt(request.getLong());
             case ALLOCATE -> {
                 long size = request.getLong();
@@ -202,8 +206,10 @@ final class Session {
         }
     }
 
-    boolean isFinished() {
-        return finished;
+    /** The call by which the driver ended the whole agent, or null. */
+    @Nullable
+    Call farewell() {
+        return farewell;
     }
 
     /** Closes what the driver left open. */

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** How a worker was lost: a crash or a hang, said in a line, and the frames or last words that go with it. */
 record Accident(Ending ending, String reason, String detail) {
@@ -28,9 +29,9 @@ record Accident(Ending ending, String reason, String detail) {
     }
 
     /** Explains an exit from its status, the JVM's crash log if it wrote one, and the worker's standard error. */
-    static Accident crash(int status, Path crashLog, Path errors) {
+    static Accident crash(int status, Path crashLog, @Nullable Path errors) {
         String log = read(crashLog, false);
-        String lastWords = read(errors, true).strip();
+        String lastWords = errors == null ? "" : read(errors, true).strip();
         Matcher signal = SIGNAL.matcher(log);
         Matcher frame = FRAME.matcher(log);
         String how;

@@ -103,6 +103,11 @@ final class TargetRun implements AutoCloseable {
                     startedAt = System.nanoTime();
                 }
                 case ENDED -> {
+                    Accident loss =
+                            pairing.agent().isEmpty() ? null : TwoHosts.explainLoss(pairing.agent(), note.field(4));
+                    if (loss != null) {
+                        return loss;
+                    }
                     done.add(note.field(0));
                     record(test, note.field(1), Ending.valueOf(note.field(2)), note.field(3), note.field(4));
                 }

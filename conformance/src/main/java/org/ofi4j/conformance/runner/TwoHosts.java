@@ -4,10 +4,13 @@ import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
 import org.ofi4j.conformance.remote.Agent;
 import org.ofi4j.conformance.remote.AgentProcess;
+import org.ofi4j.conformance.report.Escape;
 import org.ofi4j.spi.Target;
 
 /** The two ends of a run between hosts: {@code --listen} serves party B, and {@code --connect} drives it. */
@@ -31,13 +34,23 @@ final class TwoHosts {
                 throw new WrongCall(target + " is unavailable: " + probe.problem());
             }
         }
+        List<String> lastCrash = List.of("", "");
         for (int chosen = port, status = -1; status != 0; ) {
-            try (AgentProcess agent = AgentProcess.start(new InetSocketAddress(host, chosen), served)) {
+            try (AgentProcess agent = AgentProcess.start(new InetSocketAddress(host, chosen), served, lastCrash)) {
                 chosen = agent.port();
                 out.println("listening on " + host.getHostAddress() + ":" + chosen);
                 out.flush();
                 status = agent.awaitExit();
-                out.println(status == 0 ? "the run is over" : "the agent ended with status " + status);
+                Accident crash = Accident.crash(status, agent.crashLog(), null);
+                agent.crashLog().toFile().delete();
+                lastCrash =
+                        status == AgentProcess.ABANDONED ? List.of("", "") : List.of(crash.reason(), crash.detail());
+                out.println(
+                        switch (status) {
+                            case 0 -> "the run is over";
+                            case AgentProcess.ABANDONED -> "the agent hung";
+                            default -> "the agent " + Escape.printable(crash.reason());
+                        });
             } catch (FabricException e) {
                 throw new WrongCall(String.valueOf(e.getMessage()), e);
             }
@@ -92,6 +105,29 @@ final class TwoHosts {
                     + asked.label());
         }
         return Pairing.parse(asked.label() + "+" + partner, asked.agent());
+    }
+
+    /**
+     * If a case failed because party B's agent was lost, finds out how, and leaves a sound agent for the next case.
+     *
+     * @return the crash or hang, or null if the failure was of another kind
+     */
+    static @Nullable Accident explainLoss(String hostPort, String trace) {
+        Matcher loss = Pattern.compile("the agent at " + Pattern.quote(hostPort) + " is gone: (.*)")
+                .matcher(trace);
+        if (!loss.find()) {
+            return null;
+        }
+        try (Agent agent = Agent.connect(hostPort)) {
+            List<String> crash = agent.lastCrash();
+            if (crash.size() == 2) {
+                return new Accident(Ending.CRASHED, crash.get(0) + " (party B)", crash.get(1));
+            }
+            agent.abandon();
+            return new Accident(Ending.HUNG, "hung: party B gave no answer: " + loss.group(1), trace);
+        } catch (FabricException e) {
+            throw new WrongCall("lost the listener during the run: " + e.getMessage(), e);
+        }
     }
 
     /** Lets the listener exit. */

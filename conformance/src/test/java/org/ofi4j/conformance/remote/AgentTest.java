@@ -71,7 +71,7 @@ class AgentTest {
     @BeforeEach
     void serve() throws IOException {
         InetSocketAddress loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        server = new AgentServer(loopback, new ServedTargets(List.of(), Provider::find));
+        server = new AgentServer(loopback, new ServedTargets(List.of(), Provider::find), List.of());
         background(() -> {
             server.serve();
             return null;
@@ -285,7 +285,7 @@ class AgentTest {
         ByteBuffer frame = ByteBuffer.allocate(8 + rest.length).putInt(4 + rest.length);
         frame.putInt(call.ordinal()).put(rest);
         Message request = Message.read(new DataInputStream(new ByteArrayInputStream(frame.array())));
-        Session session = new Session(new ServedTargets(List.of(TARGET), Provider::find));
+        Session session = new Session(new ServedTargets(List.of(TARGET), Provider::find), List::of);
 
         assertThatCode(() -> session.answer(request)).doesNotThrowAnyException();
     }

@@ -68,9 +68,15 @@ class TwoHostsTest {
                     .hasMessageContaining("is gone");
         }
 
+        assertThat(TwoHosts.explainLoss(address, "another failure")).isNull();
+        String loss = "the agent at " + address + " is gone: it fell silent";
+        assertThat(TwoHosts.explainLoss(address, loss).reason()).contains("crashed: the JVM exited with status 7");
+        assertThat(TwoHosts.explainLoss(address, loss).reason())
+                .as("a loss with no crash")
+                .startsWith("hung:");
         Agent.connect(address).finish();
 
         assertThat(listener.get()).isZero();
-        assertThat(log.toString()).contains("the agent ended with status 7");
+        assertThat(log.toString()).contains("the agent crashed: the JVM exited with status 7", "the agent hung");
     }
 }
