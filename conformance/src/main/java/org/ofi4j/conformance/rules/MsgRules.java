@@ -157,11 +157,18 @@ final class MsgRules extends RuleGroup {
         Framed sink = Framed.blank(b, size / 4);
         b.post(sink.block().receive().context(1));
         a.post(message.sendTo(toB).context(2));
-        Event failure = b.take(1).assertFailed(ErrorCode.ETRUNC, -ErrorCode.ETRUNC.number());
-        assertThat(failure.length()).as("the length").isEqualTo(size);
-        assertThat(failure.overflow()).as("the overflow").isEqualTo(size - size / 4);
-        sink.assertHolds(message.slice(0, size / 4));
-        a.expect(2);
+        Event failure = b.take(1);
+        if (size >= MIB && fixture.bothHave(Feature.DEVICE_READ) && failure.length() == 0) {
+            // libfabric refuses to start the read of such a message, and does not tell the sender.
+            failure.assertFailed(ErrorCode.ETRUNC, 4102);
+            sink.whole().assertBlank();
+        } else {
+            failure.assertFailed(ErrorCode.ETRUNC, -ErrorCode.ETRUNC.number());
+            assertThat(failure.length()).as("the length").isEqualTo(size);
+            assertThat(failure.overflow()).as("the overflow").isEqualTo(size - size / 4);
+            sink.assertHolds(message.slice(0, size / 4));
+            a.expect(2);
+        }
         assertDelivers(a, b, 64);
     }
 

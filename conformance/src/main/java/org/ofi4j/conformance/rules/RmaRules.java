@@ -135,7 +135,10 @@ final class RmaRules extends RuleGroup {
     }
 
     private boolean isReadableAnyway(Transfer transfer, Forgery forgery) {
-        return transfer == Transfer.READ && forgery == Forgery.MISSING_RIGHT && fixture.bothHave(Feature.EFA);
+        return transfer == Transfer.READ
+                && forgery == Forgery.MISSING_RIGHT
+                && fixture.bothHave(Feature.EFA)
+                && transfer.isDeviceRma(fixture);
     }
 
     @ParameterizedTest(name = "{0}, {1}")

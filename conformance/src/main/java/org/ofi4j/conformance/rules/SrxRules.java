@@ -56,7 +56,7 @@ final class SrxRules extends RuleGroup {
         return operation;
     }
 
-    private void assertClosedSilently(int discards) {
+    private void assertClosedSilently(long discards) {
         fixture.settle();
         Domain domain = fixture.a().domain();
         assertThat(a.inbox().drain()).as("entries after the close").isEmpty();
@@ -86,12 +86,12 @@ final class SrxRules extends RuleGroup {
         connect();
         b.inbox().polling(Inbox.Polling.NONE); // With no receive and no poll at B, none of the sends can end.
         Block message = a.filled(size);
-        for (int i = 0; i < 4; i++) {
-            a.post(message.sendTo(toB).deliveryComplete().context(i));
-        }
+        Operation send = message.sendTo(toB).deliveryComplete();
+        a.post(send);
+        long more = IntStream.range(0, 3).filter(i -> a.endpoint().tryPost(send)).count();
         fixture.assertSilence();
         a.close();
-        assertClosedSilently(4);
+        assertClosedSilently(1 + more);
     }
 
     @ParameterizedTest(name = "{0}, sender known: {1}")

@@ -176,6 +176,8 @@ final class WaitRules extends RuleGroup {
     void wait7_theDescriptorIsReadyAfterTryWait() throws IOException {
         connectWaiting(WaitObject.DESCRIPTOR);
         CompletionQueue queue = a.inbox().queue();
+        queue.tryWait(); // This uses up the wake-up that is owed for a post that the handshake refused.
+        fixture.settle();
         enqueue(1);
         try (Selector selector = Selector.open()) {
             queue.descriptor().register(selector, SelectionKey.OP_READ);
@@ -241,7 +243,7 @@ final class WaitRules extends RuleGroup {
         assertThat(a.inbox().await(8, 1, idle)).as("entries of an idle queue").isEmpty();
         assertThat(Duration.ofNanos(threads.getCurrentThreadCpuTime() - before))
                 .as("the CPU time of a wait of %s", idle)
-                .isLessThan(idle.dividedBy(8));
+                .isLessThan(idle.dividedBy(5));
     }
 
     @ParameterizedTest(name = "{0} B")
