@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.ProviderQueue;
 
@@ -30,11 +29,13 @@ public final class CompletionQueue implements AutoCloseable {
     private final ProviderQueue provider;
     private final WaitObject waitObject;
     private final List<Batch> batches = new ArrayList<>();
+    /** Endpoints whose post was refused since the watcher last woke the event loop. */
+    private final List<Endpoint> refused = new ArrayList<>();
+
     private @Nullable Watcher watcher;
     /** The watcher took a signal that is meant for the next wait. */
     private boolean signalled;
 
-    private boolean refused;
     private boolean closed;
 
     CompletionQueue(Domain domain, int size, WaitObject waitObject) {
@@ -98,7 +99,7 @@ public final class CompletionQueue implements AutoCloseable {
         requireNonNull(listener, "listener");
         Checks.inRange("the limit of a wait", limit, 1, Integer.MAX_VALUE);
         Checks.inRange("the threshold", threshold, 1, Integer.MAX_VALUE);
-        long deadline = domain.provider.nanoTime() + Checks.nanos(timeout);
+        long deadline = domain.scheduler().nanoTime() + Checks.nanos(timeout);
         while (true) {
             Batch batch = null;
             try {
@@ -138,7 +139,7 @@ public final class CompletionQueue implements AutoCloseable {
                 signalled = batch.count >= threshold;
                 return signalled;
             }
-            long left = deadline - domain.provider.nanoTime();
+            long left = deadline - domain.scheduler().nanoTime();
             late = left <= 0;
             if (provider.await(batch, batch.room(), Math.max(left, 0))) {
                 return false;
@@ -242,9 +243,9 @@ public final class CompletionQueue implements AutoCloseable {
             boolean retry = false;
             while (!closed && backlog.isEmpty() && !retry) {
                 // A provider can refuse a post for a reason that ends without an entry, such as a handshake.
-                retry = refused;
-                refused = false;
-                if (provider.await(batch, 1, TimeUnit.MILLISECONDS.toNanos(retry ? 1 : 60_000))) {
+                retry = !refused.isEmpty();
+                refused.clear();
+                if (provider.await(batch, 1, Checks.nanos(Duration.ofMillis(retry ? 1 : -1)))) {
                     signalled = true;
                     break;
                 }
@@ -255,9 +256,14 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    void noteRefusal() {
-        if (!refused) {
-            refused = true;
+    /** An endpoint no longer waits to repeat a refused post. */
+    void noteAcceptance(Endpoint endpoint) {
+        refused.remove(endpoint);
+    }
+
+    void noteRefusal(Endpoint endpoint) {
+        if (!refused.contains(endpoint)) {
+            refused.add(endpoint);
             if (watcher != null) {
                 provider.wake();
             }
@@ -274,7 +280,7 @@ public final class CompletionQueue implements AutoCloseable {
         try {
             int seen = 0;
             for (int step = 1; step > 0 && seen < MOST_DRAINED && backlog.size() < wanted; seen += step) {
-                step = provider.poll(batch, Math.min(wanted, Batch.LARGEST));
+                step = provider.drain(batch, Math.min(wanted, Batch.LARGEST));
             }
         } finally {
             batch.end();
@@ -308,7 +314,7 @@ public final class CompletionQueue implements AutoCloseable {
 
     private Watcher watcher() {
         if (watcher == null) {
-            watcher = Watcher.start(domain.lock, this);
+            watcher = new Watcher(domain, this);
         }
         return watcher;
     }

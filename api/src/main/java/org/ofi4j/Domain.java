@@ -36,6 +36,7 @@ public final class Domain implements AutoCloseable {
     long endpointSerial;
 
     private final String target;
+    private final Scheduler scheduler;
     private final Capabilities capabilities;
     private final long[] statistics = new long[Statistic.values().length];
     private boolean closed;
@@ -45,6 +46,7 @@ public final class Domain implements AutoCloseable {
         this.provider = provider;
         lock = provider.lock();
         capabilities = provider.capabilities();
+        scheduler = provider.scheduler();
     }
 
     /** Opens the target named by the property {@code ofi4j.target}, else {@code OFI4J_TARGET}, else native:efa. */
@@ -97,6 +99,11 @@ public final class Domain implements AutoCloseable {
     /** What it can do. */
     public Capabilities capabilities() {
         return capabilities;
+    }
+
+    /** Its clock and its threads. Code that takes both from here also runs in a simulation. */
+    public Scheduler scheduler() {
+        return scheduler;
     }
 
     /** Allocates and registers zeroed memory, which may exceed 2 GiB. */

@@ -38,6 +38,7 @@ public final class Endpoint implements AutoCloseable {
     private final Address address;
     private final RequestBuilder builder;
     private final Operation shortForm = new Operation();
+    private @Nullable OperationKind refusedKind;
     private boolean batchOpen;
     private volatile boolean closed;
 
@@ -161,13 +162,19 @@ public final class Endpoint implements AutoCloseable {
                 request.token = place.token;
                 accepted = provider.post(request);
             }
+            CompletionQueue queue = request.kind.isTransmit() ? transmitQueue : receiveQueue;
             if (place == null || !accepted) {
                 domain.count(Statistic.REFUSED_POSTS);
-                (request.kind.isTransmit() ? transmitQueue : receiveQueue).noteRefusal();
+                refusedKind = request.kind;
+                queue.noteRefusal(this);
                 return false;
             }
             outstanding.begin(place, builder, context, operation.silent);
             domain.count(Statistic.POSTS);
+            if (refusedKind == request.kind) {
+                refusedKind = null;
+                queue.noteAcceptance(this);
+            }
             batchOpen |= request.has(Request.MORE);
             return true;
         } finally {
@@ -252,6 +259,8 @@ public final class Endpoint implements AutoCloseable {
             transmitQueue.drain();
             receiveQueue.drain();
             receiveQueue.receivers.remove(this);
+            receiveQueue.noteAcceptance(this);
+            transmitQueue.noteAcceptance(this);
             receiveQueue.users--;
             transmitQueue.users--;
             counters.forEach(counter -> counter.users--);

@@ -33,5 +33,7 @@ public enum Feature {
     /** One peer's atomics on one address take effect in posting order. */
     ORDERED_ATOMICS,
     /** Traffic within the host goes through libfabric's shared-memory provider, not through the device. */
-    SAME_HOST_PEER
+    SAME_HOST_PEER,
+    /** Its network and its time are simulated: only {@link Domain#scheduler()} may give threads, sleep and the time. */
+    SIMULATED
 }

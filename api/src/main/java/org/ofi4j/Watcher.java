@@ -1,11 +1,12 @@
 package org.ofi4j;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.channels.SelectableChannel;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.Lock;
+import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Watcher {
     private static final System.Logger LOG = System.getLogger("org.ofi4j");
 
-    private final Lock lock;
-    private final Condition armed;
+    private final Domain domain;
     private final CompletionQueue queue;
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(1);
     private @Nullable Pipe pipe;
@@ -24,18 +24,9 @@ final class Watcher {
     private boolean readable;
     private boolean closed;
 
-    private Watcher(Lock lock, CompletionQueue queue) {
-        this.lock = lock;
+    Watcher(Domain domain, CompletionQueue queue) {
+        this.domain = domain;
         this.queue = queue;
-        armed = lock.newCondition();
-    }
-
-    static Watcher start(Lock lock, CompletionQueue queue) {
-        Watcher watcher = new Watcher(lock, queue);
-        Thread thread = new Thread(watcher::run, "ofi4j-queue-watcher");
-        thread.setDaemon(true);
-        thread.start();
-        return watcher;
     }
 
     SelectableChannel descriptor() {
@@ -54,15 +45,17 @@ final class Watcher {
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
     void arm(Runnable onReady) {
         setReadable(false);
+        if (callback == null) {
+            domain.scheduler().spawn("queue watcher", Executors.callable(this::run));
+        }
         callback = onReady;
-        armed.signal();
     }
 
     void close() {
         closed = true;
-        armed.signal();
         if (pipe != null) {
             try (Pipe.SinkChannel sink = pipe.sink()) {
                 pipe.source().close();
@@ -73,38 +66,28 @@ final class Watcher {
     }
 
     private void run() {
-        for (Runnable ready = next(); ready != null; ready = next()) {
-            try {
-                ready.run();
-            } catch (RuntimeException e) {
-                LOG.log(System.Logger.Level.WARNING, "a queue's callback threw", e);
-            }
+        try {
+            domain.locked(this::awaitCallback).run();
+        } catch (RuntimeException e) {
+            LOG.log(System.Logger.Level.WARNING, "a queue's callback threw", e);
         }
     }
 
-    /** Sleeps until a callback is due, and returns it; or returns null once the queue is closed. */
-    private @Nullable Runnable next() {
-        lock.lock();
+    /** Sleeps until the callback is due, and returns it. */
+    private Runnable awaitCallback() {
         try {
-            while (callback == null && !closed) {
-                armed.awaitUninterruptibly();
-            }
-            try {
-                queue.awaitNews();
-            } catch (InterruptedException | FabricException e) {
-                // The event loop is woken all the same, and its poll meets whatever is wrong.
-                LOG.log(System.Logger.Level.DEBUG, "a queue's watcher was disturbed", e);
-            }
-            if (closed) {
-                return null;
-            }
-            setReadable(true);
-            Runnable due = callback;
-            callback = null;
-            return due;
-        } finally {
-            lock.unlock();
+            queue.awaitNews();
+        } catch (InterruptedException | RuntimeException e) {
+            // The event loop is woken all the same, and its poll meets whatever is wrong.
+            LOG.log(System.Logger.Level.DEBUG, "a queue's watcher was disturbed", e);
         }
+        Runnable due = requireNonNull(callback);
+        callback = null;
+        if (closed) {
+            return () -> {};
+        }
+        setReadable(true);
+        return due;
     }
 
     private void setReadable(boolean on) {

@@ -9,6 +9,7 @@ import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
 import org.ofi4j.OperationKind;
+import org.ofi4j.Scheduler;
 import org.ofi4j.WaitObject;
 
 /** One open device. */
@@ -19,9 +20,9 @@ public interface ProviderDomain {
     /** What it can do, and which guards the API must apply. Called once, without the lock. */
     Capabilities capabilities();
 
-    /** The clock that timeouts are measured by. Called without the lock. */
-    default long nanoTime() {
-        return System.nanoTime();
+    /** The clock that timeouts are measured by, and where threads come from. Called once, without the lock. */
+    default Scheduler scheduler() {
+        return Scheduler.system();
     }
 
     /** Zeroed memory that {@link #register} accepts. Called without the lock. */

@@ -11,6 +11,11 @@ public interface ProviderQueue {
     /** Drives transfers, gives the sink up to {@code limit} entries, and returns how many. The limit may be 0. */
     int poll(Consumer<Entry> sink, int limit);
 
+    /** Like {@link #poll}, but from within another call, such as a close, which must not fail. */
+    default int drain(Consumer<Entry> sink, int limit) {
+        return poll(sink, limit);
+    }
+
     /**
      * Like {@link #poll}, but if there is no entry it sleeps, without the lock, for up to {@code nanos}. It may return
      * early with none, and does after {@link #wake()} and {@link #close()}. Any number of threads may wait.

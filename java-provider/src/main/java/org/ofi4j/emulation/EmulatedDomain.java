@@ -35,7 +35,7 @@ import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
 
 /** A domain of the Java provider: one device, and the fabric's objects on it. */
-final class EmulatedDomain implements ProviderDomain {
+public final class EmulatedDomain implements ProviderDomain {
     private final Link link;
     private final Device device;
     private final Model model;
@@ -43,7 +43,8 @@ final class EmulatedDomain implements ProviderDomain {
     private final boolean resourceManagement;
     private final List<FabricEndpoint> endpoints = new ArrayList<>();
 
-    EmulatedDomain(Link link, Model model, DomainOptions options) {
+    /** Starts a device on a link, which it closes in the end. */
+    public EmulatedDomain(Link link, Model model, DomainOptions options) {
         this.link = link;
         this.model = model;
         device = new Device(link, model.generation(), model.reorder(), model.seed());
@@ -61,9 +62,9 @@ final class EmulatedDomain implements ProviderDomain {
         return capabilities;
     }
 
-    @Override
-    public long nanoTime() {
-        return link.nanoTime();
+    /** Its device. */
+    public Device device() {
+        return device;
     }
 
     @Override
@@ -72,7 +73,7 @@ final class EmulatedDomain implements ProviderDomain {
     }
 
     @Override
-    public ProviderQueue openQueue(int size, WaitObject waitObject) {
+    public EntryQueue openQueue(int size, WaitObject waitObject) {
         return new EntryQueue(device, size, waitObject != WaitObject.NONE);
     }
 
@@ -131,6 +132,17 @@ final class EmulatedDomain implements ProviderDomain {
         @Override
         public void release() {
             locked(() -> device.hold(false));
+        }
+
+        @Override
+        public void kill() {
+            locked(() -> device.stop(false));
+        }
+
+        @Override
+        public boolean trySilence() {
+            locked(() -> device.stop(true));
+            return true;
         }
 
         @Override

@@ -21,8 +21,9 @@ import org.ofi4j.spi.Target;
  * @param direct the fabric efa-direct, not efa
  * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
  */
-record Model(boolean direct, Generation generation, boolean reorder, long seed, boolean guarded) {
-    static Model of(Target target) {
+public record Model(boolean direct, Generation generation, boolean reorder, long seed, boolean guarded) {
+    /** What a target's fabric and keys say. */
+    public static Model of(Target target) {
         if (!Set.of("efa", "efa-direct").contains(target.fabric())) {
             throw new IllegalArgumentException("unknown fabric " + target.fabric() + ": choose efa or efa-direct");
         }
@@ -32,6 +33,11 @@ record Model(boolean direct, Generation generation, boolean reorder, long seed, 
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 target.choice("profile", "full", "2.6").equals("2.6"));
+    }
+
+    /** The same, with another seed. */
+    public Model withSeed(long other) {
+        return new Model(direct, generation, reorder, other, guarded);
     }
 
     Capabilities capabilities(String ioPath, DomainOptions options) {

@@ -14,6 +14,7 @@ import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.Loss;
+import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Memory;
 
 /** An emulated EFA adapter with one protection domain, on a link. */
@@ -41,6 +42,8 @@ public final class Device {
     final Link link;
     final Shuffler shuffler;
     final Sessions sessions = new Sessions(this);
+    final ArrayDeque<FrameReader> spareReaders = new ArrayDeque<>();
+    final ArrayDeque<FrameWriter> spareWriters = new ArrayDeque<>();
     long requestCount;
 
     private final Gid gid;
@@ -50,7 +53,11 @@ public final class Device {
     private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
     private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
     private long timeout = TimeUnit.SECONDS.toNanos(10);
+    private int mostRegions = MOST_REGIONS;
+    private double rnrProbability;
     private boolean held;
+    private boolean stopped;
+    private boolean silent;
 
     /** Starts a device. With {@code reorder} it shuffles work, fragments and completions as the seed decides. */
     public Device(Link link, Generation generation, boolean reorder, long seed) {
@@ -83,10 +90,10 @@ public final class Device {
 
     /** Registers memory under a random key, at a random remote address. */
     public MemoryRegion register(Memory memory, Set<Access> rights) {
-        if (regions.size() == MOST_REGIONS) {
+        if (regions.size() >= mostRegions) {
             throw new FabricException(
                     ErrorCode.ENOMEM,
-                    "cannot register " + memory.size() + " bytes: the device has its limit of " + MOST_REGIONS
+                    "cannot register " + memory.size() + " bytes: the device has its limit of " + mostRegions
                             + " registrations; close some regions");
         }
         long random;
@@ -179,8 +186,39 @@ public final class Device {
         link.requestWork(0);
     }
 
-    long timeout() {
+    /** How long work waits, in nanoseconds. */
+    public long timeout() {
         return timeout;
+    }
+
+    /** Turns shuffling on or off. */
+    public void reorder(boolean on) {
+        shuffler.turn(on);
+    }
+
+    /** Lowers the number of registrations that it takes. */
+    public void limitRegistrations(int most) {
+        mostRegions = Math.min(most, MOST_REGIONS);
+    }
+
+    /** Makes it answer this share of the sends that reach it with RNR, whatever is posted. */
+    public void feignRnr(double probability) {
+        rnrProbability = probability;
+    }
+
+    boolean feignsRnr() {
+        return shuffler.happens(rnrProbability);
+    }
+
+    /** Ends it for good, and flushes its work. Peers are told that it is gone, or hear nothing more at all. */
+    public void stop(boolean silently) {
+        stopped = true;
+        silent = silently;
+        sessions.all().forEach(session -> session.giveUp(EfaStatus.FLUSHED));
+    }
+
+    boolean isStopped() {
+        return stopped;
     }
 
     /** Sends the acknowledgements that it owes, and closes its link. */
@@ -207,8 +245,12 @@ public final class Device {
     private final class Events implements LinkHandler {
         @Override
         public void onAccepted(Connection connection) {
-            strangers.addLast(new Wire(Device.this, connection, null));
-            dropStrangers(link.nanoTime());
+            if (silent) {
+                connection.close();
+            } else {
+                strangers.addLast(new Wire(Device.this, connection, null));
+                dropStrangers(link.nanoTime());
+            }
         }
 
         @Override

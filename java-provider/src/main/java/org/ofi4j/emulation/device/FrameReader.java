@@ -44,6 +44,10 @@ final class FrameReader {
         return inFrame ? frame : null;
     }
 
+    boolean isBetweenFrames() {
+        return !inFrame && end == 0;
+    }
+
     /** Drops the rest of the payload that is arriving. */
     void stopLanding() {
         target = null;

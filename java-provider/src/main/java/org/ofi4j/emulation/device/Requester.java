@@ -15,19 +15,27 @@ final class Requester {
     private static final int NO_READ = -1;
 
     private final Device device;
-    private final ArrayDeque<Route> turns = new ArrayDeque<>();
+    private final ArrayDeque<Route> turns = new ArrayDeque<>(1);
     /** Work that met RNR and waits for its next try. */
     private final WorkQueue delayed = new WorkQueue();
-    /* The unanswered requests, by number modulo the window. A request whose queue pair has closed has no work. */
-    private final @Nullable WorkRequest[] works = new WorkRequest[Frame.WINDOW];
-    private final int[] fragments = new int[Frame.WINDOW];
-    private final int[] readLengths = new int[Frame.WINDOW];
-    private final boolean[] lasts = new boolean[Frame.WINDOW];
+    /** The unanswered requests, by number modulo its length. It grows up to the window. */
+    private Sent[] ring = {new Sent()};
+
     private long answered;
     private long written;
     private long numbered;
     private long peerExecuted;
     private long nextRetry = Link.NEVER;
+
+    private static final class Sent {
+        /** Null once its queue pair has closed. */
+        @Nullable
+        WorkRequest work;
+
+        int fragment;
+        int readLength;
+        boolean last;
+    }
 
     Requester(Device device) {
         this.device = device;
@@ -119,11 +127,12 @@ final class Requester {
         }
         boolean starts = work.canStart();
         if (starts) {
-            int slot = slot(++numbered);
+            makeRoom();
+            Sent sent = sent(++numbered);
             device.requestCount++;
-            works[slot] = work;
-            fragments[slot] = work.nextFragment();
-            lasts[slot] = ++work.started == work.fragments;
+            sent.work = work;
+            sent.fragment = work.nextFragment();
+            sent.last = ++work.started == work.fragments;
             work.unanswered++;
         }
         if (work.canStart()) {
@@ -139,10 +148,10 @@ final class Requester {
     }
 
     private void write(FrameWriter out, long sequence, long ack) {
-        int slot = slot(sequence);
-        WorkRequest work = works[slot];
+        Sent sent = sent(sequence);
+        WorkRequest work = sent.work;
         Frame frame = out.frame.reset(Frame.VOID, sequence, ack);
-        readLengths[slot] = NO_READ;
+        sent.readLength = NO_READ;
         boolean reads = work != null && work.opcode == WorkRequest.Opcode.READ;
         if (work == null || !work.segments.isLive() || (!reads && sequence <= peerExecuted)) {
             if (work != null && reads) {
@@ -152,8 +161,8 @@ final class Requester {
             return;
         }
         Route route = work.route();
-        long from = (long) fragments[slot] * Frame.FRAGMENT;
-        int length = work.fragmentLength(fragments[slot]);
+        long from = (long) sent.fragment * Frame.FRAGMENT;
+        int length = work.fragmentLength(sent.fragment);
         frame.sourceQp = route.queuePair.number();
         frame.destinationQp = route.destinationQp;
         frame.qkey = route.qkey;
@@ -166,11 +175,11 @@ final class Requester {
         }
         if (reads) {
             frame.total = length;
-            readLengths[slot] = length;
+            sent.readLength = length;
             out.begin();
             return;
         }
-        if (work.hasData && lasts[slot]) {
+        if (work.hasData && sent.last) {
             frame.flags = Frame.DATA;
             frame.data = work.data;
             if (frame.type == Frame.WRITE) {
@@ -192,7 +201,7 @@ final class Requester {
             throw new BadFrameException("it acknowledges a request that was not sent");
         }
         while (answered < frame.ack) {
-            if (readLengths[slot(answered + 1)] != NO_READ) {
+            if (sent(answered + 1).readLength != NO_READ) {
                 throw new BadFrameException("it acknowledges a read without its data");
             }
             answer(EfaStatus.OK);
@@ -200,20 +209,20 @@ final class Requester {
         if (frame.type != Frame.NAK && frame.type != Frame.READ_DATA) {
             return;
         }
-        int slot = slot(frame.sequence);
+        Sent sent = sent(frame.sequence);
         if (frame.sequence != answered + 1
                 || frame.sequence > written
-                || (frame.type == Frame.READ_DATA && frame.length != readLengths[slot])) {
+                || (frame.type == Frame.READ_DATA && frame.length != sent.readLength)) {
             throw new BadFrameException("an answer fits no request");
         }
-        WorkRequest work = works[slot];
+        WorkRequest work = sent.work;
         if (work != null && frame.length > 0) {
-            reader.landIn(work.segments.region(0), work.segments.offset(0) + (long) fragments[slot] * Frame.FRAGMENT);
+            reader.landIn(work.segments.region(0), work.segments.offset(0) + (long) sent.fragment * Frame.FRAGMENT);
         }
     }
 
     void onAnswer(Frame frame) {
-        WorkRequest work = works[slot(frame.sequence)];
+        WorkRequest work = sent(frame.sequence).work;
         if (frame.type == Frame.NAK) {
             answer(frame.status);
         } else {
@@ -222,9 +231,9 @@ final class Requester {
     }
 
     private void answer(int status) {
-        int slot = slot(++answered);
-        WorkRequest work = works[slot];
-        works[slot] = null;
+        Sent sent = sent(++answered);
+        WorkRequest work = sent.work;
+        sent.work = null;
         if (work == null) {
             return;
         }
@@ -232,7 +241,7 @@ final class Requester {
         QueuePair queuePair = work.route().queuePair;
         boolean forEver = queuePair.rnrRetry == QueuePair.RETRY_FOR_EVER;
         if (status == EfaStatus.RECEIVER_NOT_READY
-                && lasts[slot]
+                && sent.last
                 && work.unanswered == 0
                 && (forEver || work.retries < queuePair.rnrRetry)) {
             long pause = FIRST_RETRY << Math.min(work.retries, MOST_DOUBLINGS);
@@ -266,7 +275,7 @@ final class Requester {
 
     /** Forgets a queue pair's work, and returns whether the next answer was for it. */
     boolean forget(QueuePair queuePair) {
-        WorkRequest oldest = hasUnanswered() ? works[slot(answered + 1)] : null;
+        WorkRequest oldest = hasUnanswered() ? sent(answered + 1).work : null;
         boolean wasNext = oldest != null && oldest.route().queuePair == queuePair;
         removeAll(queuePair).forEach(device.pool()::give);
         return wasNext;
@@ -277,10 +286,10 @@ final class Requester {
         Predicate<Route> chosen = route -> queuePair == null || route.queuePair == queuePair;
         Set<WorkRequest> removed = new LinkedHashSet<>();
         for (long sequence = answered + 1; sequence <= numbered; sequence++) {
-            WorkRequest work = works[slot(sequence)];
+            WorkRequest work = sent(sequence).work;
             if (work != null && chosen.test(work.route())) {
                 removed.add(work);
-                works[slot(sequence)] = null;
+                sent(sequence).work = null;
             }
         }
         for (int left = delayed.size(); left > 0; left--) {
@@ -301,7 +310,17 @@ final class Requester {
         return removed;
     }
 
-    private static int slot(long sequence) {
-        return (int) sequence & (Frame.WINDOW - 1);
+    private void makeRoom() {
+        if (numbered - answered == ring.length) {
+            Sent[] larger = new Sent[2 * ring.length];
+            for (long sequence = answered + 1; sequence <= answered + larger.length; sequence++) {
+                larger[(int) sequence & (larger.length - 1)] = sequence <= numbered ? sent(sequence) : new Sent();
+            }
+            ring = larger;
+        }
+    }
+
+    private Sent sent(long sequence) {
+        return ring[(int) sequence & (ring.length - 1)];
     }
 }

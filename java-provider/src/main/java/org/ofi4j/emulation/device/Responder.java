@@ -18,9 +18,9 @@ final class Responder {
     private final Session session;
     private final byte[] outcomes = new byte[Frame.WINDOW];
     /** Requests that need more than an acknowledgement: failed ones, with their status, and reads. */
-    private final ArrayDeque<Frame> answers = new ArrayDeque<>();
+    private final ArrayDeque<Frame> answers = new ArrayDeque<>(1);
 
-    private final ArrayDeque<Frame> spare = new ArrayDeque<>();
+    private final ArrayDeque<Frame> spare = new ArrayDeque<>(1);
     private long executed;
     private long arrived;
     private long told;
@@ -107,7 +107,7 @@ final class Responder {
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        WorkRequest receive = queuePair.owner.takeReceive(frame.length);
+        WorkRequest receive = device.feignsRnr() ? null : queuePair.owner.takeReceive(frame.length);
         if (receive == null) {
             return EfaStatus.RECEIVER_NOT_READY;
         }

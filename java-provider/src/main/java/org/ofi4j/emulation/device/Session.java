@@ -121,6 +121,10 @@ final class Session {
      */
     long step(long now, boolean ackNow) {
         lastUsed = now;
+        if (device.isStopped()) {
+            giveUp(EfaStatus.FLUSHED);
+            return Link.NEVER;
+        }
         requester.retryDue(now);
         long deadline = deadline(now);
         if (now >= deadline) {
@@ -171,12 +175,12 @@ final class Session {
     }
 
     private long write(Wire on, long now, boolean ackNow) {
-        FrameWriter out = on.writer;
         // A connection that was full says when it has room again, except for the loop.
-        if (!out.isEmpty() && (loop == null || !out.flush(loop))) {
+        if (on.hasUnwritten() && (loop == null || !on.flush())) {
             return Link.NEVER;
         }
         for (int writes = 0; writes < MOST_WRITES; writes++) {
+            FrameWriter out = on.writer();
             responder.fill(out);
             long ackDue = responder.ackDue(now);
             if (!responder.hasAnswers() && requester.fill(out, responder.ack())) {
@@ -186,7 +190,7 @@ final class Session {
                 out.begin();
                 responder.onAckSent();
             }
-            if (!out.flush(on.connection)) {
+            if (!on.flush()) {
                 return Link.NEVER;
             }
             if (!responder.hasAnswers() && !requester.canWrite()) {
@@ -198,23 +202,24 @@ final class Session {
 
     /** Lets go of memory that is about to go away. */
     void stopBorrowing() {
-        if (wire != null) {
-            wire.writer.stopBorrowing();
+        if (wire != null && wire.hasUnwritten()) {
+            wire.writer().stopBorrowing();
         }
     }
 
     void forget(QueuePair queuePair) {
         stopBorrowing();
         boolean answerWasItsOwn = requester.forget(queuePair);
-        Frame arriving = wire == null ? null : wire.reader.current();
-        if (wire == null || arriving == null) {
+        FrameReader reader = wire == null ? null : wire.reader();
+        Frame arriving = reader == null ? null : reader.current();
+        if (reader == null || arriving == null) {
             return;
         }
         if (arriving.type == Frame.WRITE && arriving.destinationQp == queuePair.number()) {
             responder.abandonWrite();
-            wire.reader.stopLanding();
+            reader.stopLanding();
         } else if (arriving.type == Frame.READ_DATA && answerWasItsOwn) {
-            wire.reader.stopLanding();
+            reader.stopLanding();
         }
     }
 }

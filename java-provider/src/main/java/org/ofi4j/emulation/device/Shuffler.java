@@ -7,12 +7,20 @@ final class Shuffler {
     /** How far something moves in one step. */
     private static final int REACH = 8;
 
-    private final boolean on;
     private final SplittableRandom random;
+    private boolean on;
 
     Shuffler(boolean on, long seed) {
         this.on = on;
         random = new SplittableRandom(seed);
+    }
+
+    void turn(boolean to) {
+        on = to;
+    }
+
+    boolean happens(double probability) {
+        return probability > 0 && random.nextDouble() < probability;
     }
 
     boolean isOn() {

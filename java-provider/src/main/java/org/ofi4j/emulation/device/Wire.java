@@ -14,11 +14,12 @@ final class Wire implements FrameReader.Handler {
     private static final int CROSSED = 10;
 
     final Connection connection;
-    final FrameReader reader = new FrameReader();
-    final FrameWriter writer = new FrameWriter();
     final long openedAt;
     private final Device device;
     private @Nullable Session session;
+    /* They are the device's, and are kept only while they hold part of a frame, so that an idle peer costs little. */
+    private @Nullable FrameReader reader;
+    private @Nullable FrameWriter writer;
     private boolean helloSent;
     private boolean established;
     private boolean open = true;
@@ -30,6 +31,32 @@ final class Wire implements FrameReader.Handler {
         this.session = session;
         openedAt = device.link.nanoTime();
         connection.attach(this);
+    }
+
+    FrameWriter writer() {
+        if (writer == null) {
+            writer = device.spareWriters.isEmpty() ? new FrameWriter() : device.spareWriters.removeLast();
+        }
+        return writer;
+    }
+
+    boolean hasUnwritten() {
+        return writer != null;
+    }
+
+    /** Writes what it can, and returns whether that was all. */
+    boolean flush() {
+        if (writer != null && writer.flush(connection)) {
+            device.spareWriters.addLast(writer);
+            writer = null;
+        }
+        return writer == null;
+    }
+
+    /** Its reader, if a frame may be arriving. */
+    @Nullable
+    FrameReader reader() {
+        return reader;
     }
 
     boolean isEstablished() {
@@ -51,19 +78,27 @@ final class Wire implements FrameReader.Handler {
     }
 
     private void sendHello(Gid from, Gid to, int status, long executed) {
-        Frame frame = writer.frame.reset(Frame.HELLO, 0, executed);
+        FrameWriter out = writer();
+        Frame frame = out.frame.reset(Frame.HELLO, 0, executed);
         frame.status = status;
         frame.length = 2 * Gid.BYTES;
-        writer.begin();
-        writer.add(from);
-        writer.add(to);
-        writer.flush(connection);
+        out.begin();
+        out.add(from);
+        out.add(to);
+        flush();
         helloSent = true;
     }
 
     void onReadable() {
+        if (reader == null) {
+            reader = device.spareReaders.isEmpty() ? new FrameReader() : device.spareReaders.removeLast();
+        }
         try {
             reader.read(connection, this);
+            if (reader.isBetweenFrames()) {
+                device.spareReaders.addLast(reader);
+                reader = null;
+            }
         } catch (BadFrameException e) {
             Device.LOG.log(System.Logger.Level.WARNING, "dropping a connection, because " + e.getMessage());
             close();
@@ -74,7 +109,7 @@ final class Wire implements FrameReader.Handler {
     }
 
     void onWritable() {
-        if (writer.flush(connection) && established) {
+        if (flush() && established) {
             requireNonNull(session).onWritable();
         }
     }
@@ -92,7 +127,7 @@ final class Wire implements FrameReader.Handler {
             throw new BadFrameException("a hello must be the first frame, and only that");
         }
         if (established) {
-            requireNonNull(session).onHeader(frame, reader);
+            requireNonNull(session).onHeader(frame, requireNonNull(reader));
         }
     }
 
@@ -119,7 +154,7 @@ final class Wire implements FrameReader.Handler {
     }
 
     private void answerHello(Gid from, Gid to, long peerExecuted) {
-        if (!to.equals(device.gid())) {
+        if (!to.equals(device.gid()) || device.isStopped()) {
             sendHello(to, from, EfaStatus.BAD_DESTINATION, 0);
             close();
             return;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A growing queue of work requests, which a device can shuffle near either end. */
 final class WorkQueue {
-    private @Nullable WorkRequest[] items = new WorkRequest[8];
+    private @Nullable WorkRequest[] items = new WorkRequest[2];
     private int head;
     private int size;
 

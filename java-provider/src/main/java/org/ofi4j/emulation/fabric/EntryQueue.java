@@ -2,6 +2,8 @@ package org.ofi4j.emulation.fabric;
 
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.emulation.device.Device;
@@ -15,6 +17,7 @@ public final class EntryQueue implements ProviderQueue {
     private final boolean canWait;
     private final ArrayDeque<Entry> entries = new ArrayDeque<>();
     private final ArrayDeque<Entry> spare = new ArrayDeque<>();
+    private @Nullable LongConsumer observer;
     private boolean signalled;
 
     /** An empty queue. */
@@ -24,11 +27,19 @@ public final class EntryQueue implements ProviderQueue {
         this.canWait = canWait;
     }
 
+    /** Tells an observer the token of each entry, at the moment when its operation ends. */
+    public void observe(LongConsumer tokens) {
+        observer = tokens;
+    }
+
     /** Appends a success, for the caller to fill in. */
     Entry add(long token) {
         Entry entry = spare.isEmpty() ? new Entry() : spare.removeLast();
         entries.addLast(entry.reset(token));
         driver.wake();
+        if (observer != null) {
+            observer.accept(token);
+        }
         return entry;
     }
 

@@ -1,0 +1,25 @@
+package org.ofi4j;
+
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+
+/**
+ * A clock, sleep and threads: the machine's own, or those of a simulation. Get it from {@link Domain#scheduler()}.
+ * Threads: any; in a simulation, any of its parties.
+ */
+public interface Scheduler {
+    /** The machine's own. Its threads are daemons. */
+    static Scheduler system() {
+        return SystemScheduler.INSTANCE;
+    }
+
+    /** The time in nanoseconds, from an arbitrary start. */
+    long nanoTime();
+
+    /** Lets some time pass. */
+    void sleep(Duration time) throws InterruptedException;
+
+    /** Runs a task on a thread of its own. Cancelling the future can interrupt it. */
+    <T> Future<T> spawn(String name, Callable<T> task);
+}

@@ -1,0 +1,164 @@
+package org.ofi4j.sim;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.LinkAddress;
+import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.Loss;
+
+/** One end of a simulated connection. */
+final class SimConnection implements Connection {
+    /** The bytes that may be on their way or unread. */
+    private static final int CAPACITY = 512 * 1024;
+
+    boolean listed;
+    private final SimLink link;
+    private final Host remote;
+    /** What happens at the other end, in order, as each thing that this end has sent arrives. */
+    private final ArrayDeque<Runnable> onTheWay = new ArrayDeque<>(1);
+
+    private final ArrayDeque<ByteBuffer> arrived = new ArrayDeque<>(1);
+    private @Nullable SimConnection peer;
+    private @Nullable Consumer<LinkHandler> news;
+    private @Nullable Loss loss;
+    private @Nullable Object attachment;
+    private long lastArrival;
+    private int unread;
+    private boolean wantsRoom;
+    private boolean open = true;
+
+    private SimConnection(SimLink link, Host remote) {
+        this.link = link;
+        this.remote = remote;
+    }
+
+    static SimConnection dial(SimLink from, LinkAddress to) {
+        Host host = from.network.hostAt(to.ipv4());
+        SimConnection near = new SimConnection(from, host == null ? from.host : host);
+        near.send(0, () -> near.arriveAt(host == null ? null : host.links.get(to.port())));
+        return near;
+    }
+
+    private void arriveAt(@Nullable SimLink listener) {
+        if (listener == null) {
+            end(remote.dead ? Loss.UNREACHABLE : Loss.REFUSED);
+            return;
+        }
+        SimConnection far = new SimConnection(listener, link.host);
+        far.peer = this;
+        peer = far;
+        listener.connections.add(far);
+        far.tell(handler -> handler.onAccepted(far));
+        far.send(0, () -> tell(handler -> handler.onConnected(this)));
+    }
+
+    private void send(int bytes, Runnable onArrival) {
+        Network network = link.network;
+        onTheWay.addLast(onArrival);
+        lastArrival = network.arrival(lastArrival, bytes);
+        network.timeline.at(
+                lastArrival,
+                () -> network.pass(
+                        link.host, remote, () -> onTheWay.removeFirst().run()));
+    }
+
+    private void tell(Consumer<LinkHandler> event) {
+        news = event;
+        link.list(this);
+    }
+
+    private void end(Loss why) {
+        loss = why;
+        link.list(this);
+    }
+
+    /** Tells the handler what is new, and returns whether bytes are left to read. */
+    boolean deliver(LinkHandler handler) {
+        Consumer<LinkHandler> event = news;
+        news = null;
+        if (open && event != null) {
+            event.accept(handler);
+        }
+        if (open && !arrived.isEmpty()) {
+            handler.onReadable(this);
+        }
+        if (open && wantsRoom && unread < CAPACITY) {
+            wantsRoom = false;
+            handler.onWritable(this);
+        }
+        if (open && loss != null && arrived.isEmpty()) {
+            close();
+            handler.onLost(this, loss, "the simulated connection ended");
+        }
+        return open && !arrived.isEmpty();
+    }
+
+    @Override
+    public int read(ByteBuffer into, int offset, int length) {
+        int count = 0;
+        while (count < length && !arrived.isEmpty()) {
+            ByteBuffer chunk = arrived.getFirst();
+            int step = Math.min(length - count, chunk.remaining());
+            into.put(offset + count, chunk, chunk.position(), step);
+            count += step;
+            if (!chunk.position(chunk.position() + step).hasRemaining()) {
+                arrived.removeFirst();
+            }
+        }
+        if (peer != null) {
+            peer.unread -= count;
+            if (peer.wantsRoom) {
+                peer.link.list(peer);
+            }
+        }
+        return count;
+    }
+
+    @Override
+    public int write(Gather pieces) {
+        SimConnection far = peer;
+        int count = open && far != null ? Math.min(pieces.bytes(), CAPACITY - unread) : 0;
+        wantsRoom |= count < pieces.bytes();
+        if (far != null && count > 0) {
+            ByteBuffer chunk = ByteBuffer.allocate(count);
+            pieces.copyTo(chunk);
+            unread += count;
+            send(count, () -> {
+                if (far.open) {
+                    far.link.network.timeline.trace(far.link.name, () -> "gets " + count + " bytes from " + link.name);
+                    far.arrived.addLast(chunk);
+                    far.link.list(far);
+                }
+            });
+        }
+        return count;
+    }
+
+    @Override
+    public void close() {
+        if (open) {
+            open = false;
+            arrived.clear();
+            link.connections.remove(this);
+            send(0, () -> {
+                if (peer != null) {
+                    peer.end(Loss.BROKEN);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void attach(@Nullable Object value) {
+        attachment = value;
+    }
+
+    @Override
+    public @Nullable Object attachment() {
+        return attachment;
+    }
+}

@@ -1,0 +1,239 @@
+package org.ofi4j.sim;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A simulation's clock, its events, and the turns of its parties. Only the party that has the turn touches it. */
+final class Timeline {
+    /** A wait of this length or more has no time limit. */
+    static final long ENDLESS = TimeUnit.DAYS.toNanos(3650);
+
+    private static final int BRISK_POLLS = 64;
+    private static final long LONGEST_POLL = 1_000_000;
+
+    final SplittableRandom random;
+    /** Faults that are still to come or to end, any of which may get things going again. */
+    int pendingFaults;
+
+    private final TreeSet<Event> events = new TreeSet<>();
+    private final List<Party> parties = new ArrayList<>();
+    private final List<Party> runnable = new ArrayList<>();
+    private final LongSupplier longestTimeout;
+    private final long seed;
+    private volatile Party current = new Party("main");
+    private @Nullable Consumer<String> trace;
+    private long now = 1;
+    private long serial;
+    private long lastProgress;
+    private int timedWaits;
+    private int idlePolls;
+
+    record Event(long time, long serial, Runnable action) implements Comparable<Event> {
+        @Override
+        public int compareTo(Event other) {
+            return time != other.time ? Long.compare(time, other.time) : Long.compare(serial, other.serial);
+        }
+    }
+
+    Timeline(long seed, LongSupplier longestTimeout) {
+        this.seed = seed;
+        this.longestTimeout = longestTimeout;
+        random = new SplittableRandom(seed);
+        parties.add(current);
+    }
+
+    long now() {
+        return now;
+    }
+
+    /** The calling party. */
+    Party self() {
+        Party party = current;
+        if (!Thread.currentThread().equals(party.thread)) {
+            throw new IllegalStateException("the simulation does not know the thread '"
+                    + Thread.currentThread().getName() + "': only the thread that made it and those from"
+                    + " Simulation.spawn or Domain.scheduler().spawn may use it");
+        }
+        return party;
+    }
+
+    void traceTo(Consumer<String> lines) {
+        trace = lines;
+    }
+
+    void trace(String who, Supplier<String> what) {
+        if (trace != null) {
+            trace.accept(now + " " + who + " " + what.get());
+        }
+    }
+
+    Event at(long time, Runnable action) {
+        Event event = new Event(Math.max(time, now), serial++, action);
+        events.add(event);
+        return event;
+    }
+
+    void cancel(@Nullable Event event) {
+        if (event != null) {
+            events.remove(event);
+        }
+    }
+
+    /** Something has happened that a program can see. */
+    void noteProgress() {
+        lastProgress = now;
+        idlePolls = 0;
+    }
+
+    /** Lets the time of one poll pass. Polls that find nothing to do take longer and longer, up to the next event. */
+    void tick() {
+        long step = 200 + random.nextInt(800);
+        if (++idlePolls > BRISK_POLLS && runnable.isEmpty()) {
+            long stretched = Math.min(step << Math.min((idlePolls - BRISK_POLLS) / 8, 12), LONGEST_POLL);
+            step = events.isEmpty() ? stretched : Math.max(step, Math.min(stretched, events.first().time - now));
+        }
+        long end = now + step;
+        while (!events.isEmpty() && events.first().time <= end) {
+            runNext();
+        }
+        now = end;
+    }
+
+    private void runNext() {
+        Event event = requireNonNull(events.pollFirst());
+        now = event.time;
+        event.action.run();
+    }
+
+    /** A point where another party may get the turn. */
+    void mayYield(Party self) {
+        if (!runnable.isEmpty() && random.nextInt(4) == 0) {
+            runnable.add(self);
+            passTurn(self);
+        }
+    }
+
+    /** Says what the calling party's next waits are for, and whether they have a limit. */
+    void describeWait(long nanos, Supplier<String> what) {
+        Party self = self();
+        self.timed = nanos < ENDLESS;
+        self.waitsFor = what;
+    }
+
+    /** Gives up the turn until {@link #wake} or the deadline. */
+    void await(long deadline) throws InterruptedException {
+        Party self = self();
+        if (!Thread.currentThread().isInterrupted()) {
+            Event timer = deadline - now >= ENDLESS ? null : at(deadline, () -> wake(self));
+            self.waiting = true;
+            timedWaits += self.timed ? 1 : 0;
+            passTurn(self);
+            cancel(timer);
+        }
+        String deadlock = self.deadlock;
+        self.deadlock = null;
+        if (deadlock != null) {
+            throw new DeadlockException(deadlock);
+        }
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+
+    void wake(Party party) {
+        if (party.waiting) {
+            party.waiting = false;
+            if (party.timed) {
+                timedWaits--;
+                lastProgress = now;
+            }
+            runnable.add(party);
+        }
+    }
+
+    /** Starts a party, which runs when its turn comes. */
+    Party spawn(String name, Runnable body) {
+        self();
+        Party party = new Party(name);
+        party.thread = new Thread("ofi4j-sim: " + name) {
+            @Override
+            public void run() {
+                party.turn.acquireUninterruptibly();
+                try {
+                    body.run();
+                } finally {
+                    trace(name, () -> "ends");
+                    parties.remove(party);
+                    noteProgress();
+                    passTurn(null);
+                }
+            }
+
+            @Override
+            public void interrupt() {
+                super.interrupt();
+                if (Thread.currentThread().equals(current.thread)) {
+                    wake(party);
+                }
+            }
+        };
+        party.thread.setDaemon(true);
+        party.thread.start();
+        parties.add(party);
+        runnable.add(party);
+        return party;
+    }
+
+    private void passTurn(@Nullable Party self) {
+        while (runnable.isEmpty()) {
+            if (isStuck()) {
+                declareDeadlock();
+            } else {
+                runNext();
+            }
+        }
+        Collections.swap(runnable, random.nextInt(runnable.size()), runnable.size() - 1);
+        Party next = runnable.remove(runnable.size() - 1);
+        if (!next.equals(self)) {
+            trace(next.name, () -> "runs");
+            current = next;
+            next.turn.release();
+            if (self != null) {
+                self.turn.acquireUninterruptibly();
+            }
+        }
+    }
+
+    /** Events alone do not show life: a send to a peer with no receive is retried for ever. */
+    private boolean isStuck() {
+        long quiet = now - lastProgress;
+        return events.isEmpty()
+                || (timedWaits == 0
+                        && pendingFaults == 0
+                        && quiet > TimeUnit.MINUTES.toNanos(1)
+                        && quiet > 2 * longestTimeout.getAsLong());
+    }
+
+    private void declareDeadlock() {
+        String text = "deadlock with seed " + seed + ": every party waits with no time limit, and nothing can progress"
+                + parties.stream()
+                        .map(party -> "\n  " + party.name + " waits for " + party.waitsFor.get())
+                        .collect(Collectors.joining());
+        noteProgress();
+        for (Party party : parties) {
+            party.deadlock = text;
+            wake(party);
+        }
+    }
+}
