@@ -17,3 +17,7 @@ target_compile_options(ofi4j-soft-device PRIVATE -fno-semantic-interposition)
 target_link_options(ofi4j-soft-device PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-Bsymbolic LINKER:-z,nodelete)
 set_property(TARGET ofi4j-soft-device PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+if(BUILD_TESTING)
+  add_subdirectory(test)
+endif()
