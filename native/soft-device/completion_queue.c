@@ -2,6 +2,7 @@
 #include "transport.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -9,6 +10,8 @@
 
 /* A new entry may change places with one of this many unread ones. */
 enum { SWAP_DEPTH = 3 };
+/* Unlike an adapter, the peer's device needs a processor, and may be waiting for that of a thread that spins. */
+enum { EMPTY_POLLS_BEFORE_YIELD = 256 };
 
 /* The descriptor is an eventfd in semaphore mode, with one count for each queue in `announced`. */
 struct channel {
@@ -139,7 +142,12 @@ static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes)
         peers_transmit(false);
     }
     int result = take_entry(queue);
+    queue->empty_polls = result ? queue->empty_polls + 1 : 0;
+    bool yield = result && queue->empty_polls % EMPTY_POLLS_BEFORE_YIELD == 0;
     device_leave();
+    if (yield) {
+        sched_yield();
+    }
     return result;
 }
 

@@ -7,7 +7,7 @@
 
 #undef ibv_query_port
 
-enum { AMAZON = 0x1d0f, PART = 0xefa2, WIDTH_4X = 2, SPEED_25_GBPS = 32, LINK_UP = 5 };
+enum { AMAZON = 0x1d0f, OLDEST_PART = 0xefa0, WIDTH_4X = 2, SPEED_25_GBPS = 32, LINK_UP = 5 };
 
 struct ibv_device **ibv_get_device_list(int *count)
 {
@@ -92,7 +92,8 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
     *attributes = (struct ibv_device_attr){
         .fw_ver = "0.0.0.0",
         .vendor_id = AMAZON,
-        .vendor_part_id = PART,
+        /* The provider aborts if a part lacks the RDMA of its generation. */
+        .vendor_part_id = OLDEST_PART + device.rdma,
         .max_mr_size = REGION_MAX,
         .page_size_cap = 4096,
         /* The provider indexes a table of this size by queue pair number. */

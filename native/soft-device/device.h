@@ -120,7 +120,7 @@ struct completion_queue {
     struct efadv_cq efa;
     struct list entries, in_channel;
     struct entry current; /* a copy, since the lock is free between start_poll and end_poll */
-    uint32_t current_qp, unsolicited, users;
+    uint32_t current_qp, unsolicited, users, empty_polls;
     bool armed;
 };
 

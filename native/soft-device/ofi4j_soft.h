@@ -14,6 +14,7 @@ extern "C" {
  * Call it before libfabric's first fi_getinfo. `rdma` is "all", "read" or "none"; a null argument is the default.
  * Returns NULL, or the cause, which is valid until this thread's next call. Repeating it with other values is an error.
  * Repeating it with the same ones brings the tree back, for a further copy of libfabric.
+ * Repeating it with the same values makes the tree again, for a further copy of libfabric.
  * Without it, the first ibv_get_device_list starts the device from the OFI4J_SOFT_* variables.
  */
 const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma);

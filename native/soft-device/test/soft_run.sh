@@ -49,7 +49,7 @@ grep -qx ' *fabric: efa-direct' <<<"$fabrics" || fail "fi_info lacks efa-direct"
 
 ping_pong 4k -e rdm -c
 ping_pong 4k -e dgram -c
-for rdma in all none; do
+for rdma in all read none; do
     OFI4J_SOFT_RDMA=$rdma ping_pong 1m -e rdm -m tagged
 done
 
