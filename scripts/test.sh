@@ -56,6 +56,7 @@ run_every_check() {
     locked build_strictly
 
     check "shell scripts" check_scripts
+    check "launcher" scripts/launcher_test.sh
     check "C format" check_c_format
     check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
     check "Java static checks and tests" locked check_java

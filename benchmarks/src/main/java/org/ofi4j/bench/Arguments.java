@@ -10,37 +10,12 @@ import picocli.CommandLine.TypeConversionException;
 /** Reads sizes and socket addresses from the command line. */
 final class Arguments {
     static final long LARGEST_SIZE = 1L << 30;
+    static final int LARGEST_PORT = 65535;
 
     private static final Pattern SIZE = Pattern.compile("(\\d{1,10})([KMG]?)");
-    private static final Pattern ADDRESS = Pattern.compile("(?:([^:]+):)?(\\d{1,5})");
-    private static final Pattern BIND = Pattern.compile(",\\s*bind\\s*=\\s*([\\d.]+)");
-    private static final int LARGEST_PORT = 65535;
+    private static final Pattern ADDRESS = Pattern.compile("([^:]+):(\\d{1,5})");
 
     private Arguments() {}
-
-    /** Gives an address without a host the one that the target binds to, which is loopback unless it says otherwise. */
-    static InetSocketAddress orBindAddress(InetSocketAddress address, String target) {
-        Matcher bind = BIND.matcher(target);
-        return address.isUnresolved()
-                ? new InetSocketAddress(bind.find() ? bind.group(1) : "127.0.0.1", address.getPort())
-                : address;
-    }
-
-    private static InetSocketAddress address(String text, boolean needsHost) {
-        Matcher parts = ADDRESS.matcher(text);
-        if (!parts.matches() || Integer.parseInt(parts.group(2)) > LARGEST_PORT || (needsHost && parts.group(1) == null)) {
-            throw new TypeConversionException("'" + text + "' is not " + (needsHost ? "HOST:PORT" : "[HOST:]PORT"));
-        }
-        int port = Integer.parseInt(parts.group(2));
-        if (parts.group(1) == null) {
-            return InetSocketAddress.createUnresolved("", port);
-        }
-        InetSocketAddress address = new InetSocketAddress(parts.group(1), port);
-        if (address.isUnresolved()) {
-            throw new TypeConversionException("the host " + parts.group(1) + " is unknown");
-        }
-        return address;
-    }
 
     /** Bytes, or with K, M or G that many KiB, MiB or GiB. */
     static final class Size implements ITypeConverter<Long> {
@@ -58,18 +33,19 @@ final class Arguments {
         }
     }
 
-    /** Without a host the result is unresolved; see {@link #orBindAddress}. */
-    static final class Listen implements ITypeConverter<InetSocketAddress> {
-        @Override
-        public InetSocketAddress convert(String text) {
-            return address(text, false);
-        }
-    }
-
+    /** HOST:PORT. */
     static final class Connect implements ITypeConverter<InetSocketAddress> {
         @Override
         public InetSocketAddress convert(String text) {
-            return address(text, true);
+            Matcher parts = ADDRESS.matcher(text);
+            if (!parts.matches() || Integer.parseInt(parts.group(2)) > LARGEST_PORT) {
+                throw new TypeConversionException("'" + text + "' is not HOST:PORT");
+            }
+            InetSocketAddress address = new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
+            if (address.isUnresolved()) {
+                throw new TypeConversionException("the host " + parts.group(1) + " is unknown");
+            }
+            return address;
         }
     }
 }

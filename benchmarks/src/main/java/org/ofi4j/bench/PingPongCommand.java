@@ -14,6 +14,7 @@ import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Limit;
+import org.ofi4j.spi.Target;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -60,13 +61,16 @@ final class PingPongCommand implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "S", description = "The length of a round. Default: 0.5.")
     double seconds = 0.5;
 
-    @Option(
-            names = "--listen",
-            converter = Arguments.Listen.class,
-            paramLabel = "[HOST:]PORT",
-            description = "Is the second party of one run. HOST is by default the target's bind address.")
+    @Option(names = "--listen", paramLabel = "PORT", description = "Serves the second party for one run from elsewhere.")
     @Nullable
-    InetSocketAddress listen;
+    Integer listen;
+
+    @Option(
+            names = "--address",
+            paramLabel = "IPV4",
+            description = "Where to listen. Default: the target's bind=, else loopback.")
+    @Nullable
+    String address;
 
     @Option(
             names = "--connect",
@@ -106,6 +110,10 @@ final class PingPongCommand implements Callable<Integer> {
         require(rounds >= FEWEST_ROUNDS && rounds <= MOST_ROUNDS, "--rounds must be from 5 to 1000, not " + rounds);
         require(seconds > 0 && seconds <= MOST_SECONDS, "--seconds must be above 0 and at most 60, not " + seconds);
         require(listen == null || connect == null, "give --listen on one host and --connect on the other, not both");
+        require(
+                listen == null || (listen >= 0 && listen <= Arguments.LARGEST_PORT),
+                "--listen takes a port from 0 to 65535, not " + listen);
+        require(address == null || listen != null, "--address belongs to --listen");
         require(listen == null || json == null, "--json belongs to the side that has --connect");
         require(versus == null || (listen == null && connect == null), "--versus runs on one host only");
         if (json != null) {
@@ -122,9 +130,10 @@ final class PingPongCommand implements Callable<Integer> {
         }
     }
 
-    private void serve(Domain domain, InetSocketAddress address) throws IOException {
+    private void serve(Domain domain, int port) throws IOException {
+        Target binding = Target.parse(address == null ? target : Target.parse(target).name() + ",bind=" + address);
         try (Control control = Control.await(
-                Arguments.orBindAddress(address, target), command.commandLine().getErr())) {
+                new InetSocketAddress(binding.bind(), port), command.commandLine().getOut())) {
             Echo.serve(domain, control);
         }
     }

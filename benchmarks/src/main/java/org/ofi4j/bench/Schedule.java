@@ -13,6 +13,8 @@ record Schedule(int rounds, Duration round) {
     private static final int WARM_UP_ROUNDS = 6;
     /** It is cut into short trials, so that the JIT compiles whole methods, their ends included. */
     private static final int TRIALS_IN_A_WARM_UP_ROUND = 10;
+    /** Fewer would time little but the start of a trial. */
+    private static final int FEWEST_TRIPS = 8;
 
     Result run(long size, Contestant ours, @Nullable Contestant theirs) throws IOException {
         int ourTrips = warmUp(ours, size);
@@ -33,11 +35,11 @@ record Schedule(int rounds, Duration round) {
         // The first trip makes the connection, which says nothing about the rest.
         contestant.run(size, 1);
         long end = System.nanoTime() + WARM_UP_ROUNDS * round.toNanos();
-        int trips = 1;
+        int trips = FEWEST_TRIPS;
         do {
             double tripNanos =
-                    2 * contestant.run(size, Math.max(1, trips / TRIALS_IN_A_WARM_UP_ROUND)).meanNanos();
-            trips = (int) Math.max(1, Math.min(Contestant.MOST_TRIPS, (double) round.toNanos() / tripNanos));
+                    2 * contestant.run(size, Math.max(FEWEST_TRIPS, trips / TRIALS_IN_A_WARM_UP_ROUND)).meanNanos();
+            trips = (int) Math.max(FEWEST_TRIPS, Math.min(Contestant.MOST_TRIPS, (double) round.toNanos() / tripNanos));
         } while (System.nanoTime() - end < 0);
         return trips;
     }

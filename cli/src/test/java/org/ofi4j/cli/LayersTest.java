@@ -1,0 +1,98 @@
+package org.ofi4j.cli;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Holds each package to what its package-info says it may call. This module is the one that sees all the others. */
+class LayersTest {
+    private static final String API = "org.ofi4j";
+    private static final JavaClasses ALL = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages(API);
+
+    /** Every layer may call itself and the API. Two dots take in the packages below. */
+    @ParameterizedTest(name = "{0} calls only {1}")
+    @CsvSource({
+        "spi,                 spi",
+        "emulation..,         spi",
+        "emulation.link..,    spi",
+        "emulation.device,    spi emulation.link",
+        "emulation.fabric,    spi emulation.link emulation.device",
+        "emulation.direct,    spi emulation.link emulation.device emulation.fabric",
+        "emulation.rdm,       spi emulation.link emulation.device emulation.fabric",
+        "bridge..,            spi",
+        "conformance..,       spi",
+        "conformance.rules,   spi conformance.fixture conformance.remote",
+        "conformance.fixture, spi conformance.remote",
+        "conformance.remote,  spi",
+        "conformance.report,  conformance.report",
+        "bench..,             spi",
+        "cli..,               bench conformance.runner"
+    })
+    void aLayerCallsOnlyThoseBelowIt(String layer, String below) {
+        String[] allowed = Arrays.stream((layer + " " + below).split(" "))
+                .map(name -> API + "." + name)
+                .toArray(String[]::new);
+        noClasses()
+                .that()
+                .resideInAPackage(API + "." + layer)
+                .should()
+                .dependOnClassesThat(resideInAPackage(API + ".*..")
+                        .and(DescribedPredicate.not(resideInAnyPackage(allowed))))
+                .check(ALL);
+    }
+
+    @Test
+    void theApiNeedsOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAnyPackage(API, API + ".spi")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(API, API + ".spi", "java..", "jdk.jfr..", "org.jspecify..")
+                .check(ALL);
+    }
+
+    @ParameterizedTest(name = "only {1} calls {0}")
+    @CsvSource({"io.netty.., emulation.link..", "org.bytedeco.., bridge.."})
+    void aLibraryStaysInItsLayer(String library, String layer) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(API + "." + layer)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(ALL);
+    }
+
+    @Test
+    void nothingAboveTheLinkReadsAClockOrStartsAThread() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..emulation.device", "..emulation.fabric", "..emulation.direct", "..emulation.rdm")
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .callMethod(Thread.class, "start")
+                .orShould()
+                .callMethod(Thread.class, "sleep", long.class)
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(LockSupport.class)
+                .check(ALL);
+    }
+}
