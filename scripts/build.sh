@@ -66,7 +66,8 @@ class_path() {
 build_java() {
     have "$java" || refuse "cannot find $java: install a JDK, 17 or later, or correct JAVA_HOME"
     if [[ -f $root/cli/target/classpath.txt && -d $root/cli/target/classes ]] &&
-        ! is_stale "$build/java.stamp" "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main; then
+        ! is_stale "$build/java.stamp" "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main \
+            "$root"/docs/rules.md; then
         return
     fi
     have mvn || refuse "cannot find mvn: install Maven, which builds ofi4j on first use"

@@ -42,6 +42,7 @@ age() {
 
 launch info
 expect "no JDK" 2 "" "*install a JDK*"
+# shellcheck disable=SC2016 # the stand-in expands it
 stand_in java 'printf "[%s]" "${@:3}"; exit 3'
 launch info
 expect "no Maven" 2 "" "*install Maven*"

@@ -10,18 +10,27 @@ conformance_runs=(
     ""
 )
 
+# The arguments of each run between two network namespaces.
+two_host_runs=(
+    "java:efa soft:efa --rules MSG,TAG,RMA,SRX,PEER"
+    "soft:efa-direct soft:efa-direct --rules MSG,RMA,RNR,ABORT-3"
+)
+
 summary=()
 failures=0
 
-# check NAME COMMAND...
+# check NAME COMMAND...: exit code 77 says that the check cannot run here, which CI does not accept.
 check() {
-    local started=$SECONDS outcome=ok
+    local started=$SECONDS outcome=ok code=0
     note "checking: $1"
-    if ! "${@:2}"; then
+    "${@:2}" || code=$?
+    if ((code == 77)) && [[ ${CI-} != true ]]; then
+        outcome=SKIPPED
+    elif ((code != 0)); then
         outcome=FAILED
         failures=$((failures + 1))
     fi
-    summary+=("$(printf '%-6s %4d s  %s' $outcome $((SECONDS - started)) "$1")")
+    summary+=("$(printf '%-7s %4d s  %s' $outcome $((SECONDS - started)) "$1")")
 }
 
 check_scripts() {
@@ -64,6 +73,10 @@ run_every_check() {
     for run in "${conformance_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "conformance $run" "$root/ofi4j" conformance "${arguments[@]}"
+    done
+    for run in "${two_host_runs[@]}"; do
+        read -ra arguments <<<"$run"
+        check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"
     done
 
     printf '%s\n' "" "${summary[@]}"

@@ -16,7 +16,7 @@ if [[ ${2-} != inside ]]; then
     fi
     if ! unshare --user --map-root-user --net true; then
         echo "skipped: this system does not allow a network namespace"
-        exit 77
+        [[ ${CI-} == true ]] && exit 1 || exit 77
     fi
     exec unshare --user --map-root-user --net bash "$0" "$launcher" inside
 fi
