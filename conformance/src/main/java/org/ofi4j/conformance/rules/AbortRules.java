@@ -1,21 +1,22 @@
 package org.ofi4j.conformance.rules;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
-import org.ofi4j.conformance.fixture.Block;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Limit;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
 import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.function.Predicate;
 import org.ofi4j.Region;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Spared;
-import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.ofi4j.conformance.rules.AbortRun.Lane;
 import org.ofi4j.conformance.rules.AbortRun.Round;
 import org.ofi4j.conformance.rules.AbortRun.Side;
@@ -27,9 +28,11 @@ final class AbortRules extends RuleGroup {
     private static final List<Integer> SIZES = List.of(64, 4 * KIB, 64 * KIB, LONG, MIB, 10 * MIB);
 
     private static Stream<Arguments> matrix(Predicate<Transfer> wanted, int smallest) {
-        return Stream.of(Transfer.values()).filter(wanted).flatMap(transfer -> SIZES.stream()
-                .filter(size -> size >= smallest)
-                .flatMap(size -> Stream.of(1, 4).map(endpoints -> Arguments.of(transfer, size, endpoints))));
+        return Stream.of(Transfer.values())
+                .filter(wanted)
+                .flatMap(transfer -> SIZES.stream()
+                        .filter(size -> size >= smallest)
+                        .flatMap(size -> Stream.of(1, 4).map(endpoints -> Arguments.of(transfer, size, endpoints))));
     }
 
     static Stream<Arguments> all() {
@@ -50,9 +53,10 @@ final class AbortRules extends RuleGroup {
     }
 
     static Stream<Arguments> sides() {
-        return Stream.of(Side.values()).flatMap(side -> Stream.of(Transfer.WRITE, Transfer.READ, Transfer.SEND)
-                .filter(transfer -> side == Side.INITIATOR || transfer.isRma())
-                .flatMap(transfer -> SIZES.stream().map(size -> Arguments.of(side, transfer, size))));
+        return Stream.of(Side.values())
+                .flatMap(side -> Stream.of(Transfer.WRITE, Transfer.READ, Transfer.SEND)
+                        .filter(transfer -> side == Side.INITIATOR || transfer.isRma())
+                        .flatMap(transfer -> SIZES.stream().map(size -> Arguments.of(side, transfer, size))));
     }
 
     static List<Integer> sizes() {
@@ -180,7 +184,9 @@ final class AbortRules extends RuleGroup {
                         .map(length -> run.post(lane, run.local.slice(0, length)))
                         .toList();
                 run.until("the later messages " + later, () -> later.stream().allMatch(run::arrived));
-                assertThat(later.stream().map(number -> run.arrivalsOf(number).get(0).context()).toList())
+                assertThat(later.stream()
+                                .map(number -> run.arrivalsOf(number).get(0).context())
+                                .toList())
                         .as("the receives that the later messages matched")
                         .isSorted();
                 run.finish();
@@ -228,7 +234,8 @@ final class AbortRules extends RuleGroup {
         fixture.release();
         run.local.close();
         run.remote.close();
-        assertThat(Stream.concat(run.regions.stream(), Stream.of(run.local, run.remote)).map(Block::region))
+        assertThat(Stream.concat(run.regions.stream(), Stream.of(run.local, run.remote))
+                        .map(Block::region))
                 .as("the regions after the teardown")
                 .allMatch(Region::isReleased, "released");
         run.lanes.get(0).a().inbox().close();

@@ -1,27 +1,29 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Party;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
-import org.ofi4j.conformance.fixture.Block;
-import java.util.function.BooleanSupplier;
 import java.util.Collections;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.conformance.fixture.Fixture;
-import org.ofi4j.Guard;
 import java.util.HashSet;
-import org.ofi4j.conformance.fixture.Inbox;
 import java.util.List;
 import java.util.Locale;
-import org.ofi4j.Operation;
-import org.ofi4j.OperationKind;
 import java.util.Optional;
-import org.ofi4j.Peer;
-import org.ofi4j.conformance.fixture.Port;
 import java.util.Random;
 import java.util.Set;
-import org.ofi4j.conformance.fixture.Spared;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.Guard;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Fixture;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Party;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.conformance.fixture.Spared;
+
 /**
  * Transfers from A to B whose regions are closed while they are under way, as in libfabric's {@code mr_abort} test. All
  * regions of a side lie over one allocation. It fails as soon as a transmit gets a second entry, or none.
@@ -80,8 +82,12 @@ final class AbortRun {
         this.transfer = transfer;
         this.side = side;
         window = size <= 4 * RuleGroup.KIB ? 32 : size <= RuleGroup.LONG ? 16 : 8;
-        local = transfer == Transfer.READ ? fixture.a().blank(size) : fixture.a().filled(size);
-        remote = transfer == Transfer.READ ? fixture.b().filled(size) : fixture.b().blank(size);
+        local = transfer == Transfer.READ
+                ? fixture.a().blank(size)
+                : fixture.a().filled(size);
+        remote = transfer == Transfer.READ
+                ? fixture.b().filled(size)
+                : fixture.b().blank(size);
         atA = fixture.a().inbox();
         atB = fixture.b().inbox();
         for (int i = 0; i < endpoints; i++) {
@@ -253,7 +259,10 @@ final class AbortRun {
 
     /** Fails if any transmit so far ended otherwise than in a success or in one of these errors. */
     void assertOutcomes(String... errors) {
-        assertThat(transmits.stream().filter(event -> !event.ok()).map(Event::outcome).distinct())
+        assertThat(transmits.stream()
+                        .filter(event -> !event.ok())
+                        .map(Event::outcome)
+                        .distinct())
                 .as("the errors of the transmits")
                 .isSubsetOf(errors);
     }

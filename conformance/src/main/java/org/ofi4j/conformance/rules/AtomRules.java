@@ -1,25 +1,26 @@
 package org.ofi4j.conformance.rules;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
-import org.junit.jupiter.api.BeforeEach;
-import org.ofi4j.conformance.fixture.Block;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.stream.LongStream;
 import org.ofi4j.Operation;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Port;
-import java.util.Random;
-import org.ofi4j.conformance.fixture.Task;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** ATOM: atomics. */
 final class AtomRules extends RuleGroup {
     private static final AtomicType INT64 = AtomicType.INT64;
@@ -40,7 +41,9 @@ final class AtomRules extends RuleGroup {
     }
 
     private int limit(AtomicOperation verb, AtomicType type) {
-        return Math.min(fixture.a().domain().atomicLimit(verb, type), fixture.b().domain().atomicLimit(verb, type));
+        return Math.min(
+                fixture.a().domain().atomicLimit(verb, type),
+                fixture.b().domain().atomicLimit(verb, type));
     }
 
     /** Runs one atomic on random elements, and compares the target and what was fetched with the model. */
@@ -54,12 +57,17 @@ final class AtomRules extends RuleGroup {
         if (verb.compares()) {
             operation.compareWith(AtomicModel.block(a, type, comparands).region(), 0);
         }
-        a.run(fetch ? operation.fetchInto(fetched.region(), 0) : operation.deliveryComplete()).assertOk();
+        a.run(fetch ? operation.fetchInto(fetched.region(), 0) : operation.deliveryComplete())
+                .assertOk();
         long[] expected = new long[count];
         Arrays.setAll(expected, i -> AtomicModel.apply(verb, type, old[i], operands[i], comparands[i]));
-        assertThat(AtomicModel.values(target, type)).as("%d elements after %s", count, verb).isEqualTo(expected);
+        assertThat(AtomicModel.values(target, type))
+                .as("%d elements after %s", count, verb)
+                .isEqualTo(expected);
         if (fetch) {
-            assertThat(AtomicModel.values(fetched, type)).as("what %s fetched", verb).isEqualTo(old);
+            assertThat(AtomicModel.values(fetched, type))
+                    .as("what %s fetched", verb)
+                    .isEqualTo(old);
         }
     }
 
@@ -125,7 +133,8 @@ final class AtomRules extends RuleGroup {
         fixture.require(Feature.ORDERED_ATOMICS);
         int count = 100;
         Block target = b.blank(8);
-        Block numbers = AtomicModel.block(a, INT64, LongStream.rangeClosed(1, count).toArray());
+        Block numbers =
+                AtomicModel.block(a, INT64, LongStream.rangeClosed(1, count).toArray());
         Block fetched = a.filled(numbers.size());
         for (int i = 0; i < count; i++) {
             a.post(atomic(toB, AtomicOperation.WRITE, INT64, numbers.part(i, 8), target)

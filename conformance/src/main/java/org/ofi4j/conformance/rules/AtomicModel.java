@@ -1,12 +1,13 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.AtomicOperation;
-import org.ofi4j.AtomicType;
-import org.ofi4j.conformance.fixture.Block;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.LongStream;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Port;
+
 /**
  * What atomics must compute, for small whole numbers. Every type holds them exactly; an unsigned one holds the negative
  * ones as its largest values.

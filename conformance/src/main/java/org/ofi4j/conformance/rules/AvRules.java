@@ -1,29 +1,32 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.Address;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.util.Arrays;
-import org.ofi4j.conformance.fixture.Block;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.Address;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.List;
 import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
 import org.ofi4j.conformance.fixture.Spared;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** AV: an endpoint's table of peers. The API has handles where libfabric has indexes. */
 final class AvRules extends RuleGroup {
     @Test
     void av1_eachHandleKeepsItsAddress() {
         Port hub = fixture.a().port();
         Inbox shared = fixture.b().inbox();
-        List<Port> others = Stream.generate(() -> shared.port(Port.options())).limit(3).toList();
+        List<Port> others =
+                Stream.generate(() -> shared.port(Port.options())).limit(3).toList();
         others.forEach(other -> other.peer(hub));
         for (Port other : others) {
             assertThat(hub.peer(other).address()).isEqualTo(other.endpoint().address());

@@ -1,17 +1,19 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.Counter;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.Counter;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
-import java.util.List;
 import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.ofi4j.conformance.fixture.Port;
 import org.ofi4j.conformance.fixture.Task;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** CNTR: counters. They are A's. */
 final class CntrRules extends RuleGroup {
     private static final Duration FOR_EVER = Duration.ofSeconds(-1);
@@ -108,7 +110,8 @@ final class CntrRules extends RuleGroup {
         Counter counter = connectCounting(OperationKind.RECEIVE);
         Duration timeout = Duration.ofMillis(100);
         long start = System.nanoTime();
-        assertThat(fixture.background("the wait", () -> counter.await(1, timeout)).result())
+        assertThat(fixture.background("the wait", () -> counter.await(1, timeout))
+                        .result())
                 .as("the wait below the threshold")
                 .isFalse();
         assertThat(Duration.ofNanos(System.nanoTime() - start)).as("its time").isGreaterThanOrEqualTo(timeout);
@@ -117,7 +120,8 @@ final class CntrRules extends RuleGroup {
     @Test
     void cntr3_aFailureEndsAWait() {
         Counter counter = connectCounting(OperationKind.RECEIVE);
-        Task<Boolean> wait = fixture.background("the wait", () -> counter.await(1, FOR_EVER)).assertBlocked();
+        Task<Boolean> wait =
+                fixture.background("the wait", () -> counter.await(1, FOR_EVER)).assertBlocked();
         truncateAtA();
         assertRefused(ErrorCode.EAVAIL, wait::result);
     }

@@ -1,26 +1,28 @@
 package org.ofi4j.conformance.rules;
 
-import java.util.ArrayList;
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.FabricException;
-import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.stream.IntStream;
-import org.ofi4j.Limit;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.Peer;
-import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.QueueOptions;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.QueueOptions;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Port;
+
 /** CQ: reading a queue. A is the reader. */
 final class CqRules extends RuleGroup {
     /** Polls A's queue by hand, never for more than a limit, until it has given some entries. */
@@ -65,7 +67,9 @@ final class CqRules extends RuleGroup {
         assumeFalse(
                 fixture.a().has(Feature.EFA) && !fixture.a().has(Feature.UNEXPECTED_MESSAGES),
                 "this fabric's queue is the device's own, which is not protected");
-        connect(fixture.a().inbox(new QueueOptions().size(4)).port(Port.options()), fixture.b().port());
+        connect(
+                fixture.a().inbox(new QueueOptions().size(4)).port(Port.options()),
+                fixture.b().port());
         a.inbox().polling(Inbox.Polling.DRIVE);
         Block sink = a.blank(64);
         Block message = b.filled(64);
@@ -75,7 +79,9 @@ final class CqRules extends RuleGroup {
         try {
             assertEachOnce(read(32, 8), 32);
         } catch (FabricException overrun) {
-            assertThat(overrun.code()).as("the code of: %s", overrun.getMessage()).isEqualTo(ErrorCode.EOVERRUN);
+            assertThat(overrun.code())
+                    .as("the code of: %s", overrun.getMessage())
+                    .isEqualTo(ErrorCode.EOVERRUN);
             assertRefused(ErrorCode.EOVERRUN, () -> a.inbox().poll(8));
         }
     }
@@ -97,7 +103,11 @@ final class CqRules extends RuleGroup {
         leaving.close();
         List<Event> events = read(8, 3);
         assertEachOnce(events, 8);
-        assertThat(events).as("the entries").allMatch(Event::ok).extracting(Event::endpoint).containsOnly(a.endpoint());
+        assertThat(events)
+                .as("the entries")
+                .allMatch(Event::ok)
+                .extracting(Event::endpoint)
+                .containsOnly(a.endpoint());
     }
 
     @Test
@@ -137,7 +147,9 @@ final class CqRules extends RuleGroup {
         onEfa();
         Inbox transmits = fixture.a().inbox();
         Inbox receives = fixture.a().inbox();
-        introduce(transmits.port(Port.options().receiveQueue(receives.queue())), fixture.b().port());
+        introduce(
+                transmits.port(Port.options().receiveQueue(receives.queue())),
+                fixture.b().port());
         transmits.polling(transmitQueue ? Inbox.Polling.DRIVE : Inbox.Polling.NONE);
         receives.polling(transmitQueue ? Inbox.Polling.NONE : Inbox.Polling.DRIVE);
         a.post(a.blank(LONG).receive().context(1));
@@ -155,7 +167,8 @@ final class CqRules extends RuleGroup {
         onEfaDirect();
         connect();
         assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(a.blank(64).receive().tag(1)));
-        assertRefused(ErrorCode.EOPNOTSUPP, () -> b.post(b.filled(64).sendTo(toA).tag(1)));
+        assertRefused(
+                ErrorCode.EOPNOTSUPP, () -> b.post(b.filled(64).sendTo(toA).tag(1)));
         a.post(a.blank(64).receive().context(1));
         b.run(b.filled(64).sendTo(toA)).assertOk();
         assertThat(a.expect(1).tagged()).as("whether the entry is tagged").isFalse();

@@ -1,35 +1,36 @@
 package org.ofi4j.conformance.rules;
 
-import java.util.function.BiConsumer;
-import org.junit.jupiter.params.provider.Arguments;
-import java.util.ArrayDeque;
-import org.ofi4j.conformance.fixture.Block;
-import java.util.function.Consumer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Deque;
-import java.time.Duration;
-import org.ofi4j.EndpointOptions;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import org.ofi4j.Limit;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.ofi4j.Operation;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.Peer;
-import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.Region;
-import org.ofi4j.Statistic;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.Region;
+import org.ofi4j.Statistic;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Port;
+
 /** FLOW: back pressure and batches. */
 final class FlowRules extends RuleGroup {
     private static final int DEEPEST = 4096;
@@ -47,17 +48,23 @@ final class FlowRules extends RuleGroup {
     @CsvSource({"8, 64", DEEPEST + ", 64", "512, 65536"})
     void flow1_aRefusedTransmitHasNoEffect(int most, int size) {
         requireWithin(Limit.MESSAGE_SIZE, size);
-        int depth = (int) Math.min(most, Math.min(fixture.limit(Limit.TRANSMIT_DEPTH), fixture.limit(Limit.RECEIVE_DEPTH)));
+        int depth =
+                (int) Math.min(most, Math.min(fixture.limit(Limit.TRANSMIT_DEPTH), fixture.limit(Limit.RECEIVE_DEPTH)));
         connect(Port.options().transmitDepth(depth), Port.options().receiveDepth(depth));
         Block message = a.filled(size);
         Block sink = b.blank(size);
         IntStream.range(0, depth).forEach(i -> b.post(sink.receive()));
         int accepted = fill(a, depth, i -> message.sendTo(toB).data(i).context(i));
         assertEachOnce(a.expectNext(accepted), accepted);
-        assertThat(b.expectNext(accepted)).extracting(Event::data).doesNotHaveDuplicates().doesNotContain(accepted);
+        assertThat(b.expectNext(accepted))
+                .extracting(Event::data)
+                .doesNotHaveDuplicates()
+                .doesNotContain(accepted);
         b.post(sink.receive());
         fixture.assertSilence();
-        assertThat(a.endpoint().tryPost(message.sendTo(toB).data(accepted))).as("the same post now").isTrue();
+        assertThat(a.endpoint().tryPost(message.sendTo(toB).data(accepted)))
+                .as("the same post now")
+                .isTrue();
         b.inbox().next().assertOk().assertData(accepted);
     }
 
@@ -113,16 +120,19 @@ final class FlowRules extends RuleGroup {
     }
 
     static Stream<Arguments> batches() {
-        return IntStream.of(1, 17, 96).boxed().flatMap(count -> Stream.of(
-                Arguments.of(Transfer.SEND, false, count),
-                Arguments.of(Transfer.SEND, true, count),
-                Arguments.of(Transfer.WRITE_WITH_DATA, false, count)));
+        return IntStream.of(1, 17, 96)
+                .boxed()
+                .flatMap(count -> Stream.of(
+                        Arguments.of(Transfer.SEND, false, count),
+                        Arguments.of(Transfer.SEND, true, count),
+                        Arguments.of(Transfer.WRITE_WITH_DATA, false, count)));
     }
 
     @ParameterizedTest(name = "{0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
     void flow3_aBatchStartsByAFlushAtTheLatest(Transfer transfer, boolean ofReceives, int count) {
-        assertBatchEnds(transfer, ofReceives, count, (port, next) -> port.endpoint().flush());
+        assertBatchEnds(
+                transfer, ofReceives, count, (port, next) -> port.endpoint().flush());
     }
 
     @ParameterizedTest(name = "plain post: {0}, of receives: {1}, {2} posts")
@@ -146,21 +156,28 @@ final class FlowRules extends RuleGroup {
     void flow5_aFloodReachesALateReceiver() {
         onEfaFabrics();
         int count = 6400;
-        introduce(fixture.a().inbox().port(new EndpointOptions()), fixture.b().inbox().port(new EndpointOptions()));
+        introduce(
+                fixture.a().inbox().port(new EndpointOptions()),
+                fixture.b().inbox().port(new EndpointOptions()));
         Block messages = a.filled(count * 512L);
         Block sinks = b.blank(count * 512L);
         Deque<Operation> sends = new ArrayDeque<>();
-        IntStream.range(0, count).forEach(i -> sends.add(messages.part(i, 512).alias().sendTo(toB).data(i).context(i)));
+        IntStream.range(0, count)
+                .forEach(i -> sends.add(
+                        messages.part(i, 512).alias().sendTo(toB).data(i).context(i)));
         b.inbox().polling(Inbox.Polling.NONE);
         postWhatPasses(a, sends);
         fixture.pollFor(Duration.ofSeconds(5));
         b.inbox().polling(Inbox.Polling.TAKE);
         Deque<Operation> receives = new ArrayDeque<>();
-        IntStream.range(0, count).forEach(i -> receives.add(sinks.part(i, 512).receive().context(i)));
+        IntStream.range(0, count)
+                .forEach(i -> receives.add(sinks.part(i, 512).receive().context(i)));
         fixture.until("room for all posts", () -> postWhatPasses(b, receives) + postWhatPasses(a, sends) == 0);
         assertEachOnce(a.expectNext(count), count);
         List<Event> arrivals = b.expectNext(count);
-        assertThat(arrivals.stream().mapToInt(Event::data).distinct().count()).as("distinct messages").isEqualTo(count);
+        assertThat(arrivals.stream().mapToInt(Event::data).distinct().count())
+                .as("distinct messages")
+                .isEqualTo(count);
         arrivals.forEach(arrival -> sinks.part(arrival.context(), 512).assertHolds(messages.part(arrival.data(), 512)));
     }
 
@@ -180,9 +197,12 @@ final class FlowRules extends RuleGroup {
         Port stalled = fixture.b().port();
         Peer toStalled = full.meet(stalled);
         Block message = full.filled(64);
-        int accepted = fill(full, 8, i -> message.sendTo(toStalled).deliveryComplete().context(i));
+        int accepted =
+                fill(full, 8, i -> message.sendTo(toStalled).deliveryComplete().context(i));
         IntStream.range(0, 16).forEach(i -> assertDelivers(a, b, 64));
-        assertThat(full.endpoint().tryPost(message.sendTo(toStalled))).as("a post at the full endpoint").isFalse();
+        assertThat(full.endpoint().tryPost(message.sendTo(toStalled)))
+                .as("a post at the full endpoint")
+                .isFalse();
         IntStream.range(0, accepted).forEach(i -> stalled.post(stalled.blank(64).receive()));
         List<Event> sends = full.expectNext(accepted);
         assertEachOnce(sends, accepted);

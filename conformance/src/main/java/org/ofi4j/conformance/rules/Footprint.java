@@ -1,14 +1,14 @@
 package org.ofi4j.conformance.rules;
 
-import java.util.Arrays;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import java.io.UncheckedIOException;
 import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.stream.Stream;
 
 /** What this process holds, whether Java or native code allocated it. */
 final class Footprint {

@@ -1,12 +1,13 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.Access;
-import org.ofi4j.conformance.fixture.Block;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Locale;
-import org.ofi4j.conformance.fixture.Party;
+import org.ofi4j.Access;
 import org.ofi4j.RemoteRegion;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Party;
+
 /** Descriptors that lie, made from {@link RemoteRegion}'s documented bytes, to reach a provider's own checks. */
 enum Forgery {
     WRONG_KEY,
@@ -26,8 +27,9 @@ enum Forgery {
     RemoteRegion of(Party owner, Block block) {
         Access[] rights = this == MISSING_RIGHT ? new Access[0] : Access.values();
         long size = this == PAST_THE_END ? block.size() - 1 : block.size();
-        ByteBuffer fields = fields(
-                owner.domain().register(block.region(), block.offset(), size, rights).export());
+        ByteBuffer fields = fields(owner.domain()
+                .register(block.region(), block.offset(), size, rights)
+                .export());
         fields.put(RIGHTS, (byte) 3).putLong(SIZE, block.size());
         if (this == WRONG_KEY) {
             fields.putLong(KEY, fields.getLong(KEY) ^ 0x5555_5555);

@@ -1,16 +1,19 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.Feature;
 import java.io.IOException;
 import java.util.stream.IntStream;
-import org.ofi4j.Operation;
 import org.junit.jupiter.api.Test;
+import org.ofi4j.Feature;
+import org.ofi4j.Operation;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+
 /** FORK: child processes. The child is {@code cat}, which lives until its input ends. */
 final class ForkRules extends RuleGroup {
     private static Process startChild() throws IOException {
-        return new ProcessBuilder("cat").redirectOutput(ProcessBuilder.Redirect.DISCARD).start();
+        return new ProcessBuilder("cat")
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
     }
 
     private void end(Process child) throws IOException {
@@ -30,8 +33,10 @@ final class ForkRules extends RuleGroup {
         Block sinks = b.blank(16L * size);
         for (int round = 0; round < 3; round++) {
             messages.fill();
-            IntStream.range(0, 16).forEach(i -> b.post(sinks.part(i, size).receive().context(i)));
-            IntStream.range(0, 16).forEach(i -> a.post(messages.part(i, size).sendTo(toB).data(i)));
+            IntStream.range(0, 16)
+                    .forEach(i -> b.post(sinks.part(i, size).receive().context(i)));
+            IntStream.range(0, 16)
+                    .forEach(i -> a.post(messages.part(i, size).sendTo(toB).data(i)));
             end(startChild());
             a.expectNext(16);
             for (Event arrival : b.expectNext(16)) {

@@ -2,6 +2,7 @@ package org.ofi4j.conformance.rules;
 
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Port;
+
 /** A block between two margins that nothing may write. */
 record Framed(Block whole, Block block) {
     /** Odd, so that the block is not aligned. */

@@ -1,26 +1,28 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.stream.IntStream;
 import org.ofi4j.Limit;
-import java.util.List;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Party;
 import org.ofi4j.conformance.fixture.Port;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** INFO: what a fabric offers. */
 final class InfoRules extends RuleGroup {
     @Test
@@ -52,7 +54,8 @@ final class InfoRules extends RuleGroup {
         assertThat(party.has(Feature.RMA))
                 .as("RMA, which needs a device that reads and writes")
                 .isEqualTo(party.has(Feature.DEVICE_READ) && party.has(Feature.DEVICE_WRITE));
-        for (Feature lacking : List.of(Feature.TAGGED, Feature.ATOMICS, Feature.DIRECTED_RECEIVE, Feature.MULTI_RECEIVE)) {
+        for (Feature lacking :
+                List.of(Feature.TAGGED, Feature.ATOMICS, Feature.DIRECTED_RECEIVE, Feature.MULTI_RECEIVE)) {
             DomainOptions options = new DomainOptions().unsafeAtomics(true).require(lacking);
             assertRefused(ErrorCode.ENODATA, () -> party.open(options).close());
         }
@@ -97,7 +100,9 @@ final class InfoRules extends RuleGroup {
         onEfaFabrics();
         connect();
         int segments = fixture.a().has(Feature.UNEXPECTED_MESSAGES) ? 4 : 2;
-        assertThat(fixture.limit(Limit.SEND_SEGMENTS)).as("the segments of a send").isEqualTo(segments);
+        assertThat(fixture.limit(Limit.SEND_SEGMENTS))
+                .as("the segments of a send")
+                .isEqualTo(segments);
         Block part = a.filled(64);
         Operation send = part.sendTo(toB).data(0x8765_4321);
         IntStream.range(1, segments).forEach(i -> send.segment(part.region(), 0, 64));
@@ -118,10 +123,13 @@ final class InfoRules extends RuleGroup {
         int receives = Math.toIntExact(offered.limit(Limit.RECEIVE_DEPTH));
         assertRefused(ErrorCode.EINVAL, () -> inbox.port(Port.options().transmitDepth(transmits + 1)));
         assertRefused(ErrorCode.EINVAL, () -> inbox.port(Port.options().receiveDepth(receives + 1)));
-        assertThatThrownBy(() -> Domain.open(fixture.a().domain() + ",colour=red").close())
+        assertThatThrownBy(
+                        () -> Domain.open(fixture.a().domain() + ",colour=red").close())
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining("colour");
-        connect(inbox.port(Port.options().transmitDepth(transmits).receiveDepth(receives)), fixture.b().port());
+        connect(
+                inbox.port(Port.options().transmitDepth(transmits).receiveDepth(receives)),
+                fixture.b().port());
         assertDelivers(a, b, 64);
     }
 
@@ -131,6 +139,8 @@ final class InfoRules extends RuleGroup {
         fixture.options().ordered(ordered).unsafeAtomics(true);
         onEfa();
         assertThat(fixture.a().has(Feature.ORDERED_SENDS)).as("ORDERED_SENDS").isEqualTo(ordered);
-        assertThat(fixture.a().has(Feature.ORDERED_ATOMICS)).as("ORDERED_ATOMICS").isEqualTo(ordered);
+        assertThat(fixture.a().has(Feature.ORDERED_ATOMICS))
+                .as("ORDERED_ATOMICS")
+                .isEqualTo(ordered);
     }
 }

@@ -1,6 +1,10 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Counter;
 import org.ofi4j.Domain;
@@ -8,13 +12,11 @@ import org.ofi4j.DomainOptions;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.stream.IntStream;
 import org.ofi4j.OperationKind;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** LIFE: opening and closing. */
 final class LifeRules extends RuleGroup {
     @Test
@@ -27,7 +29,9 @@ final class LifeRules extends RuleGroup {
         assertDelivers(a, b, 64);
         a.close();
         block.close();
-        assertThat(block.region().isReleased()).as("released after its endpoint's close").isTrue();
+        assertThat(block.region().isReleased())
+                .as("released after its endpoint's close")
+                .isTrue();
         a.inbox().close();
         counter.close();
         domain.close();
@@ -77,7 +81,8 @@ final class LifeRules extends RuleGroup {
         onEfaFabrics();
         Inbox inbox = fixture.a().inbox();
         Counter counter = fixture.a().domain().counter();
-        EndpointOptions tooDeep = Port.options().counter(counter, OperationKind.SEND).transmitDepth(Integer.MAX_VALUE);
+        EndpointOptions tooDeep =
+                Port.options().counter(counter, OperationKind.SEND).transmitDepth(Integer.MAX_VALUE);
         DomainOptions impossible = new DomainOptions().require(Feature.values());
         Runnable fail = () -> {
             assertRefused(ErrorCode.EINVAL, () -> inbox.port(tooDeep));

@@ -1,19 +1,21 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.nio.ByteBuffer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.ofi4j.Region;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Spared;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** MR: regions and their keys. */
 final class MrRules extends RuleGroup {
     @Test
@@ -36,7 +38,8 @@ final class MrRules extends RuleGroup {
     @Test
     void mr2_onlyAnEmptyOperationNeedsNoRegion() {
         connect();
-        assertThatThrownBy(() -> a.endpoint().trySend(toB, null, 0, 64, 0)).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> a.endpoint().trySend(toB, null, 0, 64, 0))
+                .isInstanceOf(IllegalArgumentException.class);
         assertThatThrownBy(() -> b.endpoint().tryReceive(null, 0, 64, 0)).isInstanceOf(IllegalArgumentException.class);
         b.post(new Operation().receive(null, 0, 0).context(1));
         a.run(new Operation().send(toB, null, 0, 0)).assertOk(OperationKind.SEND, 0);
@@ -47,8 +50,10 @@ final class MrRules extends RuleGroup {
     void mr3_aReceiveLongerThanItsRegionIsRefused() {
         connect();
         Region region = b.blank(64).region();
-        assertThatThrownBy(() -> b.endpoint().tryReceive(region, 0, 65, 0)).isInstanceOf(IndexOutOfBoundsException.class);
-        assertThatThrownBy(() -> b.endpoint().tryReceive(region, 1, 64, 0)).isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(() -> b.endpoint().tryReceive(region, 0, 65, 0))
+                .isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(() -> b.endpoint().tryReceive(region, 1, 64, 0))
+                .isInstanceOf(IndexOutOfBoundsException.class);
         assertDelivers(a, b, 64);
     }
 
@@ -64,7 +69,9 @@ final class MrRules extends RuleGroup {
         remote.alias().export(); // A provider that gave out the same key again would let the access through.
         Event outcome = a.run(access);
         if (fixture.b().has(Guard.DEFER_KEY_CLOSE)) {
-            assertThat(remote.region().isReleased()).as("released while its key is valid").isFalse();
+            assertThat(remote.region().isReleased())
+                    .as("released while its key is valid")
+                    .isFalse();
             throw new Spared(Guard.DEFER_KEY_CLOSE);
         }
         outcome.assertFailed();

@@ -1,31 +1,33 @@
 package org.ofi4j.conformance.rules;
 
-import org.junit.jupiter.params.provider.Arguments;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.Feature;
-import org.ofi4j.Guard;
 import java.util.HashSet;
-import org.ofi4j.conformance.fixture.Inbox;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
-import org.ofi4j.Limit;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.ofi4j.Operation;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.Peer;
-import org.ofi4j.conformance.fixture.Port;
-import java.util.Set;
-import org.ofi4j.conformance.fixture.Spared;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.conformance.fixture.Spared;
+
 /** MSG: untagged messages. */
 final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
@@ -143,7 +145,9 @@ final class MsgRules extends RuleGroup {
             b.expect(1).assertData(data);
             b.post(sink.receive().context(2));
             a.run(message.sendTo(toB)).assertOk();
-            assertThat(b.expect(2).hasData()).as("data on a message without any").isFalse();
+            assertThat(b.expect(2).hasData())
+                    .as("data on a message without any")
+                    .isFalse();
         }
     }
 
@@ -191,8 +195,11 @@ final class MsgRules extends RuleGroup {
         fixture.require(Feature.ORDERED_SENDS);
         connect();
         int[] sizes = {MIB, 0, 64, 64 * KIB, 1, LONG, 8 * KIB, 33};
-        List<Block> messages = IntStream.range(0, 32).mapToObj(i -> a.filled(sizes[i % sizes.length])).toList();
-        List<Block> sinks = messages.stream().map(message -> b.blank(message.size())).toList();
+        List<Block> messages = IntStream.range(0, 32)
+                .mapToObj(i -> a.filled(sizes[i % sizes.length]))
+                .toList();
+        List<Block> sinks =
+                messages.stream().map(message -> b.blank(message.size())).toList();
         IntConsumer send = i -> a.post(messages.get(i).sendTo(toB).data(i));
         IntConsumer receive = i -> b.post(sinks.get(i).receive().context(i));
         IntStream.range(0, 32).forEach(receivesFirst ? receive : send);
@@ -211,7 +218,8 @@ final class MsgRules extends RuleGroup {
         fixture.require(Feature.UNEXPECTED_MESSAGES);
         connect();
         List<Block> messages = Stream.generate(() -> a.filled(size)).limit(4).toList();
-        IntStream.range(0, 4).forEach(i -> a.post(messages.get(i).sendTo(toB).data(i).context(i)));
+        IntStream.range(0, 4)
+                .forEach(i -> a.post(messages.get(i).sendTo(toB).data(i).context(i)));
         fixture.settle();
         Set<Integer> seen = new HashSet<>();
         for (int i = 0; i < 4; i++) {
@@ -255,7 +263,9 @@ final class MsgRules extends RuleGroup {
         a.post(younger);
         for (int context = 1; context <= 2; context++) {
             b.run(b.filled(64).sendTo(toA)).assertOk();
-            assertThat(a.inbox().next().assertOk().context()).as("the receive that matched").isEqualTo(context);
+            assertThat(a.inbox().next().assertOk().context())
+                    .as("the receive that matched")
+                    .isEqualTo(context);
         }
     }
 
@@ -287,12 +297,15 @@ final class MsgRules extends RuleGroup {
         Block messages = a.filled(64 * 64);
         Block sinks = b.blank(64 * 64);
         IntStream.range(0, 64).forEach(i -> b.post(sinks.part(i, 64).receive().context(i)));
-        IntStream.range(0, 64).forEach(i -> a.post(messages.part(i, 64).sendTo(toB).data(i)));
+        IntStream.range(0, 64)
+                .forEach(i -> a.post(messages.part(i, 64).sendTo(toB).data(i)));
         List<Event> arrivals = b.expectNext(64);
         assertEachOnce(arrivals, 64);
         assertThat(arrivals).extracting(Event::data).as("the messages").doesNotHaveDuplicates();
         arrivals.forEach(arrival -> sinks.part(arrival.context(), 64).assertHolds(messages.part(arrival.data(), 64)));
-        long moved = arrivals.stream().filter(arrival -> arrival.context() != arrival.data()).count();
+        long moved = arrivals.stream()
+                .filter(arrival -> arrival.context() != arrival.data())
+                .count();
         fixture.report("order", moved + " of 64 matched out of order");
     }
 
@@ -315,7 +328,9 @@ final class MsgRules extends RuleGroup {
         List<Event> entries = new ArrayList<>(a.inbox().drain());
         a.inbox().polling(Inbox.Polling.NONE); // B must get no poll between A's entry and the look at the bytes.
         b.inbox().polling(Inbox.Polling.TAKE);
-        fixture.until("the transmit to end", () -> !entries.isEmpty() || entries.addAll(a.inbox().poll(1)));
+        fixture.until(
+                "the transmit to end",
+                () -> !entries.isEmpty() || entries.addAll(a.inbox().poll(1)));
         sink.assertHolds(source);
         entries.get(0).assertOk();
     }

@@ -1,23 +1,25 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
-import java.time.Duration;
-import java.util.EnumMap;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.List;
-import java.util.Map;
-import org.ofi4j.Operation;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.conformance.fixture.Party;
-import org.ofi4j.Peer;
-import org.ofi4j.conformance.fixture.Port;
-import org.junit.jupiter.api.Test;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.Operation;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Party;
+import org.ofi4j.conformance.fixture.Port;
+
 /** PEER: peers that close, fall silent, die and come back. */
 final class PeerRules extends RuleGroup {
     private static final int BAD_DESTINATION = 9;
@@ -72,8 +74,12 @@ final class PeerRules extends RuleGroup {
         dying.kill();
         fixture.settle();
         List<Event> successes = a.inbox().drain().stream().filter(Event::ok).toList();
-        assertThat(successes).extracting(Event::data).as("the transfers that succeeded").doesNotHaveDuplicates();
-        successes.forEach(success -> requireNonNull(sinks.get(Transfer.values()[success.data()])).assertHolds(original));
+        assertThat(successes)
+                .extracting(Event::data)
+                .as("the transfers that succeeded")
+                .doesNotHaveDuplicates();
+        successes.forEach(success ->
+                requireNonNull(sinks.get(Transfer.values()[success.data()])).assertHolds(original));
         fixture.a().close();
         assertThat(sinks.values()).allMatch(sink -> sink.region().isReleased(), "released by the close");
     }

@@ -1,29 +1,31 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.Access;
-import org.junit.jupiter.params.provider.Arguments;
-import org.ofi4j.AtomicOperation;
-import org.ofi4j.AtomicType;
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.EndpointOptions;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Inbox;
-import org.ofi4j.Limit;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.ofi4j.Operation;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.conformance.fixture.Party;
-import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.RemoteRegion;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Access;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.RemoteRegion;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Party;
+import org.ofi4j.conformance.fixture.Port;
+
 /** RMA: writes and reads. */
 final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
@@ -124,7 +126,9 @@ final class RmaRules extends RuleGroup {
         RemoteRegion forged = forgery.of(fixture.b(), remote);
         Event outcome = a.run(
                 write
-                        ? new Operation().write(toB, local.region(), 0, 64, forged, 0).deliveryComplete()
+                        ? new Operation()
+                                .write(toB, local.region(), 0, 64, forged, 0)
+                                .deliveryComplete()
                         : new Operation().read(toB, local.region(), 0, 64, forged, 0));
         if (outcome.ok()) {
             local.assertHolds(remote);
@@ -171,8 +175,10 @@ final class RmaRules extends RuleGroup {
         fixture.require(Feature.RMA);
         connect();
         Block local = a.filled(64);
-        assertRefused(ErrorCode.EACCES, () -> a.post(local.writeTo(toB, fixture.b().blank(64, Access.REMOTE_READ))));
-        assertRefused(ErrorCode.EACCES, () -> a.post(local.readFrom(toB, fixture.b().blank(64, Access.REMOTE_WRITE))));
+        assertRefused(
+                ErrorCode.EACCES, () -> a.post(local.writeTo(toB, fixture.b().blank(64, Access.REMOTE_READ))));
+        assertRefused(
+                ErrorCode.EACCES, () -> a.post(local.readFrom(toB, fixture.b().blank(64, Access.REMOTE_WRITE))));
         assertThatThrownBy(() -> a.post(local.writeTo(toB, b.blank(63)))).isInstanceOf(IndexOutOfBoundsException.class);
         assertWritesAndReads(a, b, 64);
     }
@@ -180,7 +186,8 @@ final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0}, {1}")
     @MethodSource("forgeries")
     void rma6_theDeviceReportsABadRemoteAddress(Transfer transfer, Forgery forgery) {
-        fixture.require(Feature.EFA, Feature.RMA, transfer == Transfer.READ ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
+        fixture.require(
+                Feature.EFA, Feature.RMA, transfer == Transfer.READ ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
         throughTheDevice();
         Event outcome = forge(transfer, forgery);
         if (isReadableAnyway(transfer, forgery)) {

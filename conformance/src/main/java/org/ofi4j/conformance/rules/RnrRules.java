@@ -1,22 +1,24 @@
 package org.ofi4j.conformance.rules;
 
-import org.junit.jupiter.params.provider.Arguments;
-import org.ofi4j.conformance.fixture.Block;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
-import org.ofi4j.EndpointOptions;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.stream.IntStream;
 import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.conformance.fixture.Port;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.OperationKind;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Port;
+
 /** RNR: a receiver that is not ready. */
 final class RnrRules extends RuleGroup {
     private static final int RECEIVER_NOT_READY = 10;
@@ -86,7 +88,9 @@ final class RnrRules extends RuleGroup {
         List<Event> sends = a.inbox().next(8);
         assertEachOnce(sends, 8);
         assertThat(sends).as("the sends").filteredOn(Event::ok).hasSize(3);
-        sends.stream().filter(send -> !send.ok()).forEach(send -> send.assertFailed(ErrorCode.ENORX, RECEIVER_NOT_READY));
+        sends.stream()
+                .filter(send -> !send.ok())
+                .forEach(send -> send.assertFailed(ErrorCode.ENORX, RECEIVER_NOT_READY));
         b.expectNext(3);
         b.post(b.blank(size).receive());
         fixture.assertSilence();
@@ -101,7 +105,9 @@ final class RnrRules extends RuleGroup {
         fixture.settle();
         b.inbox().polling(Inbox.Polling.NONE);
         Block message = a.filled(64);
-        List<Event> sends = Stream.generate(() -> a.run(message.sendTo(toB))).limit(2 * SHALLOW).toList();
+        List<Event> sends = Stream.generate(() -> a.run(message.sendTo(toB)))
+                .limit(2 * SHALLOW)
+                .toList();
         sends.get(0).assertOk();
         sends.stream().skip(SHALLOW).forEach(send -> send.assertFailed(ErrorCode.ENORX, RECEIVER_NOT_READY));
         fixture.assertSilence();

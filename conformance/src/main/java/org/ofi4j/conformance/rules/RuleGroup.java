@@ -1,25 +1,26 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Inbox;
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.EndpointOptions;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.FabricException;
-import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Fixture;
-import org.ofi4j.Limit;
-import java.util.List;
-import java.util.stream.LongStream;
-import org.ofi4j.OperationKind;
-import org.ofi4j.Peer;
-import org.ofi4j.conformance.fixture.Port;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.util.List;
+import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Fixture;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Port;
 
 /** What all groups share: the fixture, one connected pair of ports, and the words for where a rule applies. */
 @SuppressWarnings("NullAway.Init") // The pair is set by connect(), after a test has said where it applies.

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.rules;
 
 import java.util.stream.IntStream;
+
 /** The sizes at which a fabric changes its way of moving bytes. */
 final class Sizes {
     /** The name of {@link #all()}, for {@code MethodSource}. */

@@ -1,28 +1,30 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.ofi4j.Domain;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.Feature;
-import org.ofi4j.Guard;
-import org.ofi4j.conformance.fixture.Inbox;
-import java.util.stream.IntStream;
-import org.ofi4j.Limit;
-import java.util.List;
-import java.util.Locale;
-import org.ofi4j.Operation;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Spared;
-import org.ofi4j.Statistic;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Domain;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Statistic;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.conformance.fixture.Spared;
+
 /** SRX: what an endpoint's close drops, and what a cancel does. A is the receiver. */
 final class SrxRules extends RuleGroup {
     private static final int CANCELLED = -ErrorCode.ECANCELED.number();
@@ -46,7 +48,8 @@ final class SrxRules extends RuleGroup {
             case UNTAGGED -> into.receive();
             case TAGGED -> needing(Feature.TAGGED, into.receive().tag(1));
             case DIRECTED -> needing(Feature.DIRECTED_RECEIVE, into.receive().from(toB));
-            case DIRECTED_TAGGED -> needing(Feature.TAGGED, receive(Receive.DIRECTED, into).tag(1));
+            case DIRECTED_TAGGED ->
+                needing(Feature.TAGGED, receive(Receive.DIRECTED, into).tag(1));
             case MULTI -> needing(Feature.MULTI_RECEIVE, into.receive().multiReceive());
         };
     }
@@ -63,7 +66,9 @@ final class SrxRules extends RuleGroup {
         assertThat(domain.statistic(Statistic.COMPLETIONS_AFTER_CLOSE))
                 .as("entries that the provider gave for the closed endpoint")
                 .isZero();
-        assertThat(domain.statistic(Statistic.DISCARDS)).as("operations that the close dropped").isEqualTo(discards);
+        assertThat(domain.statistic(Statistic.DISCARDS))
+                .as("operations that the close dropped")
+                .isEqualTo(discards);
     }
 
     @ParameterizedTest(name = "{0}")
@@ -88,7 +93,8 @@ final class SrxRules extends RuleGroup {
         Block message = a.filled(size);
         Operation send = message.sendTo(toB).deliveryComplete();
         a.post(send);
-        long more = IntStream.range(0, 3).filter(i -> a.endpoint().tryPost(send)).count();
+        long more =
+                IntStream.range(0, 3).filter(i -> a.endpoint().tryPost(send)).count();
         fixture.assertSilence();
         a.close();
         assertClosedSilently(1 + more);
@@ -103,7 +109,8 @@ final class SrxRules extends RuleGroup {
         Block message = sender.filled(MIB);
         sender.post(transfer.start(sender.peer(a), message, message, 1));
         for (int size : new int[] {0, 64, 4 * KIB}) {
-            sender.run(transfer.start(sender.peer(a), message.slice(0, size), message, 2)).assertOk();
+            sender.run(transfer.start(sender.peer(a), message.slice(0, size), message, 2))
+                    .assertOk();
         }
         fixture.settle();
         a.close();
@@ -111,7 +118,9 @@ final class SrxRules extends RuleGroup {
         Port successor = a.inbox().port(Port.options());
         successor.post(transfer.receive(successor.blank(MIB)));
         fixture.settle();
-        assertThat(successor.inbox().drain()).as("entries of a new endpoint on the queue").isEmpty();
+        assertThat(successor.inbox().drain())
+                .as("entries of a new endpoint on the queue")
+                .isEmpty();
     }
 
     @ParameterizedTest(name = "receives of {0} B")
@@ -165,7 +174,8 @@ final class SrxRules extends RuleGroup {
         long growth = Footprint.growthPerRun(() -> {
             connect(atA.port(Port.options()), atB.port(Port.options()));
             IntStream.range(0, 64).forEach(tag -> a.post(sink.receive().tag(tag)));
-            IntStream.range(0, messages).forEach(i -> b.post(message.slice(0, 8 * KIB).sendTo(toA)));
+            IntStream.range(0, messages)
+                    .forEach(i -> b.post(message.slice(0, 8 * KIB).sendTo(toA)));
             b.expectNext(messages);
             b.post(message.sendTo(toA).tag(0));
             fixture.poll();
@@ -204,7 +214,8 @@ final class SrxRules extends RuleGroup {
         a.endpoint().cancelReceive(1);
         a.take(1).assertFailed(ErrorCode.ECANCELED, CANCELLED);
         Operation send = b.filled(64).sendTo(toA);
-        b.run(kind == Receive.TAGGED || kind == Receive.DIRECTED_TAGGED ? send.tag(1) : send).assertOk();
+        b.run(kind == Receive.TAGGED || kind == Receive.DIRECTED_TAGGED ? send.tag(1) : send)
+                .assertOk();
         a.expect(2);
         fixture.assertSilence();
         cancelled.assertBlank();

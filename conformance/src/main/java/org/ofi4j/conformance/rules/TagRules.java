@@ -1,19 +1,21 @@
 package org.ofi4j.conformance.rules;
 
-import org.junit.jupiter.params.provider.Arguments;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.Feature;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.Feature;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+
 /** TAG: tagged messages. */
 final class TagRules extends RuleGroup {
     private static final long TAG = 0x1234_5678_9ABC_DEF0L;
@@ -99,7 +101,9 @@ final class TagRules extends RuleGroup {
     void tag3_peekReportsAndLeaves(int size) {
         assertNothingToPeek();
         Block message = sendEarly(size);
-        Event report = b.run(new Operation().peek(TAG ^ 1, 1)).assertOk(OperationKind.PEEK, size).assertData(7);
+        Event report = b.run(new Operation().peek(TAG ^ 1, 1))
+                .assertOk(OperationKind.PEEK, size)
+                .assertData(7);
         assertThat(report.tag()).as("the peek's tag").isEqualTo(TAG);
         Block sink = b.blank(size);
         b.run(sink.receive().tag(TAG)).assertOk(OperationKind.RECEIVE, size);
@@ -129,8 +133,7 @@ final class TagRules extends RuleGroup {
     }
 
     static Stream<Arguments> discards() {
-        return Stream.of(false, true)
-                .flatMap(claim -> Sizes.protocols().mapToObj(size -> Arguments.of(size, claim)));
+        return Stream.of(false, true).flatMap(claim -> Sizes.protocols().mapToObj(size -> Arguments.of(size, claim)));
     }
 
     @ParameterizedTest(name = "{0} B, after a claim: {1}")

@@ -1,13 +1,15 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.Feature;
-import org.ofi4j.conformance.fixture.Fixture;
-import org.ofi4j.Limit;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.util.Locale;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Fixture;
+
 /** The ways to move a block between two parties. */
 enum Transfer {
     WRITE,

@@ -1,37 +1,38 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Block;
-import org.ofi4j.CompletionQueue;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.ofi4j.Domain;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.FabricException;
-import org.ofi4j.Feature;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.io.IOException;
-import org.ofi4j.conformance.fixture.Inbox;
-import org.ofi4j.Limit;
-import java.util.List;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
-import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.ofi4j.conformance.fixture.Party;
-import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.QueueOptions;
+import java.lang.management.ThreadMXBean;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import org.ofi4j.conformance.fixture.Task;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Domain;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+import org.ofi4j.OperationKind;
+import org.ofi4j.QueueOptions;
 import org.ofi4j.WaitObject;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import java.lang.management.ThreadMXBean;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Party;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.conformance.fixture.Task;
 
 /** WAIT: sleeping on a queue. A is the one that waits, and the fixture leaves its queue alone. */
 final class WaitRules extends RuleGroup {
@@ -70,7 +71,9 @@ final class WaitRules extends RuleGroup {
         connectWaiting(waitObject);
         enqueue(2);
         assertThat(await(1, 1, FOR_EVER).result()).as("the first wait").hasSize(1);
-        assertThat(await(1, 1, Duration.ZERO).result()).as("a wait with no time").hasSize(1);
+        assertThat(await(1, 1, Duration.ZERO).result())
+                .as("a wait with no time")
+                .hasSize(1);
     }
 
     @ParameterizedTest(name = "later, {0}")
@@ -96,7 +99,9 @@ final class WaitRules extends RuleGroup {
         Task<List<Event>> wait = await().assertBlocked();
         b.post(b.filled(64).sendTo(toA));
         assertThat(wait.result()).as("the entries of the wait").hasSize(1);
-        assertThat(wait.result().get(0).assertFailed().context()).as("the context").isEqualTo(1);
+        assertThat(wait.result().get(0).assertFailed().context())
+                .as("the context")
+                .isEqualTo(1);
     }
 
     @ParameterizedTest(name = "{0} ms")
@@ -106,7 +111,9 @@ final class WaitRules extends RuleGroup {
         Duration timeout = Duration.ofMillis(millis);
         Task<Duration> wait = fixture.background("the wait", () -> {
             long start = System.nanoTime();
-            assertThat(a.inbox().await(8, 1, timeout)).as("entries of an empty queue").isEmpty();
+            assertThat(a.inbox().await(8, 1, timeout))
+                    .as("entries of an empty queue")
+                    .isEmpty();
             return Duration.ofNanos(System.nanoTime() - start);
         });
         assertThat(wait.result()).as("the time that it took").isBetween(timeout, timeout.plusSeconds(1));
@@ -274,8 +281,10 @@ final class WaitRules extends RuleGroup {
         for (Port port : ports) {
             port.inbox().polling(Inbox.Polling.NONE);
             // Each waits twice, because the one that finishes first may still owe the other its receipt.
-            fixture.background("a wait", () -> sends.addAll(port.inbox().await(1, 1, FOR_EVER))
-                    && sends.addAll(port.inbox().await(1, 1, FOR_EVER)));
+            fixture.background(
+                    "a wait",
+                    () -> sends.addAll(port.inbox().await(1, 1, FOR_EVER))
+                            && sends.addAll(port.inbox().await(1, 1, FOR_EVER)));
         }
         fixture.until(() -> "both sends to end, not only " + sends, () -> sends.size() >= 2);
         sends.forEach(send -> send.assertOk(OperationKind.SEND, size));

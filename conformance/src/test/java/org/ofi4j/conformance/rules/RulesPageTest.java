@@ -1,18 +1,19 @@
 package org.ofi4j.conformance.rules;
 
-import java.util.stream.Collectors;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.lang.reflect.Method;
 import org.junit.platform.commons.annotation.Testable;
 import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.commons.support.ReflectionSupport;
@@ -49,7 +50,9 @@ class RulesPageTest {
 
     private static String idOf(Method test) {
         Matcher name = TEST_NAME.matcher(test.getName());
-        assertThat(name.matches()).as("whether %s begins with a rule's id", test).isTrue();
+        assertThat(name.matches())
+                .as("whether %s begins with a rule's id", test)
+                .isTrue();
         return name.group(1).toUpperCase(Locale.ROOT) + "-" + name.group(2);
     }
 }
