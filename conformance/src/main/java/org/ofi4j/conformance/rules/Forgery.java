@@ -34,7 +34,7 @@ enum Forgery {
         if (this == WRONG_KEY) {
             fields.putLong(KEY, fields.getLong(KEY) ^ 0x5555_5555);
         }
-        return RemoteRegion.fromBytes(fields.array());
+        return RemoteRegion.readFrom(fields);
     }
 
     @Override
