@@ -194,14 +194,14 @@ public final class ConformanceCommand implements Callable<Integer> {
         List<Probe> available = new ArrayList<>();
         for (Pairing pairing : pairings) {
             Probe probe = Probe.of(pairing);
-            String complaint = pairing.label() + " is unavailable: " + probe.problem();
+
             if (!probe.isUnavailable()) {
                 available.add(probe);
             } else if (on.isEmpty()) {
-                unavailable.put(pairing.label(), probe.problem());
-                say(spec.commandLine().getOut(), complaint);
+                unavailable.put(pairing.label(), probe.problem().replace(pairing.label() + " is unavailable: ", ""));
+                say(spec.commandLine().getOut(), probe.complaint());
             } else {
-                throw new WrongCall(complaint);
+                throw new WrongCall(probe.complaint());
             }
         }
         if (available.isEmpty()) {

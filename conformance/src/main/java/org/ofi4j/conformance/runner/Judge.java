@@ -19,6 +19,7 @@ final class Judge {
         final Deviation entry;
         final Map<RuleTest, Integer> accidents = new HashMap<>();
         boolean shown;
+        boolean cutShort;
         int passes;
 
         Score(Deviation entry) {
@@ -51,7 +52,12 @@ final class Judge {
                 covering.forEach(score -> score.passes++);
                 yield result(event, Outcome.PASS, event.reason);
             }
-            case SKIPPED -> result(event, Outcome.SKIP, event.reason);
+            case SKIPPED -> {
+                // A case left out for one entry's crashes may be the one that shows another entry.
+                boolean avoided = !provenIn(event.test).isEmpty();
+                covering.forEach(score -> score.cutShort |= avoided);
+                yield result(event, Outcome.SKIP, event.reason);
+            }
             case SPARED ->
                 mayBeSpared
                         ? result(event, Outcome.DEVIATION, event.reason)
@@ -107,7 +113,7 @@ final class Judge {
     /** A failure for each deviation that no longer happens. Call it only if no case of a rule was filtered out. */
     List<Result> stale() {
         return scores.stream()
-                .filter(score -> !score.shown && score.passes > 0 && !score.entry.race())
+                .filter(score -> !score.shown && !score.cutShort && score.passes > 0 && !score.entry.race())
                 .map(score -> new Result(
                         pairing.label(),
                         score.entry.rule(),

@@ -40,6 +40,14 @@ record Probe(
         }
     }
 
+    /** The problem, as a line that names the target once. */
+    String complaint() {
+        boolean whole = problem.startsWith(pairing.label() + " is unavailable")
+                || problem.startsWith("wrong target ")
+                || problem.startsWith("unknown target ");
+        return whole ? problem : pairing.label() + " is unavailable: " + problem;
+    }
+
     boolean isUnavailable() {
         return !problem.isEmpty() && accident == null;
     }

@@ -31,7 +31,7 @@ final class TwoHosts {
         for (String target : served) {
             Probe probe = Probe.of(Pairing.parse(target, ""));
             if (!probe.problem().isEmpty()) {
-                throw new WrongCall(target + " is unavailable: " + probe.problem());
+                throw new WrongCall(probe.complaint());
             }
         }
         List<String> lastCrash = List.of("", "");

@@ -8,11 +8,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.conformance.report.Outcome;
+import org.ofi4j.spi.Target;
 
 /** Which targets an entry applies to, and which files are refused. */
 class DeviationsTest {
@@ -71,6 +73,19 @@ class DeviationsTest {
         judge.judge(event(ending));
 
         assertThat(judge.stale()).hasSize(stale);
+    }
+
+    @Test
+    void anEntryIsNotStaleIfAnotherOnesCrashesCutItsCasesShort() throws IOException {
+        Party soft = new Party(Target.parse("soft:efa"), "libfabric 2.6", "");
+        List<Deviation> two = read(ENTRY.formatted("") + "," + ENTRY.formatted(",'symptom':'not yet seen'"));
+        Judge judge = new Judge(Pairing.parse("soft:efa", ""), soft, soft, two);
+        Stream.of(Ending.PASSED, Ending.CRASHED, Ending.CRASHED).forEach(ending -> judge.judge(event(ending)));
+        assertThat(judge.stale()).hasSize(1);
+
+        judge.judge(event(Ending.SKIPPED));
+
+        assertThat(judge.stale()).isEmpty();
     }
 
     @Test
