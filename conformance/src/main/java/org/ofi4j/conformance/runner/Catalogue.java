@@ -34,7 +34,7 @@ record Catalogue(List<RuleTest> tests) {
     static Catalogue of(String packageName) {
         List<RuleTest> tests = new ArrayList<>();
         for (Class<?> type : ReflectionSupport.findAllClassesInPackage(
-                packageName, type -> !Modifier.isAbstract(type.getModifiers()), name -> true)) {
+                packageName, type -> !Modifier.isAbstract(type.getModifiers()), name -> !name.endsWith("Test"))) {
             for (Method method : ReflectionSupport.findMethods(
                     type,
                     method -> AnnotationSupport.isAnnotated(method, Testable.class),

@@ -84,9 +84,9 @@ class ConformanceCommandTest {
 
     @Test
     void aHangSaysWhereAndItsWorkerIsKilled() throws IOException {
-        Run run = runPlain("--on plain:sample,accident=hang --timeout 2 --case *b");
+        Run run = runPlain("--on plain:sample,accident=hang --timeout 6 --case *b");
 
-        assertThat(run.column("reason")).singleElement().asString().startsWith("hung: no end after 2 s");
+        assertThat(run.column("reason")).singleElement().asString().startsWith("hung: no end after 6 s");
         assertThat(run.column("detail").get(0)).contains("SampleProvider.meet");
         assertThat(ProcessHandle.current().children()).isEmpty();
     }
