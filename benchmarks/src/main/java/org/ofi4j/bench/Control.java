@@ -39,7 +39,8 @@ final class Control implements AutoCloseable {
     static Control spawn(Class<?> main, String target) throws IOException {
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Process child = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                            Path.of(System.getProperty("java.home"), "bin", "java")
+                                    .toString(),
                             "-cp",
                             System.getProperty("java.class.path"),
                             main.getName(),
@@ -97,7 +98,8 @@ final class Control implements AutoCloseable {
     }
 
     void write(long number) throws IOException {
-        socket.getOutputStream().write(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+        socket.getOutputStream()
+                .write(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
     }
 
     long read() throws IOException {

@@ -43,7 +43,8 @@ final class NativePingPong implements Contestant {
                         "--versus needs the C program, which is not built; \"./ofi4j test\" installs what it needs"));
         ProcessBuilder builder = new ProcessBuilder(libraries.resolve(PROGRAM).toString(), provider.replace(SOFT, ""));
         configure(builder.environment(), libraries, provider.startsWith(SOFT));
-        NativePingPong peer = new NativePingPong(builder.redirectError(Redirect.INHERIT).start());
+        NativePingPong peer =
+                new NativePingPong(builder.redirectError(Redirect.INHERIT).start());
         if (!"ready".equals(peer.answers.readLine())) {
             peer.close();
             throw new IllegalArgumentException("the C program cannot open " + provider);
@@ -64,7 +65,8 @@ final class NativePingPong implements Contestant {
         List<String> preload = new ArrayList<>();
         Stream.ofNullable(environment.get("LD_PRELOAD")).forEach(preload::add);
         if (soft) {
-            preload.add(libraries.resolve("ofi4j-native/libofi4j-soft-device.so").toString());
+            preload.add(
+                    libraries.resolve("ofi4j-native/libofi4j-soft-device.so").toString());
             environment.put("OFI4J_SOFT_REORDER", "off");
         }
         Stream.ofNullable(environment.get("OFI4J_LIBFABRIC")).forEach(preload::add);
@@ -80,7 +82,9 @@ final class NativePingPong implements Contestant {
         if (line == null) {
             throw new IOException("the C program failed");
         }
-        double[] nanos = Arrays.stream(line.split(" ", -1)).mapToDouble(Double::parseDouble).toArray();
+        double[] nanos = Arrays.stream(line.split(" ", -1))
+                .mapToDouble(Double::parseDouble)
+                .toArray();
         return new Trial(nanos[0], nanos[1], nanos[2], 0);
     }
 

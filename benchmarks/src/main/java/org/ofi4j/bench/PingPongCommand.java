@@ -61,7 +61,10 @@ final class PingPongCommand implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "S", description = "The length of a round. Default: 0.5.")
     double seconds = 0.5;
 
-    @Option(names = "--listen", paramLabel = "PORT", description = "Serves the second party for one run from elsewhere.")
+    @Option(
+            names = "--listen",
+            paramLabel = "PORT",
+            description = "Serves the second party for one run from elsewhere.")
     @Nullable
     Integer listen;
 
@@ -131,9 +134,11 @@ final class PingPongCommand implements Callable<Integer> {
     }
 
     private void serve(Domain domain, int port) throws IOException {
-        Target binding = Target.parse(address == null ? target : Target.parse(target).name() + ",bind=" + address);
+        Target binding =
+                Target.parse(address == null ? target : Target.parse(target).name() + ",bind=" + address);
         try (Control control = Control.await(
-                new InetSocketAddress(binding.bind(), port), command.commandLine().getOut())) {
+                new InetSocketAddress(binding.bind(), port),
+                command.commandLine().getOut())) {
             Echo.serve(domain, control);
         }
     }

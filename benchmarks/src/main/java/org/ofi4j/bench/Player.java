@@ -51,7 +51,8 @@ final class Player implements CompletionListener {
         }
         queue = domain.completionQueue(new QueueOptions().waitObject(WaitObject.NONE));
         endpoint = domain.endpoint(queue);
-        peer = endpoint.peer(Address.fromBytes(control.exchange(endpoint.address().toBytes())));
+        peer = endpoint.peer(
+                Address.fromBytes(control.exchange(endpoint.address().toBytes())));
         outgoing = domain.allocate(1);
         incoming = domain.allocate(1);
     }

@@ -37,8 +37,10 @@ record Schedule(int rounds, Duration round) {
         long end = System.nanoTime() + WARM_UP_ROUNDS * round.toNanos();
         int trips = FEWEST_TRIPS;
         do {
-            double tripNanos =
-                    2 * contestant.run(size, Math.max(FEWEST_TRIPS, trips / TRIALS_IN_A_WARM_UP_ROUND)).meanNanos();
+            double tripNanos = 2
+                    * contestant
+                            .run(size, Math.max(FEWEST_TRIPS, trips / TRIALS_IN_A_WARM_UP_ROUND))
+                            .meanNanos();
             trips = (int) Math.max(FEWEST_TRIPS, Math.min(Contestant.MOST_TRIPS, (double) round.toNanos() / tripNanos));
         } while (System.nanoTime() - end < 0);
         return trips;

@@ -25,7 +25,8 @@ class MeasurementTest {
         assertThat(result.theirLatencyMicros()).isEqualTo(1);
         assertThat(result.ratios()).containsExactly(1.0, 4.0, 3.0, 1.0, 9.0);
         assertThat(result.ratio()).isEqualTo(3);
-        assertThat(new Result(64, trials(1000, 4000), trials(1000, 2000)).ratio()).isEqualTo(1.5);
+        assertThat(new Result(64, trials(1000, 4000), trials(1000, 2000)).ratio())
+                .isEqualTo(1.5);
     }
 
     @Test
@@ -41,7 +42,8 @@ class MeasurementTest {
         try {
             other.submit(() -> new byte[1]).get();
             AllocationMeter meter = new AllocationMeter();
-            List<byte[]> kept = List.of(new byte[MIB], other.submit(() -> new byte[MIB]).get());
+            List<byte[]> kept =
+                    List.of(new byte[MIB], other.submit(() -> new byte[MIB]).get());
 
             assertThat(meter.bytes()).isGreaterThanOrEqualTo((long) kept.size() * MIB);
         } finally {
@@ -63,6 +65,8 @@ class MeasurementTest {
     }
 
     private static List<Trial> trials(double... nanos) {
-        return Arrays.stream(nanos).mapToObj(each -> new Trial(each, each, each, 0)).toList();
+        return Arrays.stream(nanos)
+                .mapToObj(each -> new Trial(each, each, each, 0))
+                .toList();
     }
 }

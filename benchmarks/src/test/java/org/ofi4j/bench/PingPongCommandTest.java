@@ -70,7 +70,8 @@ class PingPongCommandTest {
     void meetsAListeningParty() throws IOException {
         Listener listener = listen("java:efa");
 
-        assertThat(rowsOf("--on java:efa,link=tcp --connect " + listener.address())).hasSize(1);
+        assertThat(rowsOf("--on java:efa,link=tcp --connect " + listener.address()))
+                .hasSize(1);
         assertThat(listener.exitCode().join()).isZero();
     }
 
@@ -88,7 +89,8 @@ class PingPongCommandTest {
         try (Socket unheard = new Socket()) {
             unheard.bind(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0));
 
-            assertThat(run("--on java:efa --connect 127.0.0.1:" + unheard.getLocalPort(), out)).isEqualTo(1);
+            assertThat(run("--on java:efa --connect 127.0.0.1:" + unheard.getLocalPort(), out))
+                    .isEqualTo(1);
             assertThat(err.toString()).contains("no second party listens on 127.0.0.1");
         }
     }
@@ -117,7 +119,9 @@ class PingPongCommandTest {
 
     private JsonNode rowsOf(String arguments) throws IOException {
         Path file = folder.resolve("bench.json");
-        assertThat(run(arguments + BRIEF + " --json " + file, out)).as(err::toString).isZero();
+        assertThat(run(arguments + BRIEF + " --json " + file, out))
+                .as(err::toString)
+                .isZero();
         return new ObjectMapper().readTree(file.toFile()).get("results");
     }
 

@@ -49,8 +49,8 @@ class LayersTest {
                 .that()
                 .resideInAPackage(API + "." + layer)
                 .should()
-                .dependOnClassesThat(resideInAPackage(API + ".*..")
-                        .and(DescribedPredicate.not(resideInAnyPackage(allowed))))
+                .dependOnClassesThat(
+                        resideInAPackage(API + ".*..").and(DescribedPredicate.not(resideInAnyPackage(allowed))))
                 .check(ALL);
     }
 

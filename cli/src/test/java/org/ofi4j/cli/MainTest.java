@@ -38,7 +38,8 @@ class MainTest {
         "'info --on native:efa,device=absent', native:efa"
     })
     void aWrongCallOrAnUnavailableTargetExitsWithTwo(String arguments, String cause) {
-        assertThat(run(arguments.isEmpty() ? new String[0] : arguments.split(" "))).isEqualTo(2);
+        assertThat(run(arguments.isEmpty() ? new String[0] : arguments.split(" ")))
+                .isEqualTo(2);
         assertThat(out.toString() + err).contains(cause);
     }
 
