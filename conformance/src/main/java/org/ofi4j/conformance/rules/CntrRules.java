@@ -109,12 +109,12 @@ final class CntrRules extends RuleGroup {
     void cntr3_aWaitTimesOutBelowTheThreshold() {
         Counter counter = connectCounting(OperationKind.RECEIVE);
         Duration timeout = Duration.ofMillis(100);
-        long start = System.nanoTime();
+        long start = fixture.nanoTime();
         assertThat(fixture.background("the wait", () -> counter.await(1, timeout))
                         .result())
                 .as("the wait below the threshold")
                 .isFalse();
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).as("its time").isGreaterThanOrEqualTo(timeout);
+        assertThat(Duration.ofNanos(fixture.nanoTime() - start)).as("its time").isGreaterThanOrEqualTo(timeout);
     }
 
     @Test

@@ -110,11 +110,11 @@ final class WaitRules extends RuleGroup {
         connectWaiting(WaitObject.ANY);
         Duration timeout = Duration.ofMillis(millis);
         Task<Duration> wait = fixture.background("the wait", () -> {
-            long start = System.nanoTime();
+            long start = fixture.nanoTime();
             assertThat(a.inbox().await(8, 1, timeout))
                     .as("entries of an empty queue")
                     .isEmpty();
-            return Duration.ofNanos(System.nanoTime() - start);
+            return Duration.ofNanos(fixture.nanoTime() - start);
         });
         assertThat(wait.result()).as("the time that it took").isBetween(timeout, timeout.plusSeconds(1));
     }
