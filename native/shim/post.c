@@ -29,6 +29,12 @@ static size_t segment_count(const struct endpoint *endpoint, int32_t segments)
     return segments == 0 && endpoint->domain->kind != OFI4J_EFA_DIRECT ? 1 : (size_t)segments;
 }
 
+/* For a null descriptor in an array, efa hands its same-host peer an uninitialised one. */
+static void **descriptors_of(struct endpoint *endpoint)
+{
+    return endpoint->descriptors[0] ? endpoint->descriptors : NULL;
+}
+
 void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t length, int64_t descriptor)
 {
     struct endpoint *endpoint = POINTER(handle);
@@ -69,7 +75,7 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     if (flags & OFI4J_POST_TAGGED) {
         struct fi_msg_tagged message = {
             .msg_iov = endpoint->segments,
-            .desc = endpoint->descriptors,
+            .desc = descriptors_of(endpoint),
             .iov_count = segment_count(endpoint, segments),
             .addr = other,
             .tag = (uint64_t)tag,
@@ -82,7 +88,7 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     }
     struct fi_msg message = {
         .msg_iov = endpoint->segments,
-        .desc = endpoint->descriptors,
+        .desc = descriptors_of(endpoint),
         .iov_count = segment_count(endpoint, segments),
         .addr = other,
         .context = context_name(context),
@@ -102,7 +108,7 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
     struct fi_rma_iov remote = {.addr = (uint64_t)remote_address, .len = (size_t)length, .key = (uint64_t)key};
     struct fi_msg_rma message = {
         .msg_iov = endpoint->segments,
-        .desc = endpoint->descriptors,
+        .desc = descriptors_of(endpoint),
         .iov_count = segment_count(endpoint, length > 0),
         .addr = (fi_addr_t)peer,
         .rma_iov = &remote,

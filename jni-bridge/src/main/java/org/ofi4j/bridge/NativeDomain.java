@@ -1,5 +1,6 @@
 package org.ofi4j.bridge;
 
+import org.ofi4j.Limit;
 import org.ofi4j.Access;
 import java.util.ArrayList;
 import org.ofi4j.AtomicOperation;
@@ -100,7 +101,13 @@ final class NativeDomain implements ProviderDomain {
 
     @Override
     public int atomicLimit(AtomicOperation operation, AtomicType type) {
-        return Shim.domainAtomicLimit(handle, operation.ordinal(), type.ordinal());
+        int limit = Shim.domainAtomicLimit(handle, operation.ordinal(), type.ordinal());
+        if (!settings.usesSameHostPeer()) {
+            return limit;
+        }
+        // efa reports the device's limit, which overruns the buffer of its same-host peer. That holds one inject.
+        long bytes = capabilities.limit(Limit.INJECT_SIZE) / (operation.compares() ? 2 : 1);
+        return (int) Math.min(limit, bytes / type.size());
     }
 
     @Override

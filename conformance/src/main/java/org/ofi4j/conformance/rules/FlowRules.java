@@ -192,6 +192,7 @@ final class FlowRules extends RuleGroup {
     @Test
     void flow6_aFullEndpointBlocksNoOther() {
         onEfaFabrics();
+        throughTheDevice();
         connect();
         Port full = a.inbox().port(Port.options().transmitDepth(8));
         Port stalled = fixture.b().port();
