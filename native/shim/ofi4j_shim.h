@@ -103,6 +103,7 @@ void ofi4j_soft_device_settle(void);
 int64_t ofi4j_soft_device_last(void);
 void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int64_t seed);
 void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held);
+void ofi4j_soft_device_kill(int64_t protection_domain);
 void ofi4j_soft_device_timeout(int64_t protection_domain, int64_t milliseconds);
 
 /* An empty device name takes the first device. Only tcp reads bind. */

@@ -9,6 +9,7 @@ static struct {
     void *(*last_pd)(void);
     void (*configure)(void *, int, uint64_t);
     void (*hold)(void *, int);
+    void (*kill)(void *pd);
     void (*timeout)(void *, int64_t);
 } soft;
 
@@ -23,8 +24,9 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.last_pd = dlsym(handle, "ofi4j_soft_last_pd");
     soft.configure = dlsym(handle, "ofi4j_soft_configure");
     soft.hold = dlsym(handle, "ofi4j_soft_hold");
+    soft.kill = dlsym(handle, "ofi4j_soft_kill");
     soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
-    if (!soft.start || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold || !soft.timeout) {
+    if (!soft.start || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold || !soft.kill || !soft.timeout) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
     const char *cause = soft.start(bind, rdma);
@@ -49,6 +51,11 @@ void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int
 void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held)
 {
     soft.hold(POINTER(protection_domain), held);
+}
+
+void ofi4j_soft_device_kill(int64_t protection_domain)
+{
+    soft.kill(POINTER(protection_domain));
 }
 
 void ofi4j_soft_device_timeout(int64_t protection_domain, int64_t milliseconds)

@@ -88,6 +88,8 @@ static enum ibv_wc_status verbs_status(uint8_t status)
     switch (status) {
     case STATUS_OK:
         return IBV_WC_SUCCESS;
+    case STATUS_FLUSHED:
+        return IBV_WC_WR_FLUSH_ERR;
     case STATUS_UNSUPPORTED:
     case STATUS_BAD_HANDLE:
         return IBV_WC_LOC_QP_OP_ERR;

@@ -64,7 +64,7 @@ struct domain {
     struct ibv_pd verbs;
     struct list in_device;
     struct behaviour behaviour;
-    bool held;
+    bool held, killed;
     int64_t held_since;
     uint32_t users;
 };

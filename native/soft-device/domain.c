@@ -81,6 +81,26 @@ void ofi4j_soft_hold(void *pd, int held)
     device_leave();
 }
 
+void ofi4j_soft_kill(void *pd)
+{
+    device_enter();
+    struct domain *domain = live_domain(pd);
+    if (domain) {
+        domain->killed = true;
+        /* The program may reuse a buffer as soon as its work has ended. */
+        connections_copy_output();
+        for (uint32_t number = 0; number < TABLE_SIZE; number++) {
+            struct queue_pair *queue_pair = table_get(&device.queue_pairs, number);
+            if (queue_pair && queue_pair->domain == domain) {
+                EACH(node, &queue_pair->flows) {
+                    flow_fail(OWNER(node, struct flow, in_queue_pair), STATUS_FLUSHED);
+                }
+            }
+        }
+    }
+    device_leave();
+}
+
 void ofi4j_soft_timeout(void *pd, int64_t milliseconds)
 {
     device_enter();

@@ -31,6 +31,9 @@ void ofi4j_soft_configure(void *pd, int reorder, uint64_t seed);
 /* While a domain is held, its work requests start no fragment. It still answers its peers. */
 void ofi4j_soft_hold(void *pd, int held);
 
+/* Ends a domain for good: peers' work towards it fails with status 9, and its own, pending or later, with 1. */
+void ofi4j_soft_kill(void *pd);
+
 /* Sets how long a domain's work waits for an answer, or for the end of a hold. */
 void ofi4j_soft_timeout(void *pd, int64_t milliseconds);
 

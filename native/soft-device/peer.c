@@ -105,11 +105,7 @@ void peer_fail(struct peer *peer, uint8_t status)
     }
     requester_abandon(peer);
     EACH(flow, &peer->flows) {
-        EACH(node, &OWNER(flow, struct flow, in_peer)->works) {
-            struct work *work = OWNER(node, struct work, in_flow);
-            work->unanswered = 0;
-            work_fail(work, status);
-        }
+        flow_fail(OWNER(flow, struct flow, in_peer), status);
     }
     peer->waiting_since = NEVER;
     peer->dial_at = 0;

@@ -116,6 +116,7 @@ void work_fail(struct work *work, uint8_t status);
 void work_answered(struct work *work, uint8_t status);
 void work_retry_timers(void);
 void flow_hold_timer(struct flow *flow);
+void flow_fail(struct flow *flow, uint8_t status);
 void flow_destroy(struct flow *flow);
 
 /* peer.c */

@@ -23,6 +23,7 @@ enum { FLAG_DATA = 1, FLAG_UNSOLICITED = 2 };
 
 enum status {
     STATUS_OK = 0,
+    STATUS_FLUSHED = 1,
     STATUS_UNSUPPORTED = 3,
     STATUS_BAD_HANDLE = 4,
     STATUS_BAD_LOCAL_KEY = 5,

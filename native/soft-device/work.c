@@ -54,7 +54,9 @@ bool work_prepare(struct work *work)
     struct queue_pair *queue_pair = work->entry.queue_pair;
     struct behaviour *behaviour = &queue_pair->domain->behaviour;
     const struct handle *handle = table_get(&device.handles, work->handle);
-    if (!handle || handle->verbs.pd != &queue_pair->domain->verbs) {
+    if (queue_pair->domain->killed) {
+        work->entry.status = STATUS_FLUSHED;
+    } else if (!handle || handle->verbs.pd != &queue_pair->domain->verbs) {
         work->entry.status = STATUS_BAD_HANDLE;
     } else if (work->type != SEND &&
                (is_datagram(queue_pair) || device.rdma < (work->type == READ ? RDMA_READ : RDMA_ALL))) {
@@ -171,7 +173,7 @@ static void finish(struct work *work)
 {
     detach(work);
     /* A datagram's sender learns nothing about its fate. */
-    if (is_datagram(work->entry.queue_pair) && work->entry.status != STATUS_BAD_LOCAL_KEY) {
+    if (is_datagram(work->entry.queue_pair) && work->entry.status >= STATUS_BAD_REMOTE_KEY) {
         work->entry.status = STATUS_OK;
     }
     completion_add(&work->entry);
@@ -244,6 +246,17 @@ void flow_hold_timer(struct flow *flow)
         if (timer_due(since + domain->behaviour.timeout)) {
             work_fail(work, STATUS_UNRESPONSIVE);
         }
+    }
+}
+
+/* Ends its work at once. Answers that are still to come will find no work. */
+void flow_fail(struct flow *flow, uint8_t status)
+{
+    requester_forget(flow->peer, flow->queue_pair);
+    EACH(node, &flow->works) {
+        struct work *work = OWNER(node, struct work, in_flow);
+        work->unanswered = 0;
+        work_fail(work, status);
     }
 }
 

@@ -138,6 +138,24 @@ static void held_work_times_out(void)
     CHECK(milliseconds() - start >= 50);
 }
 
+static void a_killed_domain_vanishes_and_flushes_its_work(void)
+{
+    pair_open(&a, &b, (struct options){.rnr_retry = 7});
+    post_receive(&a, 0, nothing);
+    post_send(&a, 1, nothing);
+    ofi4j_soft_hold(a.pd, true);
+    post_send(&a, 2, nothing);
+    ofi4j_soft_kill(a.pd);
+    post_send(&a, 3, nothing);
+    for (uint64_t id = 1; id <= 3; id++) {
+        struct completion sent = next(&a);
+        CHECK(sent.id == id && sent.status == STATUS_FLUSHED);
+    }
+    post_send(&b, 0, nothing);
+    EQUAL(next(&b).status, STATUS_NO_QUEUE_PAIR);
+    CHECK(is_quiet(&a));
+}
+
 static void a_full_queue_has_room_once_an_entry_is_read(void)
 {
     pair_open(&a, &b, (struct options){0});
@@ -249,6 +267,7 @@ int main(void)
     failed |= RUN(messages_are_shuffled_only_with_reorder);
     failed |= RUN(a_close_aborts_held_work_and_spares_the_rest);
     failed |= RUN(held_work_times_out);
+    failed |= RUN(a_killed_domain_vanishes_and_flushes_its_work);
     failed |= RUN(a_full_queue_has_room_once_an_entry_is_read);
     failed |= RUN(a_destroyed_queue_pair_sends_what_was_posted_and_leaves_no_entries);
     failed |= RUN(work_goes_on_when_the_polls_stop);

@@ -62,6 +62,9 @@ final class Shim {
     @Name("ofi4j_soft_device_hold")
     static native void softDeviceHold(long protectionDomain, int held);
 
+    @Name("ofi4j_soft_device_kill")
+    static native void softDeviceKill(long protectionDomain);
+
     @Name("ofi4j_soft_device_timeout")
     static native void softDeviceTimeout(long protectionDomain, long milliseconds);
 

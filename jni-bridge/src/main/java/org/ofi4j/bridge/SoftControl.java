@@ -30,6 +30,13 @@ final class SoftControl implements DeviceControl {
     }
 
     @Override
+    public synchronized void kill() {
+        if (protectionDomain != 0) {
+            Shim.softDeviceKill(protectionDomain);
+        }
+    }
+
+    @Override
     public synchronized void timeout(Duration timeout) {
         if (timeout.isNegative() || timeout.isZero()) {
             throw new IllegalArgumentException("a device's timeout must be positive, not " + timeout);
