@@ -18,6 +18,8 @@ enum Call {
     HOLD,
     RELEASE,
     TIMEOUT,
+ KILL,
+ SILENCE,
     REGISTER,
     CLOSE_REGION,
     OPEN_QUEUE,

@@ -96,7 +96,8 @@ final class Session {
                 }
             }
             case OPEN_DOMAIN -> open(targets.complete(request.getText()), Codec.domainOptions(request), reply);
-            case HOLD, RELEASE, TIMEOUT -> control(call, request);
+            case HOLD, RELEASE, TIMEOUT, KILL -> control(call, request);
+ case SILENCE -> { DeviceControl control = controls.get(request.getLong()); reply.putFlag(control != null && control.trySilence()); }
             default -> {
                 long handle = request.getLong();
                 Held held = objects.get(handle);
@@ -130,6 +131,7 @@ final class Session {
             switch (call) {
                 case HOLD -> control.hold();
                 case RELEASE -> control.release();
+ case KILL -> control.kill();
                 default -> control.timeout(Duration.ofSeconds(request.getLong(), request.getInt()));
             }
         }

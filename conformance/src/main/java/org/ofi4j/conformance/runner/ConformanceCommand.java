@@ -39,6 +39,7 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init")
 public final class ConformanceCommand implements Callable<Integer> {
     private static final int WRONG_CALL = 2;
+ private static final int MOST_SEEDS = 1000;
 
     @Spec
     private CommandSpec spec;
@@ -55,7 +56,10 @@ public final class ConformanceCommand implements Callable<Integer> {
     @Option(names = "--case", paramLabel = "NAME", description = "Only this case or test method; * is any text.")
     private String only = "";
 
-    @Option(names = "--json", paramLabel = "FILE", description = "Write the results as JSON.")
+    @Option(names = "--seeds", paramLabel = "N", description = "Run each named target with seed=0 up to seed=N-1.")
+ private @Nullable Integer seeds;
+
+@Option(names = "--json", paramLabel = "FILE", description = "Write the results as JSON.")
     private @Nullable Path json;
 
     @Option(names = "--junit", paramLabel = "FILE", description = "Write the results as JUnit XML.")
@@ -162,7 +166,8 @@ public final class ConformanceCommand implements Callable<Integer> {
         if (address != null) {
             throw new WrongCall("--address needs --listen");
         }
-        if (timeout < 1) {
+        if (seeds != null && (seeds < 1 || seeds > MOST_SEEDS || on.isEmpty())) { throw new WrongCall("--seeds takes 1 to " + MOST_SEEDS + ", and needs --on"); }
+ if (timeout < 1) {
             throw new WrongCall("--timeout takes 1 second or more, not " + timeout);
         }
         if (rules.isEmpty() && spec.commandLine().getParseResult().hasMatchedOption("--rules")) {
@@ -177,7 +182,7 @@ public final class ConformanceCommand implements Callable<Integer> {
         }
         List<Deviation> known =
                 deviations == null ? Deviations.builtIn(catalogue) : Deviations.from(deviations, catalogue);
-        return new Plan(tests, only, known, Duration.ofSeconds(timeout), exhaustive);
+        return new Plan(tests, only, known, Duration.ofSeconds(timeout), exhaustive, seeds == null ? 0 : seeds);
     }
 
     private WrongCall noSuchCase() {
@@ -193,7 +198,7 @@ public final class ConformanceCommand implements Callable<Integer> {
                 : TwoHosts.pair(names, connect);
         List<Probe> available = new ArrayList<>();
         for (Pairing pairing : pairings) {
-            Probe probe = Probe.of(pairing);
+            Probe probe = Probe.of(pairing, seeds == null ? pairing : pairing.seeded(0));
 
             if (!probe.isUnavailable()) {
                 available.add(probe);

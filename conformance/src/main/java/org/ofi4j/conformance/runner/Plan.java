@@ -9,5 +9,6 @@ import java.util.List;
  * @param only the name of the cases to run, or empty for all
  * @param patience how long a case may take before it counts as hung
  * @param exhaustive whether to run all cases of a test that is known to crash or hang
+ * @param seeds how many seeds to run with, from 0; with none, the targets run as they are
  */
-record Plan(List<RuleTest> tests, String only, List<Deviation> deviations, Duration patience, boolean exhaustive) {}
+record Plan(List<RuleTest> tests, String only, List<Deviation> deviations, Duration patience, boolean exhaustive, int seeds) {}

@@ -6,14 +6,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.report.Outcome;
 
-/** Shows a run as it goes: a line for each group of rules, and on it a mark for each test method. */
+/** Shows a run as it goes: a line for each group of rules or each seed, and on it a mark for each step. */
 final class Progress {
     private static final Map<Outcome, String> MARKS =
             Map.of(Outcome.PASS, ".", Outcome.SKIP, "s", Outcome.DEVIATION, "d", Outcome.FAIL, "F");
 
     private final PrintWriter out;
-    private String group = "";
-    private long groupStart;
+    private String heading = "";
+ private String step = "";
+    private long lineStart;
     private int cases;
     private @Nullable Outcome worst;
 
@@ -21,19 +22,15 @@ final class Progress {
         this.out = out;
     }
 
-    void begin(RuleTest test) {
-        mark();
-        if (!test.group().equals(group)) {
-            end();
-            group = test.group();
-            groupStart = System.nanoTime();
+    void begin(String newHeading, String newStep) { if (!newStep.equals(step)) { mark(); step = newStep; } if (!newHeading.equals(heading)) { end(); heading = newHeading;
+            lineStart = System.nanoTime();
         }
         out.flush();
     }
 
     void note(Outcome outcome) {
         if (cases++ == 0) {
-            out.printf("  %-6s", group).flush();
+            out.printf("  %-6s", heading).flush();
         }
         if (worst == null || outcome.compareTo(worst) > 0) {
             worst = outcome;
@@ -50,11 +47,11 @@ final class Progress {
     void end() {
         mark();
         if (cases > 0) {
-            double seconds = (System.nanoTime() - groupStart) / 1e9;
+            double seconds = (System.nanoTime() - lineStart) / 1e9;
             out.printf(Locale.ROOT, " %d %s, %.1f s%n", cases, cases == 1 ? "case" : "cases", seconds);
             out.flush();
         }
-        group = "";
+        heading = "";
         cases = 0;
     }
 }

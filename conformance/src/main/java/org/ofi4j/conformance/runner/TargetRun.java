@@ -23,25 +23,28 @@ final class TargetRun implements AutoCloseable {
     /** The ids of the current test's cases that have a result. */
     private final Set<String> done = new HashSet<>();
 
-    private @Nullable Note running;
+    /** The pairing with the current seed. */
+ private Pairing variant;
+
+ private @Nullable Note running;
     private long startedAt;
 
     TargetRun(Plan plan, Probe probe, Progress progress) {
         this.plan = plan;
         this.progress = progress;
         pairing = probe.pairing();
+ variant = pairing;
         judge = new Judge(pairing, probe.parties().get(0), probe.parties().get(1), plan.deviations());
     }
 
     List<Result> run() throws InterruptedException {
-        for (RuleTest test : plan.tests()) {
-            progress.begin(test);
-            done.clear();
-            boolean finished = false;
-            while (!finished) {
-                finished = attempt(test);
-            }
-        }
+        if (plan.seeds() == 0) {
+ for (RuleTest test : plan.tests()) { progress.begin(test.group(), test.selector()); run(test); }
+ }
+ for (int seed = 0; seed < plan.seeds(); seed++) {
+ variant = pairing.seeded(seed);
+ for (RuleTest test : plan.tests()) { progress.begin("seed " + seed + " ", test.group()); run(test); }
+ }
         Accident atExit = worker == null ? null : worker.quit();
         if (atExit != null) {
             record(plan.tests().get(plan.tests().size() - 1), null, atExit, "after its last case, the worker ");
@@ -53,10 +56,11 @@ final class TargetRun implements AutoCloseable {
         return results;
     }
 
-    private WorkerProcess worker() {
+    private void run(RuleTest test) throws InterruptedException { done.clear(); boolean finished = false; while (!finished) { finished = attempt(test); } }
+
+ private WorkerProcess worker() {
         if (worker == null) {
-            worker = new WorkerProcess();
-            worker.send(Note.Kind.CONFIGURE, "ofi4j.on", pairing.label());
+            worker = new WorkerProcess(plan.seeds() > 1);
             if (!pairing.agent().isEmpty()) {
                 worker.send(Note.Kind.CONFIGURE, "ofi4j.agent", pairing.agent());
             }
@@ -68,6 +72,7 @@ final class TargetRun implements AutoCloseable {
     /** Runs the cases of a test that have no result yet. Returns false if a new worker must go on with them. */
     private boolean attempt(RuleTest test) throws InterruptedException {
         WorkerProcess process = worker();
+ process.send(Note.Kind.CONFIGURE, "ofi4j.on", variant.label());
         done.forEach(id -> process.send(Note.Kind.OMIT, id));
         for (Deviation proven : plan.exhaustive() ? List.<Deviation>of() : judge.provenIn(test)) {
             process.send(
@@ -132,7 +137,7 @@ final class TargetRun implements AutoCloseable {
     private void record(RuleTest test, String name, Ending ending, String reason, String detail) {
         double seconds = running == null ? 0 : (System.nanoTime() - startedAt) / 1e9;
         running = null;
-        Result result = judge.judge(new Judge.Event(test, name, ending, reason, detail, seconds));
+        Result result = judge.judge(new Judge.Event(variant, test, name, ending, reason, detail, seconds));
         results.add(result);
         progress.note(result.outcome());
     }

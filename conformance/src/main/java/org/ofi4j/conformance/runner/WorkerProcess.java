@@ -28,11 +28,11 @@ final class WorkerProcess implements AutoCloseable {
     private final Thread cleaner = new Thread(this::discard);
     private final BlockingQueue<Note> notes = new ArrayBlockingQueue<>(MOST_UNREAD);
 
-    WorkerProcess() {
+    WorkerProcess(boolean longLived) {
         try {
             folder = Files.createTempDirectory("ofi4j-worker");
             errors = folder.resolve("stderr");
-            process = ChildJvm.builder(Worker.class, folder, List.of())
+            process = ChildJvm.builder(Worker.class, folder, List.of(), longLived)
                     .redirectError(errors.toFile())
                     .start();
         } catch (IOException e) {

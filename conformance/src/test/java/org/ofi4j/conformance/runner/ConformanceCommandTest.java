@@ -64,8 +64,14 @@ class ConformanceCommandTest {
         assertThat(again.column("outcome")).containsExactly("fail");
     }
 
-    @Test
-    void aHaltIsTheResultOfOneCaseAndTheRestStillRun() throws IOException {
+    @Test void seedsShareAColumnAndAFailureNamesItsOwn() throws IOException {
+ Run run = runPlain("--on plain:sample --rules SIZE-10 --seeds 3");
+
+ assertThat(run.column("outcome")).containsExactly("pass", "fail", "pass");
+ assertThat(run.out()).containsPattern("SIZE-10 +FAIL 1/3").contains("size10_comesAfterTheOthers (seed 1)", "--on plain:sample,seed=1 --rules SIZE-10 --case size10_comesAfterTheOthers\n");
+ }
+
+ @Test void aHaltIsTheResultOfOneCaseAndTheRestStillRun() throws IOException {
         Run run = runPlain("--on plain:sample,accident=halt --rules SIZE");
 
         assertThat(run.status()).isOne();
@@ -148,6 +154,8 @@ class ConformanceCommandTest {
                     --on plain:sample --case *nothing | no case of these rules is named
                     --html /no/such/folder/page.html | its folder does not exist
                     --junit . | it is a folder
+                    --seeds 2 | needs --on
+                    --seeds 2 --on plain:sample,seed=5 | take seed= out of
                     --timeout 0 | 1 second or more
                     --address 127.0.0.1 | --address needs --listen
                     --listen 0 | --json does not go with --listen

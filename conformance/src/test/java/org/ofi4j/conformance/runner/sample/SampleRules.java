@@ -38,7 +38,7 @@ class SampleRules {
 
     @Test
     void size10_comesAfterTheOthers() {
-        assertThat(target).contains("sample");
+        assertThat(target).contains("sample").doesNotEndWith("seed=1");
     }
 
     @Test
