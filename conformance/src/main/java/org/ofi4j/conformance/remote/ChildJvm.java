@@ -17,10 +17,11 @@ public final class ChildJvm {
 
     /** The command for a main class. The child's crash log, and its children's, go to {@code hs_err_PID.log}. */
     public static ProcessBuilder builder(Class<?> main, Path crashFolder, List<String> arguments) {
- return builder(main, crashFolder, arguments, false); }
+        return builder(main, crashFolder, arguments, false);
+    }
 
- /** The same; a long-lived child keeps the optimizing compiler, which a short one would only wait for. */
- public static ProcessBuilder builder(Class<?> main, Path crashFolder, List<String> arguments, boolean longLived) {
+    /** The same; a long-lived child keeps the optimizing compiler, which a short one would only wait for. */
+    public static ProcessBuilder builder(Class<?> main, Path crashFolder, List<String> arguments, boolean longLived) {
         // Only the limit stops the core dump of a native abort(), which the JVM does not see.
         List<String> command = new ArrayList<>(List.of("sh", "-c", "ulimit -c 0; exec \"$@\"", "sh"));
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

@@ -120,11 +120,18 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
         driver.callIfAlive(Call.RELEASE.on(handle));
     }
 
-    @Override public void kill() { driver.call(Call.KILL.on(handle)); }
+    @Override
+    public void kill() {
+        driver.call(Call.KILL.on(handle));
+    }
 
-@Override public boolean trySilence() { return driver.call(Call.SILENCE.on(handle)).getFlag(); }
+    @Override
+    public boolean trySilence() {
+        return driver.call(Call.SILENCE.on(handle)).getFlag();
+    }
 
-@Override public void timeout(Duration timeout) {
+    @Override
+    public void timeout(Duration timeout) {
         driver.call(Call.TIMEOUT.on(handle).putLong(timeout.getSeconds()).putInt(timeout.getNano()));
     }
 

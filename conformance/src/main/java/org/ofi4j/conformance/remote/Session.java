@@ -97,7 +97,10 @@ final class Session {
             }
             case OPEN_DOMAIN -> open(targets.complete(request.getText()), Codec.domainOptions(request), reply);
             case HOLD, RELEASE, TIMEOUT, KILL -> control(call, request);
- case SILENCE -> { DeviceControl control = controls.get(request.getLong()); reply.putFlag(control != null && control.trySilence()); }
+            case SILENCE -> {
+                DeviceControl control = controls.get(request.getLong());
+                reply.putFlag(control != null && control.trySilence());
+            }
             default -> {
                 long handle = request.getLong();
                 Held held = objects.get(handle);
@@ -131,7 +134,7 @@ final class Session {
             switch (call) {
                 case HOLD -> control.hold();
                 case RELEASE -> control.release();
- case KILL -> control.kill();
+                case KILL -> control.kill();
                 default -> control.timeout(Duration.ofSeconds(request.getLong(), request.getInt()));
             }
         }

@@ -39,7 +39,7 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init")
 public final class ConformanceCommand implements Callable<Integer> {
     private static final int WRONG_CALL = 2;
- private static final int MOST_SEEDS = 1000;
+    private static final int MOST_SEEDS = 1000;
 
     @Spec
     private CommandSpec spec;
@@ -57,9 +57,9 @@ public final class ConformanceCommand implements Callable<Integer> {
     private String only = "";
 
     @Option(names = "--seeds", paramLabel = "N", description = "Run each named target with seed=0 up to seed=N-1.")
- private @Nullable Integer seeds;
+    private @Nullable Integer seeds;
 
-@Option(names = "--json", paramLabel = "FILE", description = "Write the results as JSON.")
+    @Option(names = "--json", paramLabel = "FILE", description = "Write the results as JSON.")
     private @Nullable Path json;
 
     @Option(names = "--junit", paramLabel = "FILE", description = "Write the results as JUnit XML.")
@@ -166,8 +166,10 @@ public final class ConformanceCommand implements Callable<Integer> {
         if (address != null) {
             throw new WrongCall("--address needs --listen");
         }
-        if (seeds != null && (seeds < 1 || seeds > MOST_SEEDS || on.isEmpty())) { throw new WrongCall("--seeds takes 1 to " + MOST_SEEDS + ", and needs --on"); }
- if (timeout < 1) {
+        if (seeds != null && (seeds < 1 || seeds > MOST_SEEDS || on.isEmpty())) {
+            throw new WrongCall("--seeds takes 1 to " + MOST_SEEDS + ", and needs --on");
+        }
+        if (timeout < 1) {
             throw new WrongCall("--timeout takes 1 second or more, not " + timeout);
         }
         if (rules.isEmpty() && spec.commandLine().getParseResult().hasMatchedOption("--rules")) {

@@ -28,7 +28,8 @@ final class Judge {
     }
 
     /** What a worker said of a case, or what became of the worker. The variant is the pairing with its seed. */
-    record Event(Pairing variant, RuleTest test, String name, Ending ending, String reason, String detail, double seconds) {}
+    record Event(
+            Pairing variant, RuleTest test, String name, Ending ending, String reason, String detail, double seconds) {}
 
     Judge(Pairing pairing, Party a, Party b, List<Deviation> known) {
         this.pairing = pairing;
@@ -83,7 +84,11 @@ final class Judge {
         String rule = event.test.rule();
         return new Result(
                 pairing.label(),
-                rule, event.variant.label().equals(pairing.label()) ? event.name : event.name + " (seed " + event.variant.a().value("seed", "") + ")", outcome,
+                rule,
+                event.variant.label().equals(pairing.label())
+                        ? event.name
+                        : event.name + " (seed " + event.variant.a().value("seed", "") + ")",
+                outcome,
                 reason,
                 event.detail,
                 event.variant.rerun(rule, event.name),

@@ -30,13 +30,15 @@ record Pairing(String label, Target a, Target b, String agent) {
     }
 
     /** The same targets with a seed. */
- Pairing seeded(int seed) {
- if (!a.value("seed", "").isEmpty() || !b.value("seed", "").isEmpty()) { throw new WrongCall("--seeds chooses the seeds: take seed= out of " + label); }
- String key = ",seed=" + seed;
- return parse(a + key + (namesBoth() ? "+" + b + key : ""), agent);
- }
+    Pairing seeded(int seed) {
+        if (!a.value("seed", "").isEmpty() || !b.value("seed", "").isEmpty()) {
+            throw new WrongCall("--seeds chooses the seeds: take seed= out of " + label);
+        }
+        String key = ",seed=" + seed;
+        return parse(a + key + (namesBoth() ? "+" + b + key : ""), agent);
+    }
 
- boolean namesBoth() {
+    boolean namesBoth() {
         return PLUS.matcher(label).find();
     }
 

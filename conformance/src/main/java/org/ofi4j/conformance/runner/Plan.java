@@ -11,4 +11,10 @@ import java.util.List;
  * @param exhaustive whether to run all cases of a test that is known to crash or hang
  * @param seeds how many seeds to run with, from 0; with none, the targets run as they are
  */
-record Plan(List<RuleTest> tests, String only, List<Deviation> deviations, Duration patience, boolean exhaustive, int seeds) {}
+record Plan(
+        List<RuleTest> tests,
+        String only,
+        List<Deviation> deviations,
+        Duration patience,
+        boolean exhaustive,
+        int seeds) {}

@@ -21,10 +21,12 @@ record Probe(
         @Nullable Accident accident) {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
-    static Probe of(Pairing pairing) throws InterruptedException { return of(pairing, pairing); }
+    static Probe of(Pairing pairing) throws InterruptedException {
+        return of(pairing, pairing);
+    }
 
- /** Opens a variant in the pairing's place, such as one of its seeds. */
- static Probe of(Pairing pairing, Pairing variant) throws InterruptedException {
+    /** Opens a variant in the pairing's place, such as one of its seeds. */
+    static Probe of(Pairing pairing, Pairing variant) throws InterruptedException {
         try (WorkerProcess worker = new WorkerProcess(false)) {
             List<Party> parties = new ArrayList<>();
             for (Target target : List.of(variant.a(), variant.b())) {

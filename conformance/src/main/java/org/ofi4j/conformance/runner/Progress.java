@@ -13,7 +13,7 @@ final class Progress {
 
     private final PrintWriter out;
     private String heading = "";
- private String step = "";
+    private String step = "";
     private long lineStart;
     private int cases;
     private @Nullable Outcome worst;
@@ -22,7 +22,14 @@ final class Progress {
         this.out = out;
     }
 
-    void begin(String newHeading, String newStep) { if (!newStep.equals(step)) { mark(); step = newStep; } if (!newHeading.equals(heading)) { end(); heading = newHeading;
+    void begin(String newHeading, String newStep) {
+        if (!newStep.equals(step)) {
+            mark();
+            step = newStep;
+        }
+        if (!newHeading.equals(heading)) {
+            end();
+            heading = newHeading;
             lineStart = System.nanoTime();
         }
         out.flush();

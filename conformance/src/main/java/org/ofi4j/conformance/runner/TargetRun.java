@@ -24,27 +24,33 @@ final class TargetRun implements AutoCloseable {
     private final Set<String> done = new HashSet<>();
 
     /** The pairing with the current seed. */
- private Pairing variant;
+    private Pairing variant;
 
- private @Nullable Note running;
+    private @Nullable Note running;
     private long startedAt;
 
     TargetRun(Plan plan, Probe probe, Progress progress) {
         this.plan = plan;
         this.progress = progress;
         pairing = probe.pairing();
- variant = pairing;
+        variant = pairing;
         judge = new Judge(pairing, probe.parties().get(0), probe.parties().get(1), plan.deviations());
     }
 
     List<Result> run() throws InterruptedException {
         if (plan.seeds() == 0) {
- for (RuleTest test : plan.tests()) { progress.begin(test.group(), test.selector()); run(test); }
- }
- for (int seed = 0; seed < plan.seeds(); seed++) {
- variant = pairing.seeded(seed);
- for (RuleTest test : plan.tests()) { progress.begin("seed " + seed + " ", test.group()); run(test); }
- }
+            for (RuleTest test : plan.tests()) {
+                progress.begin(test.group(), test.selector());
+                run(test);
+            }
+        }
+        for (int seed = 0; seed < plan.seeds(); seed++) {
+            variant = pairing.seeded(seed);
+            for (RuleTest test : plan.tests()) {
+                progress.begin("seed " + seed + " ", test.group());
+                run(test);
+            }
+        }
         Accident atExit = worker == null ? null : worker.quit();
         if (atExit != null) {
             record(plan.tests().get(plan.tests().size() - 1), null, atExit, "after its last case, the worker ");
@@ -56,9 +62,15 @@ final class TargetRun implements AutoCloseable {
         return results;
     }
 
-    private void run(RuleTest test) throws InterruptedException { done.clear(); boolean finished = false; while (!finished) { finished = attempt(test); } }
+    private void run(RuleTest test) throws InterruptedException {
+        done.clear();
+        boolean finished = false;
+        while (!finished) {
+            finished = attempt(test);
+        }
+    }
 
- private WorkerProcess worker() {
+    private WorkerProcess worker() {
         if (worker == null) {
             worker = new WorkerProcess(plan.seeds() > 1);
             if (!pairing.agent().isEmpty()) {
@@ -72,7 +84,7 @@ final class TargetRun implements AutoCloseable {
     /** Runs the cases of a test that have no result yet. Returns false if a new worker must go on with them. */
     private boolean attempt(RuleTest test) throws InterruptedException {
         WorkerProcess process = worker();
- process.send(Note.Kind.CONFIGURE, "ofi4j.on", variant.label());
+        process.send(Note.Kind.CONFIGURE, "ofi4j.on", variant.label());
         done.forEach(id -> process.send(Note.Kind.OMIT, id));
         for (Deviation proven : plan.exhaustive() ? List.<Deviation>of() : judge.provenIn(test)) {
             process.send(

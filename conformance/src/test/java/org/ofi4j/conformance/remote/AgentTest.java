@@ -184,20 +184,28 @@ class AgentTest {
         }
     }
 
-    @ParameterizedTest @ValueSource(booleans = {false, true})
- void aDeviceCanBeKilledOrSilenced(boolean silently) throws Exception {
- try (Agent agent = connect(); Domain domain = Domain.open(agent.provider(), "java:efa-direct", new DomainOptions())) {
- CompletionQueue queue = domain.completionQueue();
- Endpoint endpoint = domain.endpoint(queue);
- DeviceControl control = domain.extension(DeviceControl.class).orElseThrow();
- if (silently) { assertThat(control.trySilence()).isTrue(); } else { control.kill(); }
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDeviceCanBeKilledOrSilenced(boolean silently) throws Exception {
+        try (Agent agent = connect();
+                Domain domain = Domain.open(agent.provider(), "java:efa-direct", new DomainOptions())) {
+            CompletionQueue queue = domain.completionQueue();
+            Endpoint endpoint = domain.endpoint(queue);
+            DeviceControl control = domain.extension(DeviceControl.class).orElseThrow();
+            if (silently) {
+                assertThat(control.trySilence()).isTrue();
+            } else {
+                control.kill();
+            }
 
- assertThat(endpoint.trySend(endpoint.peer(endpoint.address()), null, 0, 0, 1)).isTrue();
- assertThatThrownBy(() -> queue.await(listener, 1, LONG)).hasMessageContaining("ECANCELED");
- }
- }
+            assertThat(endpoint.trySend(endpoint.peer(endpoint.address()), null, 0, 0, 1))
+                    .isTrue();
+            assertThatThrownBy(() -> queue.await(listener, 1, LONG)).hasMessageContaining("ECANCELED");
+        }
+    }
 
- @Test void whatADriverLeftOpenIsClosedWhenItDisconnects() throws Exception {
+    @Test
+    void whatADriverLeftOpenIsClosedWhenItDisconnects() throws Exception {
         Agent agent = connect();
         Domain far = open(agent);
         Address left = far.endpoint(far.completionQueue()).address();

@@ -64,14 +64,20 @@ class ConformanceCommandTest {
         assertThat(again.column("outcome")).containsExactly("fail");
     }
 
-    @Test void seedsShareAColumnAndAFailureNamesItsOwn() throws IOException {
- Run run = runPlain("--on plain:sample --rules SIZE-10 --seeds 3");
+    @Test
+    void seedsShareAColumnAndAFailureNamesItsOwn() throws IOException {
+        Run run = runPlain("--on plain:sample --rules SIZE-10 --seeds 3");
 
- assertThat(run.column("outcome")).containsExactly("pass", "fail", "pass");
- assertThat(run.out()).containsPattern("SIZE-10 +FAIL 1/3").contains("size10_comesAfterTheOthers (seed 1)", "--on plain:sample,seed=1 --rules SIZE-10 --case size10_comesAfterTheOthers\n");
- }
+        assertThat(run.column("outcome")).containsExactly("pass", "fail", "pass");
+        assertThat(run.out())
+                .containsPattern("SIZE-10 +FAIL 1/3")
+                .contains(
+                        "size10_comesAfterTheOthers (seed 1)",
+                        "--on plain:sample,seed=1 --rules SIZE-10 --case size10_comesAfterTheOthers\n");
+    }
 
- @Test void aHaltIsTheResultOfOneCaseAndTheRestStillRun() throws IOException {
+    @Test
+    void aHaltIsTheResultOfOneCaseAndTheRestStillRun() throws IOException {
         Run run = runPlain("--on plain:sample,accident=halt --rules SIZE");
 
         assertThat(run.status()).isOne();

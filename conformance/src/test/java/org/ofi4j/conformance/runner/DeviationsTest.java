@@ -35,7 +35,15 @@ class DeviationsTest {
         return new Judge(pairing, a, b, read(ENTRY.formatted(fields)));
     }
 
-    private static Judge.Event event(Ending ending) { return new Judge.Event(Pairing.parse("soft:efa", ""), SAMPLES.tests().get(0), "size1_opensAQueue last", ending, "saw EINVAL", "", 0);
+    private static Judge.Event event(Ending ending) {
+        return new Judge.Event(
+                Pairing.parse("soft:efa", ""),
+                SAMPLES.tests().get(0),
+                "size1_opensAQueue last",
+                ending,
+                "saw EINVAL",
+                "",
+                0);
     }
 
     @ParameterizedTest
