@@ -197,6 +197,7 @@ final class FlowRules extends RuleGroup {
         Port full = a.inbox().port(Port.options().transmitDepth(8));
         Port stalled = fixture.b().port();
         Peer toStalled = full.meet(stalled);
+        stalled.inbox().polling(Inbox.Polling.NONE);
         Block message = full.filled(64);
         int accepted =
                 fill(full, 8, i -> message.sendTo(toStalled).deliveryComplete().context(i));
@@ -204,6 +205,7 @@ final class FlowRules extends RuleGroup {
         assertThat(full.endpoint().tryPost(message.sendTo(toStalled)))
                 .as("a post at the full endpoint")
                 .isFalse();
+        stalled.inbox().polling(Inbox.Polling.TAKE);
         IntStream.range(0, accepted).forEach(i -> stalled.post(stalled.blank(64).receive()));
         List<Event> sends = full.expectNext(accepted);
         assertEachOnce(sends, accepted);

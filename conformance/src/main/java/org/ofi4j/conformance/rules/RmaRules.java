@@ -117,7 +117,7 @@ final class RmaRules extends RuleGroup {
                 .flatMap(transfer -> Stream.of(Forgery.values()).map(forgery -> Arguments.of(transfer, forgery)));
     }
 
-    /** Writes or reads through a forged descriptor, and checks that no byte moved unless it succeeded. */
+    /** Writes or reads through a forged descriptor, and checks that it fails and moves nothing where it must. */
     private Event forge(Transfer transfer, Forgery forgery) {
         connect();
         boolean write = transfer == Transfer.WRITE;
@@ -130,9 +130,11 @@ final class RmaRules extends RuleGroup {
                                 .write(toB, local.region(), 0, 64, forged, 0)
                                 .deliveryComplete()
                         : new Operation().read(toB, local.region(), 0, 64, forged, 0));
-        if (outcome.ok()) {
+        if (isReadableAnyway(transfer, forgery)) {
+            outcome.assertOk(OperationKind.READ, 64);
             local.assertHolds(remote);
         } else {
+            outcome.assertFailed();
             (write ? remote : local).assertBlank();
         }
         return outcome;
@@ -150,7 +152,7 @@ final class RmaRules extends RuleGroup {
     void rma5_aBadAccessFailsAtTheInitiator(Transfer transfer, Forgery forgery) {
         fixture.require(Feature.RMA);
         assumeFalse(isReadableAnyway(transfer, forgery), "on EFA a region is readable without the right: see RMA-6");
-        forge(transfer, forgery).assertFailed();
+        forge(transfer, forgery);
         fixture.assertSilence();
         assertWritesAndReads(a, b, 64);
         assertDelivers(b, a, 64);
@@ -190,9 +192,7 @@ final class RmaRules extends RuleGroup {
                 Feature.EFA, Feature.RMA, transfer == Transfer.READ ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
         throughTheDevice();
         Event outcome = forge(transfer, forgery);
-        if (isReadableAnyway(transfer, forgery)) {
-            outcome.assertOk(OperationKind.READ, 64);
-        } else {
+        if (!isReadableAnyway(transfer, forgery)) {
             outcome.assertFailed(ErrorCode.EINVAL, 7);
         }
     }
