@@ -12,17 +12,17 @@ final class Libfabric {
     final String file;
 
     /**
-     * For a copy that serves one domain at a time, the addresses of all endpoints that it ever had. libfabric keeps such
+     * For a copy that serves one guarded domain at a time, the addresses of all endpoints that it ever had. libfabric keeps such
      * a list too, and crashes on a peer that is in it.
      */
     final @Nullable Set<ByteBuffer> ownAddresses;
 
     private final int version;
 
-    Libfabric(long handle, String file, boolean exclusive) {
+    Libfabric(long handle, String file, boolean refusesSiblings) {
         this.handle = handle;
         this.file = file;
-        ownAddresses = exclusive ? new HashSet<>() : null;
+        ownAddresses = refusesSiblings ? new HashSet<>() : null;
         version = Shim.libraryVersion(handle);
     }
 

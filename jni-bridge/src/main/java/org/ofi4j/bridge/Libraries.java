@@ -16,7 +16,7 @@ import static java.util.Objects.requireNonNull;
  * Gives each domain a libfabric.
  *
  * <p>libfabric reads its devices and settings once, and keeps them in global variables. So whatever needs others gets a
- * copy of the file under another name: the soft device, and EFA's same-host peer. With guards on, each domain that uses
+ * copy of the file under another name: the soft device, and EFA's same-host peer. Each domain that uses
  * shared memory has a copy to itself. shm lets the endpoints of one library share their mappings, which it neither
  * announces to the peer nor keeps after a close; endpoints of different copies meet as those of two processes do.
  *
@@ -37,9 +37,10 @@ final class Libraries {
     private static @Nullable Settings softDevice;
     private static int copies;
 
-    private record Kind(boolean soft, boolean sameHostPeer, boolean exclusive) {
+    private record Kind(boolean soft, boolean sameHostPeer, boolean exclusive, boolean ownCopies) {
         static Kind of(Settings settings) {
-            return new Kind(settings.soft(), settings.usesSameHostPeer(), settings.needsOwnLibrary());
+            boolean exclusive = settings.needsOwnLibrary();
+            return new Kind(settings.soft(), settings.usesSameHostPeer(), exclusive, exclusive && settings.guarded());
         }
     }
 
@@ -124,9 +125,9 @@ final class Libraries {
     private static Libfabric start(Kind kind, @Nullable Path loader) throws IOException {
         Libfabric library = installed();
         if (kind.soft || kind.sameHostPeer || kind.exclusive) {
-            library = new Libfabric(loadCopy(Path.of(library.file), loader), library.file, kind.exclusive);
+            library = new Libfabric(loadCopy(Path.of(library.file), loader), library.file, kind.ownCopies);
         }
-        Shim.libraryStart(library.handle, Shim.bit(kind.sameHostPeer), Shim.bit(kind.exclusive));
+        Shim.libraryStart(library.handle, Shim.bit(kind.sameHostPeer), Shim.bit(kind.ownCopies));
         return library;
     }
 

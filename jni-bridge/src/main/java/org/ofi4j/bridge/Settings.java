@@ -68,6 +68,6 @@ record Settings(
 
     /** Whether its domain must be alone in a copy of libfabric: see {@link Libraries}. */
     boolean needsOwnLibrary() {
-        return guarded && (fabric == Fabric.SHM || usesSameHostPeer());
+        return fabric == Fabric.SHM || usesSameHostPeer();
     }
 }

@@ -11,6 +11,9 @@ import org.ofi4j.conformance.report.Result;
 final class Judge {
     private static final int ACCIDENTS_BEFORE_SKIPPING = 2;
 
+    /** A case that waits in vain for an entry takes this long, which is as bad as a hang. */
+    private static final double COSTLY_SECONDS = 5;
+
     private final Pairing pairing;
     private final boolean mayBeSpared;
     private final List<Score> scores;
@@ -73,7 +76,8 @@ final class Judge {
                 .toList();
         for (Score score : matching) {
             score.shown = true;
-            score.accidents.merge(event.test, event.ending.costsTheWorker() ? 1 : 0, Integer::sum);
+            boolean costly = event.ending.costsTheWorker() || event.seconds >= COSTLY_SECONDS;
+            score.accidents.merge(event.test, costly ? 1 : 0, Integer::sum);
         }
         return matching.isEmpty()
                 ? result(event, Outcome.FAIL, event.reason)
