@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.Provider;
@@ -39,9 +40,11 @@ public final class Domain implements AutoCloseable {
     private final Scheduler scheduler;
     private final Capabilities capabilities;
     private final long[] statistics = new long[Statistic.values().length];
+    private final boolean recordOrigins;
     private boolean closed;
 
-    private Domain(String target, ProviderDomain provider) {
+    private Domain(String target, ProviderDomain provider, boolean recordOrigins) {
+        this.recordOrigins = recordOrigins;
         this.target = target;
         this.provider = provider;
         lock = provider.lock();
@@ -73,7 +76,7 @@ public final class Domain implements AutoCloseable {
     /** Opens a target of a given provider, which need not be installed as a service. */
     public static Domain open(Provider provider, String target, DomainOptions options) {
         DomainOptions chosen = options.copy();
-        Domain domain = new Domain(target, provider.open(Target.parse(target), chosen));
+        Domain domain = new Domain(target, provider.open(Target.parse(target), chosen), chosen.recordOrigins());
         Set<Feature> missing = new TreeSet<>(chosen.required());
         missing.removeAll(domain.capabilities.features());
         if (!missing.isEmpty()) {
@@ -173,6 +176,16 @@ public final class Domain implements AutoCloseable {
         return locked(() -> statistics[statistic.ordinal()]);
     }
 
+    /** One line for each endpoint and each region that is open, oldest first: what a program leaks if it ends now. */
+    public List<String> unclosed() {
+        return locked(() -> Stream.concat(
+                        endpoints.stream().map(endpoint -> "an endpoint" + endpoint.origin),
+                        regions.stream()
+                                .filter(region -> !lingering.contains(region))
+                                .map(region -> "a " + region + region.origin))
+                .toList());
+    }
+
     /** An optional part of the provider, such as {@link DeviceControl}. */
     public <T> Optional<T> extension(Class<T> type) {
         return whileOpen(() -> Optional.ofNullable(provider.extension(type)));
@@ -196,6 +209,19 @@ public final class Domain implements AutoCloseable {
     @Override
     public String toString() {
         return target;
+    }
+
+    /** Where the program called from, to append to an object's name; or nothing, if that is not recorded. */
+    String origin() {
+        if (!recordOrigins) {
+            return "";
+        }
+        List<String> own = List.of(Domain.class.getName(), Region.class.getName(), Endpoint.class.getName());
+        return StackWalker.getInstance()
+                .walk(frames -> frames.dropWhile(frame -> own.contains(frame.getClassName()))
+                        .findFirst())
+                .map(frame -> ", made at " + frame)
+                .orElse("");
     }
 
     void count(Statistic statistic) {

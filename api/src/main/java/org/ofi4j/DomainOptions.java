@@ -11,6 +11,7 @@ public final class DomainOptions {
     private boolean ordered = true;
     private boolean resourceManagement = true;
     private boolean unsafeAtomics;
+    private boolean recordOrigins;
 
     /** The defaults. */
     public DomainOptions() {}
@@ -51,6 +52,17 @@ public final class DomainOptions {
         return unsafeAtomics;
     }
 
+    /** Whether {@link Domain#unclosed()} tells where each object was made, which costs time. The default is false. */
+    public DomainOptions recordOrigins(boolean on) {
+        recordOrigins = on;
+        return this;
+    }
+
+    /** See {@link #recordOrigins(boolean)}. */
+    public boolean recordOrigins() {
+        return recordOrigins;
+    }
+
     /** Makes opening fail with {@link ErrorCode#ENODATA} if the target lacks one of these. */
     public DomainOptions require(Feature... features) {
         required.addAll(List.of(features));
@@ -67,6 +79,7 @@ public final class DomainOptions {
                 .ordered(ordered)
                 .resourceManagement(resourceManagement)
                 .unsafeAtomics(unsafeAtomics)
+                .recordOrigins(recordOrigins)
                 .require(required.toArray(new Feature[0]));
     }
 }

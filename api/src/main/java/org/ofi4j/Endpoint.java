@@ -30,6 +30,7 @@ public final class Endpoint implements AutoCloseable {
     final AddressBook peers = new AddressBook(this);
     final Outstanding outstanding;
     final long serial;
+    final String origin;
     /** The token of the receive that is being cancelled, until its entry shows that it was. */
     long cancelling;
 
@@ -44,6 +45,7 @@ public final class Endpoint implements AutoCloseable {
 
     Endpoint(Domain domain, CompletionQueue queue, EndpointOptions options) {
         this.domain = domain;
+        origin = domain.origin();
         transmitQueue = requireNonNull(queue, "queue");
         receiveQueue = Objects.requireNonNullElse(options.receiveQueue, queue);
         Map<OperationKind, Counter> counted = new EnumMap<>(options.counters);
@@ -268,7 +270,8 @@ public final class Endpoint implements AutoCloseable {
         });
     }
 
-    boolean isOpen() {
+    /** Whether neither it nor its domain has been closed. */
+    public boolean isOpen() {
         return !closed;
     }
 

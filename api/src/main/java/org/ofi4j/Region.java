@@ -16,6 +16,7 @@ import org.ofi4j.spi.ProviderRegion;
 public final class Region implements AutoCloseable {
     final Domain domain;
     final boolean readOnly;
+    final String origin;
     /** The outstanding operations' uses of it. */
     int transmits;
 
@@ -37,6 +38,7 @@ public final class Region implements AutoCloseable {
         this.domain = domain;
         this.memory = memory;
         this.rights = rights;
+        origin = domain.origin();
         size = memory.size();
         readOnly = memory.isReadOnly();
         local = domain.provider.register(memory, Set.of());

@@ -32,6 +32,8 @@ class LayersTest {
         "emulation.fabric,    spi emulation.link emulation.device",
         "emulation.direct,    spi emulation.link emulation.device emulation.fabric",
         "emulation.rdm,       spi emulation.link emulation.device emulation.fabric",
+        "sim,                 spi emulation..",
+        "junit,               spi",
         "bridge..,            spi",
         "conformance..,       spi",
         "conformance.rules,   spi conformance.fixture conformance.remote",

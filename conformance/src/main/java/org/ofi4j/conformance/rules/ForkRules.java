@@ -1,5 +1,7 @@
 package org.ofi4j.conformance.rules;
 
+import org.ofi4j.conformance.fixture.Fixture;
+import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -19,7 +21,8 @@ final class ForkRules extends RuleGroup {
     private void end(Process child) throws IOException {
         try {
             child.getOutputStream().close();
-            fixture.until("the child to exit", () -> !child.isAlive());
+            // A process lives in real time, also beside a simulation.
+            assertThat(child.onExit()).as("the child's exit").succeedsWithin(Fixture.PATIENCE);
         } finally {
             child.destroyForcibly();
         }
