@@ -1,15 +1,16 @@
 package org.ofi4j.junit;
 
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
-import java.time.Duration;
 import org.ofi4j.EndpointOptions;
-import java.util.List;
 import org.ofi4j.Scheduler;
 import org.ofi4j.spi.Target;
+
 /** The target of one run of a {@link FabricTest}, and the owner of what the test gets. Threads: the test's. */
 public final class Fabric {
     private static final Duration PAUSE = Duration.ofNanos(20_000);

@@ -1,16 +1,16 @@
 package org.ofi4j.junit;
 
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.ofi4j.spi.Target;
 import org.junit.jupiter.api.extension.Extension;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
 import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 import org.junit.platform.commons.support.AnnotationSupport;
+import org.ofi4j.spi.Target;
 
 /** Turns a {@link FabricTest} into its runs. */
 final class FabricExtension implements TestTemplateInvocationContextProvider {
@@ -27,9 +27,11 @@ final class FabricExtension implements TestTemplateInvocationContextProvider {
         FabricTest test = AnnotationSupport.findAnnotation(context.getTestMethod(), FabricTest.class)
                 .orElseThrow();
         if (test.seeds() < 1 || test.on().length == 0 || test.profiles().length == 0) {
-            throw new ExtensionConfigurationException("@FabricTest needs at least one target, one profile and one seed");
+            throw new ExtensionConfigurationException(
+                    "@FabricTest needs at least one target, one profile and one seed");
         }
-        List<String> seeds = IntStream.range(0, test.seeds()).mapToObj(Integer::toString).toList();
+        List<String> seeds =
+                IntStream.range(0, test.seeds()).mapToObj(Integer::toString).toList();
         Stream<String> targets = context.getConfigurationParameter(FabricTest.ONLY)
                 .map(Stream::of)
                 .orElseGet(() -> Stream.of(test.on())

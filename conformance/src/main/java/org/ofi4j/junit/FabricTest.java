@@ -1,15 +1,15 @@
 package org.ofi4j.junit;
 
-import org.ofi4j.Domain;
-import org.ofi4j.DomainOptions;
+import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import java.lang.annotation.Documented;
 import java.lang.annotation.Target;
 import org.junit.jupiter.api.TestTemplate;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.parallel.ResourceLock;
+import org.ofi4j.Domain;
+import org.ofi4j.DomainOptions;
 
 /**
  * Runs a test once for each target, profile and seed. The test, and its before and after methods, may take these:

@@ -1,15 +1,17 @@
 package org.ofi4j.junit;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.ofi4j.CompletionQueue;
-import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.Domain;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
-import java.util.List;
-import java.util.Optional;
 import org.ofi4j.Peer;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.ofi4j.spi.DeviceControl;
+
 /** A domain of its own with a queue and an endpoint, which knows the other nodes of its run. Threads: the test's. */
 public final class Node {
     private final Domain domain;

@@ -1,11 +1,8 @@
 package org.ofi4j.junit;
 
-import org.ofi4j.Domain;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -13,6 +10,9 @@ import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
+import org.ofi4j.Domain;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
 import org.opentest4j.TestAbortedException;
 
 /** One run of a test on one target: it supplies the parameters, cleans up, and tells how to replay a failure. */

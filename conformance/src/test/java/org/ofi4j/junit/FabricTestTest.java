@@ -1,22 +1,23 @@
 package org.ofi4j.junit;
 
-import java.util.ArrayList;
-import org.ofi4j.Completion;
-import org.ofi4j.CompletionListener;
-import org.ofi4j.Domain;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
+import org.ofi4j.Completion;
+import org.ofi4j.CompletionListener;
+import org.ofi4j.Domain;
 import org.ofi4j.conformance.runner.ConformanceSuite;
 import org.ofi4j.sim.Simulation;
 
@@ -66,7 +67,8 @@ class FabricTestTest {
     void bareDomainsShareTheSimulationOfTheirRun(Domain one, Domain other, Fabric fabric) {
         assertThat(one).isNotSameAs(other);
         assertThat(one.scheduler()).isInstanceOf(Simulation.class).isSameAs(other.scheduler());
-        assertThat(one.capabilities().closeAbortsTransmits()).isEqualTo(fabric.target().contains("full"));
+        assertThat(one.capabilities().closeAbortsTransmits())
+                .isEqualTo(fabric.target().contains("full"));
     }
 
     static final class Samples {
@@ -112,7 +114,7 @@ class FabricTestTest {
 
     static final class BrokenRules extends ConformanceSuite {
         BrokenRules() {
-            super("faulty:efa,bug=cancels-on-close", "SRX-1");
+            super("faulty:efa,bug=CancelsInsteadOfDiscarding", "SRX-1");
         }
     }
 
@@ -136,7 +138,11 @@ class FabricTestTest {
                     boolean skipped = result.getStatus() == TestExecutionResult.Status.ABORTED;
                     outcomes.put(
                             test.getDisplayName(),
-                            skipped ? "skipped" : result.getThrowable().map(Throwable::getMessage).orElse("ok"));
+                            skipped
+                                    ? "skipped"
+                                    : result.getThrowable()
+                                            .map(Throwable::getMessage)
+                                            .orElse("ok"));
                 }
             }
         });

@@ -1,7 +1,7 @@
 package org.ofi4j.conformance.rules;
 
-import org.ofi4j.conformance.fixture.Fixture;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -9,6 +9,7 @@ import org.ofi4j.Feature;
 import org.ofi4j.Operation;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Fixture;
 
 /** FORK: child processes. The child is {@code cat}, which lives until its input ends. */
 final class ForkRules extends RuleGroup {
