@@ -280,11 +280,11 @@ final class WaitRules extends RuleGroup {
         List<Event> sends = new CopyOnWriteArrayList<>(a.inbox().drain());
         for (Port port : ports) {
             port.inbox().polling(Inbox.Polling.NONE);
-            // Each waits twice, because the one that finishes first may still owe the other its receipt.
-            fixture.background(
-                    "a wait",
-                    () -> sends.addAll(port.inbox().await(1, 1, FOR_EVER))
-                            && sends.addAll(port.inbox().await(1, 1, FOR_EVER)));
+            fixture.background("a wait", () -> {
+                sends.addAll(port.inbox().await(1, 1, FOR_EVER));
+                // It waits on, because the one that finishes first may still owe the other its receipt.
+                return port.inbox().await(1, 1, FOR_EVER);
+            });
         }
         fixture.until(() -> "both sends to end, not only " + sends, () -> sends.size() >= 2);
         sends.forEach(send -> send.assertOk(OperationKind.SEND, size));
