@@ -7,6 +7,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
@@ -87,6 +88,50 @@ final class AbortRules extends RuleGroup {
             run.arrivals.forEach(Event::assertOk);
             run.remote.assertHolds(run.local);
         });
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(names = {"WRITE", "READ"})
+    void abort2_initiatorClosesBeforeTheHandshake(Transfer transfer) {
+        closeBeforeTheHandshake(transfer, false);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(names = {"WRITE", "READ"})
+    void abort4_theOtherRegionSurvivesBeforeTheHandshake(Transfer transfer) {
+        closeBeforeTheHandshake(transfer, true);
+    }
+
+    /** On efa a first RMA waits inside the provider, which meets the closed region only when the peer has answered. */
+    private void closeBeforeTheHandshake(Transfer transfer, boolean survivor) {
+        onEfaFabrics();
+        throughTheDevice();
+        fixture.require(Feature.RMA);
+        introduce(fixture.a().port(), fixture.b().port());
+        Block local = a.filled(4 * KIB);
+        Block remote = b.filled(4 * KIB);
+        Block closing = local.alias();
+        fixture.hold();
+        a.post(transfer.start(toB, closing, remote, 1).context(1));
+        if (survivor) {
+            a.post(transfer.start(toB, local, remote, 2).context(2));
+        }
+
+        closing.close();
+        fixture.release();
+
+        Event first = a.take(1);
+        if (survivor) {
+            a.expect(2);
+        }
+        if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
+            first.assertOk();
+            throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+        }
+        if (!first.ok()) {
+            assertThat(first.outcome()).as("the error of the transmit").isIn("EINVAL/5", "ECANCELED/4127");
+        }
+        assertWritesAndReads(a, b, 64);
     }
 
     @ParameterizedTest(name = CASE)
