@@ -1,12 +1,13 @@
 package org.ofi4j.bridge;
 
+import java.util.List;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.util.List;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
+
 /** Provides the {@code native:} and {@code soft:} targets. It loads nothing native until one is used. Threads: any. */
 public final class BridgeProvider implements Provider {
     /** For {@link java.util.ServiceLoader}. */

@@ -1,12 +1,13 @@
 package org.ofi4j.bridge;
 
-import java.util.Arrays;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.regex.Pattern;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.util.regex.Pattern;
-import java.nio.charset.StandardCharsets;
+
 /** The fabrics that the bridge knows, in the shim's order, and the form of their addresses. */
 enum Fabric {
     EFA("efa"),

@@ -1,14 +1,15 @@
 package org.ofi4j.bridge;
 
-import org.ofi4j.Capabilities;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import org.ofi4j.Feature;
-import org.ofi4j.Guard;
-import org.ofi4j.Limit;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.ofi4j.Capabilities;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import org.ofi4j.Limit;
+
 /** Turns what the shim tells about a domain into its capabilities, and chooses the guards. */
 final class Facts {
     /** In the order of {@code enum ofi4j_fact}, which goes on with virtual addresses and then the limits. */

@@ -2,8 +2,9 @@ package org.ofi4j.bridge;
 
 import java.nio.ByteBuffer;
 import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** One loaded and started libfabric: the installed one, or a copy of it. See {@link Libraries}. */
 final class Libfabric {
     final long handle;

@@ -1,17 +1,19 @@
 package org.ofi4j.bridge;
 
-import java.util.ArrayDeque;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
-import java.nio.file.Files;
-import java.util.HashMap;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
-import static java.util.Objects.requireNonNull;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+
 /**
  * Gives each domain a libfabric.
  *

@@ -1,6 +1,7 @@
 package org.ofi4j.bridge;
 
 import java.util.concurrent.TimeUnit;
+
 /** The lengths of the sleeps of one wait. They grow, so that a short wait ends promptly and a long one costs little. */
 final class Naps {
     private static final long SHORTEST = TimeUnit.MICROSECONDS.toNanos(20);

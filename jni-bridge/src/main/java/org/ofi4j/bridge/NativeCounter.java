@@ -1,12 +1,13 @@
 package org.ofi4j.bridge;
 
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
-import org.ofi4j.ErrorCode;
 import java.util.concurrent.locks.LockSupport;
-import org.ofi4j.spi.ProviderCounter;
-import java.util.concurrent.TimeUnit;
+import org.ofi4j.ErrorCode;
 import org.ofi4j.WaitObject;
+import org.ofi4j.spi.ProviderCounter;
+
 /**
  * A completion counter. With guards on it is awaited by reading between naps, because EFA's own wait reports success
  * below the threshold and holds the domain's lock while it sleeps.

@@ -1,27 +1,28 @@
 package org.ofi4j.bridge;
 
-import org.ofi4j.Limit;
-import org.ofi4j.Access;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.Limit;
+import org.ofi4j.OperationKind;
+import org.ofi4j.WaitObject;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.EndpointSettings;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.Map;
 import org.ofi4j.spi.Memory;
-import org.jspecify.annotations.Nullable;
-import org.ofi4j.OperationKind;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.Set;
-import org.ofi4j.WaitObject;
+
 /** A libfabric domain, with its fabric and its event queue. */
 final class NativeDomain implements ProviderDomain {
     /** The event queue is read once in so many calls of {@link #beforeRead()}. */

@@ -1,19 +1,20 @@
 package org.ofi4j.bridge;
 
 import java.nio.ByteBuffer;
-import org.ofi4j.Guard;
-import java.util.Set;
 import java.util.Arrays;
-import org.ofi4j.spi.EndpointSettings;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.Guard;
 import org.ofi4j.Limit;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
+import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.Request;
+
 /** An endpoint with an address vector of its own. */
 final class NativeEndpoint implements ProviderEndpoint {
     private static final int LONGEST_ADDRESS = 255;

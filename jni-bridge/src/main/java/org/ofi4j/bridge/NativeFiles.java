@@ -1,13 +1,14 @@
 package org.ofi4j.bridge;
 
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.net.URISyntaxException;
 import java.net.URL;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Finds the native libraries: ours on the class path, and libfabric. Threads: any. */
 final class NativeFiles {
     static final String LIBFABRIC = "libfabric.so.1";

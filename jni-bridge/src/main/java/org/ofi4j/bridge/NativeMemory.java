@@ -1,12 +1,13 @@
 package org.ofi4j.bridge;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.ByteBuffer;
+import java.io.IOException;
 import java.lang.ref.Cleaner;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.io.IOException;
 import org.ofi4j.spi.Memory;
+
 /** Memory as libfabric needs it: one run of addresses. Threads: any. */
 final class NativeMemory {
     private static final Cleaner CLEANER = Cleaner.create();

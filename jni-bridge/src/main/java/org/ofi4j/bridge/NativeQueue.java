@@ -1,16 +1,17 @@
 package org.ofi4j.bridge;
 
 import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.ofi4j.spi.Entry;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import org.ofi4j.spi.ProviderQueue;
-import java.util.concurrent.TimeUnit;
 import org.ofi4j.WaitObject;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.ProviderQueue;
+
 /**
  * A completion queue.
  *

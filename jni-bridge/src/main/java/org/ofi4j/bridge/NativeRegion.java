@@ -1,14 +1,15 @@
 package org.ofi4j.bridge;
 
-import org.ofi4j.Access;
+import java.security.SecureRandom;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.util.Map;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderRegion;
-import java.security.SecureRandom;
-import java.util.Set;
+
 /** One registration. */
 final class NativeRegion implements ProviderRegion {
     /** Where the provider leaves keys to us, a peer must not be able to guess one, or find an old one valid again. */

@@ -1,9 +1,11 @@
 package org.ofi4j.bridge;
 
+import static java.util.Objects.requireNonNull;
+
 import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.spi.Request;
-import static java.util.Objects.requireNonNull;
+
 /** Hands a request to the shim. */
 final class Posts {
     /** The result of a post that found no room. */

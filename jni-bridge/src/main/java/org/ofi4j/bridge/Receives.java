@@ -2,11 +2,12 @@ package org.ofi4j.bridge;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import org.ofi4j.spi.Entry;
+import java.util.List;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.util.List;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
+
 /**
  * An endpoint's untagged receives while a multi-receive is among them.
  *

@@ -2,8 +2,9 @@ package org.ofi4j.bridge;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.ofi4j.spi.Entry;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.spi.Entry;
+
 /** Room for one batch of {@code struct ofi4j_record}. */
 final class Records {
     /** {@code OFI4J_BATCH}. */

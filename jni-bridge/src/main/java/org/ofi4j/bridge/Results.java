@@ -2,6 +2,7 @@ package org.ofi4j.bridge;
 
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+
 /** Turns the shim's negative results into exceptions and warnings. Threads: the one that made the call. */
 final class Results {
     static final System.Logger LOG = System.getLogger("org.ofi4j.bridge");

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.ofi4j.spi.Target;
+
 /**
  * What a target string asks for.
  *

@@ -1,12 +1,12 @@
 package org.ofi4j.bridge;
 
 import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 import org.bytedeco.javacpp.annotation.Cast;
 import org.bytedeco.javacpp.annotation.Name;
 import org.bytedeco.javacpp.annotation.NoException;
 import org.bytedeco.javacpp.annotation.Platform;
 import org.bytedeco.javacpp.annotation.Raw;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls and numbers of {@code ofi4j_shim.h}, which describes them. JavaCPP writes the JNI code from this class, which
@@ -152,7 +152,8 @@ final class Shim {
     static native int counterClose(long counter);
 
     @Name("ofi4j_endpoint_open")
-    static native long endpointOpen(long domain, long transmitQueue, long receiveQueue, int transmitSize, int receiveSize, int solicitedWrites);
+    static native long endpointOpen(
+            long domain, long transmitQueue, long receiveQueue, int transmitSize, int receiveSize, int solicitedWrites);
 
     @Name("ofi4j_endpoint_count")
     static native int endpointCount(long endpoint, long counter, int kind);
@@ -179,11 +180,46 @@ final class Shim {
     static native void postSegment(long endpoint, int index, long address, long length, long descriptor);
 
     @Name("ofi4j_post_message")
-    static native int postMessage(long endpoint, int kind, int flags, long token, int peer, int segments, long address, long length, long descriptor, long tag, long ignore, int data);
+    static native int postMessage(
+            long endpoint,
+            int kind,
+            int flags,
+            long token,
+            int peer,
+            int segments,
+            long address,
+            long length,
+            long descriptor,
+            long tag,
+            long ignore,
+            int data);
 
     @Name("ofi4j_post_rma")
-    static native int postRma(long endpoint, int kind, int flags, long token, int peer, long address, long length, long descriptor, long key, long remoteAddress, int data);
+    static native int postRma(
+            long endpoint,
+            int kind,
+            int flags,
+            long token,
+            int peer,
+            long address,
+            long length,
+            long descriptor,
+            long key,
+            long remoteAddress,
+            int data);
 
     @Name("ofi4j_post_atomic")
-    static native int postAtomic(long endpoint, int flags, long token, int peer, int segments, long address, int count, long descriptor, long key, long remoteAddress, int operation, int type);
+    static native int postAtomic(
+            long endpoint,
+            int flags,
+            long token,
+            int peer,
+            int segments,
+            long address,
+            int count,
+            long descriptor,
+            long key,
+            long remoteAddress,
+            int operation,
+            int type);
 }

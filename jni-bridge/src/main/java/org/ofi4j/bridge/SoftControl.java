@@ -1,7 +1,8 @@
 package org.ofi4j.bridge;
 
-import org.ofi4j.spi.DeviceControl;
 import java.time.Duration;
+import org.ofi4j.spi.DeviceControl;
+
 /** Controls the soft device's work for one domain. Threads: any, without the domain's lock. */
 final class SoftControl implements DeviceControl {
     private static final Duration LONGEST = Duration.ofDays(365);

@@ -3,6 +3,7 @@ package org.ofi4j.bridge;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.ofi4j.spi.Entry;
+
 /** Entries that have left libfabric, or that the bridge made, and that no poll has taken yet. They are reused. */
 final class Stash {
     private final ArrayDeque<Entry> entries = new ArrayDeque<>();

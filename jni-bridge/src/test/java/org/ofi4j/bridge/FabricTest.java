@@ -1,20 +1,25 @@
 package org.ofi4j.bridge;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.HexFormat;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class FabricTest {
     private static byte[] socket(int first, int port) {
-        ByteBuffer bytes = ByteBuffer.allocate(16).order(ByteOrder.nativeOrder()).putShort((short) 2);
-        return bytes.putShort((short) port).put(new byte[] {(byte) first, 0, 0, 1}).array();
+        ByteBuffer bytes =
+                ByteBuffer.allocate(16).order(ByteOrder.nativeOrder()).putShort((short) 2);
+        return bytes.putShort((short) port)
+                .put(new byte[] {(byte) first, 0, 0, 1})
+                .array();
     }
 
     @ParameterizedTest

@@ -1,19 +1,19 @@
 package org.ofi4j.bridge;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.Counter;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
-
 import org.ofi4j.bridge.Pair.Seen;
 
 @Timeout(120)
@@ -75,7 +75,9 @@ class MultiReceiveTest {
             counted.peer(pair.a.endpoint.address());
             Peer peer = pair.a.endpoint.peer(counted.address());
             Region from = pair.a.patterned(8);
-            assertThat(counted.tryPost(operation.receive(pair.b.domain.allocate(100), 0, 100).multiReceive()))
+            assertThat(counted.tryPost(operation
+                            .receive(pair.b.domain.allocate(100), 0, 100)
+                            .multiReceive()))
                     .isTrue();
             for (int i = 0; i < 5; i++) {
                 pair.until(() -> counter.errors() == 0 && pair.a.endpoint.trySend(peer, from, 0, 8, 0));

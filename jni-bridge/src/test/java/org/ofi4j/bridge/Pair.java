@@ -1,25 +1,26 @@
 package org.ofi4j.bridge;
 
-import org.ofi4j.Access;
+import java.time.Duration;
 import java.util.ArrayList;
-import org.junit.jupiter.api.Assumptions;
+import java.util.List;
+import java.util.Random;
 import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.Assumptions;
+import org.ofi4j.Access;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
-import java.time.Duration;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import java.util.List;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
-import java.util.Random;
 import org.ofi4j.Region;
+
 /** Two endpoints in two domains of one target, and the completions that they have had. */
 final class Pair implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofSeconds(20);

@@ -1,7 +1,12 @@
 package org.ofi4j.bridge;
 
-import org.ofi4j.Access;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
+import org.junit.jupiter.api.Timeout;
+import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Completion;
@@ -10,16 +15,11 @@ import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
 import org.ofi4j.Limit;
-import java.lang.management.ManagementFactory;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
 import org.ofi4j.Statistic;
-import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import org.ofi4j.bridge.Pair.Seen;
 
 @Timeout(120)
@@ -31,8 +31,15 @@ class TransferTest {
         try (Pair pair = new Pair(target)) {
             Region from = pair.a.patterned(5000);
             Region into = pair.b.domain.allocate(6000);
-            pair.post(pair.b, operation.receive(into, 0, 7).segment(into, 7, 5993).context(2));
-            pair.post(pair.a, operation.send(pair.a.peer, from, 0, 100).segment(from, 100, 4900).data(-5).context(1));
+            pair.post(
+                    pair.b, operation.receive(into, 0, 7).segment(into, 7, 5993).context(2));
+            pair.post(
+                    pair.a,
+                    operation
+                            .send(pair.a.peer, from, 0, 100)
+                            .segment(from, 100, 4900)
+                            .data(-5)
+                            .context(1));
 
             assertThat(pair.take(pair.b, 1))
                     .containsExactly(new Seen(OperationKind.RECEIVE, 2, 0, 5000, -5, ErrorCode.SUCCESS, pair.b.peer));
@@ -47,8 +54,11 @@ class TransferTest {
         try (Pair pair = new Pair(target)) {
             Region from = pair.a.patterned(size);
             Region back = pair.a.domain.allocate(size);
-            RemoteRegion remote = pair.b.domain.allocate(size + 9, Access.values()).export();
-            pair.post(pair.a, operation.write(pair.a.peer, from, 0, size, remote, 9).data(7));
+            RemoteRegion remote =
+                    pair.b.domain.allocate(size + 9, Access.values()).export();
+            pair.post(
+                    pair.a,
+                    operation.write(pair.a.peer, from, 0, size, remote, 9).data(7));
             Seen landed = pair.take(pair.b, 1).get(0);
             pair.post(pair.a, operation.read(pair.a.peer, back, 0, size, remote, 9));
 
@@ -88,13 +98,21 @@ class TransferTest {
     void aBatchThatIsLeftOpenOrWhoseRegionClosesStillEnds(String target) {
         try (Pair pair = new Pair(target)) {
             Region from = pair.a.patterned(100);
-            RemoteRegion remote = pair.b.domain.allocate(100, Access.REMOTE_WRITE).export();
+            RemoteRegion remote =
+                    pair.b.domain.allocate(100, Access.REMOTE_WRITE).export();
             for (int i = 0; i < 100; i++) {
-                pair.post(pair.a, operation.write(pair.a.peer, from, i, 1, remote, i).more().highPps());
+                pair.post(
+                        pair.a,
+                        operation
+                                .write(pair.a.peer, from, i, 1, remote, i)
+                                .more()
+                                .highPps());
             }
             assertThat(pair.take(pair.a, 100)).extracting(Seen::error).containsOnly(ErrorCode.SUCCESS);
 
-            pair.post(pair.a, operation.write(pair.a.peer, from, 0, 100, remote, 0).more().context(5));
+            pair.post(
+                    pair.a,
+                    operation.write(pair.a.peer, from, 0, 100, remote, 0).more().context(5));
             from.close();
             assertThat(pair.take(pair.a, 1)).extracting(Seen::context).containsExactly(5L);
         }
@@ -105,7 +123,9 @@ class TransferTest {
         try (Pair pair = new Pair(target)) {
             assumeTrue(pair.a.domain.capabilities().has(Feature.TAGGED));
             Region into = pair.b.domain.allocate(64);
-            pair.post(pair.a, operation.send(pair.a.peer, pair.a.patterned(64), 0, 64).tag(9));
+            pair.post(
+                    pair.a,
+                    operation.send(pair.a.peer, pair.a.patterned(64), 0, 64).tag(9));
             pair.take(pair.a, 1);
             pair.until(() -> {
                 pair.post(pair.b, operation.peek(9, 0).claim().context(3));
@@ -126,7 +146,8 @@ class TransferTest {
             Region cell = pair.b.domain.allocate(1, Access.values());
             local.put(0, new byte[] {7, 0, 4});
             cell.put(0, (byte) 4);
-            operation.atomic(pair.a.peer, AtomicOperation.SWAP_IF_EQUAL, AtomicType.INT8, local, 0, 1, cell.export(), 0);
+            operation.atomic(
+                    pair.a.peer, AtomicOperation.SWAP_IF_EQUAL, AtomicType.INT8, local, 0, 1, cell.export(), 0);
             pair.post(pair.a, operation.fetchInto(local, 1).compareWith(local, 2));
 
             assertThat(pair.take(pair.a, 1)).extracting(Seen::error).containsExactly(ErrorCode.SUCCESS);
@@ -140,7 +161,11 @@ class TransferTest {
         long across = (2L << 30) - 100;
         try (Pair pair = new Pair(target)) {
             Region large = pair.b.domain.allocate(3L << 30, Access.REMOTE_WRITE);
-            pair.post(pair.a, operation.write(pair.a.peer, pair.a.patterned(200), 0, 200, large.export(), across).data(0));
+            pair.post(
+                    pair.a,
+                    operation
+                            .write(pair.a.peer, pair.a.patterned(200), 0, 200, large.export(), across)
+                            .data(0));
             pair.take(pair.b, 1);
 
             assertThat(Pair.bytes(large, across, 200)).isEqualTo(Pair.pattern(200));
@@ -157,7 +182,9 @@ class TransferTest {
             long before = threads.getCurrentThreadAllocatedBytes();
             exchange(pair, from, into, 2000);
 
-            assertThat(threads.getCurrentThreadAllocatedBytes() - before).as("bytes in 2000 rounds").isLessThan(2000);
+            assertThat(threads.getCurrentThreadAllocatedBytes() - before)
+                    .as("bytes in 2000 rounds")
+                    .isLessThan(2000);
         }
     }
 

@@ -1,19 +1,21 @@
 package org.ofi4j.bridge;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Timeout;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Counter;
 import org.ofi4j.Domain;
-import java.time.Duration;
 import org.ofi4j.Endpoint;
-import java.util.concurrent.FutureTask;
-import java.util.List;
 import org.ofi4j.QueueOptions;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
 import org.ofi4j.WaitObject;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 @Timeout(120)
 class WaitTest {
     private static final Duration FOR_EVER = Duration.ofSeconds(-1);
