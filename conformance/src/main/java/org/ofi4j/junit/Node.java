@@ -53,7 +53,9 @@ public final class Node {
         return peer(others.get(0));
     }
 
-    /** Keeps its device from starting work, until {@link #release()}. On a target without control, the test is skipped. */
+    /**
+     * Keeps its device from starting work, until {@link #release()}. On a target without control, the test is skipped.
+     */
     public void hold() {
         control().hold();
     }

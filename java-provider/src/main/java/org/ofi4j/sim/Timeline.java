@@ -98,7 +98,7 @@ final class Timeline {
 
     /** Lets the time of one poll pass. Polls that find nothing to do take longer and longer, up to the next event. */
     void tick() {
-        long step = 200 + random.nextInt(800);
+        long step = 200L + random.nextInt(800);
         if (++idlePolls > BRISK_POLLS && runnable.isEmpty()) {
             long stretched = Math.min(step << Math.min((idlePolls - BRISK_POLLS) / 8, 12), LONGEST_POLL);
             step = events.isEmpty() ? stretched : Math.max(step, Math.min(stretched, events.first().time - now));

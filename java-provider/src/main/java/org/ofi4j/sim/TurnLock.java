@@ -4,7 +4,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
-/** A simulated domain's lock. Only one party runs at a time, so it just refuses strangers and marks where turns pass. */
+/**
+ * A simulated domain's lock. Only one party runs at a time, so it just refuses strangers and marks where turns pass.
+ */
 final class TurnLock implements Lock {
     private final Timeline timeline;
 

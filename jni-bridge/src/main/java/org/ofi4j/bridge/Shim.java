@@ -9,7 +9,8 @@ import org.bytedeco.javacpp.annotation.Raw;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls and numbers of {@code ofi4j_shim.h}, which describes them. JavaCPP writes the JNI code from this class, which
+ * The calls and numbers of {@code ofi4j_shim.h}, which describes them. JavaCPP writes the JNI code from this class,
+ * which
  * it loads without the API on its class path.
  */
 @Platform(include = "ofi4j_jni.h", library = "jniShim")
