@@ -1,6 +1,7 @@
 package org.ofi4j.cli;
 
 import org.ofi4j.bench.BenchCommand;
+import org.ofi4j.conformance.diff.DiffCommand;
 import org.ofi4j.conformance.runner.ConformanceCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -10,7 +11,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "ofi4j",
         description = "AWS's Elastic Fabric Adapter for Java programs, and an emulation to test them without one.",
-        subcommands = {ConformanceCommand.class, BenchCommand.class, InfoCommand.class},
+        subcommands = {ConformanceCommand.class, DiffCommand.class, BenchCommand.class, InfoCommand.class},
         footer = {
             "",
             "Commands of the launcher:",

@@ -40,8 +40,9 @@ class LayersTest {
         "conformance.fixture, spi conformance.remote",
         "conformance.remote,  spi",
         "conformance.report,  conformance.report",
+        "conformance.diff,    spi conformance.runner",
         "bench..,             spi",
-        "cli..,               bench conformance.runner"
+        "cli..,               bench conformance.runner conformance.diff"
     })
     void aLayerCallsOnlyThoseBelowIt(String layer, String below) {
         String[] allowed = Arrays.stream((layer + " " + below).split(" "))

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How a worker was lost: a crash or a hang, said in a line, and the frames or last words that go with it. */
-record Accident(Ending ending, String reason, String detail) {
+public record Accident(Ending ending, String reason, String detail) {
     private static final int SIGNALLED = 128;
     private static final int MOST_FRAMES = 24;
     private static final int TAIL = 2048;

@@ -1,7 +1,7 @@
 package org.ofi4j.conformance.runner;
 
 /** What happened to a case, before the known deviations are consulted. */
-enum Ending {
+public enum Ending {
     PASSED,
     SKIPPED,
     SPARED,

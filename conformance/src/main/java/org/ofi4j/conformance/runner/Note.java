@@ -6,12 +6,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A line between the runner and its worker. Its fields are in Base64, so that no provider's text can break it. */
-record Note(Kind kind, List<String> fields) {
+public record Note(Kind kind, List<String> fields) {
     private static final String MARK = "@ofi4j ";
     private static final int LONGEST_FIELD = 16_384;
 
     /** What a note says. The fields are named in the comments. */
-    enum Kind {
+    public enum Kind {
         /** To the worker: target, agent. Open and close it. */
         PROBE,
         /** To the worker: name, value. A JUnit configuration parameter. */
@@ -24,11 +24,13 @@ record Note(Kind kind, List<String> fields) {
         AVOID,
         /** To the worker: selector. Run this test method. */
         RUN,
+        /** To the worker of a diff: terms, patience, whether on fresh domains, and the lines of a scenario. */
+        PLAY,
         /** To the worker: say where the case is stuck. */
         WHERE,
         /** To the worker: exit. */
         QUIT,
-        /** To the runner: version, I/O path. */
+        /** To the runner: version, and the I/O path or for a diff the terms. */
         OPENED,
         /** To the runner: cause. */
         UNAVAILABLE,
@@ -38,13 +40,16 @@ record Note(Kind kind, List<String> fields) {
         ENDED,
         /** To the runner: the test method is done. */
         RAN,
+        /** To the parent of a diff: the facts of a trace. */
+        PLAYED,
         /** To the runner: stack trace. */
         STACK,
         /** Never sent: the worker's output has ended. */
         GONE
     }
 
-    static Note of(Kind kind, String... fields) {
+    /** A note with these fields. */
+    public static Note of(Kind kind, String... fields) {
         return new Note(kind, List.of(fields));
     }
 
@@ -67,7 +72,8 @@ record Note(Kind kind, List<String> fields) {
         }
     }
 
-    String field(int index) {
+    /** A field, or the empty string if it has no such one. */
+    public String field(int index) {
         return index < fields.size() ? fields.get(index) : "";
     }
 

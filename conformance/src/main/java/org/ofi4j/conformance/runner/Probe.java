@@ -27,7 +27,7 @@ record Probe(
 
     /** Opens a variant in the pairing's place, such as one of its seeds. */
     static Probe of(Pairing pairing, Pairing variant) throws InterruptedException {
-        try (WorkerProcess worker = new WorkerProcess(false)) {
+        try (WorkerProcess worker = new WorkerProcess(Worker.class, false)) {
             List<Party> parties = new ArrayList<>();
             for (Target target : List.of(variant.a(), variant.b())) {
                 worker.send(Note.Kind.PROBE, target.toString(), parties.isEmpty() ? "" : pairing.agent());

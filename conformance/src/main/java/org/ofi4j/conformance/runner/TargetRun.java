@@ -72,7 +72,7 @@ final class TargetRun implements AutoCloseable {
 
     private WorkerProcess worker() {
         if (worker == null) {
-            worker = new WorkerProcess(plan.seeds() > 1);
+            worker = new WorkerProcess(Worker.class, plan.seeds() > 1);
             if (!pairing.agent().isEmpty()) {
                 worker.send(Note.Kind.CONFIGURE, "ofi4j.agent", pairing.agent());
             }

@@ -29,7 +29,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.conformance.remote.Agent;
 import org.ofi4j.conformance.remote.ChildJvm;
 
-/** The JVM in which providers run. It does what the notes on its standard input say, and ends with that input. */
+/** The JVM in which providers run the rules. */
 final class Worker {
     private final Consumer<Note> runner;
     private final Map<String, String> configuration = new HashMap<>(Map.of(
@@ -46,44 +46,8 @@ final class Worker {
         this.runner = runner;
     }
 
-    public static void main(String[] arguments) throws InterruptedException {
-        PrintStream out = System.out;
-        System.setOut(System.err);
-        Worker worker = new Worker(note -> {
-            out.writeBytes(note.line().getBytes(StandardCharsets.UTF_8));
-            out.flush();
-        });
-        BlockingQueue<Note> orders = new LinkedBlockingQueue<>();
-        Thread main = Thread.currentThread();
-        ChildJvm.daemon("ofi4j-orders", () -> worker.listen(orders, main));
-        int status = 1;
-        try {
-            for (Note order = orders.take(); order.kind() != Note.Kind.QUIT; order = orders.take()) {
-                worker.obey(order);
-                Thread.interrupted(); // A case that failed may have left the flag set.
-            }
-            status = 0;
-        } catch (RuntimeException | Error e) {
-            System.err.println("the worker met " + e);
-        } finally {
-            ChildJvm.exit(status);
-        }
-    }
-
-    /** Runs beside the cases, so that a stuck one can still be asked about, and does not outlive the runner. */
-    private void listen(BlockingQueue<Note> orders, Thread main) {
-        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
-                .lines()
-                .map(line -> requireNonNull(Note.parse(line), line))
-                .forEach(order -> {
-                    if (order.kind() == Note.Kind.WHERE) {
-                        Stream<String> frames = Stream.of(main.getStackTrace()).map(frame -> "\tat " + frame);
-                        runner.accept(Note.of(Note.Kind.STACK, CaseListener.withoutHarness(frames)));
-                    } else {
-                        orders.add(order);
-                    }
-                });
-        ChildJvm.exit(1);
+    public static void main(String[] arguments) {
+        WorkerLoop.serve(runner -> new Worker(runner)::obey);
     }
 
     void obey(Note order) {

@@ -15,8 +15,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.remote.ChildJvm;
 
-/** The runner's end of one {@link Worker}, with a temporary folder for what its crash leaves. */
-final class WorkerProcess implements AutoCloseable {
+/** The parent's end of one {@link WorkerLoop}, with a temporary folder for what its crash leaves. */
+public final class WorkerProcess implements AutoCloseable {
     private static final Duration LAST_WORDS = Duration.ofSeconds(2);
     private static final Duration EXIT = Duration.ofSeconds(10);
     private static final int MOST_UNREAD = 4096;
@@ -28,11 +28,12 @@ final class WorkerProcess implements AutoCloseable {
     private final Thread cleaner = new Thread(this::discard);
     private final BlockingQueue<Note> notes = new ArrayBlockingQueue<>(MOST_UNREAD);
 
-    WorkerProcess(boolean longLived) {
+    /** Starts a JVM with this main class. A long-lived one has the optimising compiler. */
+    public WorkerProcess(Class<?> main, boolean longLived) {
         try {
             folder = Files.createTempDirectory("ofi4j-worker");
             errors = folder.resolve("stderr");
-            process = ChildJvm.builder(Worker.class, folder, List.of(), longLived)
+            process = ChildJvm.builder(main, folder, List.of(), longLived)
                     .redirectError(errors.toFile())
                     .start();
         } catch (IOException e) {
@@ -60,7 +61,8 @@ final class WorkerProcess implements AutoCloseable {
         }
     }
 
-    void send(Note.Kind kind, String... fields) {
+    /** Sends an order. */
+    public void send(Note.Kind kind, String... fields) {
         try {
             process.getOutputStream().write(Note.of(kind, fields).line().getBytes(StandardCharsets.UTF_8));
             process.getOutputStream().flush();
@@ -70,20 +72,19 @@ final class WorkerProcess implements AutoCloseable {
     }
 
     /** The next note, or null if none came in time. */
-    @Nullable
-    Note next(Duration patience) throws InterruptedException {
+    public @Nullable Note next(Duration patience) throws InterruptedException {
         return notes.poll(patience.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     /** Explains its silence for so long. */
-    Accident hang(Duration waited) throws InterruptedException {
+    public Accident hang(Duration waited) throws InterruptedException {
         send(Note.Kind.WHERE);
         Note answer = next(LAST_WORDS);
         return Accident.hang(waited, answer != null && answer.kind() == Note.Kind.STACK ? answer.field(0) : "");
     }
 
     /** Explains the end of its output. */
-    Accident crash() throws InterruptedException {
+    public Accident crash() throws InterruptedException {
         if (!process.waitFor(EXIT.toSeconds(), TimeUnit.SECONDS)) {
             return Accident.hang(EXIT, "");
         }
@@ -91,8 +92,7 @@ final class WorkerProcess implements AutoCloseable {
     }
 
     /** Lets it exit, and returns what went wrong with that, or null. */
-    @Nullable
-    Accident quit() throws InterruptedException {
+    public @Nullable Accident quit() throws InterruptedException {
         send(Note.Kind.QUIT);
         if (!process.waitFor(EXIT.toSeconds(), TimeUnit.SECONDS)) {
             return hang(EXIT);

@@ -1,14 +1,16 @@
 package org.ofi4j.conformance.runner;
 
 /** The command cannot do what it was asked, and ends with status 2. */
-final class WrongCall extends RuntimeException {
+public final class WrongCall extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    WrongCall(String message) {
+    /** With a message that names the cause. */
+    public WrongCall(String message) {
         super(message);
     }
 
-    WrongCall(String message, Throwable cause) {
+    /** With the exception behind it. */
+    public WrongCall(String message, Throwable cause) {
         super(message, cause);
     }
 }

@@ -1,0 +1,178 @@
+package org.ofi4j.conformance.diff;
+
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+/** Works out which receive takes which message, and so which entries become due. */
+final class Matching {
+    /** Where efa's protocols take over: more than one packet, a wait for the receive, and a read by the receiver. */
+    private static final int ONE_PACKET = 8760;
+
+    private static final int LONGEST_MEDIUM = 64 * Key.KIB;
+    private static final int SHORTEST_READ = Key.MIB;
+
+    private final Terms terms;
+    private final Supplier<Pause> pause;
+
+    Matching(Terms terms, Supplier<Pause> pause) {
+        this.terms = terms;
+        this.pause = pause;
+    }
+
+    void arrive(Op message) {
+        Station to = message.peer();
+        BadScenario.unless(!to.spoiled, "after an aborted send, it is open which receive this one would take");
+        if (terms.has(Feature.UNEXPECTED_MESSAGES)) {
+            message.mark(Trait.SEGMENTED, message.length > ONE_PACKET);
+            message.mark(Trait.LONG, message.length > LONGEST_MEDIUM);
+            message.mark(Trait.HUGE, message.length >= SHORTEST_READ);
+        }
+        for (Op receive : to.posted) {
+            if (takes(receive, message)) {
+                give(receive, message);
+                return;
+            }
+        }
+        message.traits.add(Trait.UNEXPECTED);
+        if (terms.has(Feature.UNEXPECTED_MESSAGES)) {
+            to.waiting.add(message);
+            follow(message);
+            if (!message.is(Trait.LONG) && !message.is(Trait.CONFIRMED)) {
+                end(message);
+            }
+        } else if (message.at.has(Key.NO_RETRY)) {
+            end(message);
+        } else {
+            BadScenario.unless(to.waiting.isEmpty(), "two sends that wait for a receive may match in any order");
+            to.waiting.add(message);
+            pause.get().lingers = true;
+        }
+    }
+
+    /** Has a marker follow a transmit. */
+    void follow(Op transmit) {
+        Station to = transmit.peer();
+        terms.require(Feature.TAGGED);
+        boolean directed = terms.has(Guard.REFUSE_MIXED_RECEIVES)
+                && Stream.concat(to.posted.stream(), Stream.ofNullable(transmit.free ? transmit.partner : null))
+                        .anyMatch(receive -> receive.isTagged() && receive.has(Key.FROM));
+        if (directed && !to.known.contains(transmit.at)) {
+            terms.refuse(Guard.REFUSE_MIXED_RECEIVES);
+        }
+        pause.get().markers.merge(new Pause.Route(transmit.at, to), directed, Boolean::logicalOr);
+    }
+
+    void post(Op receive) {
+        List<Op> posted = receive.at.posted;
+        for (Op other : posted) {
+            if (other.isTagged() == receive.isTagged() && other.has(Key.FROM) != receive.has(Key.FROM)) {
+                terms.refuse(Guard.REFUSE_MIXED_RECEIVES);
+                receive.traits.add(Trait.MIXED);
+            }
+        }
+        posted.add(receive);
+        for (Op message = oldestFor(receive); message != null; message = receive.ended ? null : oldestFor(receive)) {
+            receive.at.waiting.remove(message);
+            give(receive, message);
+        }
+    }
+
+    void peek(Op peek) {
+        Op message = oldestFor(peek);
+        peek.partner = message;
+        peek.mark(Trait.MISSED, message == null);
+        end(peek);
+        if (message != null) {
+            inherit(peek, message);
+            if (peek.has(Key.CLAIM) || peek.has(Key.DISCARD)) {
+                peek.at.waiting.remove(message);
+            }
+            if (peek.has(Key.DISCARD)) {
+                discard(peek, message);
+            }
+        }
+    }
+
+    void discard(Op by, Op message) {
+        requireSender(message);
+        message.traits.add(Trait.DISCARDED);
+        inherit(by, message);
+        if (message.is(Trait.LONG)) {
+            leaveOpen(message);
+        } else {
+            end(message);
+        }
+    }
+
+    void give(Op receive, Op message) {
+        requireSender(message);
+        boolean multi = receive.has(Key.MULTI);
+        int room = receive.length - receive.used;
+        message.partner = receive;
+        receive.partner = message;
+        message.mark(Trait.TRUNCATED, message.is(Verb.SEND) && message.length > room);
+        message.mark(Trait.PACKED, multi);
+        inherit(receive, message);
+        if (message.is(Trait.TRUNCATED) && message.is(Trait.HUGE) && terms.has(Feature.DEVICE_READ)) {
+            BadScenario.unless(!multi, "what is left of a multi-receive after truncating 1 MiB or more is open");
+            receive.free = true;
+            leaveOpen(message);
+        } else {
+            end(message);
+        }
+        if (multi) {
+            receive.used += Math.min(room, message.length);
+            pause.get().expect(receive, false);
+        }
+        if (!multi || receive.length - receive.used < receive.at.minimum()) {
+            receive.at.posted.remove(receive);
+            end(receive);
+        }
+    }
+
+    void end(Op op) {
+        if (!op.ended) {
+            pause.get().expect(op, true);
+        }
+    }
+
+    /** Lets a send end or stay outstanding. */
+    static void leaveOpen(Op send) {
+        BadScenario.unless(!send.isSilent(), "it could not be seen whether a silent send has ended");
+        send.free = true;
+        send.optional = true;
+    }
+
+    private static void requireSender(Op message) {
+        BadScenario.unless(!message.is(Trait.DROPPED), "the outcome is open, since its message's sender has closed");
+    }
+
+    private static void inherit(Op receive, Op message) {
+        message.mark(Trait.ORPHANED, !message.at.open);
+        message.mark(Trait.FORGOTTEN, receive.at.forgotten.contains(message.at));
+        for (Trait trait : message.traits) {
+            receive.mark(trait, trait != Trait.COUNTED);
+        }
+    }
+
+    private static @Nullable Op oldestFor(Op receive) {
+        Op oldest = null;
+        for (Op message : receive.at.waiting) {
+            if (takes(receive, message)) {
+                oldest = oldest == null ? message : oldest;
+                receive.mark(Trait.CONTESTED, !message.at.equals(oldest.at));
+            }
+        }
+        return oldest;
+    }
+
+    private static boolean takes(Op receive, Op message) {
+        long differing = receive.step.number(Key.TAG) ^ message.step.number(Key.TAG);
+        return receive.isTagged() == message.isTagged()
+                && (differing & ~receive.step.number(Key.IGNORE)) == 0
+                && receive.step.text(Key.FROM, message.at.name).equals(message.at.name);
+    }
+}

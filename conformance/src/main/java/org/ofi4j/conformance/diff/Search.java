@@ -1,0 +1,151 @@
+package org.ofi4j.conformance.diff;
+
+import java.util.ArrayList;
+import java.nio.file.Files;
+import java.util.HashSet;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import java.util.Set;
+/** A run of the command on two open sides: it looks for differences, or replays one, and prints what it finds. */
+final class Search {
+    private static final int PROGRESS_EVERY = 1000;
+
+    private final Differ differ;
+    private final List<Known> known;
+    private final PrintWriter out;
+    private final Path folder;
+    private final Set<String> seen = new HashSet<>();
+    private int findings;
+
+    Search(Differ differ, List<Known> known, PrintWriter out, Path folder) {
+        this.differ = differ;
+        this.known = known.stream()
+                .filter(entry -> entry.concerns(differ.a) || entry.concerns(differ.b))
+                .toList();
+        this.out = out;
+        this.folder = folder;
+    }
+
+    /** Shows one scenario side by side, and returns whether all is well. */
+    boolean replay(Plan plan) throws InterruptedException {
+        Comparison comparison = differ.prove(plan);
+        out.print(comparison.sideBySide(differ.a.target(), differ.b.target()));
+        if (!comparison.differs()) {
+            out.println("No difference.");
+            return true;
+        }
+        Optional<Known> cause = known.stream()
+                .filter(entry -> entry.explains(differ, comparison))
+                .findFirst();
+        out.println(cause.map(Search::describe).orElse("The targets differ where a line has a star."));
+        return cause.isPresent();
+    }
+
+    private static String describe(Known entry) {
+        return "known, libfabric's: " + entry.name() + ": " + entry.what();
+    }
+
+    /** Runs the scenarios of some seeds in a row, and returns whether all is well. */
+    boolean run(long firstSeed, int cases, int mostFindings, PrintWriter progress) throws InterruptedException {
+        List<Known> shown = replayKnown();
+        Scope scope = new Scope(
+                differ.terms,
+                shown.stream().flatMap(entry -> entry.situations().stream()).toList());
+        long start = System.nanoTime();
+        long steps = 0;
+        int unconfirmed = 0;
+        int done = 0;
+        for (; done < cases && findings < mostFindings; done++) {
+            long seed = firstSeed + done;
+            Plan plan = Generator.generate(seed, scope);
+            steps += plan.scenario.steps().size();
+            Comparison first = differ.compare(plan, Differ.PATIENCE, false);
+            if (first.differs()) {
+                Comparison proof = differ.prove(plan);
+                if (proof.differs()) {
+                    report("seed-" + seed, plan, Shrinker.shrink(differ, scope, proof));
+                } else {
+                    unconfirmed++;
+                    out.println("seed " + seed + " differed once, and in no rerun:\n" + first.summary().indent(4));
+                }
+                out.flush();
+            }
+            if ((done + 1) % PROGRESS_EVERY == 0 && done + 1 < cases) {
+                progress.println((done + 1) + " of " + cases + " scenarios");
+                progress.flush();
+            }
+        }
+        out.printf(
+                Locale.ROOT,
+                "%d scenarios from seed %d, %d steps, %.1f s. Differences: %d unexplained, %d known, %d unconfirmed.%n",
+                done,
+                firstSeed,
+                steps,
+                (System.nanoTime() - start) / 1e9,
+                findings,
+                shown.size(),
+                unconfirmed);
+        if (done < cases) {
+            out.println("Stopped early: --findings raises the limit of " + mostFindings + ".");
+        }
+        return findings == 0;
+    }
+
+    /** Those known differences that show here. The search keeps clear of them, and of no others. */
+    private List<Known> replayKnown() throws InterruptedException {
+        List<Known> shown = new ArrayList<>();
+        for (Known entry : known) {
+            Plan plan = new Scope(differ.terms, List.of()).plan(entry.scenario().steps());
+            if (plan == null) {
+                continue; // These targets lack what it needs, or a guard refuses it.
+            }
+            Comparison comparison = differ.compare(plan, Differ.PATIENCE, true);
+            if (!entry.explains(differ, comparison)) {
+                comparison = differ.prove(plan);
+            }
+            if (entry.explains(differ, comparison)) {
+                shown.add(entry);
+                out.println(describe(entry));
+            } else if (comparison.differs()) {
+                report(entry.name(), plan, comparison);
+            } else {
+                out.println("not shown here, so searched for: " + entry.name());
+            }
+            out.flush();
+        }
+        return shown;
+    }
+
+    private void report(String name, Plan original, Comparison shrunk) {
+        Scenario scenario = shrunk.plan().scenario;
+        findings++;
+        if (!seen.add(scenario.text())) {
+            out.println(name + " shrinks to a difference that is shown above.");
+            return;
+        }
+        out.printf(
+                "%nDIFFERENCE in %s, shrunk from %d steps to %d:%n%s",
+                name,
+                original.scenario.steps().size(),
+                scenario.steps().size(),
+                shrunk.sideBySide(differ.a.target(), differ.b.target()));
+        Path file = folder.resolve(name + ".scenario");
+        String targets = "--on " + differ.a.target() + " --on " + differ.b.target();
+        String text = scenario.text(
+                "ofi4j diff " + targets, differ.a.version() + " | " + differ.b.version(), shrunk.summary());
+        try {
+            Files.createDirectories(folder);
+            for (int i = 2; Files.exists(file); i++) { // A person may have edited the earlier one.
+                file = folder.resolve(name + "." + i + ".scenario");
+            }
+            Files.writeString(file, text);
+            out.println("Replay it: ofi4j diff " + targets + " --replay " + file + "\n");
+        } catch (IOException e) {
+            out.println("It cannot be saved as " + file + " (" + e + "), so here it is:\n" + text);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package org.ofi4j.conformance.diff;
+
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+/** What the planner asks of a transmit: that both targets can post it, and whether it races with another. */
+final class Transmits {
+    private Transmits() {}
+
+    /** Checks a transmit, and gives it the traits that it has from the start. */
+    static void check(Plan plan, Op op, boolean stale) {
+        Terms terms = plan.terms;
+        Station to = op.peer();
+        op.mark(Trait.EMPTY, op.length == 0);
+        op.mark(Trait.CONFIRMED, (op.has(Key.DELIVERY) || op.at.has(Key.DELIVERY)) && !op.has(Key.INJECT));
+        op.mark(Trait.UNKNOWN, !to.known.contains(op.at));
+        op.mark(Trait.FORGOTTEN, op.at.forgotten.contains(to) || to.forgotten.contains(op.at));
+        op.mark(Trait.UNREACHABLE, !to.open);
+        op.mark(Trait.REPLACED, to.replaced);
+        op.mark(Trait.STALE, stale);
+        if (op.has(Key.INJECT)) {
+            terms.require(op.is(Verb.SEND) ? Limit.INJECT_SIZE : Limit.INJECT_RMA_SIZE, op.length);
+        }
+        if (op.is(Verb.SEND)) {
+            terms.require(Limit.MESSAGE_SIZE, op.length);
+            terms.require(Limit.SEND_SEGMENTS, op.segments.length);
+        } else {
+            checkAccess(plan, op);
+        }
+    }
+
+    private static void checkAccess(Plan plan, Op op) {
+        Terms terms = plan.terms;
+        Station to = op.peer();
+        terms.require(op.is(Verb.ATOMIC) ? Feature.ATOMICS : Feature.RMA);
+        Step region = plan.regions.get(op.region());
+        if (region == null || Station.domainOf(region.name(1)) != to.domain()) {
+            throw new BadScenario("no earlier step makes a region " + op.region() + " in the domain of " + to.name);
+        }
+        BadScenario.unless(op.is(Verb.ATOMIC) || op.segments.length == 1, "a write or read has one segment");
+        BadScenario.unless(op.offset() + op.length <= region.segments()[0], "it goes past the end of its region");
+        if (op.is(Trait.UNKNOWN) && !terms.has(Feature.UNEXPECTED_MESSAGES)) {
+            // A device knows devices, not endpoints, and targets differ in which domains share a device.
+            BadScenario.unless(
+                    terms.isEfa()
+                            && plan.stations.values().stream()
+                                    .filter(other -> other.domain() == to.domain())
+                                    .allMatch(other -> other.known.isEmpty() && other.forgotten.isEmpty()),
+                    "whether the peer's device knows this endpoint depends on the other peers of its domain");
+        }
+        if (op.is(Verb.WRITE) && op.has(Key.DATA)) {
+            BadScenario.unless(
+                    op.at.has(Key.SOLICITED) == to.has(Key.SOLICITED), "both endpoints are solicited, or neither");
+            BadScenario.unless(
+                    plan.ops.values().stream()
+                            .filter(other -> other.is(Verb.WRITE) && other.has(Key.DATA) && !other.equals(op))
+                            .allMatch(other -> other.step.number(Key.DATA) != op.step.number(Key.DATA)),
+                    "each write needs data of its own, by which its entry is known");
+        }
+        if (op.isMessage()) {
+            BadScenario.unless(
+                    !op.has(Key.FORGE) && !region.has(Key.RIGHTS) && !op.is(Trait.STALE) && !op.is(Trait.UNKNOWN),
+                    "it is open whether a solicited write that fails uses a receive");
+            BadScenario.unless(!to.open || !to.posted.isEmpty(), "a solicited write needs a posted receive");
+        }
+        op.free = op.is(Trait.STALE) && terms.keysLinger();
+        BadScenario.unless(
+                !op.free || !(op.isSilent() || op.is(Verb.ATOMIC) || op.has(Key.FORGE) || !to.open),
+                "a guard keeps the closed region's key valid, so only a plain write or read can be judged");
+    }
+
+    /** Whether the outcome could depend on which of two transmits arrives first. */
+    static boolean race(Terms terms, Op one, Op other) {
+        boolean sameRoute = one.at.equals(other.at) && one.peer().equals(other.peer());
+        if (one.isMessage() && other.isMessage() && one.peer().equals(other.peer())) {
+            return !(sameRoute && terms.has(Feature.ORDERED_SENDS));
+        }
+        if (one.is(Verb.SEND) || other.is(Verb.SEND) || !one.region().equals(other.region())) {
+            return false;
+        }
+        boolean overlap = one.offset() < other.offset() + other.length && other.offset() < one.offset() + one.length;
+        boolean ordered = sameRoute && one.is(Verb.ATOMIC) && other.is(Verb.ATOMIC) && terms.has(Feature.ORDERED_ATOMICS);
+        return overlap && !ordered && !(one.is(Verb.READ) && other.is(Verb.READ));
+    }
+}
