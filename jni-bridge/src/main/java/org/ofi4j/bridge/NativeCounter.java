@@ -9,8 +9,8 @@ import org.ofi4j.WaitObject;
 import org.ofi4j.spi.ProviderCounter;
 
 /**
- * A completion counter. With guards on it is awaited by reading between naps, because EFA's own wait reports success
- * below the threshold and holds the domain's lock while it sleeps.
+ * A completion counter. With guards on it is awaited by reading between naps, because EFA's own wait deadlocks in
+ * a thread-safe domain, and otherwise can report success below the threshold.
  */
 final class NativeCounter implements ProviderCounter {
     private static final int RAW_SLICE_MS = 100;
