@@ -86,9 +86,10 @@ final class Facts {
         }
         if (fabric == Fabric.EFA || fabric == Fabric.SHM) { // They match receives in util_srx.c.
             guards.addAll(List.of(Guard.REFUSE_MIXED_RECEIVES, Guard.REFUSE_DIRECTED_CANCEL));
+            // A removal drops efa's operations, and unmaps the memory that shm's next command lies in.
+            guards.add(Guard.DEFER_ADDRESS_REMOVAL);
         }
         if (fabric == Fabric.EFA) {
-            guards.add(Guard.DEFER_ADDRESS_REMOVAL);
             boolean sameHost = features.contains(Feature.SAME_HOST_PEER);
             if (sameHost || !library.isAtLeast(2, 7)) {
                 guards.add(Guard.DEFER_LOCAL_CLOSE);

@@ -73,7 +73,7 @@ final class NativeCounter implements ProviderCounter {
                 break;
             }
             if (domain.settings.guarded()) {
-                long unused = changed.awaitNanos(Naps.between(waited, nanos - waited));
+                changed.awaitNanos(Naps.between(waited, nanos - waited));
             } else if (block(threshold, nanos - waited)) {
                 return ErrorCode.SUCCESS;
             }

@@ -170,7 +170,7 @@ final class NativeQueue implements ProviderQueue {
                 throw new InterruptedException();
             }
             if (naps || reader != NO_READER) {
-                long unused = news.awaitNanos(naps ? Naps.between(waited, left) : left);
+                news.awaitNanos(naps ? Naps.between(waited, left) : left);
             } else {
                 block(Naps.slice(waited, left));
             }

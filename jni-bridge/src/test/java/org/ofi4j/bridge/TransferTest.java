@@ -119,6 +119,23 @@ class TransferTest {
     }
 
     @Targets
+    void aSenderWhosePeerHandleIsClosedStillGetsThrough(String target) {
+        try (Pair pair = new Pair(target, new EndpointOptions().deliveryComplete(true))) {
+            int size = (int) Math.min(8 << 20, pair.a.domain.capabilities().limit(Limit.MESSAGE_SIZE));
+            Region from = pair.a.patterned(size);
+            Region into = pair.b.domain.allocate(size);
+            for (int round = 0; round < 3; round++) {
+                pair.post(pair.a, operation.send(pair.a.peer, from, 0, size));
+                pair.b.endpoint.peer(pair.a.endpoint.address()).close();
+                pair.post(pair.b, operation.receive(into, 0, size));
+
+                assertThat(pair.take(pair.b, 1)).extracting(Seen::error).containsExactly(ErrorCode.SUCCESS);
+                assertThat(pair.take(pair.a, 1)).extracting(Seen::error).containsExactly(ErrorCode.SUCCESS);
+            }
+        }
+    }
+
+    @Targets
     void aClaimedMessageGoesToItsClaim(String target) {
         try (Pair pair = new Pair(target)) {
             assumeTrue(pair.a.domain.capabilities().has(Feature.TAGGED));
