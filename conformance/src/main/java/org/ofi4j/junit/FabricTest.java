@@ -20,10 +20,9 @@ import org.ofi4j.DomainOptions;
  *   <li>the {@link Fabric} of the run, which makes more of both.
  * </ul>
  *
- * All are closed afterwards. The test fails if it leaves a region or an endpoint of its own open in a domain that
- * it has
- * not closed. A failure names the target that replays it: set the JUnit parameter or system property {@value #ONLY} to
- * run each test on that target alone.
+ * All are closed afterwards. The test fails if it leaves a region or an endpoint of its own open in a domain that it
+ * has not closed. A failure names the target that replays it: set the JUnit parameter or system property {@value #ONLY}
+ * to run each test on that target alone.
  *
  * <p>A target that is unavailable is skipped, but fails if the environment has {@code CI=true}, unless it is hardware.
  */

@@ -25,6 +25,7 @@ import org.ofi4j.conformance.rules.AbortRun.Side;
 /** ABORT: regions close under operations. */
 final class AbortRules extends RuleGroup {
     private static final String CASE = "{0}, {1} B, {2} endpoints";
+    private static final String SIDE_CASE = "{0} closes, {1}, {2} B, {3} endpoints";
     /** On efa: eager twice, medium, long with credits, and long by read twice. */
     private static final List<Integer> SIZES = List.of(64, 4 * KIB, 64 * KIB, LONG, MIB, 10 * MIB);
 
@@ -55,9 +56,9 @@ final class AbortRules extends RuleGroup {
 
     static Stream<Arguments> sides() {
         return Stream.of(Side.values())
-                .flatMap(side -> Stream.of(Transfer.WRITE, Transfer.READ, Transfer.SEND)
-                        .filter(transfer -> side == Side.INITIATOR || transfer.isRma())
-                        .flatMap(transfer -> SIZES.stream().map(size -> Arguments.of(side, transfer, size))));
+                .flatMap(side -> matrix(transfer -> side == Side.INITIATOR || transfer.isRma(), 0)
+                        .map(Arguments::get)
+                        .map(row -> Arguments.of(side, row[0], row[1], row[2])));
     }
 
     static List<Integer> sizes() {
@@ -251,25 +252,25 @@ final class AbortRules extends RuleGroup {
     @ParameterizedTest(name = CASE)
     @MethodSource("all")
     void abort10_teardownEndpointFirst(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
-        Round round = Round.ALL.get(1);
-        run.begin(round);
-        run.lanes.forEach(lane -> lane.a().close());
-        run.lanes.forEach(lane -> lane.b().close());
-        run.closeRegions(round);
-        assertTornDown(run);
+        for (Round round : Round.ALL) {
+            AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+            run.begin(round);
+            run.closeEndpoints();
+            run.closeRegions(round);
+            assertTornDown(run);
+        }
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("rma")
     void abort10_teardownRegionsFirst(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
-        Round round = Round.ALL.get(0);
-        run.begin(round);
-        run.closeRegions(round);
-        run.lanes.forEach(lane -> lane.a().close());
-        run.lanes.forEach(lane -> lane.b().close());
-        assertTornDown(run);
+        for (Round round : Round.ALL) {
+            AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+            run.begin(round);
+            run.closeRegions(round);
+            run.closeEndpoints();
+            assertTornDown(run);
+        }
         if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
             throw new Spared(Guard.DEFER_LOCAL_CLOSE);
         }
@@ -283,8 +284,7 @@ final class AbortRules extends RuleGroup {
                         .map(Block::region))
                 .as("the regions after the teardown")
                 .allMatch(Region::isReleased, "released");
-        run.lanes.get(0).a().inbox().close();
-        run.lanes.get(0).b().inbox().close();
+        run.close();
     }
 
     @ParameterizedTest(name = "{0} B")
@@ -304,40 +304,43 @@ final class AbortRules extends RuleGroup {
         assertThat(sink.region().isReleased()).as("released after the receive").isTrue();
     }
 
-    @ParameterizedTest(name = "{0} closes, {1}, {2} B")
+    @ParameterizedTest(name = SIDE_CASE)
     @MethodSource("sides")
-    void abort12_anOperationOnAClosingRegionSucceedsOrFails(Side side, Transfer transfer, int size) {
-        AbortRun run = new AbortRun(fixture, transfer, size, 1, side);
-        Round round = Round.ALL.get(1);
-        run.warmUp(round);
-        run.fill(round); // With no hold, the closes race with the transfers.
-        run.closeRegions(round);
-        run.finish();
-        assertEachOnce(run.transmits, run.transmits.size());
-        run.until("the bytes of the first success", () -> run.remote.holds(run.local));
-        run.awaitRelease();
-        run.spareIfGuarded();
+    void abort12_anOperationOnAClosingRegionSucceedsOrFails(Side side, Transfer transfer, int size, int endpoints) {
+        AbortRun run = new AbortRun(fixture, transfer, size, endpoints, side);
+        for (Round round : Round.ALL) {
+            run.warmUp(round);
+            run.fill(round); // With no hold, the closes race with the transfers.
+            run.closeRegions(round);
+            run.finish();
+            assertEachOnce(run.transmits, run.transmits.size());
+            run.until("the bytes of the first success", () -> run.remote.holds(run.local));
+            run.awaitRelease();
+            run.spareIfGuarded();
+        }
     }
 
-    @ParameterizedTest(name = "{0} closes, {1}, {2} B")
+    @ParameterizedTest(name = SIDE_CASE)
     @MethodSource("sides")
-    void abort13_aReleasedRegionIsNeverTouched(Side side, Transfer transfer, int size) {
-        AbortRun run = new AbortRun(fixture, transfer, size, 1, side);
-        Block closing = side == Side.INITIATOR ? run.local : run.remote;
-        Block sink = transfer == Transfer.READ ? run.local : run.remote;
-        Block original = fixture.a().blank(size).put((transfer == Transfer.READ ? run.remote : run.local).content());
-        sink.put(original.content());
-        Round round = Round.ALL.get(0);
-        run.begin(round);
-        run.closeRegions(round);
-        run.awaitRelease();
-        closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
-        fixture.release();
-        run.settle();
-        if (closing == sink) {
-            sink.assertBlank();
-        } else {
-            sink.assertHolds(original);
+    void abort13_aReleasedRegionIsNeverTouched(Side side, Transfer transfer, int size, int endpoints) {
+        for (Round round : Round.ALL) {
+            AbortRun run = new AbortRun(fixture, transfer, size, endpoints, side);
+            Block closing = side == Side.INITIATOR ? run.local : run.remote;
+            Block sink = transfer == Transfer.READ ? run.local : run.remote;
+            Block original = fixture.a().blank(size).put((sink == run.local ? run.remote : run.local).content());
+            sink.put(original.content());
+            run.begin(round);
+            run.closeRegions(round);
+            run.awaitRelease();
+            closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
+            run.letEverythingLand(round);
+            if (closing == sink) {
+                sink.assertBlank();
+            } else {
+                sink.assertHolds(original);
+            }
+            run.close();
+            original.close();
         }
     }
 }

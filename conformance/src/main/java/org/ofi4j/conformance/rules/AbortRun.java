@@ -220,6 +220,32 @@ final class AbortRun {
         fixture.until(() -> "an entry for the transmits " + outstanding, () -> collect() && outstanding.isEmpty());
     }
 
+    /** Releases the devices, and gives all transfers the time to do what they still will. */
+    void letEverythingLand(Round round) {
+        boolean targetIsGone = !lanes.get(0).b.endpoint().isOpen();
+        fixture.release();
+        // An entry shows the end of a transfer's work only where a close aborts it; a silence is slow but general.
+        if (targetIsGone || round.equals(Round.ALL.get(0)) || !fixture.canHold()) {
+            settle();
+        } else {
+            finish();
+        }
+    }
+
+    void closeEndpoints() {
+        lanes.forEach(lane -> lane.a.close());
+        lanes.forEach(lane -> lane.b.close());
+    }
+
+    /** Closes all that it made, so that another run can follow in the same test. */
+    void close() {
+        closeEndpoints();
+        local.close();
+        remote.close();
+        atA.close();
+        atB.close();
+    }
+
     /** Waits until the round's regions are released. The devices stay held if they are released already. */
     void awaitRelease() {
         BooleanSupplier released =
