@@ -5,11 +5,6 @@
 # shellcheck source=scripts/install.sh
 source "$root/scripts/install.sh"
 
-# The arguments of each "ofi4j conformance" run. An empty line is the default run, on every available target.
-conformance_runs=(
-    ""
-)
-
 # The arguments of each run between two network namespaces.
 two_host_runs=(
     "java:efa soft:efa --rules MSG,TAG,RMA,SRX,PEER"
@@ -46,6 +41,20 @@ check_java() {
     rm -rf ./*/target/classes && mvn -B -ntp -Pchecks verify
 }
 
+# The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
+check_newer_jdk() {
+    local home
+    for home in "${OFI4J_NEWER_JDK-}" /usr/lib/jvm/*25*; do
+        if [[ -x $home/bin/java ]]; then
+            mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" '-Dtest=!SimulationTest#aThousand*' &&
+                JAVA_HOME=$home "$root/ofi4j" conformance --on java:efa+soft:efa --rules MSG,RMA-1,ABORT-3,SRX,WAIT
+            return
+        fi
+    done
+    note "no JDK 25 is under /usr/lib/jvm or named by OFI4J_NEWER_JDK"
+    return 77
+}
+
 build_strictly() {
     build_java
     # New packages may have made more of native/ buildable.
@@ -70,10 +79,9 @@ run_every_check() {
     check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
     check "Java static checks and tests" locked check_java
     local run arguments
-    for run in "${conformance_runs[@]}"; do
-        read -ra arguments <<<"$run"
-        check "conformance $run" "$root/ofi4j" conformance "${arguments[@]}"
-    done
+    check "conformance on every available target" "$root/ofi4j" conformance
+    check "conformance on the variants" scripts/variants.sh --quick
+    check "a newer JDK" check_newer_jdk
     for run in "${two_host_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"
