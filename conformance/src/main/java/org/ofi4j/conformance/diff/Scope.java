@@ -2,6 +2,7 @@ package org.ofi4j.conformance.diff;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The scenarios that a search may make.
  *

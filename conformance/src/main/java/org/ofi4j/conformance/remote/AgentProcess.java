@@ -22,8 +22,13 @@ public final class AgentProcess implements AutoCloseable {
     private static final int START_SECONDS = 60;
     private static final int END_SECONDS = 5;
 
-    /** A stopped process cannot notice its parent's death, so a shell waits for that and kills it. */
-    private static final String STOP_AND_WATCH = "kill -STOP \"$1\" || exit; echo; read -r _; kill -KILL \"$1\"";
+    /**
+     * Threads stop one by one after the signal, so a shell answers only when none is left running. A stopped process
+     * cannot notice its parent's death, so the shell then waits for that and kills it.
+     */
+    private static final String STOP_AND_WATCH = "kill -STOP \"$1\" || exit;"
+            + " while grep -qs '^State:.[RSD]' /proc/\"$1\"/task/*/status; do sleep 0.01; done;"
+            + " echo; read -r _; kill -KILL \"$1\"";
 
     private final Process process;
     private final int port;
