@@ -1,12 +1,11 @@
 package org.ofi4j.conformance.diff;
 
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.ofi4j.Feature;
-import org.ofi4j.Guard;
-
 /** Plans the close of an endpoint, a region or an operation's buffer. Only under a hold is anything under way then. */
 final class Closing {
     private final Plan plan;

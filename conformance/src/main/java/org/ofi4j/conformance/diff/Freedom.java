@@ -1,13 +1,11 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.ByteBuffer;
+import org.ofi4j.Capabilities;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import org.ofi4j.Capabilities;
-
+import static java.util.Objects.requireNonNull;
 /**
  * Judges the operations whose outcome is free, against what the rules and this target's own guards allow. It then puts
  * their bytes into one state, so that everything else can still be compared exactly.
@@ -84,8 +82,7 @@ final class Freedom {
     /** Checks the bytes of a receive, once nothing can change them. */
     void judgeReceive(Op receive) {
         Buffer buffer = stage.buffer(receive.name());
-        ByteBuffer message =
-                stage.buffer(requireNonNull(receive.partner).name()).joined(true);
+        ByteBuffer message = stage.buffer(requireNonNull(receive.partner).name()).joined(true);
         ByteBuffer wanted = buffer.joined(true);
         wanted.put(0, message, 0, Math.min(message.limit(), wanted.limit()));
         check(receive, buffer.joined(false), buffer.joined(true), wanted);

@@ -1,17 +1,15 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
+import java.util.stream.Collectors;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
-import java.util.Set;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-
+import java.util.Set;
+import java.nio.charset.StandardCharsets;
+import java.io.UncheckedIOException;
+import static java.util.Objects.requireNonNull;
 /**
  * A difference that is libfabric's, with a scenario that shows it.
  *
@@ -62,9 +60,7 @@ record Known(String name, List<String> versions, String target, List<String> whe
                 String facts = differences.stream()
                         .map(subject -> subject.facet() + ": " + trace.get(subject))
                         .collect(Collectors.joining("\n"));
-                shown |= Pattern.compile(symptom, Pattern.MULTILINE)
-                        .matcher(facts)
-                        .find();
+                shown |= Pattern.compile(symptom, Pattern.MULTILINE).matcher(facts).find();
             } else if (trace.subjects().stream().anyMatch(trace::isFault)) {
                 return false;
             }

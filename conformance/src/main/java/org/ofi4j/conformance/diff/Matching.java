@@ -1,12 +1,11 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.List;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
-
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
 /** Works out which receive takes which message, and so which entries become due. */
 final class Matching {
     /** Where efa's protocols take over: more than one packet, a wait for the receive, and a read by the receiver. */

@@ -1,13 +1,11 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.EnumSet;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
-
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
 /** An operation as the planner sees it. */
 final class Op {
     final int index;

@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-
 /** A scenario that is fit to run, with what the {@link Planner} has worked out. */
 final class Plan {
     final Scenario scenario;

@@ -1,17 +1,15 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.Collections;
 import java.util.EnumSet;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
+import java.util.HashSet;
 import org.ofi4j.Limit;
-
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
 /**
  * Makes a scenario's outcome independent of timing. It puts a pause before each step that could race with what is under
  * way, marks the operations whose outcome the rules leave free, and refuses a step for which neither is enough.
@@ -30,8 +28,8 @@ final class Planner {
     private static final int MOST_BYTES = 64 * Key.MIB;
 
     /** What only the rules of level EFA decide. */
-    private static final Set<Trait> ONLY_EFA =
-            EnumSet.of(Trait.UNEXPECTED, Trait.TRUNCATED, Trait.UNREACHABLE, Trait.STALE, Trait.HELD, Trait.CANCELLED);
+    private static final Set<Trait> ONLY_EFA = EnumSet.of(
+            Trait.UNEXPECTED, Trait.TRUNCATED, Trait.UNREACHABLE, Trait.STALE, Trait.HELD, Trait.CANCELLED);
 
     private final Plan plan;
     private final Terms terms;

@@ -1,22 +1,20 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.ByteBuffer;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Counter;
 import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import org.ofi4j.FabricException;
+import java.util.concurrent.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import org.ofi4j.CompletionQueue;
-import org.ofi4j.Counter;
-import org.ofi4j.FabricException;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
 import org.ofi4j.Statistic;
-
+import static java.util.Objects.requireNonNull;
 /** One plan on one pair of domains. */
 final class Run {
     private static final Duration BRIEF = Duration.ofMillis(1);

@@ -1,17 +1,16 @@
 package org.ofi4j.conformance.diff;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.nio.file.Path;
 import java.util.regex.Pattern;
-
+import java.nio.charset.StandardCharsets;
 /** Reads a scenario as a person or an editor may have saved it. What is wrong is a {@link BadScenario} with its line. */
 final class ScenarioReader {
     private static final int LONGEST_FILE = 1 << 18;
@@ -36,8 +35,7 @@ final class ScenarioReader {
     }
 
     static Scenario parse(String text) {
-        List<String> lines =
-                text.substring(text.startsWith("\ufeff") ? 1 : 0).lines().toList();
+        List<String> lines = text.substring(text.startsWith("\ufeff") ? 1 : 0).lines().toList();
         List<Step> steps = new ArrayList<>();
         boolean begun = false;
         for (int i = 0; i < lines.size(); i++) {

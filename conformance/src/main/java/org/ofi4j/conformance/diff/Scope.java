@@ -2,7 +2,6 @@ package org.ofi4j.conformance.diff;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-
 /**
  * The scenarios that a search may make.
  *

@@ -1,16 +1,15 @@
 package org.ofi4j.conformance.diff;
 
-import java.io.IOException;
-import java.io.PrintWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
+import java.nio.file.Files;
 import java.util.HashSet;
+import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.nio.file.Path;
+import java.io.PrintWriter;
 import java.util.Set;
-
 /** A run of the command on two open sides: it looks for differences, or replays one, and prints what it finds. */
 final class Search {
     private static final int PROGRESS_EVERY = 1000;
@@ -71,8 +70,7 @@ final class Search {
                     report("seed-" + seed, plan, Shrinker.shrink(differ, scope, proof));
                 } else {
                     unconfirmed++;
-                    out.println("seed " + seed + " differed once, and in no rerun:\n"
-                            + first.summary().indent(4));
+                    out.println("seed " + seed + " differed once, and in no rerun:\n" + first.summary().indent(4));
                 }
                 out.flush();
             }

@@ -1,19 +1,17 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
-import java.nio.ByteBuffer;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.nio.ByteBuffer;
 import org.ofi4j.CompletionQueue;
+import java.time.Duration;
 import org.ofi4j.Endpoint;
 import org.ofi4j.Feature;
+import java.util.List;
+import java.util.Map;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Scheduler;
-
+import static java.util.Objects.requireNonNull;
 /** Brings a run to rest: it polls until what a {@link Pause} names has happened, or its patience ends. */
 final class Settler {
     private static final long MARKER_TAG = Long.MIN_VALUE;
@@ -136,10 +134,7 @@ final class Settler {
         int before = ledger.ownEntries;
         post(route.to(), receive, Trace.END);
         Peer peer = stage.peer(route.from().name, route.to().name);
-        exchange(
-                route,
-                2 + before - ledger.ownEntries,
-                new Operation().send(peer, null, 0, 0).tag(MARKER_TAG));
+        exchange(route, 2 + before - ledger.ownEntries, new Operation().send(peer, null, 0, 0).tag(MARKER_TAG));
     }
 
     private void exchange(Pause.Route route, int entries, Operation transmit) throws InterruptedException {

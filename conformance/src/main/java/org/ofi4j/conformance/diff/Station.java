@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-
 /** An endpoint as the planner sees it. */
 final class Station {
     static final int DEFAULT_MINIMUM = 64;

@@ -2,7 +2,6 @@ package org.ofi4j.conformance.diff;
 
 import org.ofi4j.Feature;
 import org.ofi4j.Limit;
-
 /** What the planner asks of a transmit: that both targets can post it, and whether it races with another. */
 final class Transmits {
     private Transmits() {}
@@ -79,8 +78,7 @@ final class Transmits {
             return false;
         }
         boolean overlap = one.offset() < other.offset() + other.length && other.offset() < one.offset() + one.length;
-        boolean ordered =
-                sameRoute && one.is(Verb.ATOMIC) && other.is(Verb.ATOMIC) && terms.has(Feature.ORDERED_ATOMICS);
+        boolean ordered = sameRoute && one.is(Verb.ATOMIC) && other.is(Verb.ATOMIC) && terms.has(Feature.ORDERED_ATOMICS);
         return overlap && !ordered && !(one.is(Verb.READ) && other.is(Verb.READ));
     }
 }
