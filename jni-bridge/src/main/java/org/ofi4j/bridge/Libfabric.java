@@ -13,9 +13,8 @@ final class Libfabric {
     final String file;
 
     /**
-     * For a copy that serves one guarded domain at a time, the addresses of all endpoints that it ever had.
-     * libfabric keeps such
-     * a list too, and crashes on a peer that is in it.
+     * For a copy that serves one guarded domain at a time, the addresses of all endpoints that it ever had. libfabric
+     * keeps such a list too, and crashes on a peer that is in it.
      */
     final @Nullable Set<ByteBuffer> ownAddresses;
 

@@ -16,11 +16,9 @@ import org.ofi4j.spi.ProviderQueue;
  * A completion queue.
  *
  * <p>One waiting thread at a time, the reader, blocks in libfabric without the lock, and the others sleep on a
- * condition. It blocks in slices, because libfabric ignores interrupts and sleeps through its own retry timers.
- * While it
- * is inside, nobody else reads the queue, so entries keep their order. Whoever next holds the lock moves what it
- * brought
- * to the stash.
+ * condition. It blocks in slices, because libfabric ignores interrupts and sleeps through its own retry timers. While
+ * it is inside, nobody else reads the queue, so entries keep their order. Whoever next holds the lock moves what it
+ * brought to the stash.
  */
 final class NativeQueue implements ProviderQueue {
     private static final int NO_READER = Integer.MIN_VALUE;

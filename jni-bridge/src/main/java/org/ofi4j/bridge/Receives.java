@@ -11,11 +11,10 @@ import org.ofi4j.spi.Request;
 /**
  * An endpoint's untagged receives while a multi-receive is among them.
  *
- * <p>libfabric's multi-receive ({@code util_srx.c}) underflows its remaining length when a message is longer than
- * what is
- * left, and puts the next message beyond the buffer. So it runs here as a chain of plain receives, each over the
- * rest of
- * the buffer. Later receives that could take the same messages wait behind it, which keeps the order of posting.
+ * <p>libfabric's multi-receive ({@code util_srx.c}) underflows its remaining length when a message is longer than what
+ * is left, and puts the next message beyond the buffer. So it runs here as a chain of plain receives, each over the
+ * rest of the buffer. Later receives that could take the same messages wait behind it, which keeps the order of
+ * posting.
  */
 final class Receives {
     private final NativeDomain domain;

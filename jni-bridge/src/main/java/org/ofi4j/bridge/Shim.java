@@ -10,8 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The calls and numbers of {@code ofi4j_shim.h}, which describes them. JavaCPP writes the JNI code from this class,
- * which
- * it loads without the API on its class path.
+ * which it loads without the API on its class path.
  */
 @Platform(include = "ofi4j_jni.h", library = "jniShim")
 @NoException
