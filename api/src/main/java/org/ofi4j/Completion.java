@@ -74,7 +74,10 @@ public final class Completion {
         return endpoint;
     }
 
-    /** The other side. It is null for a sender that {@link Endpoint#peer} was not called for. */
+    /**
+     * The other side. It is null for a sender that {@link Endpoint#peer} was not called for. A peek, a discard and a
+     * failed receive have only the sender that they named.
+     */
     public @Nullable Peer peer() {
         return peer;
     }
@@ -123,7 +126,8 @@ public final class Completion {
             peer = on.peers.at(reported.source);
         }
         if (operation != null) {
-            entry.offset = operation.offset + (operation.has(Request.MULTI_RECEIVE) ? reported.offset : 0);
+            boolean packed = operation.has(Request.MULTI_RECEIVE) && as != OperationKind.BUFFER_RELEASED;
+            entry.offset = operation.offset + (packed ? reported.offset : 0);
             if (as.isTransmit()) {
                 entry.length = operation.length;
                 entry.tag = operation.tag;
@@ -135,6 +139,7 @@ public final class Completion {
         }
         if (as == OperationKind.BUFFER_RELEASED) {
             entry.length = 0;
+            entry.overflow = 0;
             entry.flags = 0;
         }
     }
