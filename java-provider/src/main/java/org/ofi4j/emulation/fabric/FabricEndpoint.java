@@ -6,6 +6,7 @@ import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderEndpoint;
@@ -52,9 +53,11 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
     /** Reports what the device received, or what a peer wrote with data. */
     protected final void reportArrival(WorkRequest work) {
         Entry entry = bindings.received(work.token, work.status);
-        entry.length = work.length;
+        // libfabric tells neither the length nor the sender of a failed receive.
+        boolean failed = work.status != EfaStatus.OK;
+        entry.length = failed ? 0 : work.length;
         entry.data = work.data;
-        entry.source = addresses.sourceOf(work);
+        entry.source = failed ? Entry.UNKNOWN_SOURCE : addresses.sourceOf(work);
         entry.flags =
                 (work.hasData ? Entry.DATA : 0) | (work.opcode == WorkRequest.Opcode.WRITTEN ? Entry.REMOTE_WRITE : 0);
     }

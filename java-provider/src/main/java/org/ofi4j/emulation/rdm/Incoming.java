@@ -263,7 +263,9 @@ final class Incoming extends Transfer {
             endpoint.bindings.transmitted(OperationKind.READ, token, failure);
         } else if (type.family == PacketType.Family.WRITE) {
             if (hasData && failure == EfaStatus.OK) {
-                describe(Entry.NO_TOKEN, EfaStatus.OK).flags |= Entry.REMOTE_WRITE;
+                Entry entry = describe(Entry.NO_TOKEN, EfaStatus.OK);
+                entry.flags |= Entry.REMOTE_WRITE;
+                entry.source = peer().index;
             }
         } else if (token != Entry.NO_TOKEN) {
             reportMessage();
@@ -279,6 +281,8 @@ final class Incoming extends Transfer {
             entry.error = ErrorCode.ETRUNC;
             entry.providerError = -ErrorCode.ETRUNC.number();
         }
+        // libfabric names the sender only of a receive that succeeds.
+        entry.source = entry.error == ErrorCode.SUCCESS ? peer().index : Entry.UNKNOWN_SOURCE;
         endpoint.bindings.count(OperationKind.RECEIVE, entry.error != ErrorCode.SUCCESS);
         if (multiReceive != null) {
             endpoint.receives.onLanded(multiReceive);
@@ -292,7 +296,6 @@ final class Incoming extends Transfer {
         entry.tag = tag;
         entry.flags = hasData ? Entry.DATA : 0;
         entry.data = data;
-        entry.source = peer().index;
         return entry;
     }
 
