@@ -129,16 +129,29 @@ public final class RdmEndpoint extends FabricEndpoint {
     private boolean transmit(Request request, RdmPeer peer) {
         boolean rma = request.kind == OperationKind.WRITE || request.kind == OperationKind.READ;
         if (rma && !peer.isKnown()) {
-            outbox.askForHandshake(peer);
-            return !request.has(Request.INJECT)
-                    && beforeHandshake.size() < MOST_BEFORE_HANDSHAKE
-                    && beforeHandshake.add(new Request().copyFrom(request));
+            return awaitHandshake(request, peer);
         }
         start(request, peer);
         if (request.has(Request.MORE)) {
             outbox.leaveOpen();
         }
         return true;
+    }
+
+    private boolean awaitHandshake(Request request, RdmPeer peer) {
+        if (!request.has(Request.MORE)) {
+            queuePair.ring();
+        }
+        // An inject cannot wait, so it is refused until the handshake has come or the request for one has failed.
+        if (request.has(Request.INJECT) && peer.handshakeFailure != EfaStatus.OK) {
+            bindings.transmitted(request.kind, request.token, peer.handshakeFailure);
+            peer.handshakeFailure = EfaStatus.OK;
+            return true;
+        }
+        outbox.askForHandshake(peer);
+        return !request.has(Request.INJECT)
+                && beforeHandshake.size() < MOST_BEFORE_HANDSHAKE
+                && beforeHandshake.add(new Request().copyFrom(request));
     }
 
     private void start(Request request, RdmPeer peer) {
@@ -242,6 +255,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     /** Ends what waits for a packet from a peer that the device has given up on. */
     private void giveUpOn(RdmPeer peer, int status) {
         peer.handshakeAsked = false;
+        peer.handshakeFailure = status;
         peer.handshakeSent &= peer.handshakeReceived;
         takeWaiting(request -> request.peer == peer.index)
                 .forEach(request -> bindings.transmitted(request.kind, request.token, status));

@@ -34,6 +34,10 @@ final class RdmPeer {
     boolean handshakeReceived;
     boolean handshakeSent;
     boolean handshakeAsked;
+
+    /** The status with which the device last gave up on it, or 0. */
+    int handshakeFailure;
+
     int nextId;
     int expectedId;
     long backOff;
