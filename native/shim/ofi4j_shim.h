@@ -159,6 +159,7 @@ int32_t ofi4j_endpoint_close(int64_t endpoint);
 /* Sets a segment, from the second on, of the endpoint's next post. A post carries the first segment itself. */
 void ofi4j_post_segment(int64_t endpoint, int32_t index, int64_t address, int64_t length, int64_t descriptor);
 /* A send, receive, peek or discard. A negative peer is anyone. */
+/* It returns 1 for a peek on efa that has claimed a message. */
 int32_t ofi4j_post_message(int64_t endpoint, int32_t kind, int32_t flags, int64_t token, int32_t peer, int32_t segments,
                            int64_t address, int64_t length, int64_t descriptor, int64_t tag, int64_t ignore,
                            int32_t data);

@@ -84,6 +84,12 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
             .context = context_name(context),
             .data = (uint32_t)data,
         };
+        if ((flags & OFI4J_POST_CLAIM) && endpoint->domain->kind == OFI4J_EFA) {
+            /* util_srx.c keeps the message that it has claimed here. */
+            context->provider.internal[0] = NULL;
+            int32_t error = (int32_t)fi_trecvmsg(endpoint->endpoint, &message, native);
+            return error ? error : context->provider.internal[0] != NULL;
+        }
         return (int32_t)(kind == OFI4J_SEND ? fi_tsendmsg : fi_trecvmsg)(endpoint->endpoint, &message, native);
     }
     struct fi_msg message = {

@@ -31,6 +31,7 @@ final class NativeEndpoint implements ProviderEndpoint {
     private final NativeQueue receiveQueue;
     private final long handle;
     private final byte[] address;
+    private final Claims claims = new Claims();
 
     /** Null with guards off, where a multi-receive is libfabric's. */
     private final @Nullable Receives receives;
@@ -134,6 +135,12 @@ final class NativeEndpoint implements ProviderEndpoint {
         int result = receives == null || request.has(Request.TAGGED)
                 ? Posts.start(handle, request, request.flags & ~Request.MORE)
                 : receives.post(request);
+        if (result == Claims.MADE) {
+            claims.add(request.token);
+            result = 0;
+        } else if (result == 0 && request.has(Request.CLAIMED)) {
+            claims.remove(request.token);
+        }
         if (fabric == Fabric.EFA) {
             receiveQueue.nudge(); // A message that was waiting ends the receive at once, and wakes nobody.
         }
@@ -185,6 +192,7 @@ final class NativeEndpoint implements ProviderEndpoint {
         domain.quiesce();
         if (receives != null) {
             receives.discard();
+            claims.discardAll(handle, receiveQueue);
         }
         domain.logEvents();
         Results.warnIfFailed(Shim.endpointClose(handle), "close an endpoint");

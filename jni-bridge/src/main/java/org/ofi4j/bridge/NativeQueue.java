@@ -118,6 +118,15 @@ final class NativeQueue implements ProviderQueue {
         return count;
     }
 
+    /** Drops the entry that a call of the bridge's own has just caused. There must be no reader. */
+    void dropNewest(long token) {
+        // A batch that is not full was the last, so peers that keep sending do not prolong this.
+        for (int read = Records.CAPACITY; read == Records.CAPACITY; ) {
+            read = readToStash();
+        }
+        stash.removeNewest(token);
+    }
+
     private void keep(Records records, int count) {
         for (int i = 0; i < count; i++) {
             Entry entry = records.read(i, stash.add(Entry.NO_TOKEN));

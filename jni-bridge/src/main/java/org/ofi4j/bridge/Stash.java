@@ -1,6 +1,7 @@
 package org.ofi4j.bridge;
 
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.function.Consumer;
 import org.ofi4j.spi.Entry;
 
@@ -18,6 +19,16 @@ final class Stash {
         Entry entry = spare.isEmpty() ? new Entry() : spare.removeLast();
         entries.addLast(entry);
         return entry.reset(token);
+    }
+
+    /** Removes the newest entry with this token, if there is one. */
+    void removeNewest(long token) {
+        for (Iterator<Entry> older = entries.descendingIterator(); older.hasNext(); ) {
+            if (older.next().token == token) {
+                older.remove();
+                return;
+            }
+        }
     }
 
     /** Gives the sink up to {@code limit} entries, oldest first, and returns how many. The sink may add more. */
