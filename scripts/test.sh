@@ -11,6 +11,12 @@ two_host_runs=(
     "soft:efa-direct soft:efa-direct --rules MSG,RMA,RNR,ABORT-3"
 )
 
+# The arguments of each "ofi4j diff" run.
+diff_runs=(
+    "--on java:efa --on soft:efa --seed 1 --cases 250"
+    "--on java:efa-direct --on soft:efa-direct --seed 1 --cases 250"
+)
+
 summary=()
 failures=0
 
@@ -82,6 +88,10 @@ run_every_check() {
     check "conformance on every available target" "$root/ofi4j" conformance
     check "conformance on the variants" scripts/variants.sh --quick
     check "a newer JDK" check_newer_jdk
+    for run in "${diff_runs[@]}"; do
+        read -ra arguments <<<"$run"
+        check "diff $run" "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
+    done
     for run in "${two_host_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"

@@ -1,14 +1,15 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.zip.CRC32;
-import org.ofi4j.Access;
-import java.util.Arrays;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.ofi4j.Domain;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
+import org.ofi4j.Access;
+import org.ofi4j.Domain;
 import org.ofi4j.Region;
+
 /** The memory of an operation or a region: segments with untouched bytes around them, and a content from its name. */
 final class Buffer {
     private static final int MARGIN = 16;

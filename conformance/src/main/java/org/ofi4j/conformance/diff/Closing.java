@@ -1,17 +1,21 @@
 package org.ofi4j.conformance.diff;
 
-import org.ofi4j.Feature;
-import org.ofi4j.Guard;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
+
 /** Plans the close of an endpoint, a region or an operation's buffer. Only under a hold is anything under way then. */
 final class Closing {
     private final Plan plan;
     private final Matching matching;
     private final Supplier<Pause> pause;
-    private final Set<String> closed = new HashSet<>();
+
+    /** What is closed, with the endpoints that had been opened by then. */
+    private final Map<String, Set<Station>> closed = new HashMap<>();
 
     Closing(Plan plan, Matching matching, Supplier<Pause> pause) {
         this.plan = plan;
@@ -19,12 +23,15 @@ final class Closing {
         this.pause = pause;
     }
 
-    boolean isClosed(String name) {
-        return closed.contains(name);
+    /** Marks an access to a region that is closed. */
+    void markIfStale(Op access) {
+        Set<Station> witnesses = closed.get(access.region());
+        access.mark(Trait.STALE, witnesses != null);
+        access.mark(Trait.EXPIRED, witnesses != null && !witnesses.contains(access.peer()));
     }
 
     void close(String name) {
-        BadScenario.unless(closed.add(name), "it is closed already");
+        BadScenario.unless(closed.put(name, Set.copyOf(plan.stations.values())) == null, "it is closed already");
         if (plan.stations.containsKey(name)) {
             endpoint(plan.station(name));
         } else if (plan.regions.containsKey(name)) {

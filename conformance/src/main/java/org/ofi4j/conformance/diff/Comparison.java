@@ -1,10 +1,11 @@
 package org.ofi4j.conformance.diff;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+
 /** The traces of one plan on both targets. */
 record Comparison(Plan plan, Trace a, Trace b) {
     private static final int WIDTH = 56;
@@ -15,7 +16,8 @@ record Comparison(Plan plan, Trace a, Trace b) {
         for (Trace trace : List.of(a, b)) {
             if (trace.isLost() || !isLoss()) {
                 trace.subjects().stream()
-                        .filter(subject -> trace.isFault(subject) || !a.get(subject).equals(b.get(subject)))
+                        .filter(subject ->
+                                trace.isFault(subject) || !a.get(subject).equals(b.get(subject)))
                         .forEach(differences::add);
             }
         }

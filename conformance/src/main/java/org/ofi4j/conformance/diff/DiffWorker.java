@@ -1,13 +1,15 @@
 package org.ofi4j.conformance.diff;
 
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.FabricException;
 import org.ofi4j.conformance.runner.Note;
 import org.ofi4j.conformance.runner.WorkerLoop;
-import java.util.function.Consumer;
-import java.time.Duration;
-import org.ofi4j.FabricException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /** The JVM in which one target plays scenarios. */
 final class DiffWorker {
     private final Consumer<Note> parent;

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.diff;
 
 import java.time.Duration;
+
 /** Runs plans on two sides, and believes a difference only when it comes again. */
 final class Differ {
     /** How long a run waits for an entry that is due: in a search, and when a difference is put to the proof. */

@@ -1,11 +1,13 @@
 package org.ofi4j.conformance.diff;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
-import org.ofi4j.Capabilities;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import org.ofi4j.Capabilities;
+
 /**
  * Judges the operations whose outcome is free, against what the rules and this target's own guards allow. It then puts
  * their bytes into one state, so that everything else can still be compared exactly.
@@ -26,7 +28,8 @@ final class Freedom {
         Capabilities own = stage.capabilities();
         Set<String> allowed = new TreeSet<>();
         if (op.is(Verb.RECEIVE) || op.is(Verb.TAKE)) {
-            return op.is(Trait.TRUNCATED) ? Set.of("ETRUNC/-265", "ETRUNC/4102") : allowedAfterAbort(op); // MSG-6
+            String unread = requireNonNull(op.partner).isTagged() ? "ETRUNC/4103" : "ETRUNC/4102"; // MSG-6
+            return op.is(Trait.TRUNCATED) ? Set.of("ETRUNC/-265", unread) : allowedAfterAbort(op);
         }
         if (!op.is(Trait.STALE) || !own.closeAbortsRemoteAccess() || op.is(Trait.EMPTY)) {
             allowed.add(Ledger.OK);
@@ -82,7 +85,8 @@ final class Freedom {
     /** Checks the bytes of a receive, once nothing can change them. */
     void judgeReceive(Op receive) {
         Buffer buffer = stage.buffer(receive.name());
-        ByteBuffer message = stage.buffer(requireNonNull(receive.partner).name()).joined(true);
+        ByteBuffer message =
+                stage.buffer(requireNonNull(receive.partner).name()).joined(true);
         ByteBuffer wanted = buffer.joined(true);
         wanted.put(0, message, 0, Math.min(message.limit(), wanted.limit()));
         check(receive, buffer.joined(false), buffer.joined(true), wanted);

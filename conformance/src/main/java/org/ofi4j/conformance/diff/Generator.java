@@ -1,14 +1,15 @@
 package org.ofi4j.conformance.diff;
 
 import java.util.ArrayList;
-import org.ofi4j.AtomicOperation;
-import org.ofi4j.AtomicType;
 import java.util.Collections;
-import org.ofi4j.Feature;
-import java.util.stream.IntStream;
-import org.ofi4j.Limit;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+
 /** Makes a scenario from a seed: it proposes random steps, and keeps those that can be planned. */
 final class Generator {
     private static final int FEWEST_STEPS = 8;
@@ -51,7 +52,7 @@ final class Generator {
         offer(terms.has(Feature.MULTI_RECEIVE) ? 2 : 0, this::fillMultiReceive);
         offer(terms.has(Feature.TAGGED) ? 3 : 0, this::peek);
         offer(terms.has(Feature.RMA) ? 6 : 0, () -> access(pick(Verb.WRITE, Verb.WRITE, Verb.READ)));
-        offer(terms.has(Feature.ATOMICS) ? 3 : 0, () -> access(Verb.ATOMIC));
+        offer(terms.has(Feature.ATOMICS) ? 3 : 0, this::atomics);
         offer(terms.has(Feature.CANCEL) ? 2 : 0, this::cancel);
         offer(terms.holds() ? 2 : 0, this::abort);
         offer(2, this::close);
@@ -87,7 +88,8 @@ final class Generator {
         step = chance(spice / 2) ? step.with(Key.STRANGER) : step;
         step = chance(spice / 2) ? step.with(Key.DELIVERY) : step;
         step = chance(spice) ? step.with(Key.MINIMUM, pick(1, 16, 1024)) : step;
-        boolean solicited = plan.stations.isEmpty() ? chance(20) : plan.station("a1").has(Key.SOLICITED);
+        boolean solicited =
+                plan.stations.isEmpty() ? chance(20) : plan.station("a1").has(Key.SOLICITED);
         if (!add(solicited && terms.has(Feature.SOLICITED_WRITES) ? step.with(Key.SOLICITED) : step)) {
             add(Step.of(Verb.OPEN, name));
         }
@@ -120,7 +122,8 @@ final class Generator {
     }
 
     private Step aim(Step receive, Step send) {
-        Step step = terms.has(Feature.DIRECTED_RECEIVE) && chance(spice) ? receive.with(Key.FROM, send.name(1)) : receive;
+        Step step =
+                terms.has(Feature.DIRECTED_RECEIVE) && chance(spice) ? receive.with(Key.FROM, send.name(1)) : receive;
         if (!send.has(Key.TAG)) {
             return step;
         }
@@ -168,7 +171,8 @@ final class Generator {
         String to = peerOf(from);
         Step region = regionIn(to.substring(0, 1));
         int room = region.segments()[0];
-        Step step = Step.of(verb, name(verb == Verb.WRITE ? "w" : verb == Verb.READ ? "g" : "x"), from, to, region.name(0));
+        Step step =
+                Step.of(verb, name(verb == Verb.WRITE ? "w" : verb == Verb.READ ? "g" : "x"), from, to, region.name(0));
         if (verb == Verb.ATOMIC) {
             step = step.with(Key.OP, Words.of(pick(AtomicOperation.values())))
                     .with(Key.TYPE, Words.of(pick(AtomicType.values())))
@@ -191,6 +195,13 @@ final class Generator {
         step = flags(step, Key.MORE, Key.SILENT);
         add(step);
         return step;
+    }
+
+    /** There are 190 pairs of operation and type, so they come in bursts. */
+    private void atomics() {
+        for (int i = random.nextInt(4); i >= 0; i--) {
+            access(Verb.ATOMIC);
+        }
     }
 
     private Step regionIn(String domain) {

@@ -1,12 +1,13 @@
 package org.ofi4j.conformance.diff;
 
-import org.ofi4j.AtomicOperation;
-import org.ofi4j.AtomicType;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+
 /** An option of a step. Each value is kept in one spelling, so that equal steps have equal text. */
 enum Key {
     SIZE(Type.SIZES),

@@ -1,22 +1,24 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.stream.Collectors;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.regex.Pattern;
-import java.util.Set;
-import java.nio.charset.StandardCharsets;
 import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
 /**
  * A difference that is libfabric's, with a scenario that shows it.
  *
  * @param name its scenario's file, without the extension
  * @param versions of libfabric, such as 2.6
  * @param target a pattern to find in the name of the target that shows it
- * @param when lists of words: the difference can show where an operation answers to all words of one list
+ * @param when lists of words: the difference can show where a step answers to all words of one list
  * @param symptom a pattern to find in that target's differing facts
  */
 record Known(String name, List<String> versions, String target, List<String> when, String symptom, String what) {
@@ -50,6 +52,12 @@ record Known(String name, List<String> versions, String target, List<String> whe
                 && Pattern.compile(target).matcher(side.target()).find();
     }
 
+    /** Runs its plan, and takes the time for a proof only if the outcome is not the known one. */
+    Comparison replay(Differ differ, Plan plan) throws InterruptedException {
+        Comparison comparison = differ.compare(plan, Differ.PATIENCE, true);
+        return explains(differ, comparison) ? comparison : differ.prove(plan);
+    }
+
     /** Whether libfabric shows this symptom in this situation, and a target that it does not concern has no fault. */
     boolean explains(Differ differ, Comparison comparison) {
         Set<Trace.Subject> differences = comparison.differences();
@@ -60,7 +68,9 @@ record Known(String name, List<String> versions, String target, List<String> whe
                 String facts = differences.stream()
                         .map(subject -> subject.facet() + ": " + trace.get(subject))
                         .collect(Collectors.joining("\n"));
-                shown |= Pattern.compile(symptom, Pattern.MULTILINE).matcher(facts).find();
+                shown |= Pattern.compile(symptom, Pattern.MULTILINE)
+                        .matcher(facts)
+                        .find();
             } else if (trace.subjects().stream().anyMatch(trace::isFault)) {
                 return false;
             }

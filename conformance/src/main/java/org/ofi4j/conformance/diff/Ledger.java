@@ -1,22 +1,24 @@
 package org.ofi4j.conformance.diff;
 
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.ofi4j.Completion;
-import org.ofi4j.CompletionListener;
-import org.ofi4j.Endpoint;
-import org.ofi4j.Feature;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.ofi4j.Completion;
+import org.ofi4j.CompletionListener;
+import org.ofi4j.Endpoint;
+import org.ofi4j.Feature;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
-import java.util.Set;
 import org.ofi4j.Statistic;
-import static java.util.Objects.requireNonNull;
+
 /** Takes the entries of one run, and files each under its operation. */
 final class Ledger implements CompletionListener {
     static final String OK = "ok";

@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.diff;
 
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
+
 /** Works out which receive takes which message, and so which entries become due. */
 final class Matching {
     /** Where efa's protocols take over: more than one packet, a wait for the receive, and a read by the receiver. */
@@ -109,6 +110,7 @@ final class Matching {
 
     void give(Op receive, Op message) {
         requireSender(message);
+        Transmits.requireClearSender(terms, message);
         boolean multi = receive.has(Key.MULTI);
         int room = receive.length - receive.used;
         message.partner = receive;

@@ -1,11 +1,13 @@
 package org.ofi4j.conformance.diff;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.EnumSet;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
-import java.util.Set;
-import static java.util.Objects.requireNonNull;
+
 /** An operation as the planner sees it. */
 final class Op {
     final int index;
@@ -109,15 +111,5 @@ final class Op {
             case ATOMIC -> step.fetches() ? OperationKind.READ : OperationKind.WRITE;
             default -> OperationKind.RECEIVE;
         };
-    }
-
-    /** Whether a word is its verb, one of its options or one of its traits; or after a "!", none of them. */
-    boolean answersTo(String word) {
-        if (word.startsWith("!")) {
-            return !answersTo(word.substring(1));
-        }
-        return step.verb().word.equals(word)
-                || traits.stream().anyMatch(trait -> trait.word.equals(word))
-                || step.options().keySet().stream().anyMatch(key -> key.word.equals(word));
     }
 }

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+
 /** What a run waits for before a step, so that nothing is under way. */
 final class Pause {
     /** Two endpoints, in the direction of a transmit. */

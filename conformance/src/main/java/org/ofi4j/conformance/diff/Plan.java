@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+
 /** A scenario that is fit to run, with what the {@link Planner} has worked out. */
 final class Plan {
     final Scenario scenario;
@@ -44,8 +45,36 @@ final class Plan {
         return op;
     }
 
-    /** Whether some operation answers to all of these words. */
+    /**
+     * Whether some step answers to all of these words. It answers to its verb, its options and its operation's traits,
+     * and to "!" before any other word.
+     */
     boolean has(List<String> words) {
-        return ops.values().stream().anyMatch(op -> words.stream().allMatch(op::answersTo));
+        for (Step step : scenario.steps()) {
+            Op op = step.names().isEmpty() ? null : ops.get(step.name(0));
+            Set<Trait> traits = op != null && op.step.verb() == step.verb() ? op.traits : Set.of();
+            if (answers(step, traits, words)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean answers(Step step, Set<Trait> traits, List<String> words) {
+        for (String term : words) {
+            boolean negated = term.startsWith("!");
+            String word = negated ? term.substring(1) : term;
+            boolean has = step.verb().word.equals(word);
+            for (Trait trait : traits) {
+                has |= trait.word.equals(word);
+            }
+            for (Key key : step.options().keySet()) {
+                has |= key.word.equals(word);
+            }
+            if (has == negated) {
+                return false;
+            }
+        }
+        return true;
     }
 }

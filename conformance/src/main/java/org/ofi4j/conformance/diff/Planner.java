@@ -1,15 +1,19 @@
 package org.ofi4j.conformance.diff;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
-import java.util.HashSet;
 import org.ofi4j.Limit;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import static java.util.Objects.requireNonNull;
+
 /**
  * Makes a scenario's outcome independent of timing. It puts a pause before each step that could race with what is under
  * way, marks the operations whose outcome the rules leave free, and refuses a step for which neither is enough.
@@ -28,8 +32,8 @@ final class Planner {
     private static final int MOST_BYTES = 64 * Key.MIB;
 
     /** What only the rules of level EFA decide. */
-    private static final Set<Trait> ONLY_EFA = EnumSet.of(
-            Trait.UNEXPECTED, Trait.TRUNCATED, Trait.UNREACHABLE, Trait.STALE, Trait.HELD, Trait.CANCELLED);
+    private static final Set<Trait> ONLY_EFA =
+            EnumSet.of(Trait.UNEXPECTED, Trait.TRUNCATED, Trait.UNREACHABLE, Trait.STALE, Trait.HELD, Trait.CANCELLED);
 
     private final Plan plan;
     private final Terms terms;
@@ -155,6 +159,7 @@ final class Planner {
         for (Station other : plan.stations.values()) {
             boolean sibling = other.domain() == station.domain();
             other.replaced |= sibling && !other.open;
+            station.successor |= !other.open;
             if (sibling) {
                 terms.refuse(Guard.REFUSE_SIBLING_PEERS);
             }
@@ -204,6 +209,7 @@ final class Planner {
         if (!at.known.contains(peer)) {
             pause();
             at.known.add(peer);
+            at.misled |= !peer.open;
         }
     }
 
@@ -212,8 +218,15 @@ final class Planner {
         Op op = newOp(step, openStation(step.name(1)));
         op.to = to;
         learn(op.at, to);
-        Transmits.check(plan, op, closing.isClosed(step.verb() == Verb.SEND ? "" : op.region()));
-        if (to.receiveBatch || next.transmits.stream().anyMatch(other -> Transmits.race(terms, op, other))) {
+        if (step.verb().isRemoteAccess()) {
+            closing.markIfStale(op);
+        }
+        Transmits.check(plan, op);
+        // A send that has waited for its receive is under way again, and only ordering keeps it ahead.
+        Collection<Op> underWay = terms.has(Feature.ORDERED_SENDS) ? List.of() : next.due.keySet();
+        if (to.receiveBatch
+                || Stream.concat(next.transmits.stream(), underWay.stream())
+                        .anyMatch(other -> other.to != null && Transmits.race(terms, op, other))) {
             pause();
         }
         op.mark(Trait.UNGREETED, !op.at.greeted.contains(to) && hold == null);

@@ -1,11 +1,12 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.ArrayList;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
-import java.time.Duration;
-import java.util.List;
+
 /** Runs plans on a target in this JVM. Runs share two domains and their memory, until one does not end cleanly. */
 final class Player implements Side {
     private final String target;

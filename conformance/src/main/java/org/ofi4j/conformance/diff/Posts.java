@@ -3,6 +3,7 @@ package org.ofi4j.conformance.diff;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
+
 /** Turns a step into the API's operation. */
 final class Posts {
     private Posts() {}

@@ -1,20 +1,23 @@
 package org.ofi4j.conformance.diff;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
-import org.ofi4j.CompletionQueue;
-import org.ofi4j.Counter;
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import org.ofi4j.FabricException;
-import java.util.concurrent.Future;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Counter;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
 import org.ofi4j.Statistic;
-import static java.util.Objects.requireNonNull;
+
 /** One plan on one pair of domains. */
 final class Run {
     private static final Duration BRIEF = Duration.ofMillis(1);
@@ -243,7 +246,10 @@ final class Run {
             }
         });
         // An entry that need not come may also be queued when its endpoint closes (SRX-5).
-        boolean exact = plan.ops.values().stream().noneMatch(op -> op.optional);
+        // And a send that retries fails if its peer is the first to close.
+        boolean retries = !plan.terms.has(Feature.UNEXPECTED_MESSAGES);
+        boolean exact =
+                plan.ops.values().stream().noneMatch(op -> op.optional || (retries && op.isMessage() && !op.ended));
         for (int i = 0; i < (exact ? STRAYS.size() : 1); i++) {
             long count = total(STRAYS.get(i)) - straysBefore[i];
             if (count > 0) {

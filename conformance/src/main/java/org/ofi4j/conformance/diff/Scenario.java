@@ -2,6 +2,7 @@ package org.ofi4j.conformance.diff;
 
 import java.util.List;
 import java.util.stream.Stream;
+
 /** Steps, which are the same on any target. */
 record Scenario(List<Step> steps) {
     static final String HEADER = "ofi4j-scenario";

@@ -1,17 +1,18 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.ArrayList;
-import java.util.EnumMap;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import java.nio.charset.StandardCharsets;
-/** Reads a scenario as a person or an editor may have saved it. What is wrong is a {@link BadScenario} with its line. */
+
+/** Reads a scenario as a person may have saved it. What is wrong is a {@link BadScenario} with its line. */
 final class ScenarioReader {
     private static final int LONGEST_FILE = 1 << 18;
     private static final int LONGEST_STEP = 300;
@@ -28,14 +29,16 @@ final class ScenarioReader {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(LONGEST_FILE + 1);
             BadScenario.unless(bytes.length <= LONGEST_FILE, "a scenario file has at most 256 KiB");
-            boolean wide = bytes.length > 1 && (bytes[0] == -1 && bytes[1] == -2 || bytes[0] == -2 && bytes[1] == -1);
+            boolean wide =
+                    bytes.length > 1 && ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] == -2 && bytes[1] == -1));
             // Steps are ASCII, so a comment in another 8-bit encoding does no harm.
             return parse(new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8));
         }
     }
 
     static Scenario parse(String text) {
-        List<String> lines = text.substring(text.startsWith("\ufeff") ? 1 : 0).lines().toList();
+        List<String> lines =
+                text.substring(text.startsWith("\ufeff") ? 1 : 0).lines().toList();
         List<Step> steps = new ArrayList<>();
         boolean begun = false;
         for (int i = 0; i < lines.size(); i++) {

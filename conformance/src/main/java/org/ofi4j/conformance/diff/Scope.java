@@ -2,10 +2,11 @@ package org.ofi4j.conformance.diff;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The scenarios that a search may make.
  *
- * @param avoided for each known difference, the words that an operation in it answers to
+ * @param avoided for each known difference, the words that a step in it answers to
  */
 record Scope(Terms terms, List<List<String>> avoided) {
     /** The plan of some steps, or null if they are outside the scope. */

@@ -1,15 +1,16 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.util.HashSet;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.io.PrintWriter;
 import java.util.Set;
+
 /** A run of the command on two open sides: it looks for differences, or replays one, and prints what it finds. */
 final class Search {
     private static final int PROGRESS_EVERY = 1000;
@@ -70,7 +71,8 @@ final class Search {
                     report("seed-" + seed, plan, Shrinker.shrink(differ, scope, proof));
                 } else {
                     unconfirmed++;
-                    out.println("seed " + seed + " differed once, and in no rerun:\n" + first.summary().indent(4));
+                    out.println("seed " + seed + " differed once, and in no rerun:\n"
+                            + first.summary().indent(4));
                 }
                 out.flush();
             }
@@ -103,10 +105,7 @@ final class Search {
             if (plan == null) {
                 continue; // These targets lack what it needs, or a guard refuses it.
             }
-            Comparison comparison = differ.compare(plan, Differ.PATIENCE, true);
-            if (!entry.explains(differ, comparison)) {
-                comparison = differ.prove(plan);
-            }
+            Comparison comparison = entry.replay(differ, plan);
             if (entry.explains(differ, comparison)) {
                 shown.add(entry);
                 out.println(describe(entry));

@@ -1,17 +1,19 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.function.BooleanSupplier;
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
-import org.ofi4j.CompletionQueue;
 import java.time.Duration;
-import org.ofi4j.Endpoint;
-import org.ofi4j.Feature;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Endpoint;
+import org.ofi4j.Feature;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Scheduler;
-import static java.util.Objects.requireNonNull;
+
 /** Brings a run to rest: it polls until what a {@link Pause} names has happened, or its patience ends. */
 final class Settler {
     private static final long MARKER_TAG = Long.MIN_VALUE;
@@ -134,7 +136,10 @@ final class Settler {
         int before = ledger.ownEntries;
         post(route.to(), receive, Trace.END);
         Peer peer = stage.peer(route.from().name, route.to().name);
-        exchange(route, 2 + before - ledger.ownEntries, new Operation().send(peer, null, 0, 0).tag(MARKER_TAG));
+        exchange(
+                route,
+                2 + before - ledger.ownEntries,
+                new Operation().send(peer, null, 0, 0).tag(MARKER_TAG));
     }
 
     private void exchange(Pause.Route route, int entries, Operation transmit) throws InterruptedException {
@@ -159,6 +164,7 @@ final class Settler {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // The yield is for speed alone: the device's thread may need this core.
     private boolean until(BooleanSupplier condition) throws InterruptedException {
         Scheduler scheduler = stage.scheduler();
         long start = scheduler.nanoTime();

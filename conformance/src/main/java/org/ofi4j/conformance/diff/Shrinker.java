@@ -1,13 +1,14 @@
 package org.ofi4j.conformance.diff;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.time.Duration;
 import java.util.HashSet;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
+
 /** Cuts a difference down. Every candidate goes through the planner, so what is left is valid and free of races. */
 final class Shrinker {
     private static final int MOST_RUNS = 600;
@@ -126,7 +127,8 @@ final class Shrinker {
             return false;
         }
         Comparison comparison = differ.compare(plan, PATIENCE, true);
-        boolean kept = comparison.differs() && comparison.isLoss() == found.element().isLoss();
+        boolean kept =
+                comparison.differs() && comparison.isLoss() == found.element().isLoss();
         if (kept) {
             found.push(comparison);
         }

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.diff;
 
 import java.time.Duration;
+
 /** One of the two targets. A run is begun and then fetched, so that both sides can work at once. */
 interface Side extends AutoCloseable {
     String target();

@@ -1,38 +1,40 @@
 package org.ofi4j.conformance.diff;
 
-import org.ofi4j.Access;
-import org.ofi4j.Address;
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.ofi4j.Capabilities;
-import org.ofi4j.CompletionQueue;
-import org.ofi4j.Counter;
-import org.ofi4j.spi.DeviceControl;
-import org.ofi4j.Domain;
-import org.ofi4j.Endpoint;
-import org.ofi4j.EndpointOptions;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.ofi4j.Access;
+import org.ofi4j.Address;
+import org.ofi4j.Capabilities;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Counter;
+import org.ofi4j.Domain;
+import org.ofi4j.Endpoint;
+import org.ofi4j.EndpointOptions;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
 import org.ofi4j.Scheduler;
-import java.util.Set;
-import static java.util.Objects.requireNonNull;
+import org.ofi4j.spi.DeviceControl;
+
 /** The API objects of one run, by their names in the scenario. */
 final class Stage {
     static final List<OperationKind> COUNTED =
             List.of(OperationKind.SEND, OperationKind.RECEIVE, OperationKind.WRITE, OperationKind.READ);
 
     /** Room for every entry of four endpoints, since EFA does not protect its queue. */
-    private static final int QUEUE_SIZE = 512;
+    static final int QUEUE_SIZE = 512;
 
     /** Where a serialised {@link RemoteRegion} has its rights and its key. */
     private static final int RIGHTS_AT = 3;

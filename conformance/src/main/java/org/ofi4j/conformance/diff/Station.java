@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+
 /** An endpoint as the planner sees it. */
 final class Station {
     static final int DEFAULT_MINIMUM = 64;
@@ -23,7 +24,16 @@ final class Station {
     final List<Op> waiting = new ArrayList<>();
 
     boolean open = true;
+
+    /** An endpoint has opened in its domain since it closed. */
     boolean replaced;
+
+    /** It opened after another had closed, whose queue pair number the device may have given it. */
+    boolean successor;
+
+    /** It has made a handle for a closed endpoint, which may displace that of the successor. */
+    boolean misled;
+
     boolean transmitBatch;
     boolean receiveBatch;
 

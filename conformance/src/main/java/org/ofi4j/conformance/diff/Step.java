@@ -1,12 +1,13 @@
 package org.ofi4j.conformance.diff;
 
 import java.util.Arrays;
-import org.ofi4j.AtomicOperation;
-import org.ofi4j.AtomicType;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+
 /**
  * One line of a scenario.
  *

@@ -1,15 +1,16 @@
 package org.ofi4j.conformance.diff;
 
-import org.ofi4j.Capabilities;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
-import org.ofi4j.spi.DeviceControl;
+import java.util.stream.Stream;
+import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Limit;
-import java.util.List;
-import java.util.Set;
-import java.util.stream.Stream;
+import org.ofi4j.spi.DeviceControl;
+
 /**
  * What scenarios may use on a target, or on both of two.
  *

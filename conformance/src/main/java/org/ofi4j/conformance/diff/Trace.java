@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+
 /** What one run showed, as facts about its steps. Two runs agree if they have the same facts, and none is a fault. */
 final class Trace {
     /** Begins a fact that is wrong whatever the other target did. */

@@ -45,6 +45,8 @@ enum Trait {
     ORPHANED,
     /** Its remote region was closed before the post. */
     STALE,
+    /** It is stale, and its peer opened after that close, so no guard need keep the key valid. */
+    EXPIRED,
     HELD,
     /** Its own buffer, or that of its message's send, was closed under a hold. */
     ABORTED,

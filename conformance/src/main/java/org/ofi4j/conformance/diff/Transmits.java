@@ -2,12 +2,13 @@ package org.ofi4j.conformance.diff;
 
 import org.ofi4j.Feature;
 import org.ofi4j.Limit;
+
 /** What the planner asks of a transmit: that both targets can post it, and whether it races with another. */
 final class Transmits {
     private Transmits() {}
 
     /** Checks a transmit, and gives it the traits that it has from the start. */
-    static void check(Plan plan, Op op, boolean stale) {
+    static void check(Plan plan, Op op) {
         Terms terms = plan.terms;
         Station to = op.peer();
         op.mark(Trait.EMPTY, op.length == 0);
@@ -16,7 +17,6 @@ final class Transmits {
         op.mark(Trait.FORGOTTEN, op.at.forgotten.contains(to) || to.forgotten.contains(op.at));
         op.mark(Trait.UNREACHABLE, !to.open);
         op.mark(Trait.REPLACED, to.replaced);
-        op.mark(Trait.STALE, stale);
         if (op.has(Key.INJECT)) {
             terms.require(op.is(Verb.SEND) ? Limit.INJECT_SIZE : Limit.INJECT_RMA_SIZE, op.length);
         }
@@ -48,6 +48,7 @@ final class Transmits {
                     "whether the peer's device knows this endpoint depends on the other peers of its domain");
         }
         if (op.is(Verb.WRITE) && op.has(Key.DATA)) {
+            requireClearSender(terms, op);
             BadScenario.unless(
                     op.at.has(Key.SOLICITED) == to.has(Key.SOLICITED), "both endpoints are solicited, or neither");
             BadScenario.unless(
@@ -68,6 +69,14 @@ final class Transmits {
                 "a guard keeps the closed region's key valid, so only a plain write or read can be judged");
     }
 
+    /** An entry that the device writes knows its sender only by device and queue pair number (PEER-4). */
+    static void requireClearSender(Terms terms, Op op) {
+        boolean byDevice = op.is(Verb.WRITE) || !terms.has(Feature.UNEXPECTED_MESSAGES);
+        BadScenario.unless(
+                !byDevice || !op.at.successor || (op.peer().known.contains(op.at) && !op.peer().misled),
+                "its peer may take it for a closed endpoint with the same queue pair number");
+    }
+
     /** Whether the outcome could depend on which of two transmits arrives first. */
     static boolean race(Terms terms, Op one, Op other) {
         boolean sameRoute = one.at.equals(other.at) && one.peer().equals(other.peer());
@@ -78,7 +87,8 @@ final class Transmits {
             return false;
         }
         boolean overlap = one.offset() < other.offset() + other.length && other.offset() < one.offset() + one.length;
-        boolean ordered = sameRoute && one.is(Verb.ATOMIC) && other.is(Verb.ATOMIC) && terms.has(Feature.ORDERED_ATOMICS);
+        boolean ordered =
+                sameRoute && one.is(Verb.ATOMIC) && other.is(Verb.ATOMIC) && terms.has(Feature.ORDERED_ATOMICS);
         return overlap && !ordered && !(one.is(Verb.READ) && other.is(Verb.READ));
     }
 }

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.diff;
 
 import java.util.List;
+
 /** What a step does, with the names and options that it takes. */
 enum Verb {
     OPEN("ENDPOINT", "counters shared split stranger solicited no-retry delivery minimum"),

@@ -3,6 +3,7 @@ package org.ofi4j.conformance.diff;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+
 /** Constants as a scenario spells them: lower case, with hyphens. */
 final class Words {
     private Words() {}

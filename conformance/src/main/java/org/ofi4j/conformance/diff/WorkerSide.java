@@ -1,15 +1,19 @@
 package org.ofi4j.conformance.diff;
 
-import org.ofi4j.conformance.runner.Note;
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.runner.Accident;
+import org.ofi4j.conformance.runner.Note;
 import org.ofi4j.conformance.runner.WorkerProcess;
 import org.ofi4j.conformance.runner.WrongCall;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+
 /** A target in a worker JVM. A crash or a hang is the result of one run, and a new worker takes the next. */
 final class WorkerSide implements Side {
+    private static final int DETAIL_LINES = 8;
     private static final Duration OPENING = Duration.ofSeconds(60);
 
     private final String target;
@@ -83,7 +87,8 @@ final class WorkerSide implements Side {
         Accident accident = answer == null ? process.hang(timeout) : process.crash();
         process.close();
         worker = null;
-        return Trace.lost(accident.reason(), accident.detail());
+        return Trace.lost(
+                accident.reason(), accident.detail().lines().limit(DETAIL_LINES).collect(Collectors.joining("\n")));
     }
 
     @Override

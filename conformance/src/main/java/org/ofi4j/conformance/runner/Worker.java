@@ -1,20 +1,11 @@
 package org.ofi4j.conformance.runner;
 
-import static java.util.Objects.requireNonNull;
-
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.discovery.MethodSelector;
@@ -27,7 +18,6 @@ import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.FabricException;
 import org.ofi4j.conformance.remote.Agent;
-import org.ofi4j.conformance.remote.ChildJvm;
 
 /** The JVM in which providers run the rules. */
 final class Worker {

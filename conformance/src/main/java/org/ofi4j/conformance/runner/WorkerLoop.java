@@ -1,17 +1,19 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.concurrent.BlockingQueue;
+import static java.util.Objects.requireNonNull;
+
 import java.io.BufferedReader;
-import org.ofi4j.conformance.remote.ChildJvm;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.io.InputStreamReader;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
-/** A worker JVM's end of a {@link WorkerProcess}. It obeys the notes on its standard input, and ends with that input. */
+import org.ofi4j.conformance.remote.ChildJvm;
+
+/** A worker JVM's end of a {@link WorkerProcess}. It obeys the notes on its standard input, and ends with it. */
 public final class WorkerLoop {
     /** What a worker does with an order. */
     public interface Servant {

@@ -10,6 +10,7 @@ import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
+import org.ofi4j.Scheduler;
 import org.ofi4j.WaitObject;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Memory;
@@ -29,6 +30,11 @@ record FaultyDomain(ProviderDomain real, Fault fault) implements ProviderDomain 
     @Override
     public Capabilities capabilities() {
         return fault.capabilities(real.capabilities());
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return real.scheduler();
     }
 
     @Override

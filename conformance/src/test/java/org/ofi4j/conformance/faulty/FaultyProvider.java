@@ -11,7 +11,10 @@ import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
 
-/** The targets {@code faulty:FABRIC,bug=NAME}: the Java provider with one bug, or with {@code bug=none} without. */
+/**
+ * The targets {@code faulty:FABRIC,bug=NAME}: the Java provider with one bug, or with {@code bug=none} without. With
+ * {@code sim=SEED} it runs in a simulation.
+ */
 public final class FaultyProvider implements Provider {
     /** All bugs, by name. */
     public static Map<String, Class<?>> bugs() {
@@ -30,7 +33,9 @@ public final class FaultyProvider implements Provider {
     public ProviderDomain open(Target target, DomainOptions options) {
         String name = target.value("bug", "none");
         Class<?> type = name.equals("none") ? Fault.class : requireNonNull(bugs().get(name), name);
-        Target java = Target.parse("java:" + target.fabric());
+        String seed = target.value("sim", "");
+        Target java =
+                Target.parse(seed.isEmpty() ? "java:" + target.fabric() : "sim:" + target.fabric() + ",seed=" + seed);
         try {
             Fault fault = (Fault) type.getDeclaredConstructor().newInstance();
             return fault.around(Provider.find(java).open(java, options));

@@ -21,7 +21,7 @@ import org.ofi4j.spi.Target;
  * As {@code native:sample} it passes for a libfabric, and as {@code plain:sample} it does not.
  */
 public final class SampleProvider implements Provider {
-    /** The size of the queue that triggers the accident. */
+    /** The size of the queue that triggers the accident, unless the key {@code size} names another. */
     public static final int UNLUCKY = 13;
 
     @Override
@@ -47,7 +47,7 @@ public final class SampleProvider implements Provider {
 
             @Override
             protected void beforeOpenQueue(int size) {
-                if (size == UNLUCKY) {
+                if (size == target.number("size", UNLUCKY)) {
                     meet(accident);
                 }
             }

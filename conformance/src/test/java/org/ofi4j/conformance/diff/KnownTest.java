@@ -1,0 +1,91 @@
+package org.ofi4j.conformance.diff;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.ofi4j.conformance.runner.WrongCall;
+
+/** Replays libfabric's known differences on the soft device. */
+@Timeout(120)
+class KnownTest {
+    private static final List<String> TARGETS = List.of("soft:efa", "soft:efa,guards=off", "soft:efa,rdma=none");
+
+    private static final Map<String, WorkerSide> SIDES = new HashMap<>();
+
+    static Stream<String> names() {
+        return Known.all().stream().map(Known::name);
+    }
+
+    @AfterAll
+    static void closeTheWorkers() {
+        SIDES.values().forEach(Side::close);
+    }
+
+    /** A target that is unavailable skips the test, or fails it where CI is true. */
+    private static Side side(String target) throws InterruptedException {
+        if (!SIDES.containsKey(target)) {
+            WorkerSide side = new WorkerSide(target, Duration.ofSeconds(8), false);
+            try {
+                side.awaitOpen();
+            } catch (WrongCall e) {
+                side.close();
+                if (Boolean.parseBoolean(System.getenv("CI"))) {
+                    throw e;
+                }
+                System.err.println("SKIPPED: " + e.getMessage());
+                Assumptions.abort(e.getMessage());
+            }
+            SIDES.put(target, side);
+        }
+        return SIDES.get(target);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("names")
+    void stillShows(String name) throws InterruptedException {
+        Known known = Known.all().stream()
+                .filter(entry -> entry.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+        String target = TARGETS.stream()
+                .filter(Pattern.compile(known.target()).asPredicate())
+                .findFirst()
+                .orElseThrow();
+        Side soft = side(target);
+        Assumptions.assumeTrue(known.concerns(soft), name + " is not known of " + soft.version());
+        try (Player java = new Player("java:" + soft.terms().fabric())) {
+            Differ differ = new Differ(java, soft);
+            Comparison comparison = known.replay(differ, Planner.plan(known.scenario(), differ.terms));
+            assertThat(known.explains(differ, comparison))
+                    .as(comparison.sideBySide(java.target(), target))
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void eachUsesWordsThatExistAndIsInTheManual() throws IOException {
+        List<String> words = Stream.of(Words.all(Verb.values()), Words.all(Key.values()), Words.all(Trait.values()))
+                .flatMap(List::stream)
+                .toList();
+        String manual = Files.readString(Path.of("../docs/diff.md"));
+        for (Known known : Known.all()) {
+            assertThat(known.situations().stream().flatMap(List::stream).map(word -> word.replace("!", "")))
+                    .isSubsetOf(words);
+            assertThat(manual).contains("| `" + known.name() + "` |");
+        }
+    }
+}

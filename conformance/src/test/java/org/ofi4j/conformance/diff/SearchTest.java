@@ -1,0 +1,122 @@
+package org.ofi4j.conformance.diff;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SearchTest {
+    private static final String DATA_LOST = "faulty:efa,sim=2,bug=DropsRemoteData";
+    private static final Scenario WITH_DATA = Call.steps("open a1;open b1;receive r1 b1;send s1 a1 b1 data=7");
+
+    @TempDir
+    Path folder;
+
+    private final StringWriter text = new StringWriter();
+    private final PrintWriter out = new PrintWriter(text);
+
+    /** A side that passes for a libfabric, and whose first runs end as if the machine had stalled. */
+    private static final class Disguised implements Side {
+        private final Player player;
+        private int stalls;
+
+        Disguised(String target, int stalls) {
+            player = new Player(target);
+            this.stalls = stalls;
+        }
+
+        @Override
+        public String target() {
+            return player.target();
+        }
+
+        @Override
+        public String version() {
+            return "libfabric 9.10.1";
+        }
+
+        @Override
+        public Terms terms() {
+            return player.terms();
+        }
+
+        @Override
+        public void begin(Plan plan, Duration patience, boolean fresh) throws InterruptedException {
+            player.begin(plan, patience, fresh);
+        }
+
+        @Override
+        public Trace result() {
+            return stalls-- > 0 ? Trace.lost("hung: no end", "") : player.result();
+        }
+
+        @Override
+        public void close() {
+            player.close();
+        }
+    }
+
+    @Test
+    void aDifferenceThatDoesNotComeAgainIsToldButIsNoFinding() throws InterruptedException {
+        try (Side a = new Player("sim:efa,seed=1");
+                Side b = new Disguised("sim:efa,seed=2", 1)) {
+            assertThat(new Search(new Differ(a, b), List.of(), out, folder).run(7, 3, 10, out))
+                    .isTrue();
+        }
+        assertThat(text.toString()).contains("seed 7 differed once", "0 unexplained, 0 known, 1 unconfirmed");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "9.10, faulty, send data, receive ok, true",
+        "9.1,  faulty, send data, receive ok, false",
+        "9.10, soft,   send data, receive ok, false",
+        "9.10, faulty, send tag,  receive ok, false",
+        "9.10, faulty, send data, crashed,    false"
+    })
+    void aKnownDifferenceNeedsItsVersionTargetSituationAndSymptom(
+            String version, String target, String when, String symptom, boolean excused) throws InterruptedException {
+        Known known = new Known("sample", List.of(version), target, List.of(when), symptom, "it drops data");
+        try (Side a = new Player("sim:efa,seed=1");
+                Side b = new Disguised(DATA_LOST, 0)) {
+            Differ differ = new Differ(a, b);
+            assertThat(new Search(differ, List.of(known), out, folder).replay(Planner.plan(WITH_DATA, differ.terms)))
+                    .isEqualTo(excused);
+        }
+        assertThat(text.toString())
+                .containsPattern("\\* entry +receive ok length=8 data=7 .*\\| receive ok length=8 p");
+    }
+
+    @Test
+    void aFaultThatBothTargetsShareIsADifference() throws InterruptedException {
+        try (Side a = new Player("faulty:efa,sim=1,bug=StrandsAMatchedReceive");
+                Side b = new Player("faulty:efa,sim=2,bug=StrandsAMatchedReceive")) {
+            Differ differ = new Differ(a, b);
+            Plan plan = Planner.plan(Call.steps("open a1;receive r1 a1;cancel r1"), differ.terms);
+            assertThat(differ.prove(plan).summary()).contains("step 2, wait: ! an entry that is due never came");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "BlamesTheLocalKey, m1, 'EINVAL/5 is not among [EINVAL/7, ok]'",
+        "ReleasesARegionThatIsInUse, w1, its bytes never landed"
+    })
+    void aFreeOutcomeIsStillHeldToTheRules(String bug, String closed, String complaint) throws InterruptedException {
+        try (Side a = new Player("sim:efa-direct,seed=1");
+                Side b = new Player("faulty:efa-direct,bug=" + bug)) {
+            Differ differ = new Differ(a, b);
+            Scenario abort = Call.steps("open a1;open b1;region m1 b;hold;write w1 a1 b1 m1;close " + closed);
+            assertThat(differ.prove(Planner.plan(abort, differ.terms)).summary())
+                    .contains(complaint);
+        }
+    }
+}
