@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.diff;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -19,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.ofi4j.conformance.runner.WrongCall;
 
-/** Replays libfabric's known differences on the soft device. */
+/** Replays against libfabric on the soft device: its known differences, and corners where both must agree. */
 @Timeout(120)
 class KnownTest {
     private static final List<String> TARGETS = List.of("soft:efa", "soft:efa,guards=off", "soft:efa,rdma=none");
@@ -73,6 +74,24 @@ class KnownTest {
             assertThat(known.explains(differ, comparison))
                     .as(comparison.sideBySide(java.target(), target))
                     .isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "receive r1 b1;send s1 a1 b1 size=64",
+                "send s1 a1 b1 tag=3 data=7;peek p1 b1 tag=3 claim;drop d1 p1",
+                "send s1 a1 b1 tag=3;peek p1 b1 tag=3 claim;peek p2 b1 claim;close b1",
+                "receive r1 b1 size=100 multi;send s1 a1 b1;send s2 a1 b1 size=200",
+                "region m1 b;receive r1 b1;send s1 a1 b1 more;write w1 a1 b1 m1"
+            })
+    void theEmulationAgrees(String steps) throws InterruptedException {
+        Side soft = side("soft:efa");
+        try (Player java = new Player("java:efa")) {
+            Differ differ = new Differ(java, soft);
+            Plan plan = Planner.plan(Call.steps("open a1;open b1;" + steps), differ.terms);
+            assertThat(differ.prove(plan).summary()).isEmpty();
         }
     }
 
