@@ -38,7 +38,7 @@ class MultiReceiveTest {
                     .containsExactly(
                             tuple(OperationKind.RECEIVE, 1L, 0L, ErrorCode.SUCCESS),
                             tuple(OperationKind.RECEIVE, 1L, 80L, ErrorCode.ETRUNC),
-                            tuple(OperationKind.BUFFER_RELEASED, 1L, 80L, ErrorCode.SUCCESS),
+                            tuple(OperationKind.BUFFER_RELEASED, 1L, 0L, ErrorCode.SUCCESS),
                             tuple(OperationKind.RECEIVE, 2L, 900L, ErrorCode.SUCCESS));
             assertThat(Pair.bytes(into, 100, 800)).containsOnly(0);
         }
