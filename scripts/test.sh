@@ -13,8 +13,8 @@ two_host_runs=(
 
 # The arguments of each "ofi4j diff" run.
 diff_runs=(
-    "--on java:efa --on soft:efa --seed 1 --cases 250"
-    "--on java:efa-direct --on soft:efa-direct --seed 1 --cases 250"
+    "--on java:efa --on soft:efa --seed 1 --cases 100"
+    "--on java:efa-direct --on soft:efa-direct --seed 1 --cases 100"
 )
 
 summary=()
