@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.link.net;
 
-import io.netty.channel.ManualIoEventLoop;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -20,7 +19,7 @@ final class Worker {
 
     private final NetworkLink link;
     private final Thread thread;
-    private final CompletableFuture<ManualIoEventLoop> started = new CompletableFuture<>();
+    private final CompletableFuture<SleepLoop> started = new CompletableFuture<>();
     private final AtomicLong lastPoll = new AtomicLong();
     /** Until when it sleeps in the loop, or 0 if it is sure to look at the link soon. Guarded by the link's lock. */
     private long sleepsUntil;
@@ -57,7 +56,7 @@ final class Worker {
     void requestWork(long due) {
         if (sleepsUntil > 0 && sleepsUntil - STANDBY > due) {
             sleepsUntil = 0;
-            started.join().wakeup();
+            started.join().wake();
         }
     }
 
@@ -69,12 +68,10 @@ final class Worker {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The last loop below awaits the shutdown.
     private void run(Io io) {
-        ManualIoEventLoop loop;
+        SleepLoop loop;
         try {
-            loop = new ManualIoEventLoop(thread, io.handlers());
-            loop.runNow();
+            loop = new SleepLoop(io);
         } catch (RuntimeException | LinkageError e) {
             started.completeExceptionally(e);
             return;
@@ -88,13 +85,10 @@ final class Worker {
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
             }
         }
-        loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
-        while (!loop.isTerminated()) {
-            loop.runNow();
-        }
+        loop.end();
     }
 
-    private boolean step(ManualIoEventLoop loop) {
+    private boolean step(SleepLoop loop) {
         long quiet = lastPoll.get() + STANDBY - link.nanoTime();
         if (quiet > 0 && !needed) {
             standBy(loop, quiet);
@@ -104,6 +98,7 @@ final class Worker {
         link.lock().lock();
         try {
             sleepsUntil = 0;
+            loop.forgetWake();
             due = link.takeTurn(loop);
             sleepsUntil = Math.max(due, 0);
         } finally {
@@ -116,7 +111,7 @@ final class Worker {
         return due >= 0;
     }
 
-    private void standBy(ManualIoEventLoop loop, long nanos) {
+    private void standBy(SleepLoop loop, long nanos) {
         // Without this, a program that never stops polling would never get its descriptors back.
         if (link.destroyRetired()) {
             loop.runNow();
