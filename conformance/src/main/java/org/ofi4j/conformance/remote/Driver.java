@@ -41,7 +41,7 @@ final class Driver {
             line.sendHello(wanted);
             long given = line.receiveHello();
             if (given == 0) {
-                throw new IOException("it has forgotten this session");
+                throw new IOException("it has forgotten this driver");
             }
             lines.add(line);
             idle.add(line);
