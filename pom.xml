@@ -16,6 +16,7 @@
     <module>conformance</module>
     <module>benchmarks</module>
     <module>cli</module>
+    <module>stress</module>
   </modules>
 
   <properties>
