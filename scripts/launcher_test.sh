@@ -68,6 +68,11 @@ launch soft-run -- true
 expect "soft-run without the device" 2 "" "*soft device is not built*"
 launch test
 expect "test without a package manager" 2 "" "*install these first*cmake*"
+launch test --lung
+expect "test with a wrong option" 2 "" "*usage: ofi4j test*"
+mkdir -p "$copy/stress/src/test/java/org/ofi4j/stress/sample"
+launch test --long simple
+expect "a wrong long test lists the right ones" 2 "" "*no long test \"simple\"*sample*"
 
 stand_in cc true
 stand_in cmake "mkdir -p '$copy/build/native'; exit 1"

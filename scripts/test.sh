@@ -72,13 +72,21 @@ build_strictly() {
     fi
 }
 
-run_every_check() {
+prepare_checks() {
     OFI4J_DEPS_PREFIX=${OFI4J_DEPS_PREFIX:+$(deps_prefix)}
     cd "$root" || exit 1
     install_packages
     locked install_libfabric
     locked build_strictly
+}
 
+summarise_checks() {
+    printf '%s\n' "" "${summary[@]}"
+    ((failures == 0))
+}
+
+run_every_check() {
+    prepare_checks
     check "shell scripts" check_scripts
     check "launcher" scripts/launcher_test.sh
     check "C format" check_c_format
@@ -96,7 +104,5 @@ run_every_check() {
         read -ra arguments <<<"$run"
         check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"
     done
-
-    printf '%s\n' "" "${summary[@]}"
-    ((failures == 0))
+    summarise_checks
 }

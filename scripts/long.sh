@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# "ofi4j test --long [NAME...]": the long forms of the reliability tests. It uses the functions of test.sh.
+
+: "${root:?}"
+
+# Long forms that are commands, one "NAME COMMAND..." a line. Each package of stress/ is a long form by itself.
+long_commands=(
+)
+
+stress_tests=stress/src/test/java/org/ofi4j/stress
+
+long_names() {
+    local entry
+    {
+        for entry in "$root/$stress_tests"/*/; do
+            [[ ! -d $entry ]] || basename "$entry"
+        done
+        for entry in "${long_commands[@]}"; do
+            printf '%s\n' "${entry%% *}"
+        done
+    } | sort -u
+}
+
+check_long() {
+    local entry arguments
+    if [[ -d $stress_tests/$1 ]]; then
+        check "$1" locked mvn -B -ntp test -pl stress -am -Dofi4j.long=true -Dsurefire.failIfNoSpecifiedTests=false \
+            "-Dtest=org/ofi4j/stress/$1/**/*Test"
+    fi
+    for entry in "${long_commands[@]}"; do
+        read -ra arguments <<<"$entry"
+        [[ ${arguments[0]} != "$1" ]] || check "$1: ${arguments[*]:1}" "${arguments[@]:1}"
+    done
+}
+
+run_long_forms() {
+    local name known
+    read -ra known <<<"$(long_names | tr '\n' ' ')"
+    (($# > 0)) || set -- "${known[@]}"
+    for name; do
+        [[ $name != *' '* && " ${known[*]} " == *" $name "* ]] ||
+            refuse "there is no long test \"$name\". The names are: ${known[*]}"
+    done
+    prepare_checks
+    for name; do
+        check_long "$name"
+    done
+    summarise_checks
+}
