@@ -18,6 +18,9 @@ public final class QueuePair {
 
         /** Whether it has room to report a write that uses no receive. If not, the writer is told to retry. */
         boolean hasRoomToReport();
+
+        /** Work has ended, and none was waiting in {@link #nextCompleted()} before. */
+        void onFirstCompleted();
     }
 
     final Owner owner;
@@ -102,6 +105,9 @@ public final class QueuePair {
     }
 
     void complete(WorkRequest work) {
+        if (completed.size() == 0) {
+            owner.onFirstCompleted();
+        }
         completed.addLast(work);
         device.shuffler.shuffleLast(completed);
         device.link.wake();

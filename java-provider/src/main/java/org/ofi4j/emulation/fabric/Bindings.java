@@ -17,6 +17,7 @@ public final class Bindings {
     private final EntryQueue receives;
     private final @Nullable EventCounter[] counters = new EventCounter[OperationKind.values().length];
     private final Set<Driver> drivers = new LinkedHashSet<>();
+    private Driver.Seat[] seats = {};
 
     /** Bindings for one of a domain's endpoints. */
     public Bindings(
@@ -38,16 +39,24 @@ public final class Bindings {
     /** Makes the queues and counters drive an endpoint. */
     public void bind(FabricEndpoint endpoint) {
         ofDomain.add(endpoint);
-        for (Driver driver : drivers) {
-            driver.endpoints.add(endpoint);
-            // A thread that already waits there has to give the endpoint its first progress.
-            driver.wake();
+        seats = drivers.stream().map(driver -> driver.seat(endpoint)).toArray(Driver.Seat[]::new);
+        askForProgress();
+        // A thread that already waits there has to give the endpoint its first progress.
+        drivers.forEach(Driver::wake);
+    }
+
+    /** Makes the next read of any of the queues and counters drive the endpoint. */
+    public void askForProgress() {
+        for (Driver.Seat seat : seats) {
+            seat.ask();
         }
     }
 
     void unbind(FabricEndpoint endpoint) {
         ofDomain.remove(endpoint);
-        drivers.forEach(driver -> driver.endpoints.remove(endpoint));
+        for (Driver.Seat seat : seats) {
+            seat.leave();
+        }
     }
 
     int receiveRoom() {

@@ -1,16 +1,45 @@
 package org.ofi4j.emulation.fabric;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.ArrayDeque;
 import org.ofi4j.emulation.device.Device;
 
-/** The endpoints that one queue or counter moves forward when it is read. */
+/**
+ * Moves a queue's or counter's endpoints forward when it is read. It visits only those that have asked, so an idle
+ * endpoint costs a poll nothing.
+ */
 final class Driver {
-    final List<FabricEndpoint> endpoints = new ArrayList<>();
     private final Device device;
+    private final ArrayDeque<Seat> asking = new ArrayDeque<>();
+
+    /** An endpoint's place with this driver. */
+    final class Seat {
+        private final FabricEndpoint endpoint;
+        private boolean asks;
+
+        private Seat(FabricEndpoint endpoint) {
+            this.endpoint = endpoint;
+        }
+
+        /** Asks for progress, until the endpoint is idle. */
+        void ask() {
+            if (!asks) {
+                asks = true;
+                asking.addLast(this);
+            }
+        }
+
+        void leave() {
+            asking.remove(this);
+            asks = true; // So it never joins the line again.
+        }
+    }
 
     Driver(Device device) {
         this.device = device;
+    }
+
+    Seat seat(FabricEndpoint endpoint) {
+        return new Seat(endpoint);
     }
 
     /** Does the device's work, and then the endpoints'. */
@@ -21,8 +50,14 @@ final class Driver {
 
     /** Does the endpoints' work. This is enough for a thread that is about to sleep, or has just slept. */
     void progress() {
-        for (int i = 0; i < endpoints.size(); i++) {
-            endpoints.get(i).progress();
+        for (int left = asking.size(); left > 0; left--) {
+            Seat seat = asking.getFirst();
+            seat.endpoint.progress();
+            asking.removeFirst();
+            seat.asks = false;
+            if (!seat.endpoint.isIdle()) {
+                seat.ask();
+            }
         }
     }
 
@@ -30,8 +65,10 @@ final class Driver {
     void sleep(long nanos) throws InterruptedException {
         long now = now();
         long deadline = now + nanos;
-        for (int i = 0; i < endpoints.size(); i++) {
-            deadline = Math.min(deadline, endpoints.get(i).progressDue());
+        for (int left = asking.size(); left > 0; left--) {
+            Seat seat = asking.removeFirst();
+            asking.addLast(seat);
+            deadline = Math.min(deadline, seat.endpoint.progressDue());
         }
         if (deadline > now) {
             device.link().await(deadline);

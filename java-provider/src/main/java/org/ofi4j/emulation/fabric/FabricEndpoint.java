@@ -42,6 +42,11 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         return queuePair.completedCount() > 0 ? 0 : Link.NEVER;
     }
 
+    /** Whether it needs no progress before the device completes something, or {@link Bindings#askForProgress()}. */
+    protected boolean isIdle() {
+        return progressDue() == Link.NEVER;
+    }
+
     /** Whether a transmit that cannot be aborted still uses a region. */
     protected boolean mustFinishWith(MemoryRegion region) {
         return false;
@@ -93,6 +98,11 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         @Override
         public boolean hasRoomToReport() {
             return queuePair.completedCount() < bindings.receiveRoom();
+        }
+
+        @Override
+        public void onFirstCompleted() {
+            bindings.askForProgress();
         }
     }
 }

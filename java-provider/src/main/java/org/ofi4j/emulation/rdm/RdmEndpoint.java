@@ -270,7 +270,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         takeWaiting(request -> request.segments > 0
                         && !Registration.regionOf(request, 0).isLive())
                 .forEach(request -> bindings.transmitted(request.kind, request.token, EfaStatus.PEER_ABORTED));
-        for (Transfer transfer : transfers.all()) {
+        for (Transfer transfer : transfers.withRegions()) {
             if (!transfer.bytes.isLive()) {
                 transfer.advance();
             }
@@ -281,6 +281,12 @@ public final class RdmEndpoint extends FabricEndpoint {
     protected long progressDue() {
         boolean starved = credits < receiveDepth && keptBytes < MOST_KEPT_BYTES;
         return regionClosed || starved ? 0 : Math.min(super.progressDue(), outbox.nextRetry());
+    }
+
+    /** Without credits it is not, because the receive that frees buffer space does not ask for progress. */
+    @Override
+    protected boolean isIdle() {
+        return credits > 0 && super.isIdle();
     }
 
     /** A peer that cannot be told of an abort would wait for the message's id for ever. */
@@ -296,7 +302,10 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     protected void onRegionClosed() {
-        regionClosed = true;
+        if (transfers.anyWithRegions() || !beforeHandshake.isEmpty()) {
+            regionClosed = true;
+            bindings.askForProgress();
+        }
     }
 
     @Override

@@ -108,7 +108,10 @@ final class ReceiveContext {
         }
         if (receive != null) {
             give(receive, message);
-        } else if (message.isTagged()) {
+            return;
+        }
+        endpoint.transfers.noteUnexpected(message, true);
+        if (message.isTagged()) {
             unexpectedTagged.add(message.inArrivalOrder);
             unexpectedByTag.add(message.tag, message.withItsTag);
         } else {
@@ -162,6 +165,7 @@ final class ReceiveContext {
 
     /** Takes a message out of the unexpected ones, if it is there. */
     void forget(Incoming message) {
+        endpoint.transfers.noteUnexpected(message, false);
         message.inArrivalOrder.unlink();
         if (message.withItsTag.isLinked()) {
             unexpectedByTag.remove(message.tag, message.withItsTag);

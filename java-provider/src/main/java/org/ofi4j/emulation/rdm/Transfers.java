@@ -12,6 +12,9 @@ final class Transfers {
 
     private final RdmEndpoint endpoint;
     private final Chain<Transfer> active = new Chain<>();
+    /** Unexpected messages use no region, so a region's close need not look at them, however many they are. */
+    private final Chain<Transfer> unexpected = new Chain<>();
+
     private final Int2ObjectHashMap<Transfer> byId = new Int2ObjectHashMap<>();
     private final ArrayDeque<Outgoing> spareOutgoing = new ArrayDeque<>();
     private final ArrayDeque<Incoming> spareIncoming = new ArrayDeque<>();
@@ -60,7 +63,22 @@ final class Transfers {
         return transfer != null && transfer.peer() == peer ? transfer : null;
     }
 
+    void noteUnexpected(Incoming message, boolean is) {
+        message.inEndpoint.unlink();
+        (is ? unexpected : active).add(message.inEndpoint);
+    }
+
     List<Transfer> all() {
+        List<Transfer> all = active.toList();
+        all.addAll(unexpected.toList());
+        return all;
+    }
+
+    boolean anyWithRegions() {
+        return active.first() != null;
+    }
+
+    List<Transfer> withRegions() {
         return active.toList();
     }
 
