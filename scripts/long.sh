@@ -9,16 +9,17 @@ long_commands=(
 
 stress_tests=stress/src/test/java/org/ofi4j/stress
 
+# Prints the names on one line.
 long_names() {
-    local entry
-    {
-        for entry in "$root/$stress_tests"/*/; do
-            [[ ! -d $entry ]] || basename "$entry"
-        done
-        for entry in "${long_commands[@]}"; do
-            printf '%s\n' "${entry%% *}"
-        done
-    } | sort -u
+    local entry names=" "
+    for entry in "$root/$stress_tests"/*/; do
+        entry=${entry%/}
+        [[ ! -d $entry ]] || names+="${entry##*/} "
+    done
+    for entry in "${long_commands[@]}"; do
+        [[ $names == *" ${entry%% *} "* ]] || names+="${entry%% *} "
+    done
+    printf '%s\n' "$names"
 }
 
 check_long() {
@@ -35,7 +36,7 @@ check_long() {
 
 run_long_forms() {
     local name known
-    read -ra known <<<"$(long_names | tr '\n' ' ')"
+    read -ra known <<<"$(long_names)"
     (($# > 0)) || set -- "${known[@]}"
     for name; do
         [[ $name != *' '* && " ${known[*]} " == *" $name "* ]] ||
