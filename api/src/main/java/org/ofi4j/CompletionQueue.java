@@ -41,7 +41,7 @@ public final class CompletionQueue implements AutoCloseable {
     CompletionQueue(Domain domain, int size, WaitObject waitObject) {
         this.domain = domain;
         this.waitObject = waitObject;
-        provider = domain.provider.openQueue(size, waitObject);
+        provider = domain.remains.add(domain.provider.openQueue(size, waitObject), "");
     }
 
     /**
@@ -228,6 +228,7 @@ public final class CompletionQueue implements AutoCloseable {
             }
             closed = true;
             provider.close();
+            domain.remains.remove(provider);
             backlog.clear();
             domain.queues.remove(this);
             if (watcher != null) {

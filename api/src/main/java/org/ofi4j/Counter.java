@@ -1,5 +1,6 @@
 package org.ofi4j;
 
+import java.lang.ref.Reference;
 import java.time.Duration;
 import org.ofi4j.spi.ProviderCounter;
 
@@ -16,7 +17,7 @@ public final class Counter implements AutoCloseable {
 
     Counter(Domain domain) {
         this.domain = domain;
-        provider = domain.provider.openCounter();
+        provider = domain.remains.add(domain.provider.openCounter(), "");
     }
 
     /** The count of successes. */
@@ -71,6 +72,7 @@ public final class Counter implements AutoCloseable {
             outcome = providerIn(domain).await(threshold, Checks.nanos(timeout));
         } finally {
             domain.lock.unlock();
+            Reference.reachabilityFence(this); // The wait gives up the lock, and must not count as a leak.
         }
         if (outcome != ErrorCode.SUCCESS && outcome != ErrorCode.ETIMEDOUT) {
             throw new FabricException(outcome, "a counted operation failed: its queue has the error");
@@ -92,6 +94,7 @@ public final class Counter implements AutoCloseable {
             if (!closed) {
                 closed = true;
                 provider.close();
+                domain.remains.remove(provider);
                 domain.counters.remove(this);
             }
         });

@@ -17,7 +17,8 @@ import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
 
 /**
- * One device, and the owner of all regions, queues, counters and endpoints made on it.
+ * One device, and the owner of all regions, queues, counters and endpoints made on it. If a program drops
+ * all of them without {@link #close()}, a garbage collection closes it, and logs a warning that says where it was opened.
  *
  * <p>Threads: any thread may use a domain and all that it made. One lock orders their calls; it is not held while a
  * listener runs or a thread waits.
@@ -25,6 +26,7 @@ import org.ofi4j.spi.Target;
 public final class Domain implements AutoCloseable {
     final ProviderDomain provider;
     final Lock lock;
+    final Remains remains;
     final OperationTable operations = new OperationTable(this);
     final Set<Endpoint> endpoints = new LinkedHashSet<>();
     final Set<CompletionQueue> queues = new LinkedHashSet<>();
@@ -50,6 +52,10 @@ public final class Domain implements AutoCloseable {
         lock = provider.lock();
         capabilities = provider.capabilities();
         scheduler = provider.scheduler();
+        remains = new Remains(provider, "a domain on " + target + caller());
+        if (!capabilities.has(Feature.SIMULATED)) { // A simulation holds nothing, and admits no other thread.
+            remains.watch(this);
+        }
     }
 
     /** Opens the target named by the property {@code ofi4j.target}, else {@code OFI4J_TARGET}, else native:efa. */
@@ -201,7 +207,7 @@ public final class Domain implements AutoCloseable {
                 List.copyOf(regions).forEach(Region::close);
                 List.copyOf(queues).forEach(CompletionQueue::close);
                 List.copyOf(counters).forEach(Counter::close);
-                provider.close();
+                remains.close();
             }
         });
     }
@@ -213,9 +219,10 @@ public final class Domain implements AutoCloseable {
 
     /** Where the program called from, to append to an object's name; or nothing, if that is not recorded. */
     String origin() {
-        if (!recordOrigins) {
-            return "";
-        }
+        return recordOrigins ? caller() : "";
+    }
+
+    private static String caller() {
         List<String> own = List.of(Domain.class.getName(), Region.class.getName(), Endpoint.class.getName());
         return StackWalker.getInstance()
                 .walk(frames -> frames.dropWhile(frame -> own.contains(frame.getClassName()))

@@ -54,6 +54,7 @@ public final class Endpoint implements AutoCloseable {
         EndpointSettings settings = options.settle(domain.capabilities());
         provider = domain.provider.openEndpoint(
                 transmitQueue.providerIn(domain), receiveQueue.providerIn(domain), providerCounters, settings);
+        domain.remains.add(provider, "an endpoint" + origin);
         address = new Address(domain.capabilities().fabric(), provider.address());
         outstanding = new Outstanding(this, domain, settings);
         builder = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
@@ -255,6 +256,7 @@ public final class Endpoint implements AutoCloseable {
             }
             closed = true;
             provider.close();
+            domain.remains.remove(provider);
             domain.endpoints.remove(this);
             outstanding.discardAll();
             // Whatever the provider still holds for this endpoint must be gone before its tokens' places are reused.

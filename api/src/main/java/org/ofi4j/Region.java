@@ -41,7 +41,7 @@ public final class Region implements AutoCloseable {
         origin = domain.origin();
         size = memory.size();
         readOnly = memory.isReadOnly();
-        local = domain.provider.register(memory, Set.of());
+        local = domain.remains.add(domain.provider.register(memory, Set.of()), "a region of " + size + " bytes" + origin);
     }
 
     /** Its size in bytes. */
@@ -110,7 +110,7 @@ public final class Region implements AutoCloseable {
         return domain.locked(() -> {
             Memory bytes = range(0, size);
             if (remote == null) {
-                remote = domain.provider.register(bytes, rights);
+                remote = domain.remains.add(domain.provider.register(bytes, rights), "");
             }
             int bits = rights.stream().mapToInt(RemoteRegion::bit).sum();
             return new RemoteRegion(remote.key(), remote.address(), size, bits);
@@ -166,10 +166,12 @@ public final class Region implements AutoCloseable {
         Capabilities capabilities = domain.capabilities();
         boolean exposed = domain.hasEndpointUpTo(exposedThrough);
         if (remote != null && !(exposed && capabilities.has(Guard.DEFER_KEY_CLOSE)) && remote.tryClose()) {
+            domain.remains.remove(remote);
             remote = null;
         }
         boolean unused = receives == 0 && (transmits == 0 || capabilities.closeAbortsTransmits());
         if (local != null && unused && local.tryClose()) {
+            domain.remains.remove(local);
             local = null;
         }
         if (local == null && remote == null && !exposed) {

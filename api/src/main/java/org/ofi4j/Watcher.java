@@ -33,8 +33,8 @@ final class Watcher {
         try {
             if (pipe == null) {
                 pipe = Pipe.open();
-                pipe.source().configureBlocking(false);
-                pipe.sink().configureBlocking(false);
+                domain.remains.add(pipe.source(), "").configureBlocking(false);
+                domain.remains.add(pipe.sink(), "").configureBlocking(false);
                 if (readable) {
                     pipe.sink().write(scratch.clear());
                 }
@@ -56,12 +56,14 @@ final class Watcher {
 
     void close() {
         closed = true;
+        closePipe();
+    }
+
+    private void closePipe() {
         if (pipe != null) {
-            try (Pipe.SinkChannel sink = pipe.sink()) {
-                pipe.source().close();
-            } catch (IOException e) {
-                LOG.log(System.Logger.Level.WARNING, "cannot close a queue's descriptor", e);
-            }
+            domain.remains.close(pipe.source());
+            domain.remains.close(pipe.sink());
+            pipe = null;
         }
     }
 
@@ -100,7 +102,7 @@ final class Watcher {
                 }
             } catch (IOException e) {
                 LOG.log(System.Logger.Level.WARNING, "a queue's descriptor was closed by its user", e);
-                pipe = null;
+                closePipe();
             }
         }
         readable = on;
