@@ -7,7 +7,8 @@ import java.util.function.Function;
 /** The first three bytes of each serialised value: {@code 'o'}, a letter for its type, and the format's version. */
 enum Encoding {
     ADDRESS('A', "an address"),
-    REMOTE_REGION('R', "a region descriptor");
+    REMOTE_REGION('R', "a region descriptor"),
+    BOOTSTRAP('B', "a bootstrap frame");
 
     private static final byte VERSION = 1;
 

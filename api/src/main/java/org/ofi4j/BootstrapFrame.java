@@ -1,0 +1,83 @@
+package org.ofi4j;
+
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+
+/** One frame of the wire that {@link Bootstrap} and {@link Acceptor} speak. docs/bootstrap.md has the layouts. */
+final class BootstrapFrame {
+    static final int HEADER = 8;
+    static final int LONGEST_VALUE = 16 * 1024;
+    static final int MOST_PARTIES = 4096;
+    /** The longest body that a listener takes: a time limit and a value. */
+    static final int LONGEST_REQUEST = Long.BYTES + LONGEST_VALUE;
+
+    private static final int LONGEST_REASON = 2000;
+
+    /** A frame's type is its ordinal, so new ones go last. */
+    enum Type {
+        FAILURE,
+        JOIN,
+        JOINED,
+        BARRIER,
+        BYTES,
+        ADDRESS,
+        REGION,
+        VALUES,
+        INTRODUCTION,
+        WELCOME
+    }
+
+    final Type type;
+    final ByteBuffer body;
+
+    private BootstrapFrame(Type type, int length) {
+        this.type = type;
+        body = ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /**
+     * The frame that a header announces, with its body still to be filled.
+     *
+     * @throws IllegalArgumentException if it is no header, or the body is longer than {@code longest}
+     */
+    static BootstrapFrame announcedBy(byte[] header, int longest) {
+        ByteBuffer in = Encoding.BOOTSTRAP.open(ByteBuffer.wrap(header), HEADER);
+        Type[] types = Type.values();
+        Type type = types[Checks.inRange("a bootstrap frame's type", in.get(), 0, types.length - 1)];
+        return new BootstrapFrame(type, Checks.inRange("a bootstrap frame's length", in.getInt(), 0, longest));
+    }
+
+    /** A buffer with the header written, and room for exactly the body. */
+    static ByteBuffer create(Type type, int length) {
+        return Encoding.BOOTSTRAP
+                .create(HEADER + length)
+                .put((byte) type.ordinal())
+                .putInt(length);
+    }
+
+    static ByteBuffer failure(ErrorCode code, String reason) {
+        byte[] text =
+                reason.substring(0, Math.min(reason.length(), LONGEST_REASON)).getBytes(StandardCharsets.UTF_8);
+        return create(Type.FAILURE, Integer.BYTES + text.length)
+                .putInt(code.number())
+                .put(text);
+    }
+
+    /** What a frame of type FAILURE says. */
+    FabricException toException() {
+        ErrorCode code = ErrorCode.of(body.getInt());
+        return new FabricException(code, new String(take(body.remaining()), StandardCharsets.UTF_8));
+    }
+
+    /** The body's next bytes. */
+    byte[] take(int length) {
+        if (length < 0 || length > body.remaining()) {
+            throw new BufferUnderflowException();
+        }
+        byte[] bytes = new byte[length];
+        body.get(bytes);
+        return bytes;
+    }
+}
