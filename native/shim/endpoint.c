@@ -169,6 +169,9 @@ int32_t ofi4j_endpoint_cancel(int64_t handle, int64_t token)
 int32_t ofi4j_endpoint_close(int64_t handle)
 {
     struct endpoint *endpoint = POINTER(handle);
+    if (endpoint->endpoint && endpoint->domain->kind == OFI4J_EFA) {
+        soft_announce_close(endpoint->endpoint);
+    }
     int error = endpoint->endpoint ? fi_close(&endpoint->endpoint->fid) : 0;
     /* EFA would free an address vector that is still bound. */
     error = error ? error : fi_close(&endpoint->addresses->fid);

@@ -112,6 +112,9 @@ int info_find(const struct library *library, enum ofi4j_fabric fabric, const cha
 /* An endpoint that is not bound to anything yet. */
 int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made);
 
+/* Tells the soft device, if it is loaded, that an efa endpoint is about to close. */
+void soft_announce_close(struct fid_ep *endpoint);
+
 /* The context of a token, or NULL if there is no memory for it. */
 struct context *context_of(struct domain *domain, int64_t token);
 

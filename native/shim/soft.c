@@ -1,5 +1,6 @@
 /* Calls the soft device, which is loaded at run time so that the shim works without it. */
 #include <dlfcn.h>
+#include <rdma/fi_cm.h>
 
 #include "internal.h"
 
@@ -9,6 +10,7 @@ static struct {
     void *(*last_pd)(void);
     void (*configure)(void *, int, uint64_t);
     void (*hold)(void *, int);
+    void (*_Atomic closing)(const uint8_t *, uint16_t); /* read by closes on hardware too, from any thread */
     void (*kill)(void *pd);
     void (*timeout)(void *, int64_t);
 } soft;
@@ -24,9 +26,11 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.last_pd = dlsym(handle, "ofi4j_soft_last_pd");
     soft.configure = dlsym(handle, "ofi4j_soft_configure");
     soft.hold = dlsym(handle, "ofi4j_soft_hold");
+    soft.closing = dlsym(handle, "ofi4j_soft_closing");
     soft.kill = dlsym(handle, "ofi4j_soft_kill");
     soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
-    if (!soft.start || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold || !soft.kill || !soft.timeout) {
+    if (!soft.start || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold || !soft.closing || !soft.kill ||
+        !soft.timeout) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
     const char *cause = soft.start(bind, rdma);
@@ -51,6 +55,18 @@ void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int
 void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held)
 {
     soft.hold(POINTER(protection_domain), held);
+}
+
+void soft_announce_close(struct fid_ep *endpoint)
+{
+    struct {
+        uint8_t gid[16];
+        uint16_t queue_pair;
+        uint8_t rest[14];
+    } address;
+    if (soft.closing && fi_getname(&endpoint->fid, &address, &(size_t){sizeof address}) == 0) {
+        soft.closing(address.gid, address.queue_pair);
+    }
 }
 
 void ofi4j_soft_device_kill(int64_t protection_domain)

@@ -87,7 +87,7 @@ struct queue_pair {
     struct ibv_qp_cap limits;
     uint32_t qkey;
     uint8_t rnr_retry;
-    bool takes_unsolicited;
+    bool takes_unsolicited, closing;
     uint32_t sends, receives; /* posted, and not yet read from a completion queue */
     struct list posted_receives, flows;
     /* Between wr_start and wr_complete. The caller serialises those calls, so the lock does not guard these. */

@@ -81,6 +81,17 @@ void ofi4j_soft_hold(void *pd, int held)
     device_leave();
 }
 
+void ofi4j_soft_closing(const uint8_t gid[16], uint16_t number)
+{
+    device_enter();
+    struct queue_pair *queue_pair = table_get(&device.queue_pairs, number);
+    if (queue_pair && queue_pair->domain->held && memcmp(gid, &device.gid, sizeof device.gid) == 0) {
+        queue_pair->closing = true;
+        timer_at(device.now);
+    }
+    device_leave();
+}
+
 void ofi4j_soft_kill(void *pd)
 {
     device_enter();

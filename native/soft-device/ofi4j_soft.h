@@ -13,7 +13,6 @@ extern "C" {
  * Starts the process's one device: its listener, its thread, and a temporary sysfs tree that SYSFS_PATH names.
  * Call it before libfabric's first fi_getinfo. `rdma` is "all", "read" or "none"; a null argument is the default.
  * Returns NULL, or the cause, which is valid until this thread's next call. Repeating it with other values is an error.
- * Repeating it with the same ones brings the tree back, for a further copy of libfabric.
  * Repeating it with the same values makes the tree again, for a further copy of libfabric.
  * Without it, the first ibv_get_device_list starts the device from the OFI4J_SOFT_* variables.
  */
@@ -30,6 +29,12 @@ void ofi4j_soft_configure(void *pd, int reorder, uint64_t seed);
 
 /* While a domain is held, its work requests start no fragment. It still answers its peers. */
 void ofi4j_soft_hold(void *pd, int held);
+
+/*
+ * Announces the close of the queue pair with this GID and number: its held work times out at once. libfabric's close of
+ * an efa endpoint spins until its last acknowledgements have ended, which would otherwise take the whole timeout.
+ */
+void ofi4j_soft_closing(const uint8_t gid[16], uint16_t queue_pair);
 
 /* Ends a domain for good: peers' work towards it fails with status 9, and its own, pending or later, with 1. */
 void ofi4j_soft_kill(void *pd);

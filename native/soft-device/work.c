@@ -73,6 +73,11 @@ bool work_prepare(struct work *work)
 }
 
 /* The ready list stays in posting order, which a retry would otherwise lose. */
+static int64_t hold_limit(const struct queue_pair *queue_pair)
+{
+    return queue_pair->closing ? 0 : queue_pair->domain->behaviour.timeout;
+}
+
 static void make_ready(struct work *work)
 {
     struct flow *flow = work->flow;
@@ -86,7 +91,7 @@ static void make_ready(struct work *work)
         list_append(&flow->peer->turns, &flow->in_turns);
     }
     work->ready_at = device.now;
-    timer_at(device.now + flow->queue_pair->domain->behaviour.timeout);
+    timer_at(device.now + hold_limit(flow->queue_pair));
     peer_wake(flow->peer);
 }
 
@@ -243,7 +248,7 @@ void flow_hold_timer(struct flow *flow)
     EACH(node, &flow->ready) {
         struct work *work = work_at(node);
         int64_t since = work->ready_at > domain->held_since ? work->ready_at : domain->held_since;
-        if (timer_due(since + domain->behaviour.timeout)) {
+        if (timer_due(since + hold_limit(flow->queue_pair))) {
             work_fail(work, STATUS_UNRESPONSIVE);
         }
     }

@@ -1,10 +1,13 @@
 package org.ofi4j.bridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeout;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.Operation;
 import org.ofi4j.spi.DeviceControl;
 
 class SoftControlTest {
@@ -19,6 +22,25 @@ class SoftControlTest {
 
             assertThat(pair.take(pair.a, 1)).extracting(Pair.Seen::error).containsExactly(ErrorCode.ECANCELED);
             assertThat(pair.take(pair.b, 1)).extracting(Pair.Seen::error).containsExactly(ErrorCode.ENOTCONN);
+        }
+    }
+
+    @Test
+    void aCloseDoesNotWaitForAReceiptThatTheHeldDeviceKeeps() {
+        try (Pair pair = new Pair("soft:efa")) {
+            Operation send = new Operation().send(pair.a.peer, null, 0, 0).deliveryComplete();
+            pair.post(pair.b, new Operation().receive(null, 0, 0));
+            pair.post(pair.a, send);
+            pair.take(pair.a, 1);
+            pair.take(pair.b, 1);
+            DeviceControl control = pair.b.domain.extension(DeviceControl.class).orElseThrow();
+            control.timeout(Pair.PATIENCE.multipliedBy(2));
+            control.hold();
+            pair.post(pair.b, new Operation().receive(null, 0, 0));
+            pair.post(pair.a, send);
+            pair.take(pair.b, 1);
+
+            assertTimeout(Pair.PATIENCE, pair.b.endpoint::close);
         }
     }
 }
