@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,8 @@ public final class Target {
     private static final int LONGEST = 1024;
     private static final Pattern NAME = Pattern.compile("([a-z][a-z0-9-]*):([a-z][a-z0-9-]*)");
     private static final Pattern IPV4 = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})");
+    private static final Pattern TIME = Pattern.compile("([1-9]\\d{0,8})(ms|s)");
+    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
 
     private final String text;
     private final String provider;
@@ -95,6 +98,20 @@ public final class Target {
         } catch (NumberFormatException e) {
             throw wrong(key + " must be a whole number of 64 bits, not '" + value + "'");
         }
+    }
+
+    /** The value of {@code timeout}: how long an emulated device waits for a silent peer, by default 10 seconds. */
+    public Duration timeout() {
+        String value = value("timeout", "10s");
+        Matcher time = TIME.matcher(value);
+        if (time.matches()) {
+            long number = Long.parseLong(time.group(1));
+            Duration timeout = time.group(2).equals("s") ? Duration.ofSeconds(number) : Duration.ofMillis(number);
+            if (timeout.compareTo(LONGEST_TIMEOUT) <= 0) {
+                return timeout;
+            }
+        }
+        throw wrong("timeout must be from 1ms to 86400s, such as 500ms or 30s, not '" + value + "'");
     }
 
     /** The value of {@code bind}: one IPv4 address of this host, by default 127.0.0.1. No name is looked up. */

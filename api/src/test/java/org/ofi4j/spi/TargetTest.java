@@ -18,6 +18,8 @@ class TargetTest {
         assertThat(target.choice("io", "auto", "nio")).isEqualTo("auto");
         assertThat(target.number("seed", 0)).isEqualTo(-3);
         assertThat(target.bind().getHostAddress()).isEqualTo("127.0.0.2");
+        assertThat(target.timeout()).hasSeconds(10);
+        assertThat(Target.parse("a:b,timeout=250ms").timeout()).hasMillis(250);
     }
 
     @ParameterizedTest
@@ -34,6 +36,9 @@ class TargetTest {
                 "a:b,lnik=tcp|unknown key 'lnik'",
                 "a:b,link=udp|one of auto, tcp",
                 "a:b,seed=1.5|whole number",
+                "a:b,timeout=5|such as 500ms or 30s",
+                "a:b,timeout=0s|from 1ms",
+                "a:b,timeout=86401s|to 86400s",
                 "a:b,bind=localhost|IPv4",
                 "a:b,bind=127.0.0.256|IPv4",
                 "a:b,bind=0.0.0.0|IPv4"
@@ -41,10 +46,11 @@ class TargetTest {
     void aWrongOneNamesItsFault(String text, String fault) {
         assertThatThrownBy(() -> {
                     Target target = Target.parse(text);
-                    target.allowKeys(List.of("link", "seed", "bind"));
+                    target.allowKeys(List.of("link", "seed", "bind", "timeout"));
                     target.choice("link", "auto", "tcp");
                     target.number("seed", 0);
                     target.bind();
+                    target.timeout();
                 })
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining(fault);

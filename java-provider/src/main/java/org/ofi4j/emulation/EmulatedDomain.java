@@ -47,7 +47,7 @@ public final class EmulatedDomain implements ProviderDomain {
     public EmulatedDomain(Link link, Model model, DomainOptions options) {
         this.link = link;
         this.model = model;
-        device = new Device(link, model.generation(), model.reorder(), model.seed());
+        device = new Device(link, model.generation(), model.reorder(), model.seed(), model.timeout());
         capabilities = model.capabilities(link.description(), options);
         resourceManagement = options.resourceManagement();
     }

@@ -16,7 +16,8 @@ import org.ofi4j.spi.Target;
 
 /** The targets {@code java:efa} and {@code java:efa-direct}. */
 public final class JavaProvider implements Provider {
-    private static final List<String> KEYS = List.of("link", "io", "bind", "reorder", "seed", "rdma", "profile");
+    private static final List<String> KEYS =
+            List.of("link", "io", "bind", "reorder", "seed", "rdma", "profile", "timeout");
 
     /** For the service loader. */
     public JavaProvider() {}

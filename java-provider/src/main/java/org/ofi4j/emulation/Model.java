@@ -1,5 +1,6 @@
 package org.ofi4j.emulation;
 
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -20,8 +21,10 @@ import org.ofi4j.spi.Target;
  *
  * @param direct the fabric efa-direct, not efa
  * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
+ * @param timeout how long the device waits for a silent peer
  */
-public record Model(boolean direct, Generation generation, boolean reorder, long seed, boolean guarded) {
+public record Model(
+        boolean direct, Generation generation, boolean reorder, long seed, boolean guarded, Duration timeout) {
     /** What a target's fabric and keys say. */
     public static Model of(Target target) {
         if (!Set.of("efa", "efa-direct").contains(target.fabric())) {
@@ -32,12 +35,13 @@ public record Model(boolean direct, Generation generation, boolean reorder, long
                 Generation.valueOf(target.choice("rdma", "all", "read", "none").toUpperCase(Locale.ROOT)),
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
-                target.choice("profile", "full", "2.6").equals("2.6"));
+                target.choice("profile", "full", "2.6").equals("2.6"),
+                target.timeout());
     }
 
     /** The same, with another seed. */
     public Model withSeed(long other) {
-        return new Model(direct, generation, reorder, other, guarded);
+        return new Model(direct, generation, reorder, other, guarded, timeout);
     }
 
     Capabilities capabilities(String ioPath, DomainOptions options) {

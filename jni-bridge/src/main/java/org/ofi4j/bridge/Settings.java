@@ -1,5 +1,6 @@
 package org.ofi4j.bridge;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,7 +22,8 @@ record Settings(
         boolean sameHostPeer,
         boolean guarded,
         boolean reorder,
-        long seed) {
+        long seed,
+        Duration timeout) {
 
     static final List<String> TARGETS =
             List.of("native:efa", "native:efa-direct", "native:tcp", "native:shm", "soft:efa", "soft:efa-direct");
@@ -40,7 +42,7 @@ record Settings(
             keys.add("shm");
         }
         if (soft) {
-            keys.addAll(List.of("bind", "reorder", "seed", "rdma"));
+            keys.addAll(List.of("bind", "reorder", "seed", "rdma", "timeout"));
         } else if (fabric == Fabric.TCP) {
             keys.add("bind");
         }
@@ -59,7 +61,8 @@ record Settings(
                 target.choice("shm", "off", "on").equals("on"),
                 target.choice("guards", "on", "off").equals("on"),
                 target.choice("reorder", "on", "off").equals("on"),
-                target.number("seed", 0));
+                target.number("seed", 0),
+                target.timeout());
     }
 
     /** Whether traffic within the host takes libfabric's shared memory, which only the fabric efa can do. */

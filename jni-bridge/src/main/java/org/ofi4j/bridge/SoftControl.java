@@ -12,6 +12,7 @@ final class SoftControl implements DeviceControl {
 
     SoftControl(Settings settings) {
         Shim.softDeviceConfigure(protectionDomain, Shim.bit(settings.reorder()), settings.seed());
+        timeout(settings.timeout());
     }
 
     @Override

@@ -2,9 +2,9 @@ package org.ofi4j.emulation.device;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
@@ -52,7 +52,7 @@ public final class Device {
     private final Int2ObjectHashMap<MemoryRegion> regions = new Int2ObjectHashMap<>();
     private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
     private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
-    private long timeout = TimeUnit.SECONDS.toNanos(10);
+    private long timeout;
     private int mostRegions = MOST_REGIONS;
     private double rnrProbability;
     private boolean held;
@@ -60,7 +60,8 @@ public final class Device {
     private boolean silent;
 
     /** Starts a device. With {@code reorder} it shuffles work, fragments and completions as the seed decides. */
-    public Device(Link link, Generation generation, boolean reorder, long seed) {
+    public Device(Link link, Generation generation, boolean reorder, long seed, Duration timeout) {
+        this.timeout = timeout.toNanos();
         this.link = link;
         this.generation = generation;
         shuffler = new Shuffler(reorder, seed);
