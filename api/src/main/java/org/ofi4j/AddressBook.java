@@ -21,6 +21,15 @@ final class AddressBook {
         final Address address;
         final int index;
         int operations;
+        /** Those of its operations that have timed out. */
+        int stranded;
+
+        /* What Timeouts knows of the transmits that found no room since the last one was accepted. */
+        boolean refusing;
+        boolean listed;
+        long firstRefusedAt;
+        long lastRefusedAt;
+        long refusalSeenAt;
 
         @Nullable
         Peer handle;

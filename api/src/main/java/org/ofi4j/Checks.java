@@ -16,6 +16,13 @@ final class Checks {
         return value;
     }
 
+    static Duration notZero(String what, Duration time) {
+        if (time.isZero()) {
+            throw new IllegalArgumentException(what + " must be positive, or negative for none, not 0");
+        }
+        return time;
+    }
+
     static void within(String what, long offset, long length, long size) {
         if ((offset | length) < 0 || length > size - offset) {
             throw new IndexOutOfBoundsException(

@@ -36,6 +36,7 @@ public final class CompletionQueue implements AutoCloseable {
     /** The watcher took a signal that is meant for the next wait. */
     private boolean signalled;
 
+    private boolean sweepDue;
     private boolean closed;
 
     CompletionQueue(Domain domain, int size, WaitObject waitObject) {
@@ -72,6 +73,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private void fill(Batch batch) {
+        sweepIfDue();
         batch.takeBacklog();
         int asked;
         do {
@@ -127,6 +129,7 @@ public final class CompletionQueue implements AutoCloseable {
     /** Waits for entries. It returns false if a timeout, a signal or a close ended the wait. */
     private boolean fillBy(long deadline, Batch batch, int threshold) throws InterruptedException {
         for (boolean late = false; !closed; ) {
+            sweepIfDue();
             batch.takeBacklog();
             if (batch.count >= threshold || batch.hasError) {
                 return true;
@@ -242,6 +245,7 @@ public final class CompletionQueue implements AutoCloseable {
         Batch batch = beginBatch(0);
         try {
             boolean retry = false;
+            sweepIfDue();
             while (!closed && backlog.isEmpty() && !retry) {
                 // A provider can refuse a post for a reason that ends without an entry, such as a handshake.
                 retry = !refused.isEmpty();
@@ -250,10 +254,24 @@ public final class CompletionQueue implements AutoCloseable {
                     signalled = true;
                     break;
                 }
+                sweepIfDue();
             }
             announceBacklog();
         } finally {
             batch.end();
+        }
+    }
+
+    /** Makes the next poll, or a wait that is under way, look for transmits that have timed out. */
+    void askForSweep() {
+        sweepDue = true;
+        provider.wake();
+    }
+
+    private void sweepIfDue() {
+        if (sweepDue) {
+            sweepDue = false;
+            domain.watchdog.sweep(this);
         }
     }
 

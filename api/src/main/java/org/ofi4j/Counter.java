@@ -13,6 +13,7 @@ public final class Counter implements AutoCloseable {
 
     private final Domain domain;
     private final ProviderCounter provider;
+    private boolean sweepDue;
     private boolean closed;
 
     Counter(Domain domain) {
@@ -33,6 +34,7 @@ public final class Counter implements AutoCloseable {
     private long read(boolean errors) {
         domain.lock.lock();
         try {
+            sweepIfDue();
             return providerIn(domain).read(errors);
         } finally {
             domain.lock.unlock();
@@ -69,7 +71,7 @@ public final class Counter implements AutoCloseable {
         ErrorCode outcome;
         domain.lock.lockInterruptibly();
         try {
-            outcome = providerIn(domain).await(threshold, Checks.nanos(timeout));
+            outcome = awaitBy(threshold, domain.scheduler().nanoTime() + Checks.nanos(timeout));
         } finally {
             domain.lock.unlock();
             Reference.reachabilityFence(this); // The wait gives up the lock, and must not count as a leak.
@@ -78,6 +80,35 @@ public final class Counter implements AutoCloseable {
             throw new FabricException(outcome, "a counted operation failed: its queue has the error");
         }
         return outcome == ErrorCode.SUCCESS;
+    }
+
+    private ErrorCode awaitBy(long threshold, long deadline) throws InterruptedException {
+        sweepIfDue();
+        long failures = providerIn(domain).read(true);
+        while (true) {
+            long left = Math.max(deadline - domain.scheduler().nanoTime(), 0);
+            ErrorCode outcome = provider.await(threshold, left);
+            if (outcome != ErrorCode.ETIMEDOUT || closed || deadline - domain.scheduler().nanoTime() <= 0) {
+                return outcome;
+            }
+            sweepIfDue();
+            if (provider.read(true) != failures) {
+                return ErrorCode.EAVAIL;
+            }
+        }
+    }
+
+    /** Makes the next read, or a wait that is under way, look for transmits that have timed out. */
+    void askForSweep() {
+        sweepDue = true;
+        provider.wake();
+    }
+
+    private void sweepIfDue() {
+        if (sweepDue) {
+            sweepDue = false;
+            domain.watchdog.sweep(this);
+        }
     }
 
     /**

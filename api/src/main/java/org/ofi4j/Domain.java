@@ -27,6 +27,7 @@ public final class Domain implements AutoCloseable {
     final ProviderDomain provider;
     final Lock lock;
     final Remains remains;
+    final Watchdog watchdog;
     final OperationTable operations = new OperationTable(this);
     final Set<Endpoint> endpoints = new LinkedHashSet<>();
     final Set<CompletionQueue> queues = new LinkedHashSet<>();
@@ -45,13 +46,14 @@ public final class Domain implements AutoCloseable {
     private final boolean recordOrigins;
     private boolean closed;
 
-    private Domain(String target, ProviderDomain provider, boolean recordOrigins) {
-        this.recordOrigins = recordOrigins;
+    private Domain(String target, ProviderDomain provider, DomainOptions options) {
+        recordOrigins = options.recordOrigins();
         this.target = target;
         this.provider = provider;
         lock = provider.lock();
         capabilities = provider.capabilities();
         scheduler = provider.scheduler();
+        watchdog = new Watchdog(this, options);
         remains = new Remains(provider, "a domain on " + target + caller());
         if (!capabilities.has(Feature.SIMULATED)) { // A simulation holds nothing, and admits no other thread.
             remains.watch(this);
@@ -82,13 +84,14 @@ public final class Domain implements AutoCloseable {
     /** Opens a target of a given provider, which need not be installed as a service. */
     public static Domain open(Provider provider, String target, DomainOptions options) {
         DomainOptions chosen = options.copy();
-        Domain domain = new Domain(target, provider.open(Target.parse(target), chosen), chosen.recordOrigins());
+        Domain domain = new Domain(target, provider.open(Target.parse(target), chosen), chosen);
         Set<Feature> missing = new TreeSet<>(chosen.required());
         missing.removeAll(domain.capabilities.features());
         if (!missing.isEmpty()) {
             domain.close();
             throw new FabricException(ErrorCode.ENODATA, target + " lacks the required " + missing);
         }
+        domain.locked(domain.watchdog::start);
         return domain;
     }
 
@@ -203,6 +206,7 @@ public final class Domain implements AutoCloseable {
         locked(() -> {
             if (!closed) {
                 closed = true;
+                watchdog.close();
                 List.copyOf(endpoints).forEach(Endpoint::close);
                 List.copyOf(regions).forEach(Region::close);
                 List.copyOf(queues).forEach(CompletionQueue::close);

@@ -1,5 +1,6 @@
 package org.ofi4j;
 
+import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -12,6 +13,7 @@ public final class DomainOptions {
     private boolean resourceManagement = true;
     private boolean unsafeAtomics;
     private boolean recordOrigins;
+    private Duration transmitTimeout = Duration.ofSeconds(60);
 
     /** The defaults. */
     public DomainOptions() {}
@@ -63,6 +65,25 @@ public final class DomainOptions {
         return recordOrigins;
     }
 
+    /**
+     * How long a send, write, read or atomic may stay outstanding before it fails with {@link ErrorCode#ETIMEDOUT}. The
+     * default is 60 seconds, and a negative one never ends. A post that finds no room towards one peer for as long is
+     * accepted, and fails in the same way.
+     *
+     * <p>Time counts while the program polls or awaits the transmit's queue or counter. No target can tell a dead peer
+     * from one that has not posted its receive, so choose more than the slowest receiver needs. A transmit that has
+     * timed out may still take effect: its bytes belong to it until its region is released or its endpoint is closed.
+     */
+    public DomainOptions transmitTimeout(Duration timeout) {
+        transmitTimeout = Checks.notZero("the transmit timeout", timeout);
+        return this;
+    }
+
+    /** See {@link #transmitTimeout(Duration)}. */
+    public Duration transmitTimeout() {
+        return transmitTimeout;
+    }
+
     /** Makes opening fail with {@link ErrorCode#ENODATA} if the target lacks one of these. */
     public DomainOptions require(Feature... features) {
         required.addAll(List.of(features));
@@ -80,6 +101,7 @@ public final class DomainOptions {
                 .resourceManagement(resourceManagement)
                 .unsafeAtomics(unsafeAtomics)
                 .recordOrigins(recordOrigins)
+                .transmitTimeout(transmitTimeout)
                 .require(required.toArray(new Feature[0]));
     }
 }

@@ -56,7 +56,7 @@ public final class Endpoint implements AutoCloseable {
                 transmitQueue.providerIn(domain), receiveQueue.providerIn(domain), providerCounters, settings);
         domain.remains.add(provider, "an endpoint" + origin);
         address = new Address(domain.capabilities().fabric(), provider.address());
-        outstanding = new Outstanding(this, domain, settings);
+        outstanding = new Outstanding(this, settings, transmitQueue, counted);
         builder = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
         serial = ++domain.endpointSerial;
         counters = List.copyOf(counted.values());
@@ -160,13 +160,16 @@ public final class Endpoint implements AutoCloseable {
         boolean accepted = false;
         try {
             builder.build(operation);
-            place = outstanding.reserve(request, context);
+            place = outstanding.reserve(builder, context);
             if (place != null) {
                 request.token = place.token;
                 accepted = provider.post(request);
             }
             CompletionQueue queue = request.kind.isTransmit() ? transmitQueue : receiveQueue;
             if (place == null || !accepted) {
+                if (outstanding.failsRefused(builder, context)) {
+                    return true;
+                }
                 domain.count(Statistic.REFUSED_POSTS);
                 refusedKind = request.kind;
                 queue.noteRefusal(this);

@@ -41,13 +41,18 @@ final class OperationTable {
         free.addLast(place);
     }
 
-    /** The outstanding operation with this token. If there is none, the stray entry is counted. */
+    /** The outstanding operation with this token. If there is none, the stray or late entry is counted. */
     @Nullable
     Pending find(long token) {
         int slot = Request.slot(token);
         Pending place = slot < places.size() ? places.get(slot) : null;
         if (place != null && place.token == token && place.endpoint != null && !place.holdsClaim) {
-            return place;
+            if (!place.stranded) {
+                return place;
+            }
+            domain.count(Statistic.LATE_COMPLETIONS);
+            place.endpoint.outstanding.end(place, false);
+            return null;
         }
         boolean discarded = place != null && place.discardedToken == token;
         domain.count(discarded ? Statistic.COMPLETIONS_AFTER_CLOSE : Statistic.DUPLICATE_COMPLETIONS);

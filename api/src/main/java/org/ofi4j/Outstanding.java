@@ -4,36 +4,58 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Request;
 
 /** An endpoint's operations in flight, in posting order, with their holds on regions and peers. */
 final class Outstanding {
+    final Pending transmitList = new Pending(0);
+    final Pending receiveList = new Pending(0);
+    /** Transmits that have timed out, and that the provider has not let go of. */
+    final Pending strandedList = new Pending(0);
+
+    final Timeouts timeouts;
+
     private final Endpoint endpoint;
     private final Domain domain;
     private final int transmitDepth;
     private final int receiveDepth;
     private final boolean refusesMixing;
-    private final Pending operations = new Pending(0);
+    /** Each transmit has a place in the device's queue, which a stranded one keeps. Elsewhere only its peer pays. */
+    private final boolean strandedFillDepth;
+
     private final Pending claims = new Pending(0);
     /** Receives by {@link #receiveClass}. */
     private final int[] receivesByClass = new int[4];
 
     private int transmits;
+    private int stranded;
     private int receives;
 
-    Outstanding(Endpoint endpoint, Domain domain, EndpointSettings settings) {
+    Outstanding(
+            Endpoint endpoint,
+            EndpointSettings settings,
+            CompletionQueue transmitQueue,
+            Map<OperationKind, Counter> counters) {
         this.endpoint = endpoint;
-        this.domain = domain;
+        domain = endpoint.domain;
         transmitDepth = settings.transmitDepth;
         receiveDepth = settings.receiveDepth;
         refusesMixing = domain.capabilities().has(Guard.REFUSE_MIXED_RECEIVES);
+        strandedFillDepth = !domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
+        timeouts = new Timeouts(endpoint, this, transmitQueue, counters);
     }
 
     /** The place for a request, or null if there is no room. It is not outstanding until {@link #begin}. */
     @Nullable
-    Pending reserve(Request request, long context) {
+    Pending reserve(RequestBuilder built, long context) {
+        Request request = built.request;
+        if (request.kind.isTransmit()) {
+            int blocked = strandedFillDepth ? stranded : requireNonNull(built.peer).line.stranded;
+            return transmits + blocked < transmitDepth ? domain.operations.take() : null;
+        }
         if (request.has(Request.CLAIMED)) {
             return claimOf(context);
         }
@@ -42,8 +64,19 @@ final class Outstanding {
                 && receivesByClass[receiveClass(request.flags, request.peer != Request.ANY_PEER) ^ 1] > 0) {
             throw Checks.refusedBy(Guard.REFUSE_MIXED_RECEIVES);
         }
-        boolean room = request.kind.isTransmit() ? transmits < transmitDepth : receives < receiveDepth;
-        return room ? domain.operations.take() : null;
+        return receives < receiveDepth ? domain.operations.take() : null;
+    }
+
+    /** Notes a refusal. It returns true if there has been no room for so long that the post has failed instead. */
+    boolean failsRefused(RequestBuilder built, long context) {
+        // A depth that is full of running transmits makes room by their own timeouts.
+        return built.request.kind.isTransmit()
+                && transmits < transmitDepth
+                && timeouts.failsRefused(built, context, transmitDepth);
+    }
+
+    boolean hasTransmits() {
+        return transmits > 0;
     }
 
     private Pending claimOf(long context) {
@@ -64,32 +97,49 @@ final class Outstanding {
     }
 
     void begin(Pending place, RequestBuilder built, long context, boolean silent) {
-        Request request = built.request;
         if (place.holdsClaim) {
             place.holdsClaim = false;
             place.unlink();
             receives--;
         }
         place.endpoint = endpoint;
-        place.kind = request.kind;
-        place.flags = request.flags;
-        place.context = context;
+        place.describe(built, context);
         place.silent = silent;
-        place.length = request.length;
-        place.tag = request.tag;
-        place.offset = request.segments > 0 ? request.offsets[0] : 0;
-        place.peer = built.peer;
-        place.segments = request.has(Request.INJECT) ? 0 : request.segments;
         for (int i = 0; i < place.segments; i++) {
             place.regions[i] = built.regions[i];
         }
-        place.appendTo(operations);
+        timeouts.watch();
+        place.postedAt = domain.watchdog.now;
+        if (place.kind.isTransmit()) {
+            place.seenAt = Timeouts.UNSEEN;
+            requireNonNull(place.peer).line.refusing = false;
+            place.appendTo(transmitList);
+        } else {
+            place.appendTo(receiveList);
+        }
         hold(place, 1);
+    }
+
+    /** Sets aside a transmit that has timed out. It keeps its holds until it {@link #end}s. */
+    void strand(Pending place) {
+        place.unlink();
+        place.appendTo(strandedList);
+        markStranded(place, 1);
+    }
+
+    private void markStranded(Pending place, int change) {
+        place.stranded = change > 0;
+        transmits -= change;
+        stranded += change;
+        requireNonNull(place.peer).line.stranded += change;
     }
 
     /** Ends an operation. A peek that has claimed a message keeps its place. */
     void end(Pending place, boolean claimed) {
         place.unlink();
+        if (place.stranded) {
+            markStranded(place, -1);
+        }
         hold(place, -1);
         for (int i = 0; i < place.segments; i++) {
             requireNonNull(place.regions[i]).tryRelease();
@@ -134,7 +184,7 @@ final class Outstanding {
     /** The receives with this context, oldest first. */
     List<Pending> receivesWith(long context) {
         List<Pending> found = new ArrayList<>();
-        for (Pending place = operations.next; place != operations; place = place.next) {
+        for (Pending place = receiveList.next; place != receiveList; place = place.next) {
             if (place.context == context && place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
                 found.add(place);
             }
@@ -143,11 +193,15 @@ final class Outstanding {
     }
 
     void discardAll() {
-        while (operations.next != operations) {
-            Pending place = operations.next;
-            place.discardedToken = place.token;
-            end(place, false);
-            domain.count(Statistic.DISCARDS);
+        for (Pending head : List.of(transmitList, receiveList, strandedList)) {
+            while (head.next != head) {
+                Pending place = head.next;
+                place.discardedToken = place.token;
+                if (!place.stranded) {
+                    domain.count(Statistic.DISCARDS);
+                }
+                end(place, false);
+            }
         }
         while (claims.next != claims) {
             Pending claim = claims.next;

@@ -22,6 +22,12 @@ final class Pending {
     boolean silent;
     /** A peek has ended, and the place is kept because the provider knows the claimed message by its token. */
     boolean holdsClaim;
+    /** It has timed out, and the place and its holds are kept because the provider may still work on it. */
+    boolean stranded;
+    /** The {@link Watchdog}'s time at the post. */
+    long postedAt;
+    /** The attended time at which {@link Timeouts} first saw it. */
+    long seenAt;
 
     @Nullable
     Endpoint endpoint;
@@ -35,6 +41,19 @@ final class Pending {
     Pending(int slot) {
         this.slot = slot;
         token = slot;
+    }
+
+    /** Takes what its completion will tell from a request. */
+    void describe(RequestBuilder built, long newContext) {
+        Request request = built.request;
+        kind = request.kind;
+        flags = request.flags;
+        context = newContext;
+        length = request.length;
+        tag = request.tag;
+        offset = request.segments > 0 ? request.offsets[0] : 0;
+        peer = built.peer;
+        segments = request.has(Request.INJECT) ? 0 : request.segments;
     }
 
     boolean has(int flag) {

@@ -8,8 +8,12 @@ public enum Statistic {
     REFUSED_POSTS,
     /** Successes that the provider reported. */
     COMPLETIONS,
-    /** Failures that the provider reported. */
+    /** Failures, timeouts included. */
     ERRORS,
+    /** Transmits that {@link DomainOptions#transmitTimeout(java.time.Duration)} ended. */
+    TIMEOUTS,
+    /** Entries that the provider gave for a transmit that had timed out. No listener sees them. */
+    LATE_COMPLETIONS,
     /** Operations dropped by their endpoint's close. */
     DISCARDS,
     /** Entries that the provider gave for a closed endpoint. No listener sees them. */

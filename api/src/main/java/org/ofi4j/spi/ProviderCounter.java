@@ -16,9 +16,12 @@ public interface ProviderCounter {
     /**
      * Sleeps, without the lock, until the successes reach the threshold.
      *
-     * @return SUCCESS; ETIMEDOUT after {@code nanos} or a close; or EAVAIL if the failures changed
+     * @return SUCCESS; ETIMEDOUT after {@code nanos}, a {@link #wake()} or a close; or EAVAIL if the failures changed
      */
     ErrorCode await(long threshold, long nanos) throws InterruptedException;
+
+    /** Makes the waits that are under way return, so that the API can time out transmits. It is not remembered. */
+    default void wake() {}
 
     /** Closes it. */
     void close();

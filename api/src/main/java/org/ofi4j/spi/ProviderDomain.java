@@ -25,6 +25,16 @@ public interface ProviderDomain {
         return Scheduler.system();
     }
 
+    /**
+     * Runs a short task once, after some time on the {@link #scheduler()}'s clock, with the domain's lock held. The task
+     * reads state and wakes waits, and drives no transfer.
+     *
+     * @return what calls it off, if it is not too late
+     */
+    default Runnable alarm(Lock lock, long nanos, Runnable task) {
+        return Alarms.set(lock, nanos, task);
+    }
+
     /** Zeroed memory that {@link #register} accepts. Called without the lock. */
     default Memory allocate(long size) {
         return Memory.allocate(size);

@@ -77,6 +77,11 @@ final class SimDomain implements ProviderDomain {
     }
 
     @Override
+    public Runnable alarm(Lock lock, long nanos, Runnable task) {
+        return timeline.alarm(nanos, task);
+    }
+
+    @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
         return inner.register(memory, rights);
     }
@@ -290,6 +295,11 @@ final class SimDomain implements ProviderDomain {
         public ErrorCode await(long threshold, long nanos) throws InterruptedException {
             timeline.describeWait(nanos, () -> describeWait("a counter to reach " + threshold));
             return checked(counter.await(threshold, nanos));
+        }
+
+        @Override
+        public void wake() {
+            counter.wake();
         }
 
         @Override

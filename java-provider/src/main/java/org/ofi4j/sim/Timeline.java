@@ -37,6 +37,7 @@ final class Timeline {
     private long serial;
     private long lastProgress;
     private int timedWaits;
+    private int alarms;
     private int idlePolls;
 
     record Event(long time, long serial, Runnable action) implements Comparable<Event> {
@@ -82,6 +83,17 @@ final class Timeline {
         Event event = new Event(Math.max(time, now), serial++, action);
         events.add(event);
         return event;
+    }
+
+    /** Like {@link #at}, for a domain's timer. Until it rings, a timeout may still get things going again. */
+    Runnable alarm(long nanos, Runnable action) {
+        alarms++;
+        Event event = at(now + nanos, () -> {
+            alarms--;
+            lastProgress = now;
+            action.run();
+        });
+        return () -> alarms -= events.remove(event) ? 1 : 0;
     }
 
     void cancel(@Nullable Event event) {
@@ -221,6 +233,7 @@ final class Timeline {
         return events.isEmpty()
                 || (timedWaits == 0
                         && pendingFaults == 0
+                        && alarms == 0
                         && quiet > TimeUnit.MINUTES.toNanos(1)
                         && quiet > 2 * longestTimeout.getAsLong());
     }

@@ -163,7 +163,7 @@ class SimulationTest {
     @ParameterizedTest
     @ValueSource(strings = {"sim:efa", "sim:efa-direct"})
     void aDeadlockSaysWhoWaitsForWhat(String target) throws InterruptedException {
-        Station a = new Station(simulation, "a", target);
+        Station a = new Station(simulation, "a", target, Station.FOR_EVER);
         Station b = new Station(simulation, "b", target);
         // B neither polls nor has a receive, so this send is retried for ever.
         a.send(b, 8);
@@ -180,7 +180,7 @@ class SimulationTest {
 
     @Test
     void aFaultThatIsStillToComeIsNoDeadlock() throws InterruptedException {
-        Station a = new Station(simulation, "a", "sim:efa-direct");
+        Station a = new Station(simulation, "a", "sim:efa-direct", Station.FOR_EVER);
         Station b = new Station(simulation, "b", "sim:efa-direct");
         simulation.inject(new Fault.ReceiverNotReady("b", 1));
         simulation.inject(Duration.ofMinutes(5), new Fault.ReceiverNotReady("b", 0));

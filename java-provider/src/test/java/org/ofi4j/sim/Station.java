@@ -10,9 +10,11 @@ import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Domain;
+import org.ofi4j.DomainOptions;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
 import org.ofi4j.Region;
 
 /** A domain with one endpoint on a simulated host, and the outcomes that it has seen. */
@@ -24,6 +26,7 @@ final class Station implements CompletionListener {
     final Endpoint endpoint;
     final Region memory;
     final List<ErrorCode> outcomes = new ArrayList<>();
+    final List<FabricException> failures = new ArrayList<>();
 
     Station(Domain domain, EndpointOptions options) {
         this.domain = domain;
@@ -34,6 +37,11 @@ final class Station implements CompletionListener {
 
     Station(Simulation simulation, String host, String target) {
         this(simulation.open(host, target), new EndpointOptions());
+    }
+
+    /** One whose transmits time out after this time, or never. */
+    Station(Simulation simulation, String host, String target, Duration timeout) {
+        this(simulation.open(host, target, new DomainOptions().transmitTimeout(timeout)), new EndpointOptions());
     }
 
     void send(Station to, int length) throws InterruptedException {
@@ -61,6 +69,7 @@ final class Station implements CompletionListener {
 
     @Override
     public void onError(Completion completion) {
+        failures.add(completion.toException());
         outcomes.add(completion.error());
     }
 }

@@ -24,6 +24,7 @@ final class NativeCounter implements ProviderCounter {
     /** The threads inside libfabric's own wait. */
     private final AtomicInteger sleepers = new AtomicInteger();
 
+    private long wakes;
     private boolean closed;
 
     NativeCounter(NativeDomain domain) {
@@ -61,6 +62,7 @@ final class NativeCounter implements ProviderCounter {
     public ErrorCode await(long threshold, long nanos) throws InterruptedException {
         long start = System.nanoTime();
         long errors = read(true);
+        long wakesBefore = wakes;
         while (!closed) {
             if (read(false) >= threshold) {
                 return ErrorCode.SUCCESS;
@@ -69,7 +71,7 @@ final class NativeCounter implements ProviderCounter {
                 return ErrorCode.EAVAIL;
             }
             long waited = System.nanoTime() - start;
-            if (waited >= nanos) {
+            if (waited >= nanos || wakes != wakesBefore) {
                 break;
             }
             if (domain.settings.guarded()) {
@@ -79,6 +81,12 @@ final class NativeCounter implements ProviderCounter {
             }
         }
         return ErrorCode.ETIMEDOUT;
+    }
+
+    @Override
+    public void wake() {
+        wakes++;
+        changed.signalAll();
     }
 
     /** Whether libfabric's own wait says that the threshold is reached. */

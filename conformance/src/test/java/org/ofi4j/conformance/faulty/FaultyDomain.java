@@ -38,6 +38,11 @@ record FaultyDomain(ProviderDomain real, Fault fault) implements ProviderDomain 
     }
 
     @Override
+    public Runnable alarm(Lock lock, long nanos, Runnable task) {
+        return real.alarm(lock, nanos, task);
+    }
+
+    @Override
     public Memory allocate(long size) {
         return real.allocate(size);
     }

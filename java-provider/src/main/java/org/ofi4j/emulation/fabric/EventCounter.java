@@ -9,6 +9,7 @@ public final class EventCounter implements ProviderCounter {
     final Driver driver;
     private long successes;
     private long failures;
+    private long wakes;
     private boolean closed;
 
     /** A counter at 0. */
@@ -41,18 +42,25 @@ public final class EventCounter implements ProviderCounter {
     public ErrorCode await(long threshold, long nanos) throws InterruptedException {
         long deadline = driver.now() + nanos;
         long failuresBefore = failures;
+        long wakesBefore = wakes;
         driver.poll();
         while (successes < threshold) {
             if (failures != failuresBefore) {
                 return ErrorCode.EAVAIL;
             }
-            if (closed || driver.now() >= deadline) {
+            if (closed || wakes != wakesBefore || driver.now() >= deadline) {
                 return ErrorCode.ETIMEDOUT;
             }
             driver.sleep(deadline - driver.now());
             driver.progress();
         }
         return ErrorCode.SUCCESS;
+    }
+
+    @Override
+    public void wake() {
+        wakes++;
+        driver.wake();
     }
 
     @Override

@@ -1,0 +1,53 @@
+package org.ofi4j.spi;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+
+/** The process's one timer. Its thread lives only while an alarm is set. */
+final class Alarms {
+    private static final System.Logger LOG = System.getLogger("org.ofi4j");
+    private static final long LOCK_PATIENCE_MS = 20;
+    private static final ScheduledThreadPoolExecutor TIMER = timer();
+
+    private Alarms() {}
+
+    private static ScheduledThreadPoolExecutor timer() {
+        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, task -> {
+            Thread thread = new Thread(null, task, "ofi4j-timer", 0, false);
+            thread.setDaemon(true);
+            return thread;
+        });
+        timer.setKeepAliveTime(200, TimeUnit.MILLISECONDS);
+        timer.allowCoreThreadTimeOut(true);
+        timer.setRemoveOnCancelPolicy(true);
+        return timer;
+    }
+
+    /** Runs a task under a lock after some time, and returns what calls it off. */
+    static Runnable set(Lock lock, long nanos, Runnable task) {
+        Future<?> alarm = TIMER.schedule(() -> ring(lock, task), nanos, TimeUnit.NANOSECONDS);
+        return () -> alarm.cancel(false);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
+    private static void ring(Lock lock, Runnable task) {
+        try {
+            // A domain that is stuck inside its provider must not stop the alarms of the others.
+            if (!lock.tryLock(LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS)) {
+                TIMER.schedule(() -> ring(lock, task), LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS);
+                return;
+            }
+            try {
+                task.run();
+            } finally {
+                lock.unlock();
+            }
+        } catch (InterruptedException e) {
+            TIMER.schedule(() -> ring(lock, task), 0, TimeUnit.MILLISECONDS);
+        } catch (RuntimeException e) {
+            LOG.log(System.Logger.Level.WARNING, "a domain's timer failed", e);
+        }
+    }
+}
