@@ -22,6 +22,11 @@ public interface Connection {
      */
     int write(Gather pieces);
 
+    /** Its bytes in place, if it is established and they are in shared memory. It is void once that has closed. */
+    default @Nullable Lane lane() {
+        return null;
+    }
+
     /** Closes it; what was written is still delivered if possible. No event follows. It may be repeated. */
     void close();
 

@@ -25,6 +25,15 @@ public interface Link extends AutoCloseable {
     /** The time in nanoseconds: never negative and never falling, so times compare with {@code <}. Needs no lock. */
     long nanoTime();
 
+    /**
+     * A time that {@link #nanoTime()} has given, which costs less than a new one. After a poll, or within the handler,
+     * it is less than a millisecond old if the machine is not overloaded. It may say that something is due, but must not
+     * start a timeout.
+     */
+    default long recentTime() {
+        return nanoTime();
+    }
+
     /** A number for incarnations and keys: unguessable on a real network, decided by the seed on a simulated one. */
     long randomLong();
 

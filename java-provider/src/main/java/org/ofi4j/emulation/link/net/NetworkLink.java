@@ -35,6 +35,11 @@ public final class NetworkLink implements Link {
     private static final long HOT = 2_000_000;
 
     private static final int COLD_PER_POLL = 2;
+
+    /** Reading the clock costs as much as a poll of shared memory, so polls that come this briskly share a reading. */
+    private static final long BRISK = 5_000;
+
+    private static final int POLLS_PER_CLOCK = 16;
     private static final long ORIGIN = System.nanoTime() - 1_000_000_000;
 
     final Carrier carrier;
@@ -48,6 +53,8 @@ public final class NetworkLink implements Link {
     private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
     private final Worker worker;
     private @Nullable LinkHandler handler;
+    private long recent;
+    private int pollsUntilClock;
     private long nextSlowPoll;
     private long nextAccept;
     private long wakes;
@@ -99,6 +106,11 @@ public final class NetworkLink implements Link {
     }
 
     @Override
+    public long recentTime() {
+        return recent;
+    }
+
+    @Override
     public long randomLong() {
         return random.nextLong();
     }
@@ -134,26 +146,30 @@ public final class NetworkLink implements Link {
 
     @Override
     public void poll() {
-        long now = nanoTime();
-        worker.notePoll(now);
-        boolean slow = now >= nextSlowPoll;
-        if (slow) {
-            nextSlowPoll = now + SLOW_PERIOD;
-            accept(now);
-        }
+        boolean slow = --pollsUntilClock <= 0 && readClock();
         LinkHandler to = requireNonNull(handler);
         int count = connections.size();
         coldCursor = coldCursor + COLD_PER_POLL < count ? coldCursor + COLD_PER_POLL : 0;
         for (int i = 0; i < count; i++) {
             SocketConnection connection = connections.get(i);
             boolean inTurn = i >= coldCursor && i < coldCursor + COLD_PER_POLL;
-            connection.serve(to, connection.isShared() ? slow : inTurn || now - connection.lastActive < HOT);
+            connection.serve(to, connection.isShared() ? slow : inTurn || recent - connection.lastActive < HOT);
         }
         dropClosed();
     }
 
-    long lastPoll() {
-        return worker.lastPoll();
+    /** Tells the worker that somebody polls, and returns whether this poll is a slow one. */
+    private boolean readClock() {
+        long now = nanoTime();
+        pollsUntilClock = now - recent < BRISK ? POLLS_PER_CLOCK : 0;
+        recent = now;
+        worker.notePoll(now);
+        if (now < nextSlowPoll) {
+            return false;
+        }
+        nextSlowPoll = now + SLOW_PERIOD;
+        accept(now);
+        return true;
     }
 
     private void accept(long now) {
@@ -219,6 +235,9 @@ public final class NetworkLink implements Link {
 
     private void serveReady(LinkHandler to) {
         long now = nanoTime();
+        recent = now;
+        // The next poll has to wake the worker, which is about to sleep on what it sees now.
+        pollsUntilClock = 0;
         if (listener.ready) {
             listener.ready = false;
             accept(now);

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.link.net;
 
+import org.ofi4j.emulation.link.Lane;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.IoEventLoop;
@@ -148,15 +149,22 @@ final class SocketConnection implements Connection {
                 sendGreeting();
             }
             if (state == State.AWAITING_ANSWER && loss == null && takeAnswer()) {
-                state = State.OPEN;
+                open();
                 handler.onConnected(this);
             } else if (state == State.AWAITING_GREETING && takeGreeting()) {
-                state = State.OPEN;
+                open();
                 handler.onAccepted(this);
             }
             link.requestWork(0);
         } catch (IOException e) {
             lose(state == State.CONNECTING ? lossOfDial(e) : Loss.BROKEN, e.toString());
+        }
+    }
+
+    private void open() {
+        state = State.OPEN;
+        if (rings != null) {
+            rings.wakePeerBy(this::wakePeer);
         }
     }
 
@@ -238,15 +246,9 @@ final class SocketConnection implements Connection {
             return 0;
         }
         try {
-            int count;
-            if (rings == null) {
-                count = socket().read(into, offset, length);
-            } else {
-                count = rings.in.read(into, offset, length);
-                ringIf(rings.in.takeSleepingWriter());
-            }
+            int count = rings == null ? socket().read(into, offset, length) : rings.in.read(into, offset, length);
             if (count > 0) {
-                lastActive = link.lastPoll();
+                lastActive = link.recentTime();
             } else if (count < 0) {
                 lose(Loss.BROKEN, "the peer closed the connection");
             }
@@ -263,14 +265,8 @@ final class SocketConnection implements Connection {
             return 0;
         }
         try {
-            int count;
-            if (rings == null) {
-                count = socket().write(pieces);
-            } else {
-                count = rings.out.write(pieces);
-                ringIf(rings.out.takeSleepingReader());
-            }
-            lastActive = link.lastPoll();
+            int count = rings == null ? socket().write(pieces) : rings.out.write(pieces);
+            lastActive = link.recentTime();
             if (count < pieces.bytes() && !wantsRoom) {
                 wantsRoom = true;
                 link.requestWork(0);
@@ -285,13 +281,16 @@ final class SocketConnection implements Connection {
         }
     }
 
-    private void ringIf(boolean peerSleeps) {
-        if (peerSleeps) {
-            try {
-                socket().write(control, 0, 1);
-            } catch (IOException e) {
-                peerGone = true;
-            }
+    @Override
+    public @Nullable Lane lane() {
+        return state == State.OPEN ? rings : null;
+    }
+
+    private void wakePeer() {
+        try {
+            socket().write(control, 0, 1);
+        } catch (IOException e) {
+            peerGone = true;
         }
     }
 

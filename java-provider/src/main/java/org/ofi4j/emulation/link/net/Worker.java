@@ -49,10 +49,6 @@ final class Worker {
         requestWork(0);
     }
 
-    long lastPoll() {
-        return lastPoll.getPlain();
-    }
-
     void requestWork(long due) {
         if (sleepsUntil > 0 && sleepsUntil - STANDBY > due) {
             sleepsUntil = 0;

@@ -4,128 +4,62 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.ofi4j.emulation.link.Gather;
 
 /**
- * One direction of a connection in shared memory, for one writer and one reader. Each side keeps its own position and
- * trusts nothing that it finds in the file: a peer that scribbles there garbles only its own bytes.
+ * One end of one direction of a connection in shared memory.
+ *
+ * <p>The ring holds records: a word with a length, that many bytes, and padding to a whole word. The word after the last
+ * record is 0, and {@link #WRAP} says that the next is at the start. The reader watches that word and no counter, so
+ * news costs it one cache miss less. Each end keeps its own position and trusts nothing that it finds in the file: a
+ * peer that scribbles there garbles only its own bytes.
  */
-public final class Ring {
-    /** The bytes that it holds. */
-    static final int CAPACITY = 256 * 1024;
-    /** Each word has two cache lines to itself, because processors fetch lines in pairs. */
+abstract class Ring {
+    /** The bytes that it takes in the file. Pages that the writer has not needed yet take no memory. */
+    static final int BYTES = 512 * 1024;
+
+    /** The bytes that it uses until they are too few. */
+    static final int FIRST_BYTES = 16 * 1024;
+
+    /** Each flag has two cache lines to itself, because processors fetch lines in pairs. */
     private static final int LINE = 128;
 
-    private static final int WRITTEN = 0;
-    private static final int READ = LINE;
-    private static final int READER_SLEEPS = 2 * LINE;
-    private static final int WRITER_SLEEPS = 3 * LINE;
-    private static final int DATA = 4 * LINE;
-    static final int BYTES = DATA + CAPACITY;
+    /** A position up to which the reader has read. */
+    static final int READ = LINE;
 
-    /** A long write shows its progress this often, so that the reader copies while the writer does. */
-    private static final int PUBLISH_EVERY = 32 * 1024;
+    static final int READER_SLEEPS = 2 * LINE;
+    static final int WRITER_SLEEPS = 3 * LINE;
+    static final int START = 4 * LINE;
+    static final int WORD = Long.BYTES;
+    static final long WRAP = -1;
+    static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-    private static final VarHandle WORD = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+    final ByteBuffer memory;
 
-    private final ByteBuffer memory;
-    private long position;
-    /** The other side's position when it was last looked at. */
-    private long other;
+    /** Where the next record's word is. */
+    int position = START;
 
-    Ring(ByteBuffer memory) {
-        this.memory = memory;
+    private final Runnable wakePeer;
+
+    Ring(ByteBuffer memory, Runnable wakePeer) {
+        this.memory = memory.order(ByteOrder.LITTLE_ENDIAN);
+        this.wakePeer = wakePeer;
     }
 
-    /** For the reader: whether there is something to read. */
-    public boolean hasBytes() {
-        return available(1) > 0;
+    /** Where the record after one of so many bytes starts. */
+    static int after(int record, int bytes) {
+        return record + WORD + ((bytes + WORD - 1) & -WORD);
     }
 
-    private int available(int wanted) {
-        if (other - position < wanted) {
-            other = (long) WORD.getVolatile(memory, WRITTEN);
+    /** Writes a word for the other end, and wakes that if its flag asks for it. */
+    final void publish(int at, long value, int flag) {
+        // Both ends write and then read, volatile: either the sleeper sees this word, or this end sees its flag.
+        WORDS.setVolatile(memory, at, value);
+        if ((long) WORDS.getVolatile(memory, flag) != 0 && (long) WORDS.getAndSet(memory, flag, 0L) != 0) {
+            wakePeer.run();
         }
-        return (int) Math.max(0, Math.min(other - position, CAPACITY));
     }
 
-    /** For the reader: takes up to {@code length} bytes, and returns how many. */
-    public int read(ByteBuffer into, int offset, int length) {
-        int count = Math.min(length, available(length));
-        if (count > 0) {
-            int at = (int) position & (CAPACITY - 1);
-            int first = Math.min(count, CAPACITY - at);
-            into.put(offset, memory, DATA + at, first);
-            if (first < count) {
-                into.put(offset + first, memory, DATA, count - first);
-            }
-            position += count;
-            WORD.setVolatile(memory, READ, position);
-        }
-        return count;
-    }
-
-    /** For the writer: whether there is room. */
-    public boolean hasRoom() {
-        return room(1) > 0;
-    }
-
-    private int room(int wanted) {
-        if (CAPACITY - (position - other) < wanted) {
-            other = (long) WORD.getVolatile(memory, READ);
-        }
-        return (int) Math.max(0, Math.min(CAPACITY - (position - other), CAPACITY));
-    }
-
-    /** For the writer: puts in as many bytes as fit, and returns how many. */
-    public int write(Gather pieces) {
-        int total = Math.min(pieces.bytes(), room(pieces.bytes()));
-        long published = position;
-        int left = total;
-        for (int piece = 0; left > 0; piece++) {
-            int offset = pieces.offset(piece);
-            int end = offset + Math.min(left, pieces.length(piece));
-            while (offset < end) {
-                int at = (int) position & (CAPACITY - 1);
-                int count = Math.min(Math.min(end - offset, CAPACITY - at), PUBLISH_EVERY);
-                memory.put(DATA + at, pieces.buffer(piece), offset, count);
-                offset += count;
-                position += count;
-                left -= count;
-                if (position - published >= PUBLISH_EVERY) {
-                    published = position;
-                    WORD.setRelease(memory, WRITTEN, position);
-                }
-            }
-        }
-        // Volatile, like the flags: either a reader that goes to sleep sees these bytes, or the writer sees its flag.
-        WORD.setVolatile(memory, WRITTEN, position);
-        return total;
-    }
-
-    /** For the writer: whether the reader asked to be woken, which it then has to do. */
-    public boolean takeSleepingReader() {
-        return take(READER_SLEEPS);
-    }
-
-    /** For the reader: whether the writer asked to be woken, which it then has to do. */
-    public boolean takeSleepingWriter() {
-        return take(WRITER_SLEEPS);
-    }
-
-    private boolean take(int flag) {
-        return (long) WORD.getVolatile(memory, flag) != 0 && (long) WORD.getAndSet(memory, flag, 0L) != 0;
-    }
-
-    /** Asks to be woken for bytes, and returns whether there still are none. */
-    boolean sleepAsReader() {
-        WORD.setVolatile(memory, READER_SLEEPS, 1L);
-        return !hasBytes();
-    }
-
-    /** Asks to be woken for room, and returns whether there still is none. */
-    boolean sleepAsWriter() {
-        WORD.setVolatile(memory, WRITER_SLEEPS, 1L);
-        return !hasRoom();
+    final void askToBeWoken(int flag) {
+        WORDS.setVolatile(memory, flag, 1L);
     }
 }

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.link.shm;
 
+import org.ofi4j.emulation.link.Lane;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -21,31 +22,34 @@ import org.jspecify.annotations.Nullable;
  * The two rings of one connection, in a file that only its user can open. The file has a name only until the peer has
  * mapped it. Its maker locks it meanwhile, so an unlocked one was left by a killed process.
  */
-public final class SharedRings {
+public final class SharedRings implements Lane {
     private static final Path FOLDER = Path.of("/dev/shm");
     private static final String PREFIX = "ofi4j-link-";
     private static final int SECRET = 16;
-    private static final int HEADER = 128;
-    private static final int SIZE = HEADER + 2 * Ring.BYTES;
+
+    /** The secret lies at the start, where the first ring has nothing. */
+    private static final int SIZE = 2 * Ring.BYTES;
+
     private static final SecureRandom RANDOM = new SecureRandom();
     /** This process's files that have a name. Opening and closing one of them again would drop its lock. */
     private static final Set<Path> OWN = ConcurrentHashMap.newKeySet();
 
     /** The ring that this side reads. */
-    public final Ring in;
+    public final RingReader in;
     /** The ring that this side writes. */
-    public final Ring out;
+    public final RingWriter out;
 
     private final Path path;
     private @Nullable FileChannel locked;
+    private Runnable bell = () -> {};
 
     private SharedRings(Path path, ByteBuffer memory, @Nullable FileChannel locked) {
         this.path = path;
         this.locked = locked;
-        Ring first = new Ring(memory.slice(HEADER, Ring.BYTES));
-        Ring second = new Ring(memory.slice(HEADER + Ring.BYTES, Ring.BYTES));
-        in = locked == null ? first : second;
-        out = locked == null ? second : first;
+        ByteBuffer first = memory.slice(0, Ring.BYTES);
+        ByteBuffer second = memory.slice(Ring.BYTES, Ring.BYTES);
+        in = new RingReader(locked == null ? first : second, this::wakePeer);
+        out = new RingWriter(locked == null ? second : first, this::wakePeer);
     }
 
     /** Makes a file, and writes its offer of 24 bytes: a name and a secret. */
@@ -63,12 +67,10 @@ public final class SharedRings {
                     Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
                     PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             file.lock();
-            // Writing each page now turns a full /dev/shm into an exception here, not a bus error later.
-            ByteBuffer content = ByteBuffer.allocate(SIZE).put(0, random, Long.BYTES, SECRET);
-            while (content.hasRemaining()) {
-                file.write(content);
-            }
-            SharedRings rings = new SharedRings(path, file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE), file);
+            ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
+            Pages.allocate(memory.slice(0, Ring.FIRST_BYTES));
+            Pages.allocate(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
+            SharedRings rings = new SharedRings(path, memory.put(0, random, Long.BYTES, SECRET), file);
             offer.put(at, random);
             return rings;
         } catch (IOException | UnsupportedOperationException e) {
@@ -140,7 +142,51 @@ public final class SharedRings {
 
     /** Asks the peer for a wake-up, and returns whether there is still nothing to do. */
     public boolean prepareToSleep(boolean wantsRoom) {
-        return in.sleepAsReader() && (!wantsRoom || out.sleepAsWriter());
+        return in.prepareToSleep() && (!wantsRoom || out.prepareToSleep());
+    }
+
+    /** Sets how the peer is woken when it has asked for that. */
+    public void wakePeerBy(Runnable action) {
+        bell = action;
+    }
+
+    private void wakePeer() {
+        bell.run();
+    }
+
+    @Override
+    public ByteBuffer incoming() {
+        return in.memory;
+    }
+
+    @Override
+    public int readable() {
+        return in.readable();
+    }
+
+    @Override
+    public int readIndex() {
+        return in.index();
+    }
+
+    @Override
+    public void consume(int bytes) {
+        in.consume(bytes);
+    }
+
+    @Override
+    public ByteBuffer outgoing() {
+        return out.memory;
+    }
+
+    @Override
+    public int claim(int bytes) {
+        return out.claim(bytes);
+    }
+
+    @Override
+    public void commit(int bytes) {
+        out.commit(bytes);
     }
 
     /** Removes the file's name, if this side made it. The memory goes when both sides' mappings are collected. */
@@ -160,7 +206,7 @@ public final class SharedRings {
         OWN.remove(path);
     }
 
-    private static void log(String message, Exception cause) {
+    static void log(String message, Exception cause) {
         System.getLogger("org.ofi4j.emulation").log(System.Logger.Level.DEBUG, message, cause);
     }
 }

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.link.shm;
 
+import org.ofi4j.emulation.link.Lane;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -50,15 +51,47 @@ class SharedRingsTest {
         SharedRings reader = SharedRings.open(offer, 0);
         writer.unlink();
         SplittableRandom random = new SplittableRandom(1);
-        byte[] bytes = new byte[5 * Ring.CAPACITY];
+        byte[] bytes = new byte[5 * Ring.BYTES];
         random.nextBytes(bytes);
         ByteBuffer sent = ByteBuffer.allocateDirect(bytes.length).put(0, bytes);
         ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
         for (int written = 0, read = 0; read < bytes.length; ) {
             written += writer.out.write(
                     new Gather().add(sent, written, Math.min(bytes.length - written, random.nextInt(200_000))));
-            assertThat(written - read).isLessThanOrEqualTo(Ring.CAPACITY);
+            assertThat(written - read).isLessThanOrEqualTo(Ring.BYTES);
             read += reader.in.read(got, read, Math.min(bytes.length - read, random.nextInt(100_000)));
+        }
+        assertThat(got).isEqualTo(sent);
+    }
+
+    @Test
+    void claimsAndWritesMixAndAFullRingAlwaysEmpties() throws IOException {
+        SharedRings writer = SharedRings.create(offer, 0);
+        SharedRings reader = SharedRings.open(offer, 0);
+        writer.unlink();
+        SplittableRandom random = new SplittableRandom(2);
+        byte[] bytes = new byte[4 * Ring.BYTES];
+        random.nextBytes(bytes);
+        ByteBuffer sent = ByteBuffer.allocateDirect(bytes.length).put(0, bytes);
+        ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
+        for (int written = 0, read = 0; read < bytes.length; ) {
+            int length = Math.min(bytes.length - written, 1 + random.nextInt(random.nextBoolean() ? 200 : 4096));
+            int at = length == 0 ? Lane.FULL : writer.claim(length);
+            if (at != Lane.FULL) {
+                writer.outgoing().put(at, sent, written, length);
+                writer.commit(length);
+                written += length;
+            } else if (read == written || (written > bytes.length / 2 && random.nextInt(4) == 0)) {
+                int count = writer.out.write(new Gather().add(sent, written, length));
+                assertThat(count > 0 || read < written).as("an empty ring has room").isTrue();
+                written += count;
+            }
+            for (int takes = random.nextInt(9) == 0 ? 8 : 0; takes > 0 && reader.readable() > 0; takes--) {
+                int count = Math.min(reader.readable(), 1 + random.nextInt(8192));
+                got.put(read, reader.incoming(), reader.readIndex(), count);
+                reader.consume(count);
+                read += count;
+            }
         }
         assertThat(got).isEqualTo(sent);
     }
