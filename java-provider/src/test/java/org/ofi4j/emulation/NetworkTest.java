@@ -141,7 +141,7 @@ class NetworkTest {
 
     private static Stream<Thread> workers() {
         return Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().startsWith("ofi4j-"));
+                .filter(thread -> thread.getName().startsWith("ofi4j-device-"));
     }
 
     @ParameterizedTest
