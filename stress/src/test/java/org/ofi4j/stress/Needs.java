@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import org.ofi4j.Domain;
+import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 
@@ -22,8 +23,12 @@ public final class Needs {
 
     /** Opens a target in a {@link Child}. If it is unavailable, the child ends and its test is {@link #missing}. */
     public static Domain openInChild(String target) {
+        return openInChild(target, new DomainOptions());
+    }
+
+    public static Domain openInChild(String target, DomainOptions options) {
         try {
-            return Domain.open(target);
+            return Domain.open(target, options);
         } catch (FabricException e) {
             if (e.code() == ErrorCode.ENODATA) {
                 System.out.println(e.getMessage());
