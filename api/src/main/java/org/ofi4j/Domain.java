@@ -33,9 +33,9 @@ public final class Domain implements AutoCloseable {
     final Set<CompletionQueue> queues = new LinkedHashSet<>();
     final Set<Counter> counters = new LinkedHashSet<>();
     /** Those that are not released, and among them those that are closed. */
-    final Set<Region> regions = new LinkedHashSet<>();
+    final Roster<Region> regions = new Roster<>();
 
-    final Set<Region> lingering = new LinkedHashSet<>();
+    final Roster<Region> lingering = new Roster<>();
     /** The serial number of the newest endpoint; the first has 1. */
     long endpointSerial;
 
@@ -147,7 +147,7 @@ public final class Domain implements AutoCloseable {
         if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
             throw new IllegalArgumentException("a read-only buffer cannot be registered for REMOTE_WRITE");
         }
-        return whileOpen(() -> keep(regions, new Region(this, memory, rights)));
+        return whileOpen(() -> new Region(this, memory, rights));
     }
 
     /** Opens a completion queue that can be awaited. */
@@ -189,9 +189,7 @@ public final class Domain implements AutoCloseable {
     public List<String> unclosed() {
         return locked(() -> Stream.concat(
                         endpoints.stream().map(endpoint -> "an endpoint" + endpoint.origin),
-                        regions.stream()
-                                .filter(region -> !lingering.contains(region))
-                                .map(region -> "a " + region + region.origin))
+                        regions.toList().stream().filter(Region::isOpen).map(region -> "a " + region + region.origin))
                 .toList());
     }
 
@@ -208,7 +206,7 @@ public final class Domain implements AutoCloseable {
                 closed = true;
                 watchdog.close();
                 List.copyOf(endpoints).forEach(Endpoint::close);
-                List.copyOf(regions).forEach(Region::close);
+                regions.toList().forEach(Region::close);
                 List.copyOf(queues).forEach(CompletionQueue::close);
                 List.copyOf(counters).forEach(Counter::close);
                 remains.close();

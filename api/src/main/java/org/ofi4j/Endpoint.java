@@ -271,7 +271,7 @@ public final class Endpoint implements AutoCloseable {
             receiveQueue.users--;
             transmitQueue.users--;
             counters.forEach(counter -> counter.users--);
-            List.copyOf(domain.lingering).forEach(Region::tryRelease);
+            domain.lingering.toList().forEach(Region::tryRelease);
         });
     }
 

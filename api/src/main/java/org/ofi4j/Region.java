@@ -34,6 +34,10 @@ public final class Region implements AutoCloseable {
     /** After the close: through endpoints up to this serial number, a peer may still be touching the bytes. */
     private long exposedThrough;
 
+    private final Roster.Place<Region> inDomain;
+    private final Remains.Keys keys;
+    private Roster.@Nullable Place<Region> amongLingering;
+
     Region(Domain domain, Memory memory, Set<Access> rights) {
         this.domain = domain;
         this.memory = memory;
@@ -41,7 +45,9 @@ public final class Region implements AutoCloseable {
         origin = domain.origin();
         size = memory.size();
         readOnly = memory.isReadOnly();
-        local = domain.remains.add(domain.provider.register(memory, Set.of()), "a region of " + size + " bytes" + origin);
+        local = domain.provider.register(memory, Set.of());
+        keys = domain.remains.addRegion(local, size, origin);
+        inDomain = domain.regions.add(this);
     }
 
     /** Its size in bytes. */
@@ -110,7 +116,8 @@ public final class Region implements AutoCloseable {
         return domain.locked(() -> {
             Memory bytes = range(0, size);
             if (remote == null) {
-                remote = domain.remains.add(domain.provider.register(bytes, rights), "");
+                remote = domain.provider.register(bytes, rights);
+                keys.update(local, remote);
             }
             int bits = rights.stream().mapToInt(RemoteRegion::bit).sum();
             return new RemoteRegion(remote.key(), remote.address(), size, bits);
@@ -154,6 +161,10 @@ public final class Region implements AutoCloseable {
         return bytes;
     }
 
+    boolean isOpen() {
+        return !closed;
+    }
+
     ProviderRegion registration() {
         return requireNonNull(local);
     }
@@ -166,20 +177,21 @@ public final class Region implements AutoCloseable {
         Capabilities capabilities = domain.capabilities();
         boolean exposed = domain.hasEndpointUpTo(exposedThrough);
         if (remote != null && !(exposed && capabilities.has(Guard.DEFER_KEY_CLOSE)) && remote.tryClose()) {
-            domain.remains.remove(remote);
             remote = null;
         }
         boolean unused = receives == 0 && (transmits == 0 || capabilities.closeAbortsTransmits());
         if (local != null && unused && local.tryClose()) {
-            domain.remains.remove(local);
             local = null;
         }
+        keys.update(local, remote);
         if (local == null && remote == null && !exposed) {
             memory = null;
-            domain.regions.remove(this);
-            domain.lingering.remove(this);
-        } else {
-            domain.lingering.add(this);
+            inDomain.leave();
+            if (amongLingering != null) {
+                amongLingering.leave();
+            }
+        } else if (amongLingering == null) {
+            amongLingering = domain.lingering.add(this);
         }
     }
 

@@ -6,8 +6,11 @@ import java.lang.ref.Cleaner;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
@@ -28,7 +31,40 @@ final class Remains {
     /** Each part, with the line that names it in the report, or an empty one. */
     private final Map<Object, String> parts = new LinkedHashMap<>();
 
+    private final Roster<Keys> regions = new Roster<>();
     private boolean closed;
+
+    /** The registrations that a region still has. */
+    final class Keys {
+        private final Roster.Place<Keys> place = regions.add(this);
+        private final long size;
+        private final String origin;
+        private @Nullable ProviderRegion local;
+        private @Nullable ProviderRegion remote;
+
+        private Keys(ProviderRegion local, long size, String origin) {
+            this.local = local;
+            this.size = size;
+            this.origin = origin;
+        }
+
+        void update(@Nullable ProviderRegion ofOwner, @Nullable ProviderRegion ofPeers) {
+            local = ofOwner;
+            remote = ofPeers;
+            if (local == null && remote == null) {
+                place.leave();
+            }
+        }
+
+        private void close() {
+            Stream.of(remote, local).filter(Objects::nonNull).forEach(ProviderRegion::tryClose);
+            update(null, null);
+        }
+
+        private String line() {
+            return local == null ? "" : "a region of " + size + " bytes" + origin;
+        }
+    }
 
     Remains(ProviderDomain provider, String name) {
         this.provider = provider;
@@ -40,10 +76,14 @@ final class Remains {
         CLEANER.register(domain, this::reclaim);
     }
 
-    /** Notes a provider's endpoint, registration, queue or counter, or a channel. */
+    /** Notes a provider's endpoint, queue or counter, or a channel. */
     <T> T add(T part, String line) {
         parts.put(part, line);
         return part;
+    }
+
+    Keys addRegion(ProviderRegion local, long size, String origin) {
+        return new Keys(local, size, origin);
     }
 
     void remove(Object part) {
@@ -59,7 +99,7 @@ final class Remains {
     void close() {
         closed = true;
         closeAll(ProviderEndpoint.class, ProviderEndpoint::close);
-        closeAll(ProviderRegion.class, ProviderRegion::tryClose);
+        regions.toList().forEach(Keys::close);
         closeAll(ProviderQueue.class, ProviderQueue::close);
         closeAll(ProviderCounter.class, ProviderCounter::close);
         closeAll(Closeable.class, Remains::closeChannel);
@@ -92,8 +132,10 @@ final class Remains {
     }
 
     private String report() {
-        List<String> lines =
-                parts.values().stream().filter(line -> !line.isEmpty()).toList();
+        List<String> lines = Stream.concat(
+                        parts.values().stream(), regions.toList().stream().map(Keys::line))
+                .filter(line -> !line.isEmpty())
+                .toList();
         return "LEAK: " + name + ", was dropped without close(), and is closed now."
                 + (lines.isEmpty() ? "" : " These were open (DomainOptions.recordOrigins tells where each was made):")
                 + lines.stream().limit(MOST_NAMED).map(line -> "\n  " + line).collect(Collectors.joining())

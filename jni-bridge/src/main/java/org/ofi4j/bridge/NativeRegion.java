@@ -1,9 +1,10 @@
 package org.ofi4j.bridge;
 
+import java.lang.ref.Reference;
 import java.security.SecureRandom;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -15,19 +16,22 @@ final class NativeRegion implements ProviderRegion {
     /** Where the provider leaves keys to us, a peer must not be able to guess one, or find an old one valid again. */
     private static final SecureRandom KEYS = new SecureRandom();
 
-    /** Open registrations keep their memory alive, also if a program drops a domain without closing it. */
-    private static final Map<NativeRegion, Memory> OPEN = new ConcurrentHashMap<>();
+    private static final AtomicInteger OPEN = new AtomicInteger();
+    /** Those that libfabric would not close. Their memory must stay, also after their domain has let go of them. */
+    private static final Set<NativeRegion> UNCLOSED = ConcurrentHashMap.newKeySet();
 
     final long start;
     final long descriptor;
 
     private final NativeDomain domain;
+    private final Memory memory;
     private final long handle;
     private final long key;
     private final long remoteAddress;
 
     NativeRegion(NativeDomain domain, Memory memory, Set<Access> rights, boolean virtualAddresses) {
         this.domain = domain;
+        this.memory = memory;
         start = NativeMemory.address(memory);
         int access = (memory.isReadOnly() ? 0 : Shim.LOCAL_WRITE)
                 | (rights.contains(Access.REMOTE_READ) ? Shim.REMOTE_READ : 0)
@@ -37,12 +41,12 @@ final class NativeRegion implements ProviderRegion {
         if (handle == -ErrorCode.ENOMEM.number()) {
             throw new FabricException(
                     ErrorCode.ENOMEM,
-                    "cannot register " + memory.size() + " bytes beside this process's " + OPEN.size()
+                    "cannot register " + memory.size() + " bytes beside this process's " + OPEN.get()
                             + " registrations: the likely limit is the device's, or that of locked memory (ulimit -l)."
                             + " Close some regions");
         }
         Results.check(handle, "register " + memory.size() + " bytes");
-        OPEN.put(this, memory);
+        OPEN.incrementAndGet();
         descriptor = Shim.regionDescriptor(handle);
         key = Shim.regionKey(handle);
         remoteAddress = virtualAddresses ? start : 0;
@@ -62,13 +66,19 @@ final class NativeRegion implements ProviderRegion {
     public boolean tryClose() {
         domain.flushBatches(); // A transmit that is held back may name this region's descriptor.
         int result = Shim.regionClose(handle);
+        Reference.reachabilityFence(memory);
+        if (result == 0) {
+            OPEN.decrementAndGet();
+            if (!UNCLOSED.isEmpty()) {
+                UNCLOSED.remove(this);
+            }
+            return true;
+        }
+        UNCLOSED.add(this);
         if (result == -ErrorCode.EBUSY.number()) {
             return false;
         }
         Results.warnIfFailed(result, "close a region");
-        if (result == 0) {
-            OPEN.remove(this);
-        }
         return true;
     }
 }
