@@ -57,9 +57,16 @@ public final class Entry {
         tag = 0;
         data = 0;
         source = UNKNOWN_SOURCE;
-        error = ErrorCode.SUCCESS;
+        setError(ErrorCode.SUCCESS);
         providerError = 0;
         return this;
+    }
+
+    /** It seldom changes, and each store of a reference pays the collector's barrier. */
+    private void setError(ErrorCode code) {
+        if (error != code) {
+            error = code;
+        }
     }
 
     /** Becomes a copy of another entry, and returns itself. */
@@ -72,7 +79,7 @@ public final class Entry {
         tag = other.tag;
         data = other.data;
         source = other.source;
-        error = other.error;
+        setError(other.error);
         providerError = other.providerError;
         return this;
     }

@@ -1,5 +1,6 @@
 package org.ofi4j.spi;
 
+import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -24,6 +25,9 @@ public final class Memory {
     private static final long LARGEST = 1L << 40;
 
     private final ByteBuffer[] windows;
+    /** The window, if it has only one. */
+    private final @Nullable ByteBuffer sole;
+
     private final long start;
     private final long size;
     /** 30 if there are several windows, and otherwise so large that each offset falls into the first. */
@@ -31,6 +35,7 @@ public final class Memory {
 
     private Memory(ByteBuffer[] windows, long start, long size) {
         this.windows = windows;
+        sole = windows.length == 1 ? windows[0] : null;
         this.start = start;
         this.size = size;
         shift = windows.length == 1 ? Integer.SIZE : Integer.numberOfTrailingZeros(STRIDE);
@@ -142,6 +147,10 @@ public final class Memory {
 
     /** Copies bytes out to an absolute index of a buffer. */
     public void get(long offset, ByteBuffer into, int at, int length) {
+        if (sole != null && length > 0) {
+            into.put(at, sole, (int) offset, length);
+            return;
+        }
         for (int done = 0; done < length; done += step(done, length)) {
             into.put(at + done, window(offset + done), index(offset + done), step(done, length));
         }
@@ -156,6 +165,10 @@ public final class Memory {
 
     /** Copies bytes in from an absolute index of a buffer. */
     public void put(long offset, ByteBuffer from, int at, int length) {
+        if (sole != null && length > 0) {
+            sole.put((int) offset, from, at, length);
+            return;
+        }
         for (int done = 0; done < length; done += step(done, length)) {
             window(offset + done).put(index(offset + done), from, at + done, step(done, length));
         }

@@ -44,6 +44,11 @@ public final class Device {
     final Sessions sessions = new Sessions(this);
     final ArrayDeque<FrameReader> spareReaders = new ArrayDeque<>();
     final ArrayDeque<FrameWriter> spareWriters = new ArrayDeque<>();
+    /** The header of a request that goes straight into shared memory. */
+    final Frame frame = new Frame();
+    /** For connections that are between frames. */
+    FrameReader reader = new FrameReader();
+
     long requestCount;
 
     private final Gid gid;
@@ -148,12 +153,18 @@ public final class Device {
         step(true);
         queuePairs.remove(queuePair.number());
         sessions.all().forEach(session -> session.forget(queuePair));
+        sessions.hurry();
     }
 
     /** Does the device's work on this thread, without blocking. */
     public void poll() {
         link.poll();
-        step(false);
+        long due = sessions.due();
+        if (due <= link.recentTime()) {
+            step(false);
+        } else if (due != Link.NEVER) {
+            link.requestWork(due);
+        }
     }
 
     void onDoorbell() {
@@ -166,7 +177,7 @@ public final class Device {
     }
 
     private void step(boolean ackNow) {
-        if (sessions.anyActive()) {
+        if (sessions.due() != Link.NEVER) {
             link.requestWork(sessions.step(link.nanoTime(), ackNow));
         }
     }
@@ -174,6 +185,7 @@ public final class Device {
     /** Keeps it from starting requests, or lets it go on. */
     public void hold(boolean on) {
         held = on;
+        sessions.hurry();
         link.requestWork(0);
     }
 
@@ -184,6 +196,7 @@ public final class Device {
     /** Sets how long work waits for a silent peer, or under a hold. */
     public void timeout(long nanos) {
         timeout = nanos;
+        sessions.hurry();
         link.requestWork(0);
     }
 

@@ -22,17 +22,12 @@ final class Frame {
 
     private static final byte VERSION = 1;
     private static final int LONGEST_HELLO = 256;
-    private static final int AT_TYPE = 1;
-    private static final int AT_FLAGS = 2;
-    private static final int AT_STATUS = 3;
-    private static final int AT_LENGTH = 4;
+    /* The words that hold several fields, lowest bits first, and those that hold one. */
+    private static final int AT_VERSION_TYPE_FLAGS_STATUS_LENGTH = 0;
     private static final int AT_SEQUENCE = 8;
     private static final int AT_ACK = 16;
-    private static final int AT_SOURCE_QP = 24;
-    private static final int AT_DESTINATION_QP = 26;
-    private static final int AT_QKEY = 28;
-    private static final int AT_DATA = 32;
-    private static final int AT_KEY = 36;
+    private static final int AT_SOURCE_DESTINATION_QKEY = 24;
+    private static final int AT_DATA_KEY = 32;
     private static final int AT_ADDRESS = 40;
     private static final int AT_TOTAL = 48;
     private static final int AT_RESERVED = 56;
@@ -77,39 +72,41 @@ final class Frame {
     }
 
     void write(ByteBuffer into, int at) {
-        into.put(at, VERSION)
-                .put(at + AT_TYPE, (byte) type)
-                .put(at + AT_FLAGS, (byte) flags)
-                .put(at + AT_STATUS, (byte) status)
-                .putInt(at + AT_LENGTH, length)
-                .putLong(at + AT_SEQUENCE, sequence)
-                .putLong(at + AT_ACK, ack)
-                .putShort(at + AT_SOURCE_QP, (short) sourceQp)
-                .putShort(at + AT_DESTINATION_QP, (short) destinationQp)
-                .putInt(at + AT_QKEY, qkey)
-                .putInt(at + AT_DATA, data)
-                .putInt(at + AT_KEY, key)
-                .putLong(at + AT_ADDRESS, address)
-                .putLong(at + AT_TOTAL, Integer.toUnsignedLong(total))
-                .putLong(at + AT_RESERVED, 0);
+        into.putLong(
+                at + AT_VERSION_TYPE_FLAGS_STATUS_LENGTH,
+                join(VERSION | type << 8 | flags << 16 | status << 24, length));
+        into.putLong(at + AT_SEQUENCE, sequence);
+        into.putLong(at + AT_ACK, ack);
+        into.putLong(at + AT_SOURCE_DESTINATION_QKEY, join(sourceQp | destinationQp << 16, qkey));
+        into.putLong(at + AT_DATA_KEY, join(data, key));
+        into.putLong(at + AT_ADDRESS, address);
+        into.putLong(at + AT_TOTAL, join(total, 0));
+        into.putLong(at + AT_RESERVED, 0);
+    }
+
+    private static long join(int low, int high) {
+        return Integer.toUnsignedLong(low) | (long) high << 32;
     }
 
     /** Reads a header, and returns whether it is good, whatever came before it. */
     boolean read(ByteBuffer from, int at) {
-        type = Byte.toUnsignedInt(from.get(at + AT_TYPE));
-        flags = Byte.toUnsignedInt(from.get(at + AT_FLAGS));
-        status = Byte.toUnsignedInt(from.get(at + AT_STATUS));
-        length = from.getInt(at + AT_LENGTH);
+        long first = from.getLong(at + AT_VERSION_TYPE_FLAGS_STATUS_LENGTH);
+        type = (int) first >>> 8 & 0xff;
+        flags = (int) first >>> 16 & 0xff;
+        status = (int) first >>> 24;
+        length = (int) (first >>> 32);
         sequence = from.getLong(at + AT_SEQUENCE);
         ack = from.getLong(at + AT_ACK);
-        sourceQp = Short.toUnsignedInt(from.getShort(at + AT_SOURCE_QP));
-        destinationQp = Short.toUnsignedInt(from.getShort(at + AT_DESTINATION_QP));
-        qkey = from.getInt(at + AT_QKEY);
-        data = from.getInt(at + AT_DATA);
-        key = from.getInt(at + AT_KEY);
+        long ends = from.getLong(at + AT_SOURCE_DESTINATION_QKEY);
+        sourceQp = (int) ends & 0xffff;
+        destinationQp = (int) ends >>> 16;
+        qkey = (int) (ends >>> 32);
+        long dataAndKey = from.getLong(at + AT_DATA_KEY);
+        data = (int) dataAndKey;
+        key = (int) (dataAndKey >>> 32);
         address = from.getLong(at + AT_ADDRESS);
         total = from.getInt(at + AT_TOTAL);
-        return from.get(at) == VERSION && (length | sequence | ack) >= 0 && fitsItsType();
+        return (byte) first == VERSION && (length | sequence | ack) >= 0 && fitsItsType();
     }
 
     private boolean fitsItsType() {

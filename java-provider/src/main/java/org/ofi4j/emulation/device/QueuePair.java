@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.device;
 
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
@@ -18,6 +19,12 @@ public final class QueuePair {
 
         /** Whether it has room to report a write that uses no receive. If not, the writer is told to retry. */
         boolean hasRoomToReport();
+
+        /** Deals with an arriving send where it lies and returns true, if it would do just that in this same call. */
+        boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length);
+
+        /** The same for work that has ended, which then never shows in {@link #nextCompleted()}. It must post none. */
+        boolean tryFinish(WorkRequest work);
 
         /** Work has ended, and none was waiting in {@link #nextCompleted()} before. */
         void onFirstCompleted();
@@ -73,23 +80,46 @@ public final class QueuePair {
 
     /** Takes a send, write or read, which waits for {@link #ring()}. */
     public void post(Route route, WorkRequest work) {
-        work.route = route;
+        prepare(route, work);
+        staged.addLast(work);
+    }
+
+    /** Does {@link #post} and {@link #ring()}. */
+    public void postAndRing(Route route, WorkRequest work) {
+        prepare(route, work);
+        if (staged.size() > 0 || !tryStart(work)) {
+            staged.addLast(work);
+            ring();
+        }
+    }
+
+    private boolean tryStart(WorkRequest work) {
+        return !device.shuffler.isOn() && work.route().session.tryStart(work);
+    }
+
+    private void prepare(Route route, WorkRequest work) {
+        if (work.route != route) {
+            work.route = route;
+        }
         work.status = EfaStatus.OK;
         work.started = 0;
         work.unanswered = 0;
         work.retries = 0;
         work.fragments = (int) Math.max(1, (work.segments.length() + Frame.FRAGMENT - 1) / Frame.FRAGMENT);
         device.shuffler.orderFragments(work);
-        staged.addLast(work);
     }
 
     /** Rings the doorbell: the posted work may start. */
     public void ring() {
-        if (staged.size() > 0) {
-            while (staged.size() > 0) {
-                WorkRequest work = staged.removeFirst();
+        boolean submitted = false;
+        while (staged.size() > 0) {
+            WorkRequest work = staged.removeFirst();
+            if (!tryStart(work)) {
                 work.route().session.submit(work);
+                submitted = true;
             }
+        }
+        if (submitted) {
             device.onDoorbell();
         }
     }
@@ -104,7 +134,15 @@ public final class QueuePair {
         return completed.size();
     }
 
+    /** Whether what ends now is the next that its owner would take. */
+    boolean isUpToDate() {
+        return completed.size() == 0 && !device.shuffler.isOn();
+    }
+
     void complete(WorkRequest work) {
+        if (isUpToDate() && owner.tryFinish(work)) {
+            return;
+        }
         if (completed.size() == 0) {
             owner.onFirstCompleted();
         }
@@ -121,5 +159,6 @@ public final class QueuePair {
                 device.pool().give(queue.removeFirst());
             }
         }
+        device.pool().forgetOwners();
     }
 }

@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.device;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -127,13 +129,7 @@ final class Requester {
         }
         boolean starts = work.canStart();
         if (starts) {
-            makeRoom();
-            Sent sent = sent(++numbered);
-            device.requestCount++;
-            sent.work = work;
-            sent.fragment = work.nextFragment();
-            sent.last = ++work.started == work.fragments;
-            work.unanswered++;
+            number(work);
         }
         if (work.canStart()) {
             work.waiting = true;
@@ -147,17 +143,49 @@ final class Requester {
         return starts;
     }
 
+    /** Whether new work would be the next to be written, and may be. */
+    boolean isClear() {
+        return written == numbered && turns.isEmpty() && !device.isHeld() && numbered - answered < Frame.WINDOW;
+    }
+
+    /** Makes the request of work that has one fragment, for the caller to write at once. */
+    void startWhole(WorkRequest work, Frame frame, long ack) {
+        number(work);
+        describe(frame, ++written, ack);
+    }
+
+    private void number(WorkRequest work) {
+        if (numbered - answered == ring.length) {
+            grow();
+        }
+        Sent sent = sent(++numbered);
+        device.requestCount++;
+        sent.work = work;
+        sent.fragment = work.nextFragment();
+        sent.last = ++work.started == work.fragments;
+        work.unanswered++;
+    }
+
     private void write(FrameWriter out, long sequence, long ack) {
+        describe(out.frame, sequence, ack);
+        out.begin();
+        int length = out.frame.length;
+        if (length > 0) {
+            Sent sent = sent(sequence);
+            requireNonNull(sent.work).segments.addTo(out, (long) sent.fragment * Frame.FRAGMENT, length);
+        }
+    }
+
+    private void describe(Frame frame, long sequence, long ack) {
         Sent sent = sent(sequence);
         WorkRequest work = sent.work;
-        Frame frame = out.frame.reset(Frame.VOID, sequence, ack);
+        frame.reset(Frame.VOID, sequence, ack);
         sent.readLength = NO_READ;
         boolean reads = work != null && work.opcode == WorkRequest.Opcode.READ;
         if (work == null || !work.segments.isLive() || (!reads && sequence <= peerExecuted)) {
             if (work != null && reads) {
                 work.fail(EfaStatus.BAD_LOCAL_KEY);
             }
-            out.begin();
             return;
         }
         Route route = work.route();
@@ -176,7 +204,6 @@ final class Requester {
         if (reads) {
             frame.total = length;
             sent.readLength = length;
-            out.begin();
             return;
         }
         if (work.hasData && sent.last) {
@@ -188,11 +215,6 @@ final class Requester {
             }
         }
         frame.length = length;
-        out.begin();
-        Segments segments = work.segments;
-        for (int i = 0; i < segments.count(); i++) {
-            out.add(segments.region(i), segments.offset(i) + from, (int) Math.min(length, segments.length(i)));
-        }
     }
 
     /** Applies the acknowledgement of any frame, and prepares for the payload of read data. */
@@ -310,14 +332,12 @@ final class Requester {
         return removed;
     }
 
-    private void makeRoom() {
-        if (numbered - answered == ring.length) {
-            Sent[] larger = new Sent[2 * ring.length];
-            for (long sequence = answered + 1; sequence <= answered + larger.length; sequence++) {
-                larger[(int) sequence & (larger.length - 1)] = sequence <= numbered ? sent(sequence) : new Sent();
-            }
-            ring = larger;
+    private void grow() {
+        Sent[] larger = new Sent[2 * ring.length];
+        for (long sequence = answered + 1; sequence <= answered + larger.length; sequence++) {
+            larger[(int) sequence & (larger.length - 1)] = sequence <= numbered ? sent(sequence) : new Sent();
         }
+        ring = larger;
     }
 
     private Sent sent(long sequence) {

@@ -12,6 +12,9 @@ import org.ofi4j.spi.EfaStatus;
 final class Responder {
     private static final long ACK_PATIENCE = 20_000;
     private static final int ACK_AFTER_REQUESTS = 64;
+    /* In shared memory an acknowledgement costs no system call. */
+    private static final long SHARED_ACK_PATIENCE = 4_000;
+    private static final int SHARED_ACK_AFTER_REQUESTS = 16;
     private static final int ACK_AFTER_BYTES = 256 * 1024;
 
     private final Device device;
@@ -26,6 +29,7 @@ final class Responder {
     private long told;
     private long untoldBytes;
     private long owedSince;
+    private boolean shared;
     /** The outcome so far of the write that is arriving. */
     private int writeStatus;
 
@@ -40,7 +44,8 @@ final class Responder {
         return executed;
     }
 
-    void onConnected() {
+    void onConnected(boolean inSharedMemory) {
+        shared = inSharedMemory;
         answers.clear();
         arrived = 0;
         told = 0;
@@ -85,21 +90,25 @@ final class Responder {
                     };
         }
         if (arrived == told) {
-            owedSince = 0;
+            owedSince = device.link.recentTime();
             told = frame.sequence - 1;
         }
         arrived = frame.sequence;
         untoldBytes += frame.length;
         if (frame.type == Frame.READ || outcomes[slot] != EfaStatus.OK) {
-            Frame answer = spare.isEmpty() ? new Frame() : spare.removeFirst();
-            answer.reset(frame.type, frame.sequence, 0).status = frame.type == Frame.READ ? 0 : outcomes[slot];
-            answer.destinationQp = frame.destinationQp;
-            answer.qkey = frame.qkey;
-            answer.key = frame.key;
-            answer.address = frame.address;
-            answer.total = frame.total;
-            answers.addLast(answer);
+            oweAnswer(frame, frame.type == Frame.READ ? EfaStatus.OK : outcomes[slot]);
         }
+    }
+
+    private void oweAnswer(Frame request, int status) {
+        Frame answer = spare.isEmpty() ? new Frame() : spare.removeFirst();
+        answer.reset(request.type, request.sequence, 0).status = status;
+        answer.destinationQp = request.destinationQp;
+        answer.qkey = request.qkey;
+        answer.key = request.key;
+        answer.address = request.address;
+        answer.total = request.total;
+        answers.addLast(answer);
     }
 
     private int deliver(Frame frame, ByteBuffer payload, int at) {
@@ -107,7 +116,17 @@ final class Responder {
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        WorkRequest receive = device.feignsRnr() ? null : queuePair.owner.takeReceive(frame.length);
+        if (device.feignsRnr()) {
+            return EfaStatus.RECEIVER_NOT_READY;
+        }
+        if (queuePair.isUpToDate() && queuePair.owner.tryTake(session.number, frame.sourceQp, payload, at, frame.length)) {
+            return EfaStatus.OK;
+        }
+        return fillReceive(queuePair, frame, payload, at);
+    }
+
+    private int fillReceive(QueuePair queuePair, Frame frame, ByteBuffer payload, int at) {
+        WorkRequest receive = queuePair.owner.takeReceive(frame.length);
         if (receive == null) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
@@ -148,8 +167,7 @@ final class Responder {
     }
 
     private void report(QueuePair queuePair, WorkRequest receive, WorkRequest.Opcode opcode, Frame frame, int length) {
-        receive.opcode = opcode;
-        receive.length = length;
+        receive.as(opcode).length = length;
         receive.hasData = frame.has(Frame.DATA);
         receive.data = frame.data;
         receive.sourceDevice = session.number;
@@ -214,13 +232,13 @@ final class Responder {
     }
 
     /** When an acknowledgement has to go alone. */
-    long ackDue(long now) {
+    long ackDue() {
         if (arrived == told) {
             return Link.NEVER;
         }
-        if (owedSince == 0) {
-            owedSince = now;
+        if (arrived - told >= (shared ? SHARED_ACK_AFTER_REQUESTS : ACK_AFTER_REQUESTS) || untoldBytes >= ACK_AFTER_BYTES) {
+            return 0;
         }
-        return arrived - told >= ACK_AFTER_REQUESTS || untoldBytes >= ACK_AFTER_BYTES ? 0 : owedSince + ACK_PATIENCE;
+        return owedSince + (shared ? SHARED_ACK_PATIENCE : ACK_PATIENCE);
     }
 }

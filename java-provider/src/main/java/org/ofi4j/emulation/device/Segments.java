@@ -4,24 +4,37 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.spi.Request;
 
 /** A few ranges of regions, seen as one run of bytes. */
 public final class Segments {
-    /** A packet's header, and the segments of a request. */
-    private static final int MOST = Request.MOST_SEGMENTS + 1;
-
-    private final @Nullable MemoryRegion[] regions = new MemoryRegion[MOST];
-    private final long[] offsets = new long[MOST];
-    private final long[] lengths = new long[MOST];
+    private final Range first = new Range();
     private int count;
     private long length;
 
+    /** One that is out of use keeps its region, which is likely the next, and is small once it has closed. */
+    private static final class Range {
+        @Nullable
+        MemoryRegion region;
+
+        long offset;
+        long length;
+        private @Nullable Range next;
+
+        MemoryRegion region() {
+            return requireNonNull(region);
+        }
+
+        Range next() {
+            if (next == null) {
+                next = new Range();
+            }
+            return next;
+        }
+    }
+
     /** Empties it. */
     public Segments clear() {
-        while (count > 0) {
-            regions[--count] = null;
-        }
+        count = 0;
         length = 0;
         return this;
     }
@@ -29,25 +42,48 @@ public final class Segments {
     /** Appends a range, unless it is empty. */
     public Segments add(MemoryRegion region, long offset, long bytes) {
         if (bytes > 0) {
-            regions[count] = region;
-            offsets[count] = offset;
-            lengths[count++] = bytes;
+            Range range = range(count++);
+            if (range.region != region) {
+                range.region = region;
+            }
+            range.offset = offset;
+            range.length = bytes;
             length += bytes;
         }
         return this;
     }
 
+    private Range range(int index) {
+        Range range = first;
+        if (index > 0) {
+            range = range.next();
+            for (int i = 1; i < index; i++) {
+                range = range.next();
+            }
+        }
+        return range;
+    }
+
     /** Appends {@code bytes} of another run, from its position {@code from}. */
     public Segments add(Segments other, long from, long bytes) {
         for (int i = 0; i < other.count && bytes > 0; i++) {
-            long step = Math.min(bytes, other.lengths[i] - from);
+            Range range = other.range(i);
+            long step = Math.min(bytes, range.length - from);
             if (step > 0) {
-                add(other.region(i), other.offsets[i] + from, step);
+                add(range.region(), range.offset + from, step);
                 bytes -= step;
             }
-            from = Math.max(0, from - other.lengths[i]);
+            from = Math.max(0, from - range.length);
         }
         return this;
+    }
+
+    /** Adds a frame's payload. Only a run of one range is cut into fragments, so only there is {@code from} not 0. */
+    void addTo(FrameWriter out, long from, int bytes) {
+        for (int i = 0; i < count; i++) {
+            Range range = range(i);
+            out.add(range.region(), range.offset + from, (int) Math.min(bytes, range.length));
+        }
     }
 
     /** The number of ranges. */
@@ -62,23 +98,24 @@ public final class Segments {
 
     /** The region of a range. */
     public MemoryRegion region(int index) {
-        return requireNonNull(regions[index]);
+        return range(index).region();
     }
 
     /** Where a range starts in its region. */
     public long offset(int index) {
-        return offsets[index];
+        return range(index).offset;
     }
 
     /** The length of a range. */
     public long length(int index) {
-        return lengths[index];
+        return range(index).length;
     }
 
     /** Whether all its regions are still registered. */
     public boolean isLive() {
-        for (int i = 0; i < count; i++) {
-            if (!region(i).isLive()) {
+        Range range = first;
+        for (int left = count; left > 0; range = --left > 0 ? range.next() : range) {
+            if (!range.region().isLive()) {
                 return false;
             }
         }
@@ -88,7 +125,7 @@ public final class Segments {
     /** Whether one of its ranges lies in a region. */
     public boolean uses(MemoryRegion region) {
         for (int i = 0; i < count; i++) {
-            if (regions[i] == region) {
+            if (region(i) == region) {
                 return true;
             }
         }
@@ -97,7 +134,11 @@ public final class Segments {
 
     /** Copies bytes from a buffer to its position {@code at}. What does not fit is dropped. */
     public void put(long at, ByteBuffer from, int index, int bytes) {
-        copy(at, from, index, bytes, true);
+        if (count > 0 && bytes > 0 && at + bytes <= first.length) {
+            first.region().memory().put(first.offset + at, from, index, bytes);
+        } else {
+            copy(at, from, index, bytes, true);
+        }
     }
 
     /** Copies bytes from its position {@code at} to a buffer. */
@@ -106,16 +147,17 @@ public final class Segments {
     }
 
     private void copy(long at, ByteBuffer buffer, int index, int bytes, boolean inwards) {
-        for (int i = 0; i < count && bytes > 0; i++) {
-            if (at >= lengths[i]) {
-                at -= lengths[i];
+        Range range = first;
+        for (int left = count; left > 0 && bytes > 0; range = --left > 0 ? range.next() : range) {
+            if (at >= range.length) {
+                at -= range.length;
                 continue;
             }
-            int step = (int) Math.min(bytes, lengths[i] - at);
+            int step = (int) Math.min(bytes, range.length - at);
             if (inwards) {
-                region(i).memory().put(offsets[i] + at, buffer, index, step);
+                range.region().memory().put(range.offset + at, buffer, index, step);
             } else {
-                region(i).memory().get(offsets[i] + at, buffer, index, step);
+                range.region().memory().get(range.offset + at, buffer, index, step);
             }
             index += step;
             bytes -= step;

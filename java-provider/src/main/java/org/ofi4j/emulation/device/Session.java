@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.device;
 
+import org.ofi4j.emulation.link.Lane;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Link;
@@ -13,12 +14,16 @@ final class Session {
     /** So many writes at most in one step, so that reading gets its turn. */
     private static final int MOST_WRITES = 8;
 
+    /** A timeout starts in a step, by the true clock. Work that needs a step for nothing else gets it this much later. */
+    private static final long LEISURE = 1_000_000;
+
     final Gid gid;
     final int number;
     final Requester requester;
     final Responder responder;
     int handles;
     boolean active;
+    long due = Link.NEVER;
     long lastUsed;
 
     private final Device device;
@@ -49,6 +54,32 @@ final class Session {
         device.sessions.activate(this);
     }
 
+    /** Writes a small request straight into shared memory and returns true, if nothing is to go before it. */
+    boolean tryStart(WorkRequest work) {
+        Lane lane = wire == null || wire.hasUnwritten() ? null : wire.lane();
+        long length = work.segments.length();
+        if (lane == null
+                || length > Lane.LARGEST_CLAIM
+                || responder.hasAnswers()
+                || !requester.isClear()
+                || !work.segments.isLive()) {
+            return false;
+        }
+        int at = lane.claim(Frame.BYTES + (int) length);
+        if (at == Lane.FULL) {
+            return false;
+        }
+        Frame frame = device.frame;
+        requester.startWhole(work, frame, responder.ack());
+        frame.write(lane.outgoing(), at);
+        work.segments.get(0, lane.outgoing(), at + Frame.BYTES, frame.length);
+        lane.commit(Frame.BYTES + frame.length);
+        responder.onAckSent();
+        device.sessions.stepBy(this, device.link.recentTime() + LEISURE);
+        device.link.requestWork(due);
+        return true;
+    }
+
     /** Makes a connection whose hellos are done the one to use. */
     void adopt(Wire greeted, long peerExecuted) {
         if (wire != null && wire != greeted) {
@@ -58,12 +89,11 @@ final class Session {
         greeted.establish();
         everConnected = true;
         requester.onConnected(peerExecuted);
-        responder.onConnected();
+        responder.onConnected(greeted.lane() != null);
         device.sessions.activate(this);
     }
 
     void onHeader(Frame frame, FrameReader reader) throws BadFrameException {
-        device.sessions.activate(this);
         if (frame.ack > requester.answered() || frame.type == Frame.NAK || frame.type == Frame.READ_DATA) {
             requester.onHeader(frame, reader);
         }
@@ -73,12 +103,23 @@ final class Session {
     }
 
     void onWhole(Frame frame, ByteBuffer payload, int at) {
-        device.sessions.activate(this);
         if (frame.isRequest()) {
             responder.onWhole(frame, payload, at);
         } else if (frame.type != Frame.ACK) {
             requester.onAnswer(frame);
         }
+    }
+
+    /** Asks for the step that the frames just read call for. */
+    void onRead() {
+        long time = 0;
+        if (!responder.hasAnswers() && !requester.canWrite()) {
+            time = Math.min(responder.ackDue(), requester.nextRetry());
+            if (waitingSince != 0 && waitingAfter != requester.answered()) {
+                time = Math.min(time, device.link.recentTime() + LEISURE);
+            }
+        }
+        device.sessions.stepBy(this, time);
     }
 
     void onWritable() {
@@ -135,22 +176,22 @@ final class Session {
             }
             deadline = deadline(now);
         }
-        long due = Math.min(deadline, requester.nextRetry());
+        long next = Math.min(deadline, requester.nextRetry());
         if (wire == null && requester.isWaiting()) {
             if (now < dialAt) {
-                return Math.min(due, dialAt);
+                return Math.min(next, dialAt);
             }
             connect();
         }
         if (wire == null || !wire.isEstablished()) {
-            return due;
+            return next;
         }
-        due = Math.min(due, write(wire, now, ackNow));
+        next = Math.min(next, write(wire, now, ackNow));
         if (loop != null && loop.hasBytes()) {
             wire.onReadable();
             return 0;
         }
-        return due;
+        return next;
     }
 
     private long deadline(long now) {
@@ -179,10 +220,13 @@ final class Session {
         if (on.hasUnwritten() && (loop == null || !on.flush())) {
             return Link.NEVER;
         }
+        if (!responder.hasAnswers() && !requester.canWrite() && !ackNow && responder.ackDue() > now) {
+            return responder.ackDue();
+        }
         for (int writes = 0; writes < MOST_WRITES; writes++) {
             FrameWriter out = on.writer();
             responder.fill(out);
-            long ackDue = responder.ackDue(now);
+            long ackDue = responder.ackDue();
             if (!responder.hasAnswers() && requester.fill(out, responder.ack())) {
                 responder.onAckSent();
             } else if (!responder.hasAnswers() && out.hasRoom() && ackDue <= (ackNow ? Link.NEVER - 1 : now)) {
@@ -194,7 +238,7 @@ final class Session {
                 return Link.NEVER;
             }
             if (!responder.hasAnswers() && !requester.canWrite()) {
-                return responder.ackDue(now);
+                return responder.ackDue();
             }
         }
         return 0;

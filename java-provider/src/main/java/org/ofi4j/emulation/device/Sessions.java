@@ -22,6 +22,7 @@ final class Sessions {
     private final Map<Gid, Session> byGid = new LinkedHashMap<>();
     private final Int2ObjectHashMap<Session> byNumber = new Int2ObjectHashMap<>();
     private final List<Session> active = new ArrayList<>();
+    private long due = Link.NEVER;
     private int nextNumber;
     private int sweepAt = 64;
 
@@ -83,30 +84,49 @@ final class Sessions {
         return session.handles == 0 && !session.active && session.wire() == null && session.lastUsed < before;
     }
 
+    /** Asks for a session's step as soon as can be. */
     void activate(Session session) {
-        if (!session.active) {
-            session.active = true;
-            active.add(session);
+        stepBy(session, 0);
+    }
+
+    /** Asks for a session's step once a time has come. */
+    void stepBy(Session session, long time) {
+        if (time < session.due) {
+            session.due = time;
+            due = Math.min(due, time);
+            if (!session.active) {
+                session.active = true;
+                active.add(session);
+            }
         }
     }
 
-    boolean anyActive() {
-        return !active.isEmpty();
+    /** Something has changed that the sessions' times rest on. */
+    void hurry() {
+        active.forEach(this::activate);
     }
 
-    /** Steps each active session, and returns the earliest time at which one wants its next step. */
+    /** When the next step is due. */
+    long due() {
+        return due;
+    }
+
+    /** Steps the sessions that are due, or with {@code ackNow} all that are active, and returns {@link #due()}. */
     long step(long now, boolean ackNow) {
-        long earliest = Link.NEVER;
+        due = Link.NEVER;
         for (int i = active.size() - 1; i >= 0; i--) {
             Session session = active.get(i);
-            long due = session.step(now, ackNow);
-            earliest = Math.min(earliest, due);
-            if (due == Link.NEVER) {
+            if (ackNow || session.due <= now) {
+                session.due = Link.NEVER;
+                stepBy(session, session.step(now, ackNow));
+            }
+            due = Math.min(due, session.due);
+            if (session.due == Link.NEVER) {
                 session.active = false;
                 active.set(i, active.get(active.size() - 1));
                 active.remove(active.size() - 1);
             }
         }
-        return earliest;
+        return due;
     }
 }

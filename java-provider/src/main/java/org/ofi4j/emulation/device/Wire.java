@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.device;
 
+import org.ofi4j.emulation.link.Lane;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
@@ -20,6 +21,7 @@ final class Wire implements FrameReader.Handler {
     /* They are the device's, and are kept only while they hold part of a frame, so that an idle peer costs little. */
     private @Nullable FrameReader reader;
     private @Nullable FrameWriter writer;
+    private @Nullable Lane lane;
     private boolean helloSent;
     private boolean established;
     private boolean open = true;
@@ -65,6 +67,13 @@ final class Wire implements FrameReader.Handler {
 
     void establish() {
         established = true;
+        lane = connection.lane();
+    }
+
+    /** Its bytes in shared memory, once the hellos are done. */
+    @Nullable
+    Lane lane() {
+        return lane;
     }
 
     @Override
@@ -90,14 +99,11 @@ final class Wire implements FrameReader.Handler {
     }
 
     void onReadable() {
-        if (reader == null) {
-            reader = device.spareReaders.isEmpty() ? new FrameReader() : device.spareReaders.removeLast();
-        }
+        FrameReader used = reader != null ? reader : device.reader;
         try {
-            reader.read(connection, this);
-            if (reader.isBetweenFrames()) {
-                device.spareReaders.addLast(reader);
-                reader = null;
+            used.read(connection, lane, this);
+            if (established && open) {
+                requireNonNull(session).onRead();
             }
         } catch (BadFrameException e) {
             Device.LOG.log(System.Logger.Level.WARNING, "dropping a connection, because " + e.getMessage());
@@ -105,6 +111,18 @@ final class Wire implements FrameReader.Handler {
             if (session != null) {
                 session.giveUp(EfaStatus.BAD_STATUS);
             }
+        } finally {
+            keepIfNeeded(used);
+        }
+    }
+
+    private void keepIfNeeded(FrameReader used) {
+        if (reader == null && !used.isBetweenFrames()) {
+            reader = used;
+            device.reader = device.spareReaders.isEmpty() ? new FrameReader() : device.spareReaders.removeLast();
+        } else if (reader != null && used.isBetweenFrames()) {
+            device.spareReaders.addLast(used);
+            reader = null;
         }
     }
 
@@ -122,12 +140,12 @@ final class Wire implements FrameReader.Handler {
     }
 
     @Override
-    public void onHeader(Frame frame) throws BadFrameException {
+    public void onHeader(Frame frame, FrameReader from) throws BadFrameException {
         if (established == (frame.type == Frame.HELLO)) {
             throw new BadFrameException("a hello must be the first frame, and only that");
         }
         if (established) {
-            requireNonNull(session).onHeader(frame, requireNonNull(reader));
+            requireNonNull(session).onHeader(frame, from);
         }
     }
 
@@ -173,6 +191,7 @@ final class Wire implements FrameReader.Handler {
 
     void close() {
         open = false;
+        lane = null;
         connection.close();
     }
 }

@@ -1,7 +1,5 @@
 package org.ofi4j.emulation.device;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -10,37 +8,58 @@ public final class WorkPool {
     private static final int[] SIZES = {256, 2048, 8960};
     private static final int PER_SLAB = 16;
 
-    private final @Nullable WorkRequest[] free = new WorkRequest[SIZES.length];
+    private final Size[] sizes = {new Size(0), new Size(1), new Size(2)};
     private int inUse;
+
+    private static final class Size {
+        final Spares<WorkRequest> spares = new Spares<>(this::make);
+        private final int sizeClass;
+        private @Nullable ByteBuffer slab;
+
+        Size(int sizeClass) {
+            this.sizeClass = sizeClass;
+        }
+
+        private WorkRequest make(int number) {
+            int bytes = SIZES[sizeClass];
+            if (slab == null || number % PER_SLAB == 0) {
+                slab = ByteBuffer.allocateDirect(bytes * PER_SLAB);
+            }
+            return new WorkRequest(slab.slice(number % PER_SLAB * bytes, bytes), sizeClass, number);
+        }
+    }
 
     WorkPool() {}
 
     /** A cleared work request whose buffer holds at least so many bytes, up to {@link Device#LARGEST_MESSAGE}. */
     public WorkRequest take(int bytes) {
-        int sizeClass = bytes <= SIZES[0] ? 0 : bytes <= SIZES[1] ? 1 : 2;
-        if (free[sizeClass] == null) {
-            grow(sizeClass);
-        }
-        WorkRequest work = requireNonNull(free[sizeClass]);
-        free[sizeClass] = work.next;
-        work.next = null;
+        WorkRequest work = sizes[bytes <= SIZES[0] ? 0 : bytes <= SIZES[1] ? 1 : 2].spares.take();
+        work.inUse = true;
         inUse++;
         return work;
     }
 
-    private void grow(int sizeClass) {
-        int size = SIZES[sizeClass];
-        ByteBuffer slab = ByteBuffer.allocateDirect(size * PER_SLAB);
-        for (int i = 0; i < PER_SLAB; i++) {
-            push(new WorkRequest(slab.slice(i * size, size), sizeClass));
-        }
-    }
-
     /** Takes back one that the device no longer has. */
     public void give(WorkRequest work) {
+        if (!work.inUse) {
+            throw new IllegalStateException("a work request was given back twice");
+        }
+        work.inUse = false;
         work.clear();
-        push(work);
+        sizes[work.sizeClass].spares.give(work.number);
         inUse--;
+    }
+
+    /** Keeps the spare ones from holding on to an endpoint that has closed. */
+    public void forgetOwners() {
+        for (Size size : sizes) {
+            for (WorkRequest work : size.spares.all()) {
+                if (!work.inUse) {
+                    work.owner = null;
+                    work.route = null;
+                }
+            }
+        }
     }
 
     /** Takes back a list that is linked by {@link WorkRequest#next}. */
@@ -50,11 +69,6 @@ public final class WorkPool {
             give(first);
             first = rest;
         }
-    }
-
-    private void push(WorkRequest work) {
-        work.next = free[work.sizeClass];
-        free[work.sizeClass] = work;
     }
 
     /** How many are taken and not given back. */

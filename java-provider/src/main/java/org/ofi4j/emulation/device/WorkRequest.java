@@ -46,12 +46,14 @@ public final class WorkRequest {
     public int sourceQp;
     /** For its poster. */
     public long token;
-    /** For its poster. */
+    /** For its poster, who finds it as the last one left it. */
     public @Nullable Object owner;
     /** For its poster, to make a list. */
     public @Nullable WorkRequest next;
 
     final int sizeClass;
+    final int number;
+    boolean inUse;
 
     @Nullable
     Route route;
@@ -71,7 +73,8 @@ public final class WorkRequest {
 
     private final MemoryRegion own;
 
-    WorkRequest(ByteBuffer buffer, int sizeClass) {
+    WorkRequest(ByteBuffer buffer, int sizeClass, int number) {
+        this.number = number;
         this.buffer = buffer.order(ByteOrder.LITTLE_ENDIAN);
         this.sizeClass = sizeClass;
         own = new MemoryRegion(Memory.of(buffer), 0, 0, Set.of());
@@ -80,6 +83,22 @@ public final class WorkRequest {
     /** Appends the first bytes of its own buffer to its segments. */
     public WorkRequest addOwn(int bytes) {
         segments.add(own, 0, bytes);
+        return this;
+    }
+
+    /** Sets its opcode. Like {@link #ownedBy}, it spares the collector's barrier if nothing changes. */
+    public WorkRequest as(Opcode what) {
+        if (opcode != what) {
+            opcode = what;
+        }
+        return this;
+    }
+
+    /** Sets its owner. */
+    public WorkRequest ownedBy(Object poster) {
+        if (owner != poster) {
+            owner = poster;
+        }
         return this;
     }
 
@@ -115,8 +134,7 @@ public final class WorkRequest {
         status = EfaStatus.OK;
         length = 0;
         token = 0;
-        owner = null;
         next = null;
-        route = null;
+        waiting = false;
     }
 }

@@ -36,11 +36,11 @@ public final class DirectEndpoint extends FabricEndpoint {
             rung = request.has(Request.MORE) ? rung : receives.size();
             return true;
         }
-        work.opcode = switch (request.kind) {
+        work.as(switch (request.kind) {
             case WRITE -> WorkRequest.Opcode.WRITE;
             case READ -> WorkRequest.Opcode.READ;
             default -> WorkRequest.Opcode.SEND;
-        };
+        });
         if (request.kind == OperationKind.SEND && request.length <= Device.INLINE) {
             work.segments.get(0, work.buffer, 0, (int) request.length);
             work.segments.clear();
@@ -50,9 +50,10 @@ public final class DirectEndpoint extends FabricEndpoint {
         work.address = request.remoteAddress;
         work.hasData = request.has(Request.DATA);
         work.data = request.data;
-        queuePair.post(addresses.route(request.peer), work);
-        if (!request.has(Request.MORE)) {
-            queuePair.ring();
+        if (request.has(Request.MORE)) {
+            queuePair.post(addresses.route(request.peer), work);
+        } else {
+            queuePair.postAndRing(addresses.route(request.peer), work);
         }
         return true;
     }
@@ -80,18 +81,28 @@ public final class DirectEndpoint extends FabricEndpoint {
     @Override
     protected void progress() {
         for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
-            switch (work.opcode) {
-                case SEND -> bindings.transmitted(OperationKind.SEND, work.token, work.status);
-                case WRITE -> bindings.transmitted(OperationKind.WRITE, work.token, work.status);
-                case READ -> bindings.transmitted(OperationKind.READ, work.token, work.status);
-                case WRITTEN -> reportArrival(work);
-                case RECEIVE -> {
-                    bindings.count(OperationKind.RECEIVE, work.status != EfaStatus.OK);
-                    reportArrival(work);
-                }
-            }
-            device.pool().give(work);
+            finish(work);
         }
+    }
+
+    @Override
+    protected boolean tryFinish(WorkRequest work) {
+        finish(work);
+        return true;
+    }
+
+    private void finish(WorkRequest work) {
+        switch (work.opcode) {
+            case SEND -> bindings.transmitted(OperationKind.SEND, work.token, work.status);
+            case WRITE -> bindings.transmitted(OperationKind.WRITE, work.token, work.status);
+            case READ -> bindings.transmitted(OperationKind.READ, work.token, work.status);
+            case WRITTEN -> reportArrival(work);
+            case RECEIVE -> {
+                bindings.count(OperationKind.RECEIVE, work.status != EfaStatus.OK);
+                reportArrival(work);
+            }
+        }
+        device.pool().give(work);
     }
 
     @Override

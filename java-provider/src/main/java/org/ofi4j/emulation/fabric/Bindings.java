@@ -59,6 +59,11 @@ public final class Bindings {
         }
     }
 
+    /** Whether one of the queues is being read, which drives the endpoint. */
+    public boolean isDriven() {
+        return receives.driver.isPolling() || transmits.driver.isPolling();
+    }
+
     int receiveRoom() {
         return receives.room();
     }
@@ -83,8 +88,10 @@ public final class Bindings {
     }
 
     private static Entry withStatus(Entry entry, int status) {
-        entry.error = EfaStatus.errorCode(status);
-        entry.providerError = status;
+        if (status != EfaStatus.OK) {
+            entry.error = EfaStatus.errorCode(status);
+            entry.providerError = status;
+        }
         return entry;
     }
 }

@@ -11,6 +11,8 @@ final class Driver {
     private final Device device;
     private final ArrayDeque<Seat> asking = new ArrayDeque<>();
 
+    private boolean polling;
+
     /** An endpoint's place with this driver. */
     final class Seat {
         private final FabricEndpoint endpoint;
@@ -44,8 +46,18 @@ final class Driver {
 
     /** Does the device's work, and then the endpoints'. */
     void poll() {
-        device.poll();
+        polling = true;
+        try {
+            device.poll();
+        } finally {
+            polling = false;
+        }
         progress();
+    }
+
+    /** Whether the device is working for it, so that its endpoints' progress follows in this call. */
+    boolean isPolling() {
+        return polling;
     }
 
     /** Does the endpoints' work. This is enough for a thread that is about to sleep, or has just slept. */

@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.fabric;
 
-import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +14,11 @@ public final class EntryQueue implements ProviderQueue {
     final Driver driver;
     private final int size;
     private final boolean canWait;
-    private final ArrayDeque<Entry> entries = new ArrayDeque<>();
-    private final ArrayDeque<Entry> spare = new ArrayDeque<>();
+    /** One more than it holds, so that the entry that a sink has is not reused meanwhile. */
+    private Entry[] ring = {new Entry()};
+
+    private int head;
+    private int count;
     private @Nullable LongConsumer observer;
     private boolean signalled;
 
@@ -34,8 +36,10 @@ public final class EntryQueue implements ProviderQueue {
 
     /** Appends a success, for the caller to fill in. */
     Entry add(long token) {
-        Entry entry = spare.isEmpty() ? new Entry() : spare.removeLast();
-        entries.addLast(entry.reset(token));
+        if (count == ring.length - 1) {
+            grow();
+        }
+        Entry entry = ring[(head + count++) & (ring.length - 1)].reset(token);
         driver.wake();
         if (observer != null) {
             observer.accept(token);
@@ -43,13 +47,22 @@ public final class EntryQueue implements ProviderQueue {
         return entry;
     }
 
+    private void grow() {
+        Entry[] larger = new Entry[2 * ring.length];
+        for (int i = 0; i < larger.length; i++) {
+            larger[i] = i < count ? ring[(head + i) & (ring.length - 1)] : new Entry();
+        }
+        ring = larger;
+        head = 0;
+    }
+
     int room() {
-        return size - entries.size();
+        return size - count;
     }
 
     @Override
     public int poll(Consumer<Entry> sink, int limit) {
-        if (limit == 0 || entries.size() < limit) {
+        if (limit == 0 || count < limit) {
             driver.poll();
         }
         return give(sink, limit);
@@ -57,10 +70,11 @@ public final class EntryQueue implements ProviderQueue {
 
     private int give(Consumer<Entry> sink, int limit) {
         int given = 0;
-        for (; given < limit && !entries.isEmpty(); given++) {
-            Entry entry = entries.removeFirst();
+        for (; given < limit && count > 0; given++) {
+            Entry entry = ring[head];
+            head = (head + 1) & (ring.length - 1);
+            count--;
             sink.accept(entry);
-            spare.addLast(entry);
         }
         return given;
     }
@@ -74,7 +88,7 @@ public final class EntryQueue implements ProviderQueue {
             return takesSignal;
         }
         driver.progress();
-        if (entries.isEmpty()) {
+        if (count == 0) {
             driver.sleep(nanos);
             driver.progress();
         }
@@ -107,7 +121,7 @@ public final class EntryQueue implements ProviderQueue {
 
     @Override
     public void close() {
-        entries.clear();
+        count = 0;
         driver.wake();
     }
 }

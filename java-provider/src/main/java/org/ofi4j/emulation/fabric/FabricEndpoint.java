@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.fabric;
 
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.MemoryRegion;
@@ -36,6 +37,14 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
 
     /** Takes what the device has completed, and does all that follows from it. */
     protected abstract void progress();
+
+    /** Does the progress for one work request at once and returns true, if that needs no post. */
+    protected abstract boolean tryFinish(WorkRequest work);
+
+    /** The same for a send that is arriving, which then needs no receive for the device. */
+    protected boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        return false;
+    }
 
     /** When {@link #progress()} has something to do, if nothing else happens. */
     protected long progressDue() {
@@ -98,6 +107,16 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         @Override
         public boolean hasRoomToReport() {
             return queuePair.completedCount() < bindings.receiveRoom();
+        }
+
+        @Override
+        public boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+            return bindings.isDriven() && FabricEndpoint.this.tryTake(sourceDevice, sourceQp, bytes, at, length);
+        }
+
+        @Override
+        public boolean tryFinish(WorkRequest work) {
+            return bindings.isDriven() && FabricEndpoint.this.tryFinish(work);
         }
 
         @Override

@@ -58,6 +58,15 @@ final class Header {
         return set(Field.CONNECTION, ownQkey);
     }
 
+    /** How a request starts that has no remote data, and goes to a peer whose handshake has come. */
+    static int firstWordOfPlain(PacketType type) {
+        return firstWord(type, type.family.flags | HAS_CONNECTION);
+    }
+
+    private static int firstWord(PacketType type, int flags) {
+        return type.code | VERSION << 8 | flags << 16;
+    }
+
     Header flag(int flag) {
         flags |= flag;
         return this;
@@ -81,7 +90,7 @@ final class Header {
 
     /** Writes all but the ranges, whose places it leaves in {@link #targetsAt} and {@link #sourcesAt}. */
     void encode(ByteBuffer into, byte[] ownAddress) {
-        into.putInt(0, type.code | VERSION << 8 | flags << 16);
+        into.putInt(0, firstWord(type, flags));
         int at = Integer.BYTES;
         for (Field field : type.fields) {
             if (field.bytes == Long.BYTES) {

@@ -80,6 +80,15 @@ final class Outgoing extends Transfer {
         endpoint.outbox.post(this, packet);
     }
 
+    /** Takes over a whole message whose one packet the device has given back. */
+    void adopt(WorkRequest packet, RdmPeer to, int itsId) {
+        reset(to, packet.token, 0);
+        type = PacketType.EAGER_MESSAGE;
+        messageId = itsId;
+        outstanding = 1;
+        packet.owner = this;
+    }
+
     /** Starts to answer a peer's read of {@link #bytes}. */
     void beginResponse(RdmPeer to, int readersId, long firstWindow) {
         reset(to, Entry.NO_TOKEN, bytes.length());

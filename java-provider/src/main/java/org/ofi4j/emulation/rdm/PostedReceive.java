@@ -6,7 +6,7 @@ import org.ofi4j.emulation.device.Segments;
 /** A receive that waits for its message, or a multi-receive buffer until its release. */
 final class PostedReceive {
     final Segments bytes = new Segments();
-    final Chain.Node<PostedReceive> inPostingOrder = new Chain.Node<>(this);
+    final int number;
     final Chain.Node<PostedReceive> inQueue = new Chain.Node<>(this);
     long token;
     /** Its place among all receives of its endpoint. */
@@ -24,11 +24,15 @@ final class PostedReceive {
     @Nullable
     RdmPeer sender;
 
+    PostedReceive(int number) {
+        this.number = number;
+    }
+
     boolean isExact() {
         return tagged && ignore == 0;
     }
 
-    boolean takes(Incoming message) {
-        return (sender == null || sender == message.peer()) && (!tagged || ((tag ^ message.tag) & ~ignore) == 0);
+    boolean takes(RdmPeer from, long itsTag) {
+        return (sender == null || sender == from) && (!tagged || ((tag ^ itsTag) & ~ignore) == 0);
     }
 }

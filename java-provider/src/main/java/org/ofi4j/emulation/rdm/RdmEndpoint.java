@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.rdm;
 
+import java.nio.ByteBuffer;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -48,6 +49,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     final int receiveDepth;
     long keptBytes;
 
+    private final ShortMessages shortMessages = new ShortMessages(this);
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
     private final Long2ObjectHashMap<RdmPeer> byIdentity = new Long2ObjectHashMap<>();
@@ -97,8 +99,13 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     @Nullable
+    RdmPeer knownPeer(int sourceDevice, int sourceQp, int qkey) {
+        return byIdentity.get(RawAddress.identity(sourceDevice, sourceQp, qkey));
+    }
+
+    @Nullable
     RdmPeer senderOf(WorkRequest packet, int qkey) {
-        RdmPeer peer = byIdentity.get(RawAddress.identity(packet.sourceDevice, packet.sourceQp, qkey));
+        RdmPeer peer = knownPeer(packet.sourceDevice, packet.sourceQp, qkey);
         Route route = peer == null && byIdentity.size() < MOST_PEERS ? queuePair.routeBack(packet, qkey) : null;
         return route == null ? peer : meet(route);
     }
@@ -112,7 +119,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     public boolean post(Request request) {
-        RdmPeer peer = byIndex.get(request.peer);
+        RdmPeer peer = request.peer == Request.ANY_PEER ? null : byIndex.get(request.peer);
         switch (request.kind) {
             case RECEIVE, PEEK, DISCARD -> receives.post(request, peer);
             default -> {
@@ -131,7 +138,9 @@ public final class RdmEndpoint extends FabricEndpoint {
         if (rma && !peer.isKnown()) {
             return awaitHandshake(request, peer);
         }
-        start(request, peer);
+        if (request.kind != OperationKind.SEND || !shortMessages.trySend(request, peer)) {
+            start(request, peer);
+        }
         if (request.has(Request.MORE)) {
             outbox.leaveOpen();
         }
@@ -204,6 +213,16 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     @Override
+    protected boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        return credits > 0 && shortMessages.tryReceive(sourceDevice, sourceQp, bytes, at, length);
+    }
+
+    @Override
+    protected boolean tryFinish(WorkRequest work) {
+        return ShortMessages.isOwn(work) && shortMessages.tryFinish(work);
+    }
+
+    @Override
     protected void progress() {
         for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
             if (work.opcode == WorkRequest.Opcode.RECEIVE) {
@@ -211,7 +230,7 @@ public final class RdmEndpoint extends FabricEndpoint {
             } else if (work.opcode == WorkRequest.Opcode.WRITTEN) {
                 reportArrival(work);
                 device.pool().give(work);
-            } else {
+            } else if (!tryFinish(work)) {
                 onWorkDone(work);
             }
         }
@@ -229,6 +248,9 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     private void onWorkDone(WorkRequest work) {
+        if (ShortMessages.isOwn(work)) {
+            shortMessages.handOver(work);
+        }
         Transfer transfer = work.owner instanceof Transfer owner ? owner : null;
         RdmPeer peer = transfer == null ? (RdmPeer) requireNonNull(work.owner) : transfer.peer();
         int status = work.status;
@@ -322,5 +344,6 @@ public final class RdmEndpoint extends FabricEndpoint {
             peer.early.values().forEach(device.pool()::giveAll);
             peer.route.close();
         }
+        device.pool().forgetOwners();
     }
 }

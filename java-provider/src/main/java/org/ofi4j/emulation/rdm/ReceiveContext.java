@@ -1,8 +1,9 @@
 package org.ofi4j.emulation.rdm;
 
+import org.ofi4j.emulation.device.Spares;
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayDeque;
+import java.nio.ByteBuffer;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
@@ -17,7 +18,6 @@ import org.ofi4j.spi.Request;
 final class ReceiveContext {
     private final RdmEndpoint endpoint;
     private final int multiReceiveMinimum;
-    private final Chain<PostedReceive> posted = new Chain<>();
     private final Chain<PostedReceive> untagged = new Chain<>();
     private final Chain<PostedReceive> masked = new Chain<>();
     private final TagIndex<PostedReceive> exact = new TagIndex<>();
@@ -25,7 +25,7 @@ final class ReceiveContext {
     private final Chain<Incoming> unexpectedTagged = new Chain<>();
     private final TagIndex<Incoming> unexpectedByTag = new TagIndex<>();
     private final Long2ObjectHashMap<Incoming> claimed = new Long2ObjectHashMap<>();
-    private final ArrayDeque<PostedReceive> spare = new ArrayDeque<>();
+    private final Spares<PostedReceive> spares = new Spares<>(PostedReceive::new);
     private long serial;
 
     ReceiveContext(RdmEndpoint endpoint, int multiReceiveMinimum) {
@@ -38,7 +38,7 @@ final class ReceiveContext {
             takeClaimed(request);
             return;
         }
-        PostedReceive receive = spare.isEmpty() ? new PostedReceive() : spare.removeLast();
+        PostedReceive receive = spares.take();
         receive.token = request.token;
         receive.serial = serial++;
         receive.tagged = request.has(Request.TAGGED);
@@ -101,11 +101,7 @@ final class ReceiveContext {
 
     /** Gives a message whose turn has come to the oldest receive that takes it, or keeps it. */
     void match(Incoming message) {
-        PostedReceive receive = oldestFor(message, (message.isTagged() ? masked : untagged).first());
-        if (message.isTagged()) {
-            PostedReceive byTag = oldestFor(message, exact.first(message.tag));
-            receive = receive == null || (byTag != null && byTag.serial < receive.serial) ? byTag : receive;
-        }
+        PostedReceive receive = oldestFor(message.peer(), message.isTagged(), message.tag);
         if (receive != null) {
             give(receive, message);
             return;
@@ -117,6 +113,23 @@ final class ReceiveContext {
         } else {
             unexpected.add(message.inArrivalOrder);
         }
+    }
+
+    /** Does the same for a whole message and returns true, if it ends a plain receive in success. */
+    boolean tryFill(RdmPeer from, boolean tagged, long tag, ByteBuffer bytes, int at, int length) {
+        PostedReceive receive = oldestFor(from, tagged, tag);
+        if (receive == null || receive.multi || length > receive.bytes.length() || !receive.bytes.isLive()) {
+            return false;
+        }
+        receive.bytes.put(0, bytes, at, length);
+        Entry entry = endpoint.bindings.received(receive.token, EfaStatus.OK);
+        entry.length = length;
+        entry.tag = tag;
+        entry.source = from.index;
+        endpoint.bindings.count(OperationKind.RECEIVE, false);
+        dequeue(receive);
+        recycle(receive);
+        return true;
     }
 
     private void give(PostedReceive receive, Incoming message) {
@@ -146,9 +159,8 @@ final class ReceiveContext {
     }
 
     void cancel(long token) {
-        for (Chain.Node<PostedReceive> node = posted.first(); node != null; node = node.next()) {
-            PostedReceive receive = node.item;
-            if (receive.token == token) {
+        for (PostedReceive receive : spares.all()) {
+            if (receive.token == token && receive.inQueue.isLinked()) {
                 if (receive.landing > 0) {
                     throw new FabricException(
                             ErrorCode.EAGAIN, "a message is landing in this multi-receive: poll, and cancel again");
@@ -176,21 +188,26 @@ final class ReceiveContext {
         Chain.Node<Incoming> node = receive.isExact()
                 ? unexpectedByTag.first(receive.tag)
                 : (receive.tagged ? unexpectedTagged : unexpected).first();
-        while (node != null && !receive.takes(node.item)) {
+        while (node != null && !receive.takes(node.item.peer(), node.item.tag)) {
             node = node.next();
         }
         return node == null ? null : node.item;
     }
 
-    private static @Nullable PostedReceive oldestFor(Incoming message, Chain.@Nullable Node<PostedReceive> node) {
-        while (node != null && !node.item.takes(message)) {
+    private @Nullable PostedReceive oldestFor(RdmPeer from, boolean tagged, long tag) {
+        PostedReceive receive = oldestFor(from, tag, (tagged ? masked : untagged).first());
+        PostedReceive byTag = tagged ? oldestFor(from, tag, exact.first(tag)) : null;
+        return receive == null || (byTag != null && byTag.serial < receive.serial) ? byTag : receive;
+    }
+
+    private static @Nullable PostedReceive oldestFor(RdmPeer from, long tag, Chain.@Nullable Node<PostedReceive> node) {
+        while (node != null && !node.item.takes(from, tag)) {
             node = node.next();
         }
         return node == null ? null : node.item;
     }
 
     private void enqueue(PostedReceive receive) {
-        posted.add(receive.inPostingOrder);
         if (receive.isExact()) {
             exact.add(receive.tag, receive.inQueue);
         } else {
@@ -199,7 +216,6 @@ final class ReceiveContext {
     }
 
     private void dequeue(PostedReceive receive) {
-        receive.inPostingOrder.unlink();
         if (receive.isExact() && receive.inQueue.isLinked()) {
             exact.remove(receive.tag, receive.inQueue);
         }
@@ -208,7 +224,7 @@ final class ReceiveContext {
 
     private void recycle(PostedReceive receive) {
         receive.bytes.clear();
-        spare.addLast(receive);
+        spares.give(receive.number);
     }
 
     /** An error of the context's own, whose provider error is, as in libfabric, its negated code. */
