@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.report.Result;
@@ -13,12 +14,19 @@ final class TargetRun implements AutoCloseable {
     /** A new JVM on a busy machine is slow, whatever a case is allowed. */
     private static final Duration BETWEEN_CASES = Duration.ofSeconds(60);
 
+    /**
+     * This group opens thousands of endpoints, and each of libfabric's efa clears 12 MiB. So workers keep freed memory
+     * until its end. The rules after it get a new worker, since kept memory would hide a leak from them.
+     */
+    private static final String MEMORY_HUNGRY = "ABORT";
+
     private final Plan plan;
     private final Pairing pairing;
     private final Judge judge;
     private final Progress progress;
     private final List<Result> results = new ArrayList<>();
     private @Nullable WorkerProcess worker;
+    private boolean keepsMemory;
 
     /** The ids of the current test's cases that have a result. */
     private final Set<String> done = new HashSet<>();
@@ -39,9 +47,16 @@ final class TargetRun implements AutoCloseable {
 
     List<Result> run() throws InterruptedException {
         if (plan.seeds() == 0) {
-            for (RuleTest test : plan.tests()) {
+            List<RuleTest> tests = plan.tests();
+            int lastHungry = tests.stream().map(RuleTest::group).toList().lastIndexOf(MEMORY_HUNGRY);
+            for (int i = 0; i < tests.size(); i++) {
+                RuleTest test = tests.get(i);
                 progress.begin(test.group(), test.selector());
+                keepsMemory = i <= lastHungry;
                 run(test);
+                if (i == lastHungry) {
+                    dismissWorker(test);
+                }
             }
         }
         for (int seed = 0; seed < plan.seeds(); seed++) {
@@ -51,15 +66,20 @@ final class TargetRun implements AutoCloseable {
                 run(test);
             }
         }
-        Accident atExit = worker == null ? null : worker.quit();
-        if (atExit != null) {
-            record(plan.tests().get(plan.tests().size() - 1), null, atExit, "after its last case, the worker ");
-        }
+        dismissWorker(plan.tests().get(plan.tests().size() - 1));
         progress.end();
         if (plan.only().isEmpty()) {
             results.addAll(judge.stale());
         }
         return results;
+    }
+
+    private void dismissWorker(RuleTest last) throws InterruptedException {
+        Accident atExit = worker == null ? null : worker.quit();
+        if (atExit != null) {
+            record(last, null, atExit, "after its last case, the worker ");
+        }
+        close();
     }
 
     private void run(RuleTest test) throws InterruptedException {
@@ -72,7 +92,8 @@ final class TargetRun implements AutoCloseable {
 
     private WorkerProcess worker() {
         if (worker == null) {
-            worker = new WorkerProcess(Worker.class, plan.seeds() > 1);
+            worker = new WorkerProcess(
+                    Worker.class, plan.seeds() > 1, keepsMemory ? WorkerProcess.KEEP_FREED_MEMORY : Map.of());
             if (!pairing.agent().isEmpty()) {
                 worker.send(Note.Kind.CONFIGURE, "ofi4j.agent", pairing.agent());
             }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -21,6 +22,12 @@ public final class WorkerProcess implements AutoCloseable {
     private static final Duration EXIT = Duration.ofSeconds(10);
     private static final int MOST_UNREAD = 4096;
 
+    /** Makes glibc keep freed memory for reuse, where it would give it back and take page faults for more. */
+    static final Map<String, String> KEEP_FREED_MEMORY = Map.of(
+            "MALLOC_ARENA_MAX", "1",
+            "MALLOC_MMAP_THRESHOLD_", Integer.toString(32 << 20),
+            "MALLOC_TRIM_THRESHOLD_", Integer.toString(1 << 30));
+
     private final Path folder;
     private final Path errors;
     private final Process process;
@@ -30,12 +37,17 @@ public final class WorkerProcess implements AutoCloseable {
 
     /** Starts a JVM with this main class. A long-lived one has the optimising compiler. */
     public WorkerProcess(Class<?> main, boolean longLived) {
+        this(main, longLived, Map.of());
+    }
+
+    /** The same, with defaults for variables of its environment. */
+    WorkerProcess(Class<?> main, boolean longLived, Map<String, String> defaults) {
         try {
             folder = Files.createTempDirectory("ofi4j-worker");
             errors = folder.resolve("stderr");
-            process = ChildJvm.builder(main, folder, List.of(), longLived)
-                    .redirectError(errors.toFile())
-                    .start();
+            ProcessBuilder builder = ChildJvm.builder(main, folder, List.of(), longLived);
+            defaults.forEach(builder.environment()::putIfAbsent);
+            process = builder.redirectError(errors.toFile()).start();
         } catch (IOException e) {
             throw new WrongCall("cannot start a worker JVM: " + e, e);
         }
