@@ -4,6 +4,8 @@
 : "${root:?}" "${build:?}"
 # shellcheck source=scripts/install.sh
 source "$root/scripts/install.sh"
+# shellcheck source=scripts/snapshot.sh
+source "$root/scripts/snapshot.sh"
 
 # The arguments of each run between two network namespaces.
 two_host_runs=(
@@ -17,8 +19,8 @@ diff_runs=(
     "--on java:efa-direct --on soft:efa-direct --seed 1 --cases 100"
 )
 
-summary=()
-failures=0
+# A line for each check that has ended. It is a file, since checks run side by side.
+summary=$build/checks.txt
 
 # check NAME COMMAND...: exit code 77 says that the check cannot run here, which CI does not accept.
 check() {
@@ -29,9 +31,8 @@ check() {
         outcome=SKIPPED
     elif ((code != 0)); then
         outcome=FAILED
-        failures=$((failures + 1))
     fi
-    summary+=("$(printf '%-7s %4d s  %s' $outcome $((SECONDS - started)) "$1")")
+    printf '%-7s %4d s  %s\n' $outcome $((SECONDS - started)) "$1" >>"$summary"
 }
 
 check_scripts() {
@@ -75,27 +76,23 @@ build_strictly() {
 prepare_checks() {
     OFI4J_DEPS_PREFIX=${OFI4J_DEPS_PREFIX:+$(deps_prefix)}
     cd "$root" || exit 1
+    # Maven's runs are too short to repay the optimising compiler. Tests have JVMs of their own.
+    export MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}
     install_packages
     locked install_libfabric
     locked build_strictly
+    : >"$summary"
 }
 
 summarise_checks() {
-    printf '%s\n' "" "${summary[@]}"
-    ((failures == 0))
+    printf '\n%s\n%d s in all\n' "$(<"$summary")" $SECONDS
+    ! grep -q ^FAILED "$summary"
 }
 
-run_every_check() {
-    prepare_checks
-    check "shell scripts" check_scripts
-    check "launcher" scripts/launcher_test.sh
-    check "C format" check_c_format
-    check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
-    check "Java static checks and tests" locked check_java
+# These need only a build, and leave much of a core idle while they wait for timers and silences.
+check_rules() {
     local run arguments
     check "conformance on every available target" "$root/ofi4j" conformance
-    check "conformance on the variants" scripts/variants.sh --quick
-    check "a newer JDK" check_newer_jdk
     for run in "${diff_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "diff $run" "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
@@ -104,5 +101,37 @@ run_every_check() {
         read -ra arguments <<<"$run"
         check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"
     done
+    check "conformance on the variants" scripts/variants.sh --quick
+}
+
+start_rule_checks() {
+    locked take_snapshot
+    note "the rules run beside the other checks, and write to $build/rules.log"
+    # Job control gives them a process group, by which an interrupted run ends them all.
+    set -m
+    (use_snapshot && check_rules) </dev/null >"$build/rules.log" 2>&1 &
+    rule_checks=$!
+    set +m
+    trap 'kill -- "-$rule_checks" 2>/dev/null' EXIT
+}
+
+await_rule_checks() {
+    local code=0
+    wait "$rule_checks" || code=$?
+    trap - EXIT
+    cat "$build/rules.log"
+    return $code
+}
+
+run_every_check() {
+    prepare_checks
+    start_rule_checks
+    check "shell scripts" check_scripts
+    check "launcher" scripts/launcher_test.sh
+    check "C format" check_c_format
+    check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
+    check "Java static checks and tests" locked check_java
+    check "a newer JDK" check_newer_jdk
+    check "waiting for the rules" await_rule_checks
     summarise_checks
 }

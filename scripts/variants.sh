@@ -22,7 +22,10 @@ runs=(
     "java:efa,rdma=none $all" "java:efa,rdma=read $all" "java:efa-direct,rdma=read $all" "java:efa,profile=2.6 $all"
 )
 for fabric in efa efa-direct; do
-    runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $all" "java:$fabric,link=shm $all")
+    runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $all")
+    runs+=("java:$fabric,link=shm,reorder=off $all" "java:$fabric,link=tcp,reorder=off $all")
+    # Within one host, the plain target takes this link too.
+    (($# > 0)) || runs+=("java:$fabric,link=shm $all")
     for io in io_uring epoll nio; do
         runs+=("java:$fabric,link=tcp,io=$io $all")
     done
