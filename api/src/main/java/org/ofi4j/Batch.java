@@ -119,7 +119,10 @@ final class Batch implements Consumer<Entry> {
         }
         completion.set(entry, kind, operation, endpoint);
         if (fits) {
-            completions[count++] = completion;
+            if (completions[count] != completion) {
+                completions[count] = completion;
+            }
+            count++;
             hasError |= entry.error != ErrorCode.SUCCESS;
         } else {
             queue.backlog.addLast(completion);

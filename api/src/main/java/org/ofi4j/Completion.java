@@ -121,13 +121,18 @@ public final class Completion {
     /** Describes a provider's entry, which belongs to {@code operation} unless that is null. */
     void set(Entry reported, OperationKind as, @Nullable Pending operation, @Nullable Endpoint on) {
         entry.copyFrom(reported);
-        kind = as;
-        endpoint = on;
         context = operation == null ? 0 : operation.context;
         tagged = operation != null && operation.has(Request.TAGGED);
-        peer = operation == null ? null : operation.peer;
-        if (peer == null && on != null && as != OperationKind.BUFFER_RELEASED) {
-            peer = on.peers.at(reported.source);
+        Peer other = operation == null ? null : operation.peer;
+        if (other == null && on != null && as != OperationKind.BUFFER_RELEASED) {
+            other = on.peers.at(reported.source);
+        }
+        if (kind != as) {
+            kind = as;
+        }
+        if (endpoint != on || peer != other) {
+            endpoint = on;
+            peer = other;
         }
         if (operation != null) {
             boolean packed = operation.has(Request.MULTI_RECEIVE) && as != OperationKind.BUFFER_RELEASED;

@@ -37,8 +37,8 @@ public final class Endpoint implements AutoCloseable {
     private final CompletionQueue transmitQueue;
     private final List<Counter> counters;
     private final Address address;
-    private final RequestBuilder builder;
-    private final Operation shortForm = new Operation();
+    private final RequestBuilder transmits;
+    private final RequestBuilder receives;
     private @Nullable OperationKind refusedKind;
     private boolean batchOpen;
     private volatile boolean closed;
@@ -57,7 +57,8 @@ public final class Endpoint implements AutoCloseable {
         domain.remains.add(provider, "an endpoint" + origin);
         address = new Address(domain.capabilities().fabric(), provider.address());
         outstanding = new Outstanding(this, settings, transmitQueue, counted);
-        builder = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
+        transmits = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
+        receives = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
         serial = ++domain.endpointSerial;
         counters = List.copyOf(counted.values());
         counters.forEach(counter -> counter.users++);
@@ -82,114 +83,143 @@ public final class Endpoint implements AutoCloseable {
 
     /** Sends a message. */
     public boolean trySend(Peer to, @Nullable Region from, long offset, long length, long context) {
-        domain.lock.lock();
-        try {
-            return post(shortForm.send(to, from, offset, length), context);
-        } finally {
-            domain.lock.unlock();
-        }
+        return send(0, to, 0, from, offset, length, context);
     }
 
     /** Receives an untagged message from anyone. */
     public boolean tryReceive(@Nullable Region into, long offset, long length, long context) {
-        domain.lock.lock();
-        try {
-            return post(shortForm.receive(into, offset, length), context);
-        } finally {
-            domain.lock.unlock();
-        }
+        return receive(0, 0, 0, into, offset, length, context);
     }
 
     /** Sends a tagged message. */
     public boolean trySendTagged(Peer to, long tag, @Nullable Region from, long offset, long length, long context) {
-        domain.lock.lock();
-        try {
-            return post(shortForm.send(to, from, offset, length).tag(tag), context);
-        } finally {
-            domain.lock.unlock();
-        }
+        return send(Request.TAGGED, to, tag, from, offset, length, context);
     }
 
     /** Receives a message whose tag agrees with {@code tag} outside the bits of {@code ignore}. */
     public boolean tryReceiveTagged(
             long tag, long ignore, @Nullable Region into, long offset, long length, long context) {
-        domain.lock.lock();
-        try {
-            return post(shortForm.receive(into, offset, length).tag(tag, ignore), context);
-        } finally {
-            domain.lock.unlock();
-        }
+        return receive(Request.TAGGED, tag, ignore, into, offset, length, context);
     }
 
     /** Writes to a peer's region, starting at its offset {@code at}. */
     public boolean tryWrite(
             Peer to, @Nullable Region from, long offset, long length, RemoteRegion target, long at, long context) {
-        domain.lock.lock();
-        try {
-            return post(shortForm.write(to, from, offset, length, target, at), context);
-        } finally {
-            domain.lock.unlock();
-        }
+        return access(OperationKind.WRITE, to, from, offset, length, target, at, context);
     }
 
     /** Reads from a peer's region, starting at its offset {@code at}. */
     public boolean tryRead(
             Peer from, @Nullable Region into, long offset, long length, RemoteRegion source, long at, long context) {
-        domain.lock.lock();
-        try {
-            return post(shortForm.read(from, into, offset, length, source, at), context);
-        } finally {
-            domain.lock.unlock();
-        }
+        return access(OperationKind.READ, from, into, offset, length, source, at, context);
     }
 
     /** Posts any operation. One that is refused or throws still ends an open batch. */
     public boolean tryPost(Operation operation) {
+        boolean accepted = false;
         domain.lock.lock();
         try {
-            return post(operation, operation.context);
+            requireOpen();
+            RequestBuilder builder = operation.kind == OperationKind.RECEIVE ? receives : transmits;
+            builder.build(operation);
+            accepted = post(builder, operation.context, operation.silent);
+            return accepted;
         } finally {
-            domain.lock.unlock();
+            endPost(accepted);
         }
     }
 
-    private boolean post(Operation operation, long context) {
-        requireOpen();
-        Request request = builder.request;
-        Pending place = null;
+    private boolean send(int flags, Peer to, long tag, @Nullable Region from, long offset, long length, long context) {
+        boolean accepted = false;
+        domain.lock.lock();
+        try {
+            requireOpen();
+            transmits.buildSend(flags, to, tag, from, offset, length);
+            accepted = post(transmits, context, false);
+            return accepted;
+        } finally {
+            endPost(accepted);
+        }
+    }
+
+    private boolean receive(int flags, long tag, long ignore, @Nullable Region into, long offset, long length, long context) {
+        boolean accepted = false;
+        domain.lock.lock();
+        try {
+            requireOpen();
+            receives.buildReceive(flags, tag, ignore, into, offset, length);
+            accepted = post(receives, context, false);
+            return accepted;
+        } finally {
+            endPost(accepted);
+        }
+    }
+
+    private boolean access(OperationKind kind, Peer with, @Nullable Region local, long offset, long length, RemoteRegion remote, long at, long context) {
+        boolean accepted = false;
+        domain.lock.lock();
+        try {
+            requireOpen();
+            transmits.buildRma(kind, with, local, offset, length, remote, at);
+            accepted = post(transmits, context, false);
+            return accepted;
+        } finally {
+            endPost(accepted);
+        }
+    }
+
+    private boolean post(RequestBuilder built, long context, boolean silent) {
+        Request request = built.request;
+        Pending place = outstanding.reserve(built, context);
+        if (place == null || !offer(request, place)) {
+            return refuse(built, context);
+        }
+        outstanding.begin(place, built, context, silent);
+        domain.count(Statistic.POSTS);
+        if (refusedKind == request.kind) {
+            refusedKind = null;
+            queueOf(request).noteAcceptance(this);
+        }
+        batchOpen |= request.has(Request.MORE);
+        return true;
+    }
+
+    private boolean offer(Request request, Pending place) {
         boolean accepted = false;
         try {
-            builder.build(operation);
-            place = outstanding.reserve(builder, context);
-            if (place != null) {
-                request.token = place.token;
-                accepted = provider.post(request);
-            }
-            CompletionQueue queue = request.kind.isTransmit() ? transmitQueue : receiveQueue;
-            if (place == null || !accepted) {
-                if (outstanding.failsRefused(builder, context)) {
-                    return true;
-                }
-                domain.count(Statistic.REFUSED_POSTS);
-                refusedKind = request.kind;
-                queue.noteRefusal(this);
-                return false;
-            }
-            outstanding.begin(place, builder, context, operation.silent);
-            domain.count(Statistic.POSTS);
-            if (refusedKind == request.kind) {
-                refusedKind = null;
-                queue.noteAcceptance(this);
-            }
-            batchOpen |= request.has(Request.MORE);
-            return true;
+            request.token = place.token;
+            accepted = provider.post(request);
+            return accepted;
         } finally {
             if (!accepted) {
-                if (place != null) {
-                    outstanding.abandon(place);
-                }
+                outstanding.abandon(place);
+            }
+        }
+    }
+
+    /** Returns true if there has been no room for so long that the post counts as accepted, and has failed. */
+    private boolean refuse(RequestBuilder built, long context) {
+        endBatch();
+        if (outstanding.failsRefused(built, context)) {
+            return true;
+        }
+        domain.count(Statistic.REFUSED_POSTS);
+        refusedKind = built.request.kind;
+        queueOf(built.request).noteRefusal(this);
+        return false;
+    }
+
+    private CompletionQueue queueOf(Request request) {
+        return request.kind.isTransmit() ? transmitQueue : receiveQueue;
+    }
+
+    private void endPost(boolean accepted) {
+        try {
+            if (!accepted && !closed) {
                 endBatch();
             }
+        } finally {
+            domain.lock.unlock();
         }
     }
 

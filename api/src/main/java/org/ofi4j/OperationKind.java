@@ -21,8 +21,11 @@ public enum OperationKind {
     /** A multi-receive buffer takes no more messages. This is its last entry, also when it is cancelled. */
     BUFFER_RELEASED;
 
+    /** A bit for each of SEND, WRITE, READ and ATOMIC. */
+    private static final int TRANSMITS = 0b11101;
+
     boolean isTransmit() {
-        return this == SEND || isRemoteAccess();
+        return (TRANSMITS >>> ordinal() & 1) != 0;
     }
 
     boolean isRemoteAccess() {

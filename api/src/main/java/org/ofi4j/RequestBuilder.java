@@ -8,6 +8,9 @@ import org.ofi4j.spi.Request;
 /**
  * Checks an {@link Operation} and turns it into a provider's {@link Request}. It reads each field of the operation
  * once, so a thread that changes the operation meanwhile cannot slip anything past a check.
+ *
+ * <p>Here and in the table of operations, a reference is stored only if it differs, because each store pays the
+ * collector's barrier and most posts are like the last.
  */
 final class RequestBuilder {
     private static final long LONGEST_WRITE_WITH_DATA = 1 << 30;
@@ -38,20 +41,57 @@ final class RequestBuilder {
         if (kind == null) {
             throw new IllegalArgumentException("the operation has no verb: begin it with send, receive or another");
         }
-        request.kind = kind;
-        request.flags = operation.flags | (kind.isTransmit() ? transmitFlags : 0);
-        request.tag = operation.tag;
-        request.ignore = operation.ignore;
+        begin(kind, operation.flags, operation.tag, operation.ignore);
         request.data = operation.data;
         checkFlags();
         takePeer(operation.peer);
-        takeSegments(operation);
+        for (int i = 0, given = operation.segments; i < given; i++) {
+            takeSegment(operation.regions[i], operation.offsets[i], operation.lengths[i]);
+        }
         switch (kind) {
             case SEND -> checkSend();
-            case WRITE, READ -> checkRma(operation);
+            case WRITE, READ -> checkRma(operation.remote, operation.at);
             case ATOMIC -> checkAtomic(operation);
             default -> checkReceive();
         }
+    }
+
+    /** Builds a send whose only flag, if any, is the tag's. */
+    void buildSend(int flags, Peer to, long tag, @Nullable Region from, long offset, long length) {
+        begin(OperationKind.SEND, flags, tag, 0);
+        checkTag();
+        takePeer(requireNonNull(to, "peer"));
+        takeSegment(from, offset, length);
+        checkSend();
+    }
+
+    /** Builds a receive whose only flag, if any, is the tag's. */
+    void buildReceive(int flags, long tag, long ignore, @Nullable Region into, long offset, long length) {
+        begin(OperationKind.RECEIVE, flags, tag, ignore);
+        checkTag();
+        takePeer(null);
+        takeSegment(into, offset, length);
+    }
+
+    /** Builds a write or a read without flags. */
+    void buildRma(
+            OperationKind kind, Peer with, @Nullable Region local, long offset, long length, RemoteRegion remote, long at) {
+        begin(kind, 0, 0, 0);
+        takePeer(requireNonNull(with, "peer"));
+        takeSegment(local, offset, length);
+        checkRma(requireNonNull(remote, "remote region"), at);
+    }
+
+    private void begin(OperationKind kind, int flags, long tag, long ignore) {
+        if (request.kind != kind) {
+            request.kind = kind;
+        }
+        request.flags = flags | (kind.isTransmit() ? transmitFlags : 0);
+        request.tag = tag;
+        request.ignore = ignore;
+        request.data = 0;
+        request.segments = 0;
+        request.length = 0;
     }
 
     private void checkFlags() {
@@ -70,13 +110,19 @@ final class RequestBuilder {
             throw new IllegalArgumentException(
                     FLAG_NAMES[Integer.numberOfTrailingZeros(stray)] + " does not go with this " + request.kind);
         }
+        checkTag();
+    }
+
+    private void checkTag() {
         if (request.has(Request.TAGGED)) {
             Checks.require(capabilities, Feature.TAGGED);
         }
     }
 
     private void takePeer(@Nullable Peer given) {
-        peer = given;
+        if (peer != given) {
+            peer = given;
+        }
         request.peer = Request.ANY_PEER;
         if (given != null) {
             if (given.endpoint != endpoint) {
@@ -91,36 +137,30 @@ final class RequestBuilder {
         }
     }
 
-    /** Checks the segments, and keeps those that are not empty. */
-    private void takeSegments(Operation operation) {
-        int given = operation.segments;
-        int kept = 0;
-        long total = 0;
-        for (int i = 0; i < given; i++) {
-            Region region = operation.regions[i];
-            long offset = operation.offsets[i];
-            long length = operation.lengths[i];
-            if (region == null) {
-                if (length != 0 || request.kind == OperationKind.ATOMIC) {
-                    throw new IllegalArgumentException("a region is missing: only a length of 0 needs none");
-                }
-                continue;
+    /** Checks a segment, and keeps it unless it is empty. */
+    private void takeSegment(@Nullable Region region, long offset, long length) {
+        if (region == null) {
+            if (length != 0 || request.kind == OperationKind.ATOMIC) {
+                throw new IllegalArgumentException("a region is missing: only a length of 0 needs none");
             }
-            endpoint.domain.requireOwn(region.domain, "region");
-            region.range(offset, length);
-            if (region.readOnly && isFilled(kept)) {
-                throw new IllegalArgumentException("a read-only region cannot be filled by a " + request.kind);
-            }
-            if (length > 0) {
-                regions[kept] = region;
-                request.regions[kept] = region.registration();
-                request.offsets[kept] = offset;
-                request.lengths[kept++] = length;
-                total += length;
-            }
+            return;
         }
-        request.segments = kept;
-        request.length = total;
+        int index = request.segments;
+        endpoint.domain.requireOwn(region.domain, "region");
+        region.range(offset, length);
+        if (region.readOnly && isFilled(index)) {
+            throw new IllegalArgumentException("a read-only region cannot be filled by a " + request.kind);
+        }
+        if (length > 0) {
+            if (regions[index] != region) {
+                regions[index] = region;
+                request.regions[index] = region.registration();
+            }
+            request.offsets[index] = offset;
+            request.lengths[index] = length;
+            request.segments = index + 1;
+            request.length += length;
+        }
     }
 
     private boolean isFilled(int segment) {
@@ -150,7 +190,7 @@ final class RequestBuilder {
         }
     }
 
-    private void checkRma(Operation operation) {
+    private void checkRma(@Nullable RemoteRegion remote, long at) {
         Checks.require(capabilities, Feature.RMA);
         Checks.inRange("the number of segments of a write or read", request.segments, 0, 1);
         Checks.atMost(request.length, Limit.RMA_SIZE, capabilities, ErrorCode.EMSGSIZE);
@@ -162,7 +202,7 @@ final class RequestBuilder {
             throw new FabricException(
                     ErrorCode.EMSGSIZE, "a write with data takes at most 1 GiB, not " + request.length + " bytes");
         }
-        aim(operation, request.kind == OperationKind.READ, request.kind == OperationKind.WRITE);
+        aim(remote, at, request.kind == OperationKind.READ, request.kind == OperationKind.WRITE);
     }
 
     private void checkAtomic(Operation operation) {
@@ -188,16 +228,15 @@ final class RequestBuilder {
                     limit == 0 ? ErrorCode.EOPNOTSUPP : ErrorCode.EMSGSIZE,
                     verb + " on " + type + " takes at most " + limit + " elements here");
         }
-        aim(operation, segments > 1, verb != AtomicOperation.READ);
+        aim(operation.remote, operation.at, segments > 1, verb != AtomicOperation.READ);
         if (request.remoteAddress % type.size() != 0) {
             throw new FabricException(
                     ErrorCode.EINVAL, "an atomic's target must be aligned to " + type.size() + " bytes");
         }
     }
 
-    private void aim(Operation operation, boolean reads, boolean writes) {
-        RemoteRegion remote = requireNonNull(operation.remote, "remote region");
-        long at = operation.at;
+    private void aim(@Nullable RemoteRegion given, long at, boolean reads, boolean writes) {
+        RemoteRegion remote = requireNonNull(given, "remote region");
         Checks.within("remote region", at, request.length, remote.size());
         if (reads) {
             requireRight(remote, Access.REMOTE_READ);
