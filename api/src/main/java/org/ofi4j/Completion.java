@@ -151,5 +151,8 @@ public final class Completion {
             entry.overflow = 0;
             entry.flags = 0;
         }
+        if (entry.error != ErrorCode.SUCCESS) {
+            Recorder.failure(domain, this);
+        }
     }
 }

@@ -1,5 +1,8 @@
 package org.ofi4j;
 
+import java.io.Closeable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,6 +27,14 @@ import org.ofi4j.spi.Target;
  * listener runs or a thread waits.
  */
 public final class Domain implements AutoCloseable {
+    private static final AtomicLong IDS = new AtomicLong();
+    private static final boolean JMX = !"false".equals(System.getProperty("ofi4j.jmx"))
+            && ModuleLayer.boot().findModule("java.management").isPresent();
+    private static final int LOCK_PATIENCE_SECONDS = 5;
+
+    /** Tells it from the process's other domains, in JMX and in recordings. */
+    final long id = IDS.incrementAndGet();
+
     final ProviderDomain provider;
     final Lock lock;
     final Remains remains;
@@ -44,10 +55,12 @@ public final class Domain implements AutoCloseable {
     private final Capabilities capabilities;
     private final long[] statistics = new long[Statistic.values().length];
     private final boolean recordOrigins;
+    private final boolean unsafeRegistration;
     private boolean closed;
 
     private Domain(String target, ProviderDomain provider, DomainOptions options) {
         recordOrigins = options.recordOrigins();
+        unsafeRegistration = options.unsafeRegistration();
         this.target = target;
         this.provider = provider;
         lock = provider.lock();
@@ -92,6 +105,10 @@ public final class Domain implements AutoCloseable {
             throw new FabricException(ErrorCode.ENODATA, target + " lacks the required " + missing);
         }
         domain.locked(domain.watchdog::start);
+        if (JMX && !domain.capabilities.has(Feature.SIMULATED)) { // JMX's threads are no parties of a simulation.
+            Closeable bean = DomainBean.register(domain);
+            domain.locked(() -> domain.remains.add(bean, ""));
+        }
         return domain;
     }
 
@@ -142,6 +159,23 @@ public final class Domain implements AutoCloseable {
         return register(whole.slice(offset, length), access);
     }
 
+    /**
+     * Registers memory by its address, such as a native library's. <b>Nothing can check it:</b> the bytes must be
+     * readable and writable, and stay so until the region {@linkplain Region#isReleased() is released}, no region made
+     * from it is left, and no {@linkplain Region#view view} of it is used any more. Otherwise the JVM may crash.
+     *
+     * @throws FabricException with EOPNOTSUPP unless {@link DomainOptions#unsafeRegistration(boolean)} allows it
+     */
+    public Region registerUnsafe(long address, long size, Access... access) {
+        if (!unsafeRegistration) {
+            throw new FabricException(
+                    ErrorCode.EOPNOTSUPP,
+                    "a wrong address can crash the JVM, so this needs DomainOptions.unsafeRegistration(true)");
+        }
+        requirePositive(size);
+        return register(Memory.unsafeAt(address, size), access);
+    }
+
     private Region register(Memory memory, Access... access) {
         Set<Access> rights = Set.copyOf(List.of(access));
         if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
@@ -180,9 +214,45 @@ public final class Domain implements AutoCloseable {
         return whileOpen(() -> capabilities.has(Feature.ATOMICS) ? provider.atomicLimit(operation, type) : 0);
     }
 
-    /** A count since the domain opened. It can be read after the close. */
+    /** The value of a statistic. It can be read after the close. */
     public long statistic(Statistic statistic) {
-        return locked(() -> statistics[statistic.ordinal()]);
+        return locked(() -> read(statistic));
+    }
+
+    /**
+     * The operations that have not ended, with what each waits for: by endpoint, transmits before receives, oldest
+     * first. It drives no transfer. After the close there are none.
+     */
+    public List<OutstandingOperation> outstanding() {
+        return locked(() -> endpoints.stream()
+                .flatMap(endpoint -> new Survey(endpoint).operations().stream())
+                .toList());
+    }
+
+    /**
+     * Explains a hang to a person: a line for each endpoint, each {@linkplain #outstanding() outstanding operation} and
+     * each peer towards which posts find no room. If a thread is stuck inside the provider, it says that after 5 seconds.
+     */
+    public String describe() {
+        boolean interrupted = Thread.interrupted(); // Whoever has just been interrupted in a hang has reason to ask.
+        try {
+            if (!lock.tryLock(LOCK_PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+                return target + " is busy: a thread has been inside a call for " + LOCK_PATIENCE_SECONDS
+                        + " s or more, and a thread dump shows where. Its lock is " + lock;
+            }
+            try {
+                return closed ? target + " is closed" : Survey.describe(this);
+            } finally {
+                lock.unlock();
+            }
+        } catch (InterruptedException e) {
+            interrupted = true;
+            return target + " is busy, and the wait for its lock was interrupted";
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     /** One line for each endpoint and each region that is open, oldest first: what a program leaks if it ends now. */
@@ -231,6 +301,23 @@ public final class Domain implements AutoCloseable {
                         .findFirst())
                 .map(frame -> ", made at " + frame)
                 .orElse("");
+    }
+
+    /** A statistic, for a caller that holds the lock. */
+    long read(Statistic statistic) {
+        return switch (statistic) {
+            case OUTSTANDING_OPERATIONS -> endpoints.stream().mapToLong(Survey::count).sum();
+            case ENDPOINTS -> endpoints.size();
+            case REGIONS -> regions.toList().size();
+            case REGION_BYTES -> regions.toList().stream().mapToLong(Region::size).sum();
+            default -> statistics[statistic.ordinal()];
+        };
+    }
+
+    /** An address for a person, with its host if the provider can tell that. */
+    String locate(Address address) {
+        String host = provider.hostOf(address.raw());
+        return host.isEmpty() ? address.toString() : address + " at " + host;
     }
 
     void count(Statistic statistic) {

@@ -12,7 +12,9 @@ public final class DomainOptions {
     private boolean ordered = true;
     private boolean resourceManagement = true;
     private boolean unsafeAtomics;
+    private boolean unsafeRegistration;
     private boolean recordOrigins;
+    private Duration stallThreshold = Duration.ofSeconds(10);
     private Duration transmitTimeout = Duration.ofSeconds(60);
 
     /** The defaults. */
@@ -84,6 +86,32 @@ public final class DomainOptions {
         return transmitTimeout;
     }
 
+    /**
+     * How long a transmit may stay outstanding, or posts towards one peer may find no room, before a warning goes to
+     * the logger {@code org.ofi4j}. It says what they wait for, once for each stall, and ends nothing. The default is 10
+     * seconds, and a negative one turns the warnings off.
+     */
+    public DomainOptions stallThreshold(Duration threshold) {
+        stallThreshold = Checks.notZero("the stall threshold", threshold);
+        return this;
+    }
+
+    /** See {@link #stallThreshold(Duration)}. */
+    public Duration stallThreshold() {
+        return stallThreshold;
+    }
+
+    /** Whether {@link Domain#registerUnsafe} is allowed, where a wrong address can crash the JVM. It is off by default. */
+    public DomainOptions unsafeRegistration(boolean on) {
+        unsafeRegistration = on;
+        return this;
+    }
+
+    /** See {@link #unsafeRegistration(boolean)}. */
+    public boolean unsafeRegistration() {
+        return unsafeRegistration;
+    }
+
     /** Makes opening fail with {@link ErrorCode#ENODATA} if the target lacks one of these. */
     public DomainOptions require(Feature... features) {
         required.addAll(List.of(features));
@@ -102,6 +130,8 @@ public final class DomainOptions {
                 .unsafeAtomics(unsafeAtomics)
                 .recordOrigins(recordOrigins)
                 .transmitTimeout(transmitTimeout)
+                .stallThreshold(stallThreshold)
+                .unsafeRegistration(unsafeRegistration)
                 .require(required.toArray(new Feature[0]));
     }
 }

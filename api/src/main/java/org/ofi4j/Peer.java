@@ -27,6 +27,6 @@ public final class Peer implements AutoCloseable {
 
     @Override
     public String toString() {
-        return line.address.toString();
+        return endpoint.domain.locate(line.address);
     }
 }

@@ -45,9 +45,16 @@ public final class Region implements AutoCloseable {
         origin = domain.origin();
         size = memory.size();
         readOnly = memory.isReadOnly();
-        local = domain.provider.register(memory, Set.of());
+        local = register(memory, false);
         keys = domain.remains.addRegion(local, size, origin);
         inDomain = domain.regions.add(this);
+    }
+
+    private ProviderRegion register(Memory bytes, boolean forPeers) {
+        Object event = Recorder.beginRegistration();
+        ProviderRegion registration = domain.provider.register(bytes, forPeers ? rights : Set.of());
+        Recorder.endRegistration(event, domain, size, forPeers);
+        return registration;
     }
 
     /** Its size in bytes. */
@@ -116,7 +123,7 @@ public final class Region implements AutoCloseable {
         return domain.locked(() -> {
             Memory bytes = range(0, size);
             if (remote == null) {
-                remote = domain.provider.register(bytes, rights);
+                remote = register(bytes, true);
                 keys.update(local, remote);
             }
             int bits = rights.stream().mapToInt(RemoteRegion::bit).sum();

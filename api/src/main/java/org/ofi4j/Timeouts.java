@@ -19,6 +19,8 @@ final class Timeouts {
 
     private static final long ANY_TOKEN = -1;
 
+    final Stalls stalls;
+
     private final Endpoint endpoint;
     private final Outstanding outstanding;
     private final Watchdog watchdog;
@@ -39,6 +41,7 @@ final class Timeouts {
         this.queue = queue;
         this.counters = counters;
         watchdog = endpoint.domain.watchdog;
+        stalls = new Stalls(endpoint);
         counters.forEach((kind, counter) -> {
             if (kind.isTransmit()) {
                 transmitCounters.add(counter);
@@ -74,6 +77,16 @@ final class Timeouts {
     /** A refusal that the program has not met again for a whole timeout is forgotten. */
     private boolean isRefusing(AddressBook.Line line) {
         return line.refusing && watchdog.now - line.lastRefusedAt <= watchdog.timeout;
+    }
+
+    /** The peers towards which posts find no room. */
+    List<AddressBook.Line> refusers() {
+        return refusing.isEmpty() ? List.of() : refusing.stream().filter(this::isRefusing).toList();
+    }
+
+    /** Whether the program has stopped polling for the endpoint's transmits. */
+    boolean isUnattended(long now) {
+        return sweepDue && now - lastSweep > watchdog.patience();
     }
 
     /** Makes the next poll or wait sweep. It returns false if the last request is still unanswered. */

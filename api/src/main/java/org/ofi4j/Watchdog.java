@@ -11,19 +11,24 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each tick asks the queues that have transmits outstanding for a sweep. The next poll or wait does it, because only
  * there can the provider's entries be taken first: a transmit that has succeeded must not time out for being unread.
+ * Stalls are found in the tick itself, since a program that does not poll is among their causes.
  */
 final class Watchdog {
     private static final long LONGEST_TICK = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long SHORTEST_TICK = TimeUnit.MILLISECONDS.toNanos(1);
+    private static final long SAMPLE_PERIOD = TimeUnit.SECONDS.toNanos(1);
     private static final int TICKS_IN_A_TIMEOUT = 16;
 
     /** The transmit timeout in nanoseconds; a century if there is none. */
     final long timeout;
+    /** The age by this clock at which something has surely waited for the stall threshold. */
+    final long stallAge;
     /** The time of the last tick. */
     long now;
 
     private final Domain domain;
     private final boolean timesOut;
+    private final boolean logsStalls;
     private final long tick;
     /** A simulation tells a deadlock by its silence. Elsewhere a post would allocate to start the ticks again. */
     private final boolean mayRest;
@@ -31,13 +36,17 @@ final class Watchdog {
     private final List<Timeouts> watched = new ArrayList<>();
     private final Runnable ring = ringer(new WeakReference<>(this));
     private @Nullable Runnable callOff;
+    private long sampledAt;
     private boolean closed;
 
     Watchdog(Domain domain, DomainOptions options) {
         this.domain = domain;
         timeout = Checks.nanos(options.transmitTimeout());
         timesOut = !options.transmitTimeout().isNegative();
-        tick = Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, timeout / TICKS_IN_A_TIMEOUT));
+        long threshold = Checks.nanos(options.stallThreshold());
+        logsStalls = !options.stallThreshold().isNegative();
+        tick = Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, Math.min(timeout, threshold) / TICKS_IN_A_TIMEOUT));
+        stallAge = threshold + tick;
         mayRest = domain.capabilities().has(Feature.SIMULATED);
     }
 
@@ -77,10 +86,20 @@ final class Watchdog {
             Timeouts endpoint = watched.get(i);
             if (endpoint.staysWatched()) {
                 watched.set(kept++, endpoint);
-                needed |= timesOut && endpoint.askForSweep();
+                boolean answered = endpoint.askForSweep();
+                needed |= timesOut && answered;
             }
         }
         watched.subList(kept, watched.size()).clear();
+        if (logsStalls) {
+            for (Endpoint endpoint : domain.endpoints) {
+                needed |= endpoint.outstanding.timeouts.stalls.check();
+            }
+        }
+        if (Math.abs(now - sampledAt) >= SAMPLE_PERIOD) {
+            sampledAt = now;
+            Recorder.statistics(domain);
+        }
         if (needed) {
             callOff = domain.provider.alarm(domain.lock, tick, ring);
         }
@@ -88,10 +107,17 @@ final class Watchdog {
 
     /** Ends the overdue transmits that a queue or a counter reports. */
     void sweep(Object reader) {
-        start();
+        if (timesOut) {
+            start();
+        }
         for (int i = 0; i < watched.size(); i++) {
             watched.get(i).sweepFor(reader);
         }
+    }
+
+    /** How long a request for a sweep must stay unanswered to show that the program does not poll. */
+    long patience() {
+        return 3 * tick;
     }
 
     /** The most that the time between two sweeps counts for. */

@@ -22,6 +22,7 @@ public final class Memory {
     public static final int STRIDE = 1 << 30;
 
     private static final int CACHE_LINE = 64;
+    private static final int FIRST_PAGE = 4096;
     private static final long LARGEST = 1L << 40;
 
     private final ByteBuffer[] windows;
@@ -62,6 +63,19 @@ public final class Memory {
             windows[i] = source.open(offset, (int) Math.min(Integer.MAX_VALUE, size - offset));
         }
         return new Memory(windows, 0, size);
+    }
+
+    /** The bytes at a raw address. Only their owner keeps them alive, and nothing checks that they exist. */
+    public static Memory unsafeAt(long address, long size) {
+        if (address < FIRST_PAGE || size < 1 || address + size < 0) {
+            throw new IllegalArgumentException(
+                    "a program has no " + size + " bytes at the address 0x" + Long.toHexString(address));
+        }
+        try {
+            return of(size, (offset, length) -> RawBuffers.at(address + offset, length));
+        } catch (IOException e) {
+            throw new AssertionError("a view needs no input or output", e);
+        }
     }
 
     /** The number of windows over so many bytes. */

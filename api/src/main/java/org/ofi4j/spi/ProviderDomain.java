@@ -26,7 +26,7 @@ public interface ProviderDomain {
     }
 
     /**
-     * Runs a short task once, after some time on the {@link #scheduler()}'s clock, with the domain's lock held. The task
+     * Runs a short task once, after some time on the {@link #scheduler()}'s clock, with the given lock held. The task
      * reads state and wakes waits, and drives no transfer.
      *
      * @return what calls it off, if it is not too late
@@ -59,6 +59,11 @@ public interface ProviderDomain {
     /** The most elements in one atomic operation, or 0 if it is not offered. */
     default int atomicLimit(AtomicOperation operation, AtomicType type) {
         return 0;
+    }
+
+    /** The host in an address, for a person; or nothing. The bytes may be anything. Called with or without the lock. */
+    default String hostOf(byte[] address) {
+        return "";
     }
 
     /** An optional part, such as {@link DeviceControl}, or null. */

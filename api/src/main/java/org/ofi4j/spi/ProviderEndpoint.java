@@ -1,5 +1,8 @@
 package org.ofi4j.spi;
 
+import java.util.function.ObjLongConsumer;
+import org.ofi4j.WaitCause;
+
 /** An endpoint and its table of addresses. */
 public interface ProviderEndpoint {
     /** Its address in the fabric's own format, of 1 to 255 bytes. */
@@ -22,6 +25,12 @@ public interface ProviderEndpoint {
 
     /** If no message has matched this receive, makes it fail with ECANCELED, by an entry that the next poll gives. */
     void cancel(long token);
+
+    /**
+     * Tells what operations wait for, by their tokens, as far as it knows. Several causes for one token mean that it
+     * cannot tell them apart, and tokens that are not this endpoint's are ignored. It must change nothing.
+     */
+    default void explain(ObjLongConsumer<WaitCause> causes) {}
 
     /** Closes it. Its operations end without entries, and their memory is not touched again. */
     void close();

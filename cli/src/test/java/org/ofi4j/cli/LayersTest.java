@@ -64,7 +64,7 @@ class LayersTest {
                 .resideInAnyPackage(API, API + ".spi")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(API, API + ".spi", "java..", "jdk.jfr..", "org.jspecify..")
+                .resideInAnyPackage(API, API + ".spi", "java..", "javax.management..", "jdk.jfr..", "org.jspecify..")
                 .check(ALL);
     }
 

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation;
 
+import org.ofi4j.emulation.fabric.RawAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,6 +100,11 @@ public final class EmulatedDomain implements ProviderDomain {
     @Override
     public int atomicLimit(AtomicOperation operation, AtomicType type) {
         return Atomics.limit(operation, type);
+    }
+
+    @Override
+    public String hostOf(byte[] address) {
+        return RawAddress.hostOf(address);
     }
 
     @Override

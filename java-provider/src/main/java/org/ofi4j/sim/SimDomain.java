@@ -1,5 +1,7 @@
 package org.ofi4j.sim;
 
+import java.util.function.ObjLongConsumer;
+import org.ofi4j.WaitCause;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -116,6 +118,11 @@ final class SimDomain implements ProviderDomain {
     }
 
     @Override
+    public String hostOf(byte[] address) {
+        return inner.hostOf(address);
+    }
+
+    @Override
     public <T> @Nullable T extension(Class<T> type) {
         return type == Simulation.class ? type.cast(simulation) : inner.extension(type);
     }
@@ -202,6 +209,11 @@ final class SimDomain implements ProviderDomain {
         @Override
         public void cancel(long token) {
             endpoint.cancel(token);
+        }
+
+        @Override
+        public void explain(ObjLongConsumer<WaitCause> causes) {
+            endpoint.explain(causes);
         }
 
         @Override

@@ -1,5 +1,7 @@
 package org.ofi4j.bridge;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -20,6 +22,8 @@ enum Fabric {
     private static final int EFA_PADDING = 18;
     private static final int EFA_QKEY = 20;
     private static final int EFA_END = 24;
+    private static final int SOFT_HOST = 2;
+    private static final int SOFT_PORT = 6;
 
     private static final int SOCKET_LENGTH = 16;
     private static final short AF_INET = 2;
@@ -72,6 +76,21 @@ enum Fabric {
             require(SHM_NAME.matcher(name).matches(), "it is not the name of an endpoint");
         }
         return copy;
+    }
+
+    /** The IPv4 address and port in an address of tcp or of the soft device, or nothing. */
+    String hostOf(byte[] address, boolean soft) {
+        if (this == TCP && address.length == SOCKET_LENGTH) {
+            return hostAt(address, SOCKET_HOST, SOCKET_PORT);
+        }
+        return soft && address.length == EFA_LENGTH ? hostAt(address, SOFT_HOST, SOFT_PORT) : "";
+    }
+
+    private static String hostAt(byte[] address, int host, int port) {
+        return IntStream.range(host, host + Integer.BYTES)
+                        .mapToObj(i -> Integer.toString(Byte.toUnsignedInt(address[i])))
+                        .collect(Collectors.joining("."))
+                + ":" + Short.toUnsignedInt(ByteBuffer.wrap(address).getShort(port));
     }
 
     private void require(boolean valid, String otherwise) {

@@ -112,6 +112,11 @@ final class NativeDomain implements ProviderDomain {
     }
 
     @Override
+    public String hostOf(byte[] address) {
+        return settings.fabric().hostOf(address, settings.soft());
+    }
+
+    @Override
     public <T> @Nullable T extension(Class<T> type) {
         return type == DeviceControl.class ? type.cast(control) : null;
     }

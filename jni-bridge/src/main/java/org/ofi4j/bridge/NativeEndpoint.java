@@ -1,5 +1,7 @@
 package org.ofi4j.bridge;
 
+import java.util.function.ObjLongConsumer;
+import org.ofi4j.WaitCause;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
@@ -184,6 +186,14 @@ final class NativeEndpoint implements ProviderEndpoint {
             if (result < 0 && result != -ErrorCode.ENOENT.number()) {
                 throw Results.failure(result, "cancel the receive");
             }
+        }
+    }
+
+    /** libfabric tells nothing of an operation before its end, so only the transmit that waits here is known. */
+    @Override
+    public void explain(ObjLongConsumer<WaitCause> causes) {
+        if (holding) {
+            causes.accept(WaitCause.OPEN_BATCH, last.token);
         }
     }
 

@@ -38,6 +38,12 @@ public final class RawAddress {
         return from.route(gid, Short.toUnsignedInt(bytes.getShort(AT_QUEUE_PAIR)), bytes.getInt(AT_QKEY));
     }
 
+    /** Where the device of an address listens, or nothing if the bytes are no emulated device's. */
+    public static String hostOf(byte[] address) {
+        Gid gid = address.length == BYTES ? Gid.read(ByteBuffer.wrap(address).order(ByteOrder.LITTLE_ENDIAN), 0) : null;
+        return gid == null ? "" : gid.address().toString();
+    }
+
     /** One number for all that tells an endpoint from every other that a device knows. */
     public static long identity(int device, int queuePair, int qkey) {
         return (long) device << 48 | (long) queuePair << 32 | Integer.toUnsignedLong(qkey);
