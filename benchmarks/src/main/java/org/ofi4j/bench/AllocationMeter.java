@@ -2,14 +2,25 @@ package org.ofi4j.bench;
 
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.util.Arrays;
 
-/** Counts the heap bytes that this process's threads allocate from its creation on, but not its own. */
+/** Counts the heap bytes that this process's threads allocate from its creation on, but not its own or a meeting's. */
 final class AllocationMeter {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-    private final long[] ids = THREADS.getAllThreadIds();
-    private final long[] before = THREADS.getThreadAllocatedBytes(ids);
-    private final long ownBefore = THREADS.getCurrentThreadAllocatedBytes();
+    private final long[] ids = Arrays.stream(THREADS.getThreadInfo(THREADS.getAllThreadIds()))
+            .filter(thread -> thread != null && !thread.getThreadName().startsWith(ProcessRendezvous.THREADS))
+            .mapToLong(ThreadInfo::getThreadId)
+            .toArray();
+    private long[] before = THREADS.getThreadAllocatedBytes(ids);
+    private long ownBefore = THREADS.getCurrentThreadAllocatedBytes();
+
+    /** Counts from now on. This is much quicker than making a meter. */
+    void restart() {
+        before = THREADS.getThreadAllocatedBytes(ids);
+        ownBefore = THREADS.getCurrentThreadAllocatedBytes();
+    }
 
     /** Call it on the thread that made the meter. */
     long bytes() {

@@ -1,13 +1,16 @@
 package org.ofi4j.bench;
 
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads sizes and socket addresses from the command line. */
+/** Reads and checks the command line's values. */
 final class Arguments {
     static final long LARGEST_SIZE = 1L << 30;
     static final int LARGEST_PORT = 65535;
@@ -16,6 +19,27 @@ final class Arguments {
     private static final Pattern ADDRESS = Pattern.compile("([^:]+):(\\d{1,5})");
 
     private Arguments() {}
+
+    /** Refuses a wrong call. */
+    static void require(boolean condition, String complaint) {
+        if (!condition) {
+            throw new IllegalArgumentException(complaint);
+        }
+    }
+
+    static void requireRange(String option, long value, long least, long most) {
+        require(value >= least && value <= most, option + " must be from " + least + " to " + most + ", not " + value);
+    }
+
+    /** Refuses a file that could not be written, before the time to measure is spent. */
+    static void requireFile(String option, @Nullable Path file) {
+        if (file != null) {
+            Path folder = file.toAbsolutePath().getParent();
+            require(
+                    folder != null && Files.isDirectory(folder) && !Files.isDirectory(file),
+                    option + " needs a file in an existing folder, not " + file);
+        }
+    }
 
     /** Bytes, or with K, M or G that many KiB, MiB or GiB. */
     static final class Size implements ITypeConverter<Long> {

@@ -5,7 +5,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
 /** {@code ofi4j bench}: one subcommand for each benchmark. Threads: one. */
-@Command(name = "bench", description = "Measures a target between two processes.", subcommands = PingPongCommand.class)
+@Command(
+        name = "bench",
+        description = "Measures a target between two processes.",
+        subcommands = {PingPongCommand.class, RateCommand.class, RmaCommand.class})
 public final class BenchCommand {
     @Option(
             names = {"-h", "--help"},

@@ -4,49 +4,33 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import org.ofi4j.bench.Contestant.Trial;
 
-/** The rounds of one size. Each figure is the median over the rounds. {@code theirs} is empty without a peer. */
-record Result(long size, List<Trial> ours, List<Trial> theirs) {
-    double latencyMicros() {
-        return median(ours, Trial::medianNanos) / 1e3;
+/** One contestant's rounds at one size. Each figure is the median over the rounds. */
+record Result(long size, List<Trial> trials) {
+    double micros(ToDoubleFunction<Trial> nanos) {
+        return median(nanos) / 1e3;
     }
 
-    double p99Micros() {
-        return median(ours, Trial::p99Nanos) / 1e3;
+    double perSecond(ToDoubleFunction<Trial> nanos) {
+        return 1e9 / median(nanos);
     }
 
-    double messagesPerSecond() {
-        return 1e9 / median(ours, Trial::meanNanos);
+    double megabytesPerSecond(ToDoubleFunction<Trial> nanos) {
+        return perSecond(nanos) * (double) size / 1e6;
     }
 
-    double megabytesPerSecond() {
-        return messagesPerSecond() * (double) size / 1e6;
+    double median(ToDoubleFunction<Trial> figure) {
+        return medianOf(trials.stream().mapToDouble(figure));
     }
 
-    double allocatedBytes() {
-        return median(ours, Trial::allocatedBytes);
+    /** This one's times over the other's, round by round: neighbours in time meet the same state of the machine. */
+    DoubleStream timesOver(Result other) {
+        return IntStream.range(0, trials.size())
+                .mapToDouble(
+                        i -> trials.get(i).medianNanos() / other.trials.get(i).medianNanos());
     }
 
-    double theirLatencyMicros() {
-        return median(theirs, Trial::medianNanos) / 1e3;
-    }
-
-    /** Ours over theirs, round by round: neighbours in time meet the same state of the machine. */
-    DoubleStream ratios() {
-        return IntStream.range(0, theirs.size())
-                .mapToDouble(i -> ours.get(i).medianNanos() / theirs.get(i).medianNanos());
-    }
-
-    double ratio() {
-        return median(ratios());
-    }
-
-    private static double median(List<Trial> trials, ToDoubleFunction<Trial> figure) {
-        return median(trials.stream().mapToDouble(figure));
-    }
-
-    private static double median(DoubleStream values) {
+    static double medianOf(DoubleStream values) {
         double[] sorted = values.sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }

@@ -55,7 +55,7 @@ class PingPongCommandTest {
     @Test
     void alternatesWithTheCProgram() throws IOException {
         assumeTrue(
-                NativePingPong.nativeLibraries().isPresent() || "true".equals(System.getenv("CI")),
+                Rival.nativeLibraries().isPresent() || "true".equals(System.getenv("CI")),
                 "the C program is not built");
 
         JsonNode row = rowsOf("--on java:efa-direct --versus tcp").get(0);
