@@ -24,6 +24,10 @@ public final class Segments {
             return requireNonNull(region);
         }
 
+        void get(ByteBuffer into, int index) {
+            region().memory().get(offset, into, index, (int) length);
+        }
+
         Range next() {
             if (next == null) {
                 next = new Range();
@@ -113,9 +117,12 @@ public final class Segments {
 
     /** Whether all its regions are still registered. */
     public boolean isLive() {
-        Range range = first;
-        for (int left = count; left > 0; range = --left > 0 ? range.next() : range) {
-            if (!range.region().isLive()) {
+        // Nearly all runs are one range, or a header and one range, and a loop costs more than their checks.
+        if (count <= 2) {
+            return count == 0 || (first.region().isLive() && (count == 1 || first.next().region().isLive()));
+        }
+        for (int i = 0; i < count; i++) {
+            if (!region(i).isLive()) {
                 return false;
             }
         }
@@ -146,9 +153,21 @@ public final class Segments {
         copy(at, into, index, bytes, false);
     }
 
+    /** Copies all its bytes to a buffer. */
+    void getAll(ByteBuffer into, int index) {
+        if (count == 1 || count == 2) {
+            first.get(into, index);
+            if (count == 2) {
+                first.next().get(into, index + (int) first.length);
+            }
+        } else {
+            get(0, into, index, (int) length);
+        }
+    }
+
     private void copy(long at, ByteBuffer buffer, int index, int bytes, boolean inwards) {
-        Range range = first;
-        for (int left = count; left > 0 && bytes > 0; range = --left > 0 ? range.next() : range) {
+        for (int i = 0; i < count && bytes > 0; i++) {
+            Range range = range(i);
             if (at >= range.length) {
                 at -= range.length;
                 continue;

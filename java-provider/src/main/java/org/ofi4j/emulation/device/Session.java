@@ -72,7 +72,9 @@ final class Session {
         Frame frame = device.frame;
         requester.startWhole(work, frame, responder.ack());
         frame.write(lane.outgoing(), at);
-        work.segments.get(0, lane.outgoing(), at + Frame.BYTES, frame.length);
+        if (frame.length > 0) {
+            work.segments.getAll(lane.outgoing(), at + Frame.BYTES);
+        }
         lane.commit(Frame.BYTES + frame.length);
         responder.onAckSent();
         device.sessions.stepBy(this, device.link.recentTime() + LEISURE);
