@@ -55,6 +55,7 @@ final class InfoCommand implements Callable<Integer> {
 
     private static void describe(PrintWriter out, String target, Capabilities capabilities) {
         out.println(target + ": " + capabilities);
+        out.println("  devices: " + String.join(", ", Domain.devices(target)));
         out.println("  features: " + joined(capabilities.features().stream().map(InfoCommand::words)));
         out.println("  limits: " + joined(Arrays.stream(Limit.values()).map(limit -> limit(capabilities, limit))));
         capabilities.guards().forEach(guard -> out.println("  guard: " + guard.description()));

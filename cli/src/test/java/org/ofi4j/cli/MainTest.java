@@ -16,7 +16,7 @@ class MainTest {
     @Test
     void helpListsEveryCommand() {
         assertThat(run("--help")).isZero();
-        assertThat(out.toString()).contains("conformance", "bench", "info", "classpath", "soft-run", "test");
+        assertThat(out.toString()).contains("conformance", "bench", "info", "doctor", "classpath", "soft-run", "test");
     }
 
     @Test
@@ -26,7 +26,7 @@ class MainTest {
                 .contains("java:efa", "soft:efa", "native:efa")
                 .allSatisfy(target ->
                         assertThat(out.toString()).containsPattern("(?m)^" + target + "(: .* by | is unavailable: )."));
-        assertThat(out.toString()).contains("message size 8928");
+        assertThat(out.toString()).contains("message size 8928").containsPattern("devices: \\w");
     }
 
     @ParameterizedTest
@@ -35,6 +35,10 @@ class MainTest {
         "confromance, conformance",
         "bench, pingpong",
         "info --on java:nothing, unknown target java:nothing",
+        "doctor --on java:nothing, unknown target java:nothing",
+        "doctor --listen 1, give one --on",
+        "doctor --on java:efa --connect 127.0.0.1:70000, is not HOST:PORT",
+        "'doctor --on native:efa,device=absent', remedy",
         "'info --on native:efa,device=absent', native:efa"
     })
     void aWrongCallOrAnUnavailableTargetExitsWithTwo(String arguments, String cause) {

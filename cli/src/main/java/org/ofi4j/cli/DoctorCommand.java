@@ -1,0 +1,183 @@
+package org.ofi4j.cli;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Domain;
+import org.ofi4j.FabricException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** {@code ofi4j doctor}. */
+@Command(name = "doctor", description = "Checks this host, makes a transfer on each target, and gives remedies.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields
+final class DoctorCommand implements Callable<Integer> {
+    private static final int FAILED = 1;
+    private static final int LAST_PORT = 65_535;
+    private static final int LONGEST_TIMEOUT = 3600;
+
+    @Spec
+    CommandSpec command;
+
+    @Option(names = "--on", paramLabel = "TARGET", description = "A target to try. Default: all of them.")
+    List<String> named = new ArrayList<>();
+
+    @Option(names = "--listen", paramLabel = "PORT", description = "Waits for the doctor of another host.")
+    @Nullable
+    Integer listen;
+
+    @Option(names = "--address", paramLabel = "IP", description = "Where --listen listens. Default: loopback.")
+    String address = "127.0.0.1";
+
+    @Option(names = "--connect", paramLabel = "HOST:PORT", description = "Meets the doctor of another host.")
+    @Nullable
+    String connect;
+
+    @Option(names = "--timeout", paramLabel = "SECONDS", description = "How long a transfer may take. Default: 15.")
+    int seconds = 15;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    boolean help;
+
+    private final HostChecks host = new HostChecks(
+            Path.of("/"), System.getenv(), System.getProperty("jdk.lang.Process.launchMechanism", ""));
+    private int status = ExitCode.OK;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (seconds < 1 || seconds > LONGEST_TIMEOUT) {
+            throw wrong("--timeout must be from 1 to " + LONGEST_TIMEOUT + ", not " + seconds);
+        }
+        InetSocketAddress meeting = meetingPlace();
+        host.all().forEach(this::report);
+        report(ioUring());
+        if (meeting == null) {
+            tryEachTarget();
+        } else {
+            tryBetweenHosts(meeting, named.get(0));
+        }
+        return status;
+    }
+
+    private @Nullable InetSocketAddress meetingPlace() {
+        if (listen == null && connect == null) {
+            return null;
+        }
+        if ((listen != null && connect != null) || named.size() != 1) {
+            throw wrong("between two hosts, give one --on, and either --listen or --connect");
+        }
+        String place = connect == null ? address + ":" + listen : connect;
+        int colon = place.lastIndexOf(':');
+        String port = place.substring(colon + 1);
+        if (colon < 1 || !port.matches("\\d{1,5}") || Integer.parseInt(port) > LAST_PORT) {
+            throw wrong(place + " is not HOST:PORT, with a port up to " + LAST_PORT);
+        }
+        InetSocketAddress found = new InetSocketAddress(place.substring(0, colon), Integer.parseInt(port));
+        if (found.isUnresolved()) {
+            throw wrong("the host of " + place + " is unknown");
+        }
+        return found;
+    }
+
+    private static Finding ioUring() {
+        try {
+            Domain.open("java:efa,io=io_uring").close();
+            return Finding.ok("io_uring", "it works");
+        } catch (FabricException e) {
+            return Finding.note(
+                    "io_uring",
+                    e.getMessage() + "; java: targets wait by epoll or NIO instead",
+                    "it needs Linux 5.14, kernel.io_uring_disabled=0, and in a container a seccomp profile that allows it");
+        }
+    }
+
+    private void tryEachTarget() throws IOException, InterruptedException {
+        Optional<String> libfabric = Optional.empty();
+        for (String target : named.isEmpty() ? Domain.targets() : named) {
+            LocalTrial trial = LocalTrial.run(target, Duration.ofSeconds(seconds));
+            if (trial.outcome() == LocalTrial.Outcome.WRONG_TARGET) {
+                throw wrong(trial.detail());
+            }
+            report(judge(target, trial));
+            libfabric = libfabric.or(trial::libfabric);
+        }
+        if (libfabric.isPresent() || named.isEmpty()) {
+            report(judgeLibfabric(libfabric));
+        }
+    }
+
+    private Finding judge(String target, LocalTrial trial) {
+        if (trial.outcome() == LocalTrial.Outcome.WORKS) {
+            return Finding.ok(target, TrialParty.BYTES + " bytes went each way: " + trial.detail());
+        }
+        if (trial.outcome() == LocalTrial.Outcome.FAILS) {
+            return Finding.problem(
+                    target,
+                    trial.detail(),
+                    "mend the findings above, and see docs/errors.md; FI_LOG_LEVEL=warn makes libfabric say more");
+        }
+        status = named.isEmpty() ? status : ExitCode.USAGE;
+        // A provider's message is the cause, and after its first sentence the remedy.
+        String[] parts = trial.detail().replaceFirst("^\\S+ is unavailable: ", "").split("\\. ", 2);
+        boolean expected = !named.isEmpty() || (target.equals("native:efa") && host.hasEfa());
+        return new Finding(
+                expected ? Finding.Level.PROBLEM : Finding.Level.NOTE,
+                target,
+                "unavailable: " + parts[0],
+                parts.length > 1 ? parts[1] : "docs/bridge.md says what it needs");
+    }
+
+    static Finding judgeLibfabric(Optional<String> found) {
+        String remedy = "on EC2, run AWS's EFA installer; elsewhere \"./ofi4j test\" gets 2.6. OFI4J_LIBFABRIC names a file";
+        if (found.isEmpty()) {
+            return Finding.note("libfabric", "no target runs on one", remedy);
+        }
+        return found.get().startsWith("libfabric 1.")
+                ? Finding.note("libfabric", found.get() + ", which is too old for efa-direct and the soft device", remedy)
+                : Finding.ok("libfabric", found.get());
+    }
+
+    private void tryBetweenHosts(InetSocketAddress meeting, String target) throws InterruptedException {
+        Domain opened;
+        try {
+            opened = Domain.open(target);
+        } catch (FabricException | IllegalArgumentException e) {
+            command.commandLine().getErr().println("ofi4j: " + e.getMessage());
+            status = ExitCode.USAGE;
+            return;
+        }
+        try (Domain domain = opened) {
+            int rank = listen == null ? 1 : 0;
+            report(TwoHostTrial.run(domain, target, meeting, rank, Duration.ofSeconds(seconds), this::print));
+        }
+    }
+
+    private void report(Finding finding) {
+        print(finding.toString());
+        if (finding.level() == Finding.Level.PROBLEM && status == ExitCode.OK) {
+            status = FAILED;
+        }
+    }
+
+    private void print(String line) {
+        command.commandLine().getOut().println(line);
+        command.commandLine().getOut().flush();
+    }
+
+    private ParameterException wrong(String message) {
+        return new ParameterException(command.commandLine(), message);
+    }
+}

@@ -1,0 +1,67 @@
+package org.ofi4j.cli;
+
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.ofi4j.Bootstrap;
+import org.ofi4j.Domain;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+
+/** A transfer each way between this host's doctor and another's. */
+final class TwoHostTrial {
+    private static final Duration TO_MEET = Duration.ofMinutes(10);
+    private static final Set<ErrorCode> SILENCE =
+            Set.of(ErrorCode.ETIMEDOUT, ErrorCode.EHOSTUNREACH, ErrorCode.ECONNABORTED);
+    private static final String SECURITY_GROUP = "EFA needs both instances in one security group that has an inbound and an"
+            + " outbound rule for all traffic with that group itself as source and destination; a rule for an address"
+            + " range, 0.0.0.0/0 included, does not cover it. They must also be in one Availability Zone and VPC";
+
+    private TwoHostTrial() {}
+
+    /** Rank 0 listens on the address, and tells where once it does. Rank 1 calls it. */
+    static Finding run(
+            Domain domain, String target, InetSocketAddress at, int rank, Duration timeout, Consumer<String> progress)
+            throws InterruptedException {
+        TrialParty party = new TrialParty(domain);
+        try (Bootstrap meeting = Bootstrap.join(at, rank, 2, timeout)) {
+            if (rank == 0) {
+                progress.accept("waiting for \"ofi4j doctor --on TARGET --connect " + at.getHostString() + ":"
+                        + meeting.address().getPort() + "\"");
+            }
+            party.aimAt(meeting.exchange(party.address(), TO_MEET).get(1 - rank));
+            return transfer(party, meeting, target, timeout);
+        } catch (FabricException e) {
+            String remedy = e.code() == ErrorCode.EINVAL || e.code() == ErrorCode.EADDRNOTAVAIL
+                    ? "give both sides the same fabric, and addresses of their own hosts"
+                    : "start the side with --listen first, give it --address, and let TCP reach its port";
+            return Finding.problem(target, "cannot meet the other host: " + e.getMessage(), remedy);
+        }
+    }
+
+    private static Finding transfer(TrialParty party, Bootstrap meeting, String target, Duration timeout)
+            throws InterruptedException {
+        try {
+            TrialParty.finish(List.of(party), timeout);
+        } catch (FabricException e) {
+            String fact = "the hosts met by TCP, but the transfer failed: " + e.getMessage();
+            return Finding.problem(target, fact, SILENCE.contains(e.code()) ? forSilence(target) : "see docs/errors.md");
+        }
+        try {
+            // The other side's send may still need this endpoint.
+            meeting.barrier(timeout.multipliedBy(2));
+            return Finding.ok(target, TrialParty.BYTES + " bytes went each way between the hosts");
+        } catch (FabricException e) {
+            return Finding.problem(target, "the other host did not finish: " + e.getMessage(), forSilence(target));
+        }
+    }
+
+    private static String forSilence(String target) {
+        return target.startsWith("native:efa")
+                ? SECURITY_GROUP
+                : "this target runs on TCP, so give each side bind=ADDRESS and let the other reach every port there. On"
+                        + " hardware, " + SECURITY_GROUP;
+    }
+}

@@ -1,0 +1,110 @@
+package org.ofi4j.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.ofi4j.Bootstrap;
+import org.ofi4j.Domain;
+import org.ofi4j.Endpoint;
+import org.ofi4j.FabricException;
+import org.ofi4j.conformance.remote.ChildJvm;
+
+@Timeout(300)
+class DoctorCommandTest {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final StringWriter out = new StringWriter();
+
+    @Test
+    void itMakesATransferOnEachAvailableTarget() {
+        assertThat(run("doctor", "--timeout", "100")).as(out.toString()).isZero();
+        assertThat(out.toString())
+                .contains("EFA device", "locked memory", "huge pages", "fork safety", "/dev/shm", "io_uring");
+        for (String target : Domain.targets()) {
+            assertThat(out.toString())
+                    .containsPattern(
+                            isAvailable(target)
+                                    ? "(?m)^ok +" + target + ": 4096 bytes went"
+                                    : "(?m)^note +" + target + ": unavailable: .+\\R +remedy: .");
+        }
+        if (isAvailable("native:tcp")) {
+            assertThat(out.toString()).containsPattern("libfabric: libfabric \\d+\\.\\d+ in /.*libfabric\\.so");
+        }
+    }
+
+    @Test
+    void aSettingThatEndsTheProcessIsAFinding(@TempDir Path crashes) throws Exception {
+        assumeTrue(isAvailable("soft:efa") || "true".equals(System.getenv("CI")), "soft:efa is unavailable");
+        ProcessBuilder builder = ChildJvm.builder(Main.class, crashes, List.of("doctor", "--on", "soft:efa"));
+        builder.environment().put("FI_EFA_FORK_SAFE", "1");
+        builder.environment().put("FI_EFA_USE_HUGE_PAGE", "1");
+        Process doctor = builder.redirectErrorStream(true).start();
+        String said = new String(doctor.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(doctor.waitFor()).as(said).isOne();
+        assertThat(said).containsPattern("PROBLEM +fork safety").containsPattern("PROBLEM +soft:efa: its process died");
+    }
+
+    @Test
+    void twoDoctorsMeetAndTransfer() throws Exception {
+        CompletableFuture<String> place = new CompletableFuture<>();
+        StringWriter listening = new StringWriter() {
+            @Override
+            public void flush() {
+                int at = toString().indexOf("--connect ");
+                if (at >= 0) {
+                    place.complete(toString().substring(at).split("[ \"]", -1)[1]);
+                }
+            }
+        };
+        CompletableFuture<Integer> listener = CompletableFuture.supplyAsync(
+                () -> Main.commandLine()
+                        .setOut(new PrintWriter(listening))
+                        .execute("doctor", "--on", "java:efa", "--listen", "0", "--timeout", "100"),
+                action -> ChildJvm.daemon("listener", action));
+        assertThat(run("doctor", "--on", "java:efa", "--connect", place.get(), "--timeout", "100"))
+                .isZero();
+        assertThat(listener.get()).isZero();
+        assertThat(List.of(out, listening))
+                .allSatisfy(said -> assertThat(said.toString()).contains("went each way between the hosts"));
+    }
+
+    @Test
+    void aTransferThatTimesOutNamesTheSecurityGroupRule() throws Exception {
+        try (Domain domain = Domain.open("java:efa");
+                Bootstrap meeting = Bootstrap.join(new InetSocketAddress("127.0.0.1", 0), 0, 2, PATIENCE)) {
+            Endpoint neverPolled = domain.endpoint(domain.completionQueue());
+            String place = "127.0.0.1:" + meeting.address().getPort();
+            CompletableFuture<Integer> doctor = CompletableFuture.supplyAsync(
+                    () -> run("doctor", "--on", "java:efa", "--connect", place, "--timeout", "3"),
+                    action -> ChildJvm.daemon("caller", action));
+            meeting.exchange(neverPolled.address(), PATIENCE);
+            assertThat(doctor.get()).isOne();
+        }
+        assertThat(out.toString()).contains("the hosts met by TCP", "security group", "that group itself");
+    }
+
+    private static boolean isAvailable(String target) {
+        try {
+            Domain.open(target).close();
+            return true;
+        } catch (FabricException e) {
+            return false;
+        }
+    }
+
+    private int run(String... arguments) {
+        PrintWriter writer = new PrintWriter(out, true);
+        return Main.commandLine().setOut(writer).setErr(writer).execute(arguments);
+    }
+}
