@@ -75,7 +75,13 @@ final class RequestBuilder {
 
     /** Builds a write or a read without flags. */
     void buildRma(
-            OperationKind kind, Peer with, @Nullable Region local, long offset, long length, RemoteRegion remote, long at) {
+            OperationKind kind,
+            Peer with,
+            @Nullable Region local,
+            long offset,
+            long length,
+            RemoteRegion remote,
+            long at) {
         begin(kind, 0, 0, 0);
         takePeer(requireNonNull(with, "peer"));
         takeSegment(local, offset, length);

@@ -52,8 +52,8 @@ final class DoctorCommand implements Callable<Integer> {
             description = "Shows this help.")
     boolean help;
 
-    private final HostChecks host = new HostChecks(
-            Path.of("/"), System.getenv(), System.getProperty("jdk.lang.Process.launchMechanism", ""));
+    private final HostChecks host =
+            new HostChecks(Path.of("/"), System.getenv(), System.getProperty("jdk.lang.Process.launchMechanism", ""));
     private int status = ExitCode.OK;
 
     @Override
@@ -131,7 +131,8 @@ final class DoctorCommand implements Callable<Integer> {
         }
         status = named.isEmpty() ? status : ExitCode.USAGE;
         // A provider's message is the cause, and after its first sentence the remedy.
-        String[] parts = trial.detail().replaceFirst("^\\S+ is unavailable: ", "").split("\\. ", 2);
+        String[] parts =
+                trial.detail().replaceFirst("^\\S+ is unavailable: ", "").split("\\. ", 2);
         boolean expected = !named.isEmpty() || (target.equals("native:efa") && host.hasEfa());
         return new Finding(
                 expected ? Finding.Level.PROBLEM : Finding.Level.NOTE,
@@ -141,12 +142,14 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     static Finding judgeLibfabric(Optional<String> found) {
-        String remedy = "on EC2, run AWS's EFA installer; elsewhere \"./ofi4j test\" gets 2.6. OFI4J_LIBFABRIC names a file";
+        String remedy =
+                "on EC2, run AWS's EFA installer; elsewhere \"./ofi4j test\" gets 2.6. OFI4J_LIBFABRIC names a file";
         if (found.isEmpty()) {
             return Finding.note("libfabric", "no target runs on one", remedy);
         }
         return found.get().startsWith("libfabric 1.")
-                ? Finding.note("libfabric", found.get() + ", which is too old for efa-direct and the soft device", remedy)
+                ? Finding.note(
+                        "libfabric", found.get() + ", which is too old for efa-direct and the soft device", remedy)
                 : Finding.ok("libfabric", found.get());
     }
 

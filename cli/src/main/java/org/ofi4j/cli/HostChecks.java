@@ -75,7 +75,8 @@ final class HostChecks {
         }
         String version = read(root.resolve("sys/module/efa/version"));
         return Finding.ok(
-                subject, adapters.size() + " here, with " + (version.isEmpty() ? "the kernel's driver" : "driver " + version));
+                subject,
+                adapters.size() + " here, with " + (version.isEmpty() ? "the kernel's driver" : "driver " + version));
     }
 
     Finding lockedMemory() {
@@ -107,18 +108,13 @@ final class HostChecks {
                 "on hardware, reserve some by \"sysctl vm.nr_hugepages=N\"; AWS's EFA installer does");
     }
 
-    /** libfabric's efa_fork_support.c calls abort() in both of the bad cases. */
+    /** The abort is in libfabric's efa_fork_support.c. */
     Finding forkSafety() {
         String subject = "fork safety";
-        boolean forkSafe = isOn("FI_EFA_FORK_SAFE")
-                || environment.containsKey("RDMAV_FORK_SAFE")
-                || environment.containsKey("IBV_FORK_SAFE");
-        if (forkSafe && isOn("FI_EFA_USE_HUGE_PAGE")) {
-            return Finding.problem(
-                    subject,
-                    "FI_EFA_USE_HUGE_PAGE and a FORK_SAFE variable are both set, on which libfabric aborts the process",
-                    "unset FI_EFA_USE_HUGE_PAGE, or FI_EFA_FORK_SAFE, RDMAV_FORK_SAFE and IBV_FORK_SAFE");
-        }
+        boolean forkSafe =
+                ON.contains(environment.getOrDefault("FI_EFA_FORK_SAFE", "").toLowerCase(Locale.ROOT))
+                        || environment.containsKey("RDMAV_FORK_SAFE")
+                        || environment.containsKey("IBV_FORK_SAFE");
         if (!launchMechanism.equalsIgnoreCase("FORK")) {
             return Finding.ok(subject, "this JVM starts child processes without copying its memory");
         }
@@ -130,10 +126,6 @@ final class HostChecks {
                 subject,
                 "this JVM forks, on which libfabric aborts the process before Linux 5.13 or rdma-core 35",
                 "leave jdk.lang.Process.launchMechanism unset, or set FI_EFA_FORK_SAFE=1");
-    }
-
-    private boolean isOn(String variable) {
-        return ON.contains(environment.getOrDefault(variable, "").toLowerCase(Locale.ROOT));
     }
 
     Finding sharedMemory() {

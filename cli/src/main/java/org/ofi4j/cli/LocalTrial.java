@@ -15,8 +15,8 @@ import org.ofi4j.FabricException;
 import org.ofi4j.conformance.remote.ChildJvm;
 
 /**
- * A transfer between two domains of one target. It runs in a JVM of its own, because libfabric answers some settings by
- * ending the process.
+ * A transfer between two domains of one target. It runs in a JVM of its own, so that a crash or a hang in libfabric
+ * is a finding.
  *
  * @param libfabric the version and the file of the libfabric that it loaded, if any
  */
@@ -38,8 +38,8 @@ record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
                 .redirectErrorStream(true)
                 .start();
         try {
-            CompletableFuture<List<String>> lines =
-                    CompletableFuture.supplyAsync(() -> child.inputReader().lines().toList());
+            CompletableFuture<List<String>> lines = CompletableFuture.supplyAsync(
+                    () -> child.inputReader().lines().toList());
             if (!child.waitFor(timeout.plus(TO_START).toMillis(), TimeUnit.MILLISECONDS)) {
                 return new LocalTrial(Outcome.FAILS, "its process hangs", Optional.empty());
             }
@@ -49,7 +49,7 @@ record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
         }
     }
 
-    private static LocalTrial parse(List<String> lines, int status) {
+    static LocalTrial parse(List<String> lines, int status) {
         Optional<String> libfabric = after(LIBRARY, lines);
         for (Outcome outcome : Outcome.values()) {
             Optional<String> detail = after(MARK + outcome + " ", lines);

@@ -11,7 +11,13 @@ import picocli.CommandLine.Option;
 @Command(
         name = "ofi4j",
         description = "AWS's Elastic Fabric Adapter for Java programs, and an emulation to test them without one.",
-        subcommands = {ConformanceCommand.class, DiffCommand.class, BenchCommand.class, InfoCommand.class, DoctorCommand.class},
+        subcommands = {
+            ConformanceCommand.class,
+            DiffCommand.class,
+            BenchCommand.class,
+            InfoCommand.class,
+            DoctorCommand.class
+        },
         footer = {
             "",
             "Commands of the launcher:",

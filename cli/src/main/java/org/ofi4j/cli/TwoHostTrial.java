@@ -15,9 +15,10 @@ final class TwoHostTrial {
     private static final Duration TO_MEET = Duration.ofMinutes(10);
     private static final Set<ErrorCode> SILENCE =
             Set.of(ErrorCode.ETIMEDOUT, ErrorCode.EHOSTUNREACH, ErrorCode.ECONNABORTED);
-    private static final String SECURITY_GROUP = "EFA needs both instances in one security group that has an inbound and an"
-            + " outbound rule for all traffic with that group itself as source and destination; a rule for an address"
-            + " range, 0.0.0.0/0 included, does not cover it. They must also be in one Availability Zone and VPC";
+    private static final String SECURITY_GROUP =
+            "EFA needs both instances in one security group that has an inbound and an"
+                    + " outbound rule for all traffic with that group itself as source and destination; a rule for an address"
+                    + " range, 0.0.0.0/0 included, does not cover it. They must also be in one Availability Zone and VPC";
 
     private TwoHostTrial() {}
 
@@ -47,7 +48,8 @@ final class TwoHostTrial {
             TrialParty.finish(List.of(party), timeout);
         } catch (FabricException e) {
             String fact = "the hosts met by TCP, but the transfer failed: " + e.getMessage();
-            return Finding.problem(target, fact, SILENCE.contains(e.code()) ? forSilence(target) : "see docs/errors.md");
+            return Finding.problem(
+                    target, fact, SILENCE.contains(e.code()) ? forSilence(target) : "see docs/errors.md");
         }
         try {
             // The other side's send may still need this endpoint.

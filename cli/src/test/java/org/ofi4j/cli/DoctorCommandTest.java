@@ -44,15 +44,21 @@ class DoctorCommandTest {
     }
 
     @Test
-    void aSettingThatEndsTheProcessIsAFinding(@TempDir Path crashes) throws Exception {
+    void aVariableOnWhichLibfabricWouldAbortIsAFinding(@TempDir Path crashes) throws Exception {
         assumeTrue(isAvailable("soft:efa") || "true".equals(System.getenv("CI")), "soft:efa is unavailable");
         ProcessBuilder builder = ChildJvm.builder(Main.class, crashes, List.of("doctor", "--on", "soft:efa"));
-        builder.environment().put("FI_EFA_FORK_SAFE", "1");
-        builder.environment().put("FI_EFA_USE_HUGE_PAGE", "1");
+        builder.environment().put("FI_EFA_MTU_SIZE", "1024");
         Process doctor = builder.redirectErrorStream(true).start();
         String said = new String(doctor.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        assertThat(doctor.waitFor()).as(said).isOne();
-        assertThat(said).containsPattern("PROBLEM +fork safety").containsPattern("PROBLEM +soft:efa: its process died");
+        assertThat(doctor.waitFor()).as(said).isEqualTo(2);
+        assertThat(said).containsPattern("PROBLEM +soft:efa: unavailable.*\\R +remedy: Unset FI_EFA_MTU_SIZE");
+    }
+
+    @Test
+    void aTrialWhoseProcessDiesHasFailedWhateverItSaid() {
+        LocalTrial trial = LocalTrial.parse(List.of("ofi4j-trial WORKS well", "double free"), 134);
+        assertThat(trial.outcome()).isEqualTo(LocalTrial.Outcome.FAILS);
+        assertThat(trial.detail()).contains("status 134", "double free");
     }
 
     @Test

@@ -65,14 +65,12 @@ class HostChecksTest {
     }
 
     @Test
-    void theSettingsOnWhichLibfabricAbortsAreProblems() throws IOException {
+    void aJvmThatForksIsAProblemUnlessLibfabricIsTold() throws IOException {
         addAdapter();
-        Map<String, String> both = Map.of("RDMAV_FORK_SAFE", "", "FI_EFA_USE_HUGE_PAGE", "On");
-        expect(new HostChecks(root, both, "").forkSafety(), PROBLEM, "unset FI_EFA_USE_HUGE_PAGE");
         expect(new HostChecks(root, Map.of(), "fork").forkSafety(), PROBLEM, "FI_EFA_FORK_SAFE=1");
         expect(new HostChecks(root, Map.of("FI_EFA_FORK_SAFE", "0"), "FORK").forkSafety(), PROBLEM);
         expect(new HostChecks(root, Map.of("FI_EFA_FORK_SAFE", "1"), "FORK").forkSafety(), OK);
-        expect(new HostChecks(root, Map.of("FI_EFA_USE_HUGE_PAGE", "1"), "").forkSafety(), OK);
+        expect(new HostChecks(root, Map.of(), "POSIX_SPAWN").forkSafety(), OK);
     }
 
     @Test

@@ -42,7 +42,7 @@ class LayersTest {
         "conformance.report,  conformance.report",
         "conformance.diff,    spi conformance.runner",
         "bench..,             spi",
-        "cli..,               bench conformance.runner conformance.diff"
+        "cli..,               bench conformance.runner conformance.diff conformance.remote"
     })
     void aLayerCallsOnlyThoseBelowIt(String layer, String below) {
         String[] allowed = Arrays.stream((layer + " " + below).split(" "))

@@ -95,6 +95,7 @@ final class Libraries {
             shimLoaded = true;
         }
         if (installed == null) {
+            FatalVariables.refuse(System.getenv());
             String file = NativeFiles.libfabric();
             long handle = Shim.libraryOpen(file);
             if (handle < 0) {

@@ -1,10 +1,10 @@
 package org.ofi4j.emulation.device;
 
-import org.ofi4j.emulation.link.Lane;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Lane;
 import org.ofi4j.spi.Memory;
 
 /** Cuts a connection's bytes into frames. The payloads of writes and reads go straight into their region. */

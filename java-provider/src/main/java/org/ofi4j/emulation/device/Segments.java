@@ -119,7 +119,9 @@ public final class Segments {
     public boolean isLive() {
         // Nearly all runs are one range, or a header and one range, and a loop costs more than their checks.
         if (count <= 2) {
-            return count == 0 || (first.region().isLive() && (count == 1 || first.next().region().isLive()));
+            return count == 0
+                    || (first.region().isLive()
+                            && (count == 1 || first.next().region().isLive()));
         }
         for (int i = 0; i < count; i++) {
             if (!region(i).isLive()) {

@@ -1,8 +1,8 @@
 package org.ofi4j.emulation.device;
 
-import org.ofi4j.emulation.link.Lane;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Lane;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.spi.EfaStatus;

@@ -1,11 +1,11 @@
 package org.ofi4j.emulation.device;
 
-import org.ofi4j.emulation.link.Lane;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Lane;
 import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.spi.EfaStatus;
 

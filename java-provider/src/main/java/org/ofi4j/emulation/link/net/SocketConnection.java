@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.link.net;
 
-import org.ofi4j.emulation.link.Lane;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.IoEventLoop;
@@ -12,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.Lane;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.Loss;

@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.link.shm;
 
-import org.ofi4j.emulation.link.Lane;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -17,6 +16,7 @@ import java.util.HexFormat;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Lane;
 
 /**
  * The two rings of one connection, in a file that only its user can open. The file has a name only until the peer has

@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.link.shm;
 
-import org.ofi4j.emulation.link.Lane;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -16,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.ofi4j.Domain;
 import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.Lane;
 
 class SharedRingsTest {
     private final ByteBuffer offer = ByteBuffer.allocateDirect(24);
@@ -83,7 +83,9 @@ class SharedRingsTest {
                 written += length;
             } else if (read == written || (written > bytes.length / 2 && random.nextInt(4) == 0)) {
                 int count = writer.out.write(new Gather().add(sent, written, length));
-                assertThat(count > 0 || read < written).as("an empty ring has room").isTrue();
+                assertThat(count > 0 || read < written)
+                        .as("an empty ring has room")
+                        .isTrue();
                 written += count;
             }
             for (int takes = random.nextInt(9) == 0 ? 8 : 0; takes > 0 && reader.readable() > 0; takes--) {
