@@ -130,6 +130,12 @@ int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, co
     domain->library = library;
     domain->kind = fabric;
     domain->info = info;
+    domain->injects = fabric == OFI4J_SHM && (options & OFI4J_NEVER_BLOCKS) && FI_MAJOR(library->version) >= 2;
+    domain->names_by_token = fabric == OFI4J_EFA && !(info->mode & (FI_CONTEXT | FI_CONTEXT2));
+    if ((options & OFI4J_NEVER_BLOCKS) && FI_MAJOR(library->version) >= 2) {
+        /* This drops the last lock of a read, on the queue's list of endpoints. fi_getinfo ignores it as a hint. */
+        info->domain_attr->control_progress = PROGRESS_CONTROL_UNIFIED;
+    }
     learn_from_info(domain);
     handlers_save();
     error = open_parts(domain);
@@ -190,14 +196,11 @@ const char *ofi4j_domain_event(int64_t handle)
     return NULL;
 }
 
-struct context *context_of(struct domain *domain, int64_t token)
+struct context *context_add(struct domain *domain, uint32_t slot)
 {
-    uint32_t slot = (uint32_t)token % SLOTS;
-    struct context **chunk = &domain->contexts[slot / SLOTS_IN_CHUNK];
-    if (!*chunk) {
-        *chunk = calloc(SLOTS_IN_CHUNK, sizeof **chunk);
-    }
-    return *chunk ? *chunk + slot % SLOTS_IN_CHUNK : NULL;
+    struct context *chunk = calloc(SLOTS_IN_CHUNK, sizeof *chunk);
+    domain->contexts[slot / SLOTS_IN_CHUNK] = chunk;
+    return chunk ? chunk + slot % SLOTS_IN_CHUNK : NULL;
 }
 
 int32_t ofi4j_domain_close(int64_t handle)

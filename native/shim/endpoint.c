@@ -67,6 +67,7 @@ int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t rece
         return fail(-FI_ENOMEM, "no memory");
     }
     endpoint->domain = domain;
+    endpoint->transmits = POINTER(transmit_queue);
     endpoint->solicited_writes = solicited_writes;
     struct fi_av_attr attributes = {.type = FI_AV_TABLE};
     int error = fi_av_open(domain->domain, &attributes, &endpoint->addresses, NULL);

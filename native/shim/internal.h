@@ -28,10 +28,12 @@ enum {
     OPTION_UNSOLICITED_WRITE_RECEIVE = EFA_OPTION(8)
 };
 #define FLAG_HIGH_PPS (1ULL << 60)
+#define PROGRESS_CONTROL_UNIFIED ((enum fi_progress)3)
 
 #define MOST_SEGMENTS 4
 #define SLOTS (1 << 22) /* Request.SLOT_BITS */
 #define SLOTS_IN_CHUNK 256
+#define MOST_INJECTED 256
 
 /* All else in libfabric is reached through the objects that these give. */
 struct library {
@@ -65,6 +67,8 @@ static inline void *context_name(struct context *context)
 struct domain {
     const struct library *library;
     enum ofi4j_fabric kind;
+    bool names_by_token; /* see context_name() */
+    bool injects;        /* see may_inject() */
     struct fi_info *info;
     struct fid_fabric *fabric;
     struct fid_eq *events;
@@ -77,12 +81,19 @@ struct queue {
     struct domain *domain;
     struct fid_cq *queue;
     bool direct; /* efa-direct has no tagged format, and lets a write with data use a receive */
+
+    /* The tokens of the sends that ended in their post. A read gives them before libfabric's entries. */
+    int64_t injected[MOST_INJECTED];
+    uint32_t injected_given, injected_added;
+    /* The last read left nothing in libfabric's queue. Otherwise nothing is injected, or those entries could starve. */
+    bool drained;
 };
 
 struct endpoint {
     struct domain *domain;
     struct fid_ep *endpoint;
     struct fid_av *addresses;
+    struct queue *transmits;
     bool solicited_writes;
     struct iovec segments[MOST_SEGMENTS];
     void *descriptors[MOST_SEGMENTS];
@@ -115,7 +126,15 @@ int endpoint_create(struct domain *domain, int transmit_size, int receive_size, 
 /* Tells the soft device, if it is loaded, that an efa endpoint is about to close. */
 void soft_announce_close(struct fid_ep *endpoint);
 
+/* Allocates the chunk of contexts that holds a slot. */
+struct context *context_add(struct domain *domain, uint32_t slot);
+
 /* The context of a token, or NULL if there is no memory for it. */
-struct context *context_of(struct domain *domain, int64_t token);
+static inline struct context *context_of(struct domain *domain, int64_t token)
+{
+    uint32_t slot = (uint32_t)token % SLOTS;
+    struct context *chunk = domain->contexts[slot / SLOTS_IN_CHUNK];
+    return chunk ? chunk + slot % SLOTS_IN_CHUNK : context_add(domain, slot);
+}
 
 #endif

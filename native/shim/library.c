@@ -96,7 +96,7 @@ static struct fi_info *hints_for(const struct library *library, enum ofi4j_fabri
     hints->caps = FI_MSG | FI_RMA | FI_SOURCE;
     /* Never FI_MSG_PREFIX: efa would send the prefix as data. */
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
-    domain->threading = FI_THREAD_SAFE;
+    domain->threading = options & OFI4J_NEVER_BLOCKS ? FI_THREAD_DOMAIN : FI_THREAD_SAFE;
     domain->av_type = FI_AV_TABLE;
     domain->cq_data_size = sizeof(int32_t);
     /* FI_MR_LOCAL turns off EFA's registration cache, which patches munmap. */

@@ -16,7 +16,13 @@ extern "C" {
 
 enum ofi4j_fabric { OFI4J_EFA, OFI4J_EFA_DIRECT, OFI4J_TCP, OFI4J_SHM };
 
-enum ofi4j_domain_option { OFI4J_ORDERED = 1, OFI4J_RESOURCE_MANAGEMENT = 1 << 1, OFI4J_ATOMICS = 1 << 2 };
+enum ofi4j_domain_option {
+    OFI4J_ORDERED = 1,
+    OFI4J_RESOURCE_MANAGEMENT = 1 << 1,
+    OFI4J_ATOMICS = 1 << 2,
+    /* The caller makes no blocking call, so it orders all of them, and libfabric needs no locks. */
+    OFI4J_NEVER_BLOCKS = 1 << 3
+};
 
 /* What ofi4j_domain_fact() tells. Sizes end at INT64_MAX. */
 enum ofi4j_fact {

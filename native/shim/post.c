@@ -1,4 +1,4 @@
-/* Starts operations. Each has a context and asks for an entry, an injected one too. */
+/* Starts operations. Each ends with one record, an injected one too. */
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
@@ -7,8 +7,11 @@
 
 enum { OPERANDS, RESULTS, COMPARANDS };
 
-static uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t flags)
+static inline uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, int32_t flags)
 {
+    if (flags == 0 && kind <= OFI4J_ATOMIC) {
+        return FI_COMPLETION;
+    }
     /* With both, efa's emulated write of the largest injected size is a long transfer, which reads the bytes later. */
     if ((flags & OFI4J_POST_INJECT) && endpoint->domain->kind == OFI4J_EFA) {
         flags &= ~OFI4J_POST_DELIVERY_COMPLETE;
@@ -43,8 +46,8 @@ void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t 
 }
 
 /* It leaves the provider's part of the context alone, because a claim lives there between two posts. */
-static struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t flags, int64_t token, int64_t address,
-                             int64_t length, int64_t descriptor)
+static inline struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t flags, int64_t token,
+                                    int64_t address, int64_t length, int64_t descriptor)
 {
     endpoint->segments[0] = (struct iovec){POINTER(address), (size_t)length};
     endpoint->descriptors[0] = POINTER(descriptor);
@@ -54,11 +57,33 @@ static struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t fl
         context->start = (uintptr_t)address;
         context->kind = (int16_t)kind;
         context->multi_receive = flags & OFI4J_POST_MULTI_RECEIVE;
-        const struct domain *domain = endpoint->domain;
-        context->by_token = domain->kind == OFI4J_EFA && !(domain->info->mode & (FI_CONTEXT | FI_CONTEXT2)) &&
-                            kind != OFI4J_PEEK && !(flags & OFI4J_POST_CLAIMED);
+        context->by_token = endpoint->domain->names_by_token && kind != OFI4J_PEEK && !(flags & OFI4J_POST_CLAIMED);
     }
     return context;
+}
+
+/*
+ * shm ends a short send inside the post, and cannot fail it later. So fi_inject does the same work, and noting the
+ * token is cheaper than libfabric's entry.
+ */
+static inline bool may_inject(const struct endpoint *endpoint, int32_t flags, int32_t segments, int64_t length)
+{
+    const struct queue *queue = endpoint->transmits;
+    return endpoint->domain->injects && !(flags & (OFI4J_POST_DATA | OFI4J_POST_DELIVERY_COMPLETE)) && segments == 1 &&
+           length <= endpoint->domain->facts[OFI4J_INJECT_SIZE] && queue->drained &&
+           queue->injected_added - queue->injected_given < MOST_INJECTED;
+}
+
+static inline int32_t inject(struct endpoint *endpoint, int32_t flags, int64_t token, fi_addr_t peer, const void *bytes,
+                             size_t length, uint64_t tag)
+{
+    ssize_t error = flags & OFI4J_POST_TAGGED ? fi_tinject(endpoint->endpoint, bytes, length, peer, tag)
+                                              : fi_inject(endpoint->endpoint, bytes, length, peer);
+    if (!error) {
+        struct queue *queue = endpoint->transmits;
+        queue->injected[queue->injected_added++ % MOST_INJECTED] = token;
+    }
+    return (int32_t)error;
 }
 
 int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int32_t segments,
@@ -66,6 +91,9 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
                            int32_t data)
 {
     struct endpoint *endpoint = POINTER(handle);
+    if (kind == OFI4J_SEND && may_inject(endpoint, flags, segments, length)) {
+        return inject(endpoint, flags, token, (fi_addr_t)peer, POINTER(address), (size_t)length, (uint64_t)tag);
+    }
     struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
     if (!context) {
         return -FI_ENOMEM;

@@ -42,8 +42,8 @@ int32_t ofi4j_queue_has_descriptor(int64_t handle)
            fi_control(&queue->queue->fid, FI_GETWAIT, &descriptor) == 0;
 }
 
-static void describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
-                     struct ofi4j_record *record)
+static inline void describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
+                            struct ofi4j_record *record)
 {
     uint64_t flags = entry->flags;
     uintptr_t name = (flags & FI_REMOTE_WRITE) && !queue->direct ? 0 : (uintptr_t)entry->op_context;
@@ -114,9 +114,21 @@ static int32_t read_records(const struct queue *queue, struct ofi4j_record *reco
     return done;
 }
 
-int32_t ofi4j_queue_read(int64_t queue, int64_t records, int32_t limit)
+int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
 {
-    return read_records(POINTER(queue), POINTER(records), limit, -1);
+    struct queue *queue = POINTER(handle);
+    struct ofi4j_record *records = POINTER(address);
+    int32_t done = 0;
+    while (done < limit && queue->injected_given != queue->injected_added) {
+        int64_t token = queue->injected[queue->injected_given++ % MOST_INJECTED];
+        records[done++] = (struct ofi4j_record){.token = token, .source = -1};
+    }
+    /* With no room left, this still drives transfers. */
+    int32_t count = read_records(queue, records + done, limit - done, -1);
+    if (queue->domain->injects) {
+        queue->drained = count >= 0 && (done + count < limit || fi_cq_read(queue->queue, NULL, 0) == -FI_EAGAIN);
+    }
+    return count < 0 && done > 0 ? done : done + count;
 }
 
 int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds)

@@ -24,7 +24,8 @@ public final class BridgeProvider implements Provider {
         Libfabric library = Libraries.take(settings);
         int asked = (options.ordered() ? Shim.ORDERED : 0)
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
-                | (options.unsafeAtomics() ? Shim.ATOMICS : 0);
+                | (options.unsafeAtomics() ? Shim.ATOMICS : 0)
+                | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0);
         long handle =
                 Shim.domainOpen(library.handle, settings.fabric().ordinal(), settings.device(), settings.bind(), asked);
         try {

@@ -1,12 +1,12 @@
 package org.ofi4j.bridge;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 

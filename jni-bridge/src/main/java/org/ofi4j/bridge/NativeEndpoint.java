@@ -1,17 +1,17 @@
 package org.ofi4j.bridge;
 
-import java.util.function.ObjLongConsumer;
-import org.ofi4j.WaitCause;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
+import org.ofi4j.WaitCause;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderEndpoint;

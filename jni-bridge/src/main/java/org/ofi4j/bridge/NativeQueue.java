@@ -59,8 +59,8 @@ final class NativeQueue implements ProviderQueue {
         this.size = size;
         awaitable = waitObject != WaitObject.NONE;
         Fabric fabric = domain.settings.fabric();
-        naps = domain.settings.guarded()
-                && (fabric == Fabric.SHM || (fabric == Fabric.TCP && !domain.library.isAtLeast(2, 0)));
+        naps = domain.settings.neverBlocks()
+                || (domain.settings.guarded() && fabric == Fabric.TCP && !domain.library.isAtLeast(2, 0));
         news = domain.lock.newCondition();
         long result = Shim.queueOpen(domain.handle, size, waitObject.ordinal());
         if (result == -ErrorCode.ENOSYS.number() && waitObject == WaitObject.DESCRIPTOR) {

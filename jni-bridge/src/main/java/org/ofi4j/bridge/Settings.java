@@ -70,6 +70,11 @@ record Settings(
         return sameHostPeer && fabric == Fabric.EFA;
     }
 
+    /** Whether all its waits are naps between polls, so that no thread is inside libfabric without the domain's lock. */
+    boolean neverBlocks() {
+        return guarded && fabric == Fabric.SHM;
+    }
+
     /** Whether its domain must be alone in a copy of libfabric: see {@link Libraries}. */
     boolean needsOwnLibrary() {
         return fabric == Fabric.SHM || usesSameHostPeer();

@@ -18,6 +18,7 @@ final class Shim {
     static final int ORDERED = 1;
     static final int RESOURCE_MANAGEMENT = 1 << 1;
     static final int ATOMICS = 1 << 2;
+    static final int NEVER_BLOCKS = 1 << 3;
 
     static final int LOCAL_WRITE = 1;
     static final int REMOTE_READ = 1 << 1;
