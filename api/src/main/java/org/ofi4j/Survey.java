@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.ofi4j.spi.Entry;
 
 /**
  * One look at what an endpoint's operations wait for, taken under the domain's lock. It drives no transfer, so it
@@ -79,7 +80,7 @@ final class Survey {
     OutstandingOperation of(Pending place) {
         Set<WaitCause> causes = known.get(place.token);
         if (causes == null) {
-            causes = place.kind.isTransmit() ? possibleFor(place.kind) : EnumSet.of(ofReceive(place));
+            causes = place.kind.isTransmit() ? possibleFor(place.kind) : possibleForReceive(place.kind);
         }
         if (place.kind.isTransmit() && isHeldUpHere(causes, known.containsKey(place.token))) {
             causes.add(WaitCause.OWN_POLL);
@@ -118,8 +119,10 @@ final class Survey {
     }
 
     /** A peek or a discard ends without any peer. */
-    private static WaitCause ofReceive(Pending place) {
-        return place.kind == OperationKind.RECEIVE ? WaitCause.MESSAGE : WaitCause.OWN_POLL;
+    private Set<WaitCause> possibleForReceive(OperationKind kind) {
+        Set<WaitCause> causes = EnumSet.of(kind == OperationKind.RECEIVE ? WaitCause.MESSAGE : WaitCause.OWN_POLL);
+        causes.addAll(known.getOrDefault(Entry.NO_TOKEN, Set.of()));
+        return causes;
     }
 
     /** What the fabric's nature leaves possible, where its provider tells nothing. */

@@ -28,7 +28,8 @@ public interface ProviderEndpoint {
 
     /**
      * Tells what operations wait for, by their tokens, as far as it knows. Several causes for one token mean that it
-     * cannot tell them apart, and tokens that are not this endpoint's are ignored. It must change nothing.
+     * cannot tell them apart, and tokens that are not this endpoint's are ignored. {@link Entry#NO_TOKEN}
+     * adds a cause to each receive that is not named. It must change nothing.
      */
     default void explain(ObjLongConsumer<WaitCause> causes) {}
 

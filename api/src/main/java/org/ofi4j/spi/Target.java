@@ -17,6 +17,7 @@ public final class Target {
     private static final Pattern NAME = Pattern.compile("([a-z][a-z0-9-]*):([a-z][a-z0-9-]*)");
     private static final Pattern IPV4 = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})");
     private static final Pattern TIME = Pattern.compile("([1-9]\\d{0,8})(ms|s)");
+    private static final Pattern SIZE = Pattern.compile("(\\d{1,9})([KMG]?)");
     private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
 
     private final String text;
@@ -98,6 +99,20 @@ public final class Target {
         } catch (NumberFormatException e) {
             throw wrong(key + " must be a whole number of 64 bits, not '" + value + "'");
         }
+    }
+
+    /** The value of a key as a number of bytes, which may end in K, M or G for powers of 1024; or the fallback. */
+    public long size(String key, long fallback) {
+        String value = values.get(key);
+        if (value == null) {
+            return fallback;
+        }
+        Matcher size = SIZE.matcher(value);
+        if (!size.matches()) {
+            throw wrong(key + " must be a size of up to 9 digits, such as 4096, 64K, 16M or 2G, not '" + value + "'");
+        }
+        int shift = size.group(2).isEmpty() ? 0 : 10 * ("KMG".indexOf(size.group(2)) + 1);
+        return Long.parseLong(size.group(1)) << shift;
     }
 
     /** The value of {@code timeout}: how long an emulated device waits for a silent peer, by default 10 seconds. */

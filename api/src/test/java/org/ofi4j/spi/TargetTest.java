@@ -20,6 +20,9 @@ class TargetTest {
         assertThat(target.bind().getHostAddress()).isEqualTo("127.0.0.2");
         assertThat(target.timeout()).hasSeconds(10);
         assertThat(Target.parse("a:b,timeout=250ms").timeout()).hasMillis(250);
+        assertThat(target.size("memlock", 7)).isEqualTo(7);
+        assertThat(Target.parse("a:b,memlock=100").size("memlock", 7)).isEqualTo(100);
+        assertThat(Target.parse("a:b,memlock=3G").size("memlock", 7)).isEqualTo(3L << 30);
     }
 
     @ParameterizedTest
@@ -39,6 +42,8 @@ class TargetTest {
                 "a:b,timeout=5|such as 500ms or 30s",
                 "a:b,timeout=0s|from 1ms",
                 "a:b,timeout=86401s|to 86400s",
+                "a:b,memlock=-1|such as 4096",
+                "a:b,memlock=1T|such as 4096",
                 "a:b,bind=localhost|IPv4",
                 "a:b,bind=127.0.0.256|IPv4",
                 "a:b,bind=0.0.0.0|IPv4"
@@ -46,9 +51,10 @@ class TargetTest {
     void aWrongOneNamesItsFault(String text, String fault) {
         assertThatThrownBy(() -> {
                     Target target = Target.parse(text);
-                    target.allowKeys(List.of("link", "seed", "bind", "timeout"));
+                    target.allowKeys(List.of("link", "seed", "bind", "timeout", "memlock"));
                     target.choice("link", "auto", "tcp");
                     target.number("seed", 0);
+                    target.size("memlock", 0);
                     target.bind();
                     target.timeout();
                 })

@@ -49,6 +49,7 @@ public final class EmulatedDomain implements ProviderDomain {
         this.link = link;
         this.model = model;
         device = new Device(link, model.generation(), model.reorder(), model.seed(), model.timeout());
+        device.limitRegisteredBytes(model.memlock());
         capabilities = model.capabilities(link.description(), options);
         resourceManagement = options.resourceManagement();
     }

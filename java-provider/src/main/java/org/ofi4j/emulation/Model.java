@@ -22,9 +22,10 @@ import org.ofi4j.spi.Target;
  * @param direct the fabric efa-direct, not efa
  * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
  * @param timeout how long the device waits for a silent peer
+ * @param memlock the most bytes that a domain may register
  */
 public record Model(
-        boolean direct, Generation generation, boolean reorder, long seed, boolean guarded, Duration timeout) {
+        boolean direct, Generation generation, boolean reorder, long seed, boolean guarded, Duration timeout, long memlock) {
     /** What a target's fabric and keys say. */
     public static Model of(Target target) {
         if (!Set.of("efa", "efa-direct").contains(target.fabric())) {
@@ -36,12 +37,13 @@ public record Model(
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 target.choice("profile", "full", "2.6").equals("2.6"),
-                target.timeout());
+                target.timeout(),
+                target.size("memlock", Long.MAX_VALUE));
     }
 
     /** The same, with another seed. */
     public Model withSeed(long other) {
-        return new Model(direct, generation, reorder, other, guarded, timeout);
+        return new Model(direct, generation, reorder, other, guarded, timeout, memlock);
     }
 
     Capabilities capabilities(String ioPath, DomainOptions options) {

@@ -59,6 +59,8 @@ public final class Device {
     private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
     private long timeout;
     private int mostRegions = MOST_REGIONS;
+    private long mostBytes = Long.MAX_VALUE;
+    private long registeredBytes;
     private double rnrProbability;
     private boolean held;
     private boolean stopped;
@@ -102,6 +104,14 @@ public final class Device {
                     "cannot register " + memory.size() + " bytes: the device has its limit of " + mostRegions
                             + " registrations; close some regions");
         }
+        if (memory.size() > mostBytes - registeredBytes) {
+            throw new FabricException(
+                    ErrorCode.ENOMEM,
+                    "cannot register " + memory.size() + " bytes beside the " + registeredBytes
+                            + " that are registered: the limit is memlock=" + mostBytes
+                            + ", and an exported region counts twice; close some regions");
+        }
+        registeredBytes += memory.size();
         long random;
         do {
             random = link.randomLong();
@@ -117,6 +127,7 @@ public final class Device {
     public void deregister(MemoryRegion region) {
         sessions.all().forEach(Session::stopBorrowing);
         regions.remove(region.key());
+        registeredBytes -= region.isLive() ? region.memory().size() : 0;
         region.kill();
     }
 
@@ -213,6 +224,11 @@ public final class Device {
     /** Lowers the number of registrations that it takes. */
     public void limitRegistrations(int most) {
         mostRegions = Math.min(most, MOST_REGIONS);
+    }
+
+    /** Limits the bytes of all its registrations together. */
+    public void limitRegisteredBytes(long most) {
+        mostBytes = most;
     }
 
     /** Makes it answer this share of the sends that reach it with RNR, whatever is posted. */

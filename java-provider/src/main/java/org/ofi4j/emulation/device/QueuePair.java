@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.device;
 
+import java.util.function.BiConsumer;
+import org.ofi4j.WaitCause;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -149,6 +151,27 @@ public final class QueuePair {
         completed.addLast(work);
         device.shuffler.shuffleLast(completed);
         device.link.wake();
+    }
+
+    /** Shows its work, some more than once, each with what it waits for. */
+    public void explain(BiConsumer<WorkRequest, WaitCause> causes) {
+        staged.forEach(work -> causes.accept(work, WaitCause.OPEN_BATCH));
+        completed.forEach(work -> causes.accept(work, WaitCause.OWN_POLL));
+        for (Session session : device.sessions.all()) {
+            session.requester.forEach(work -> {
+                if (work.route().queuePair == this) {
+                    causes.accept(work, session.isUnreachable() ? WaitCause.UNREACHABLE_HOST : causeOf(work));
+                }
+            });
+        }
+    }
+
+    private WaitCause causeOf(WorkRequest work) {
+        if (work.retries == 0) {
+            return WaitCause.TRANSFER;
+        }
+        // An unsolicited write needs no receive, only room in the peer's queue.
+        return work.opcode == WorkRequest.Opcode.WRITE && unsolicited ? WaitCause.PEER_POLL : WaitCause.PEER_RECEIVE;
     }
 
     /** Destroys it. Its work vanishes, and returns to the pool. */

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.device;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
@@ -301,6 +302,18 @@ final class Requester {
         boolean wasNext = oldest != null && oldest.route().queuePair == queuePair;
         removeAll(queuePair).forEach(device.pool()::give);
         return wasNext;
+    }
+
+    /** Shows all work that has been submitted and has not ended. Some shows more than once. */
+    void forEach(Consumer<WorkRequest> action) {
+        for (long sequence = answered + 1; sequence <= numbered; sequence++) {
+            WorkRequest work = sent(sequence).work;
+            if (work != null) {
+                action.accept(work);
+            }
+        }
+        delayed.forEach(action);
+        turns.forEach(route -> route.waiting.forEach(action));
     }
 
     /** Takes out the work of one queue pair, or of all. */

@@ -33,6 +33,11 @@ public final class Route {
         return qkey;
     }
 
+    /** Whether the peer's device seems to be out of reach. It is for a diagnosis, and decides nothing. */
+    public boolean isUnreachable() {
+        return session.isUnreachable();
+    }
+
     /** Gives up its address handle. It may be repeated. */
     public void close() {
         if (!closed) {

@@ -11,6 +11,7 @@ import org.ofi4j.spi.EfaStatus;
 final class Session {
     private static final long SHORTEST_REDIAL = 10_000_000;
     private static final long REDIAL_SPREAD = 90_000_000;
+    private static final long SUSPICIOUS_SILENCE = 250_000_000;
     /** So many writes at most in one step, so that reading gets its turn. */
     private static final int MOST_WRITES = 8;
 
@@ -139,6 +140,17 @@ final class Session {
             dialAt = device.link.nanoTime() + SHORTEST_REDIAL + Math.floorMod(device.link.randomLong(), REDIAL_SPREAD);
         }
         device.sessions.activate(this);
+    }
+
+    /** Whether the connection is lost, or the peer's device has not answered for longer than a healthy one takes. */
+    boolean isUnreachable() {
+        if (everConnected && (wire == null || !wire.isEstablished())) {
+            return true;
+        }
+        return waitingSince != 0
+                && waitingAfter == requester.answered()
+                && (requester.hasUnanswered() || !everConnected)
+                && device.link.nanoTime() - waitingSince > SUSPICIOUS_SILENCE;
     }
 
     private int silence() {

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.device;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,12 @@ final class WorkQueue {
 
     WorkRequest get(int index) {
         return requireNonNull(items[slot(index)]);
+    }
+
+    void forEach(Consumer<WorkRequest> action) {
+        for (int i = 0; i < size; i++) {
+            action.accept(get(i));
+        }
     }
 
     void addLast(WorkRequest work) {

@@ -1,5 +1,8 @@
 package org.ofi4j.emulation.direct;
 
+import org.ofi4j.spi.Entry;
+import java.util.function.ObjLongConsumer;
+import org.ofi4j.WaitCause;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
@@ -62,6 +65,17 @@ public final class DirectEndpoint extends FabricEndpoint {
     public void flush() {
         rung = receives.size();
         queuePair.ring();
+    }
+
+    @Override
+    public void explain(ObjLongConsumer<WaitCause> causes) {
+        bindings.explain(causes);
+        queuePair.explain((work, cause) -> {
+            if (work.token != Entry.NO_TOKEN) {
+                causes.accept(cause, work.token);
+            }
+        });
+        receives.stream().skip(rung).forEach(work -> causes.accept(WaitCause.OPEN_BATCH, work.token));
     }
 
     @Override

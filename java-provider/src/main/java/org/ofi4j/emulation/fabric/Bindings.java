@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.fabric;
 
+import java.util.function.ObjLongConsumer;
+import org.ofi4j.WaitCause;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -72,6 +74,12 @@ public final class Bindings {
     public void transmitted(OperationKind kind, long token, int status) {
         count(kind, status != EfaStatus.OK);
         withStatus(transmits.add(token), status);
+    }
+
+    /** Names the operations that have ended, and whose entries are not read yet. */
+    public void explain(ObjLongConsumer<WaitCause> causes) {
+        transmits.explain(causes);
+        receives.explain(causes);
     }
 
     /** Counts an operation, if its kind has a counter. */

@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.fabric;
 
+import java.util.function.ObjLongConsumer;
+import org.ofi4j.WaitCause;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +56,15 @@ public final class EntryQueue implements ProviderQueue {
         }
         ring = larger;
         head = 0;
+    }
+
+    void explain(ObjLongConsumer<WaitCause> causes) {
+        for (int i = 0; i < count; i++) {
+            Entry entry = ring[(head + i) & (ring.length - 1)];
+            if (entry.token != Entry.NO_TOKEN) {
+                causes.accept(WaitCause.OWN_POLL, entry.token);
+            }
+        }
     }
 
     int room() {

@@ -7,11 +7,13 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
+import org.ofi4j.WaitCause;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.Route;
@@ -196,6 +198,14 @@ public final class RdmEndpoint extends FabricEndpoint {
     @Override
     public void flush() {
         queuePair.ring();
+    }
+
+    @Override
+    public void explain(ObjLongConsumer<WaitCause> causes) {
+        bindings.explain(causes);
+        Explanation explanation = new Explanation(this, causes);
+        beforeHandshake.forEach(
+                request -> explanation.beforeHandshake(request.token, requireNonNull(byIndex.get(request.peer))));
     }
 
     @Override
