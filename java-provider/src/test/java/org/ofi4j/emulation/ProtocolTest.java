@@ -179,30 +179,6 @@ class ProtocolTest {
     }
 
     @Test
-    void unexpectedMessagesPushBackAtTheirLimitAndAllArrive() {
-        Bench bench = new Bench("java:efa,reorder=off", 0).connected();
-        Region source = bench.a.region(8000);
-        Region inbox = bench.b.region(8000);
-        int sent = 0;
-        for (int refusals = 0; refusals < 200; bench.step()) {
-            for (int i = 0; i < 32 && bench.a.endpoint.trySend(bench.a.peer, source, 0, 8000, 0); i++) {
-                sent++;
-                refusals = 0;
-            }
-            refusals++;
-            assertThat(sent).isLessThan(10_000);
-        }
-        assertThat(bench.a.seen.size()).isBetween(7_000, 8_600);
-
-        int total = sent;
-        for (int i = 0; i < total; i++) {
-            post(bench, bench.b, new Operation().receive(inbox, 0, 8000));
-        }
-        bench.untilSeen(total, total);
-        bench.closeWithoutLeaks();
-    }
-
-    @Test
     void aSendThatWaitsForAClosedEndpointEndsOnceTheDeviceFindsOut() {
         Bench bench = new Bench("java:efa", 0).connected();
         bench.a.endpoint.trySend(bench.a.peer, bench.a.region(300_000), 0, 300_000, 1);

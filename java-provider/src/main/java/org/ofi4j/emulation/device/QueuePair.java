@@ -22,6 +22,9 @@ public final class QueuePair {
         /** Whether it has room to report a write that uses no receive. If not, the writer is told to retry. */
         boolean hasRoomToReport();
 
+        /** Whether it has room for this arriving send. If not, the sender is told to retry. */
+        boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length);
+
         /** Deals with an arriving send where it lies and returns true, if it would do just that in this same call. */
         boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length);
 

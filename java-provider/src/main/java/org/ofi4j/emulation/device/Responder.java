@@ -126,7 +126,8 @@ final class Responder {
     }
 
     private int fillReceive(QueuePair queuePair, Frame frame, ByteBuffer payload, int at) {
-        WorkRequest receive = queuePair.owner.takeReceive(frame.length);
+        boolean admitted = queuePair.owner.admits(session.number, frame.sourceQp, payload, at, frame.length);
+        WorkRequest receive = admitted ? queuePair.owner.takeReceive(frame.length) : null;
         if (receive == null) {
             return EfaStatus.RECEIVER_NOT_READY;
         }

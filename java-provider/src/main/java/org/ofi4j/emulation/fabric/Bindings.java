@@ -66,7 +66,8 @@ public final class Bindings {
         return receives.driver.isPolling() || transmits.driver.isPolling();
     }
 
-    int receiveRoom() {
+    /** How many more entries the receive queue has room for. */
+    public int receiveRoom() {
         return receives.room();
     }
 

@@ -46,6 +46,11 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         return false;
     }
 
+    /** Whether it has room for this arriving send. If so, it is asked for a receive next. */
+    protected boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        return true;
+    }
+
     /** When {@link #progress()} has something to do, if nothing else happens. */
     protected long progressDue() {
         return queuePair.completedCount() > 0 ? 0 : Link.NEVER;
@@ -112,6 +117,11 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         @Override
         public boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
             return bindings.isDriven() && FabricEndpoint.this.tryTake(sourceDevice, sourceQp, bytes, at, length);
+        }
+
+        @Override
+        public boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+            return FabricEndpoint.this.admits(sourceDevice, sourceQp, bytes, at, length);
         }
 
         @Override

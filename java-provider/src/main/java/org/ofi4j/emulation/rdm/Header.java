@@ -49,6 +49,15 @@ final class Header {
         return type.family != PacketType.Family.CONTROL && (flags & HAS_DATA) != 0;
     }
 
+    /** Whether it takes its turn among its sender's messages: it is part of one, or tells that one has failed. */
+    boolean isInSequence() {
+        return type.family.numbered || (type == PacketType.PEER_ERROR && get(Field.REFERENCE_KIND) != Outbox.OF_TRANSFER);
+    }
+
+    int messageId() {
+        return getInt(type == PacketType.PEER_ERROR ? Field.REFERENCE : Field.MESSAGE_ID);
+    }
+
     /** Starts a header to encode. A request names its sender in full until the peer's handshake has come. */
     Header begin(PacketType newType, int ownQkey, boolean withAddress) {
         Arrays.fill(values, 0);

@@ -8,17 +8,13 @@ import org.ofi4j.spi.EfaStatus;
 
 /** Takes the packets that arrive, puts each peer's numbered ones in order, and hands each to whom it concerns. */
 final class Inbox {
-    /** Packets that may wait for an earlier message. Beyond this the sender has lost one, and more are dropped. */
-    private static final int MOST_EARLY = 65_536;
-
-    private static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
+    static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
 
     private final RdmEndpoint endpoint;
     private final WorkPool pool;
     private final RemoteAccess remoteAccess;
     private final Header header = new Header();
     private final Header again = new Header();
-    private int early;
     private boolean complained;
 
     Inbox(RdmEndpoint endpoint) {
@@ -28,8 +24,8 @@ final class Inbox {
     }
 
     /** The header of a packet that was kept. */
-    Header decodeAgain(WorkRequest packet) {
-        again.decode(packet.buffer, packet.length);
+    Header decodeAgain(WorkRequest packet, int length) {
+        again.decode(packet.buffer, length);
         return again;
     }
 
@@ -39,13 +35,14 @@ final class Inbox {
                 ? endpoint.senderOf(packet, header.getInt(Field.CONNECTION))
                 : null;
         if (peer == null) {
-            drop(packet, "it is malformed, of an unknown type, or from one peer too many");
+            drop(packet, "it is malformed, or of an unknown type");
             return;
         }
+        endpoint.outbox.onContact(peer);
         if (!peer.handshakeSent) {
             endpoint.outbox.sendHandshake(peer);
         }
-        if (header.type.family.numbered || isAboutMessage()) {
+        if (header.isInSequence()) {
             inOrder(peer, packet);
         } else if (header.type.family == PacketType.Family.WRITE) {
             remoteAccess.onWrite(peer, header, packet);
@@ -59,23 +56,11 @@ final class Inbox {
         }
     }
 
-    private boolean isAboutMessage() {
-        return header.type == PacketType.PEER_ERROR && header.get(Field.REFERENCE_KIND) != Outbox.OF_TRANSFER;
-    }
-
-    private int messageId() {
-        return header.getInt(header.type == PacketType.PEER_ERROR ? Field.REFERENCE : Field.MESSAGE_ID);
-    }
-
     private void inOrder(RdmPeer peer, WorkRequest packet) {
-        int id = messageId();
+        int id = header.messageId();
         if (id - peer.expectedId > 0) {
-            if (early == MOST_EARLY) {
-                drop(packet, "too many wait for a message that was lost");
-            } else {
-                early++;
-                packet.next = peer.early.put(id, packet);
-            }
+            endpoint.backlog.countEarly(packet, 1);
+            packet.next = peer.early.put(id, packet);
             return;
         }
         onDue(peer, packet);
@@ -87,7 +72,7 @@ final class Inbox {
             while (waiting != null) {
                 WorkRequest rest = waiting.next;
                 waiting.next = null;
-                early--;
+                endpoint.backlog.countEarly(waiting, -1);
                 header.decode(waiting.buffer, waiting.length);
                 onDue(peer, waiting);
                 waiting = rest;
@@ -97,7 +82,7 @@ final class Inbox {
 
     /** A packet of the message whose turn it is, or of an earlier one. */
     private void onDue(RdmPeer peer, WorkRequest packet) {
-        int id = messageId();
+        int id = header.messageId();
         boolean first = id == peer.expectedId;
         if (first) {
             peer.expectedId++;

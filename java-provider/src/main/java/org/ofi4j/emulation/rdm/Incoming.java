@@ -34,6 +34,9 @@ final class Incoming extends Transfer {
     private @Nullable WorkRequest kept;
 
     private long keptPayload;
+    /** How its sender fell silent while it was incomplete. No later packet of ours would find that out again. */
+    private int silence;
+
     private @Nullable PostedReceive multiReceive;
     private long multiOffset;
 
@@ -87,6 +90,7 @@ final class Incoming extends Transfer {
         received = 0;
         window = 0;
         placed = false;
+        silence = EfaStatus.OK;
         claimed = false;
         multiReceive = null;
         multiOffset = 0;
@@ -98,6 +102,10 @@ final class Incoming extends Transfer {
 
     boolean isRead() {
         return type.family == PacketType.Family.READ;
+    }
+
+    boolean isPlaced() {
+        return placed;
     }
 
     /** Whether later packets find it by its message id. */
@@ -115,7 +123,7 @@ final class Incoming extends Transfer {
             packet.next = kept;
             kept = packet;
             keptPayload += header.payloadLength;
-            endpoint.keptBytes += packet.buffer.capacity();
+            endpoint.backlog.countUnexpected(packet, 1);
         }
     }
 
@@ -124,7 +132,7 @@ final class Incoming extends Transfer {
         token = receiveToken;
         placed = true;
         for (WorkRequest packet = kept; packet != null; packet = packet.next) {
-            Header header = endpoint.inbox.decodeAgain(packet);
+            Header header = endpoint.inbox.decodeAgain(packet, packet.length);
             store(header.get(Field.OFFSET), packet.buffer, header);
         }
         dropKept();
@@ -138,7 +146,7 @@ final class Incoming extends Transfer {
 
     void dropKept() {
         for (WorkRequest packet = kept; packet != null; packet = packet.next) {
-            endpoint.keptBytes -= packet.buffer.capacity();
+            endpoint.backlog.countUnexpected(packet, -1);
         }
         endpoint.device.pool().giveAll(kept);
         kept = null;
@@ -179,6 +187,16 @@ final class Incoming extends Transfer {
         return isRead() || received + keptPayload < length;
     }
 
+    /** A message without a receive stays, because a sender that is only cut off may yet finish it, and see success. */
+    @Override
+    void onPeerSilent(int status) {
+        if (placed) {
+            super.onPeerSilent(status);
+        } else if (type.protocol == Protocol.MEDIUM) {
+            silence = status;
+        }
+    }
+
     @Override
     void advance() {
         if (!placed) {
@@ -191,6 +209,9 @@ final class Incoming extends Transfer {
         }
         if (received < length && !bytes.isLive()) {
             noteFailure(abortStatus());
+        }
+        if (received < length && silence != EfaStatus.OK) {
+            noteFailure(silence);
         }
         if (failure == EfaStatus.OK && received < length) {
             if (type.protocol == Protocol.LONG_READ) {

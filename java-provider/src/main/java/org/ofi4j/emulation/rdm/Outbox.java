@@ -17,7 +17,8 @@ final class Outbox {
 
     private static final long SHORTEST_BACK_OFF = 100_000;
     private static final long LONGEST_BACK_OFF = 100_000_000;
-    private static final int MOST_UNTOLD = 65_536;
+    /** With so many notices owed to a peer, transmits to it fail at once, so that they add none. */
+    private static final int MOST_OWED = 1024;
 
     record PeerError(int kind, int reference, int status) {}
 
@@ -113,9 +114,34 @@ final class Outbox {
                     .set(Field.REFERENCE_KIND, kind)
                     .set(Field.ERROR, status);
             send(to);
-        } else if (!to.handshakeReceived && to.untold.size() < MOST_UNTOLD) {
+        } else if (!to.handshakeReceived) {
             to.untold.add(new PeerError(kind, reference, status));
         }
+    }
+
+    /**
+     * Takes over a packet that no transfer waits for, and that was lost in a break. Its receiver may be waiting for it,
+     * unless it asks for something: whatever asked has failed.
+     */
+    void keepUndelivered(RdmPeer to, WorkRequest packet) {
+        PacketType type = endpoint.inbox.decodeAgain(packet, (int) packet.segments.length()).type;
+        if (type == PacketType.CLEAR_TO_SEND || type == PacketType.EAGER_WRITE) {
+            pool.give(packet);
+        } else {
+            to.undelivered.add(packet);
+        }
+    }
+
+    /** A peer has sent or taken a packet. */
+    void onContact(RdmPeer peer) {
+        if (!peer.undelivered.isEmpty()) {
+            peer.undelivered.forEach(packet -> post(peer, packet));
+            peer.undelivered.clear();
+        }
+    }
+
+    static boolean owesTooMuch(RdmPeer peer) {
+        return peer.undelivered.size() + peer.untold.size() >= MOST_OWED;
     }
 
     void backOff(RdmPeer peer, WorkRequest refused) {

@@ -32,7 +32,7 @@ final class PostedReceive {
         return tagged && ignore == 0;
     }
 
-    boolean takes(RdmPeer from, long itsTag) {
+    boolean takes(@Nullable RdmPeer from, long itsTag) {
         return (sender == null || sender == from) && (!tagged || ((tag ^ itsTag) & ~ignore) == 0);
     }
 }

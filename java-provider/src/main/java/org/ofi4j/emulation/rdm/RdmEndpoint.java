@@ -33,11 +33,8 @@ public final class RdmEndpoint extends FabricEndpoint {
     public static final int LARGEST_INJECT = 8760;
 
     private static final int DEFAULT_RNR_RETRY = 3;
-    private static final int MOST_PEERS = 1 << 21;
     /** Writes and reads that may wait for handshakes. */
     private static final int MOST_BEFORE_HANDSHAKE = 16;
-    /** While unexpected messages hold more buffer space than this, senders are told to retry. */
-    private static final long MOST_KEPT_BYTES = 64 << 20;
 
     final Outbox outbox;
     final Inbox inbox;
@@ -49,7 +46,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     final long features;
 
     final int receiveDepth;
-    long keptBytes;
+    final Backlog backlog = new Backlog(this);
 
     private final ShortMessages shortMessages = new ShortMessages(this);
     private final boolean homogeneousPeers;
@@ -88,6 +85,10 @@ public final class RdmEndpoint extends FabricEndpoint {
         if (peer == null) {
             peer = meet(queuePair.copy(route));
         }
+        if (peer.stranger) {
+            peer.stranger = false;
+            backlog.countStranger(-1);
+        }
         peer.index = index;
         byIndex.put(index, peer);
         return index;
@@ -108,8 +109,13 @@ public final class RdmEndpoint extends FabricEndpoint {
     @Nullable
     RdmPeer senderOf(WorkRequest packet, int qkey) {
         RdmPeer peer = knownPeer(packet.sourceDevice, packet.sourceQp, qkey);
-        Route route = peer == null && byIdentity.size() < MOST_PEERS ? queuePair.routeBack(packet, qkey) : null;
-        return route == null ? peer : meet(route);
+        Route route = peer == null ? queuePair.routeBack(packet, qkey) : null;
+        if (route != null) {
+            peer = meet(route);
+            peer.stranger = true;
+            backlog.countStranger(1);
+        }
+        return peer;
     }
 
     private RdmPeer meet(Route route) {
@@ -137,6 +143,10 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     private boolean transmit(Request request, RdmPeer peer) {
         boolean rma = request.kind == OperationKind.WRITE || request.kind == OperationKind.READ;
+        if (peer.lostMessage != EfaStatus.OK && !rma && (peer.isStuck() || Outbox.owesTooMuch(peer))) {
+            failAtOnce(request, peer);
+            return true;
+        }
         if (rma && !peer.isKnown()) {
             return awaitHandshake(request, peer);
         }
@@ -147,6 +157,15 @@ public final class RdmEndpoint extends FabricEndpoint {
             outbox.leaveOpen();
         }
         return true;
+    }
+
+    /** An empty packet goes in its place, so that the peer's return is noticed. */
+    private void failAtOnce(Request request, RdmPeer peer) {
+        OperationKind counted = request.kind == OperationKind.SEND
+                ? OperationKind.SEND
+                : request.segments > 1 ? OperationKind.READ : OperationKind.WRITE;
+        bindings.transmitted(counted, request.token, peer.reported(peer.lostMessage));
+        outbox.askForHandshake(peer);
     }
 
     private boolean awaitHandshake(Request request, RdmPeer peer) {
@@ -223,6 +242,11 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     @Override
+    protected boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        return credits > 0 && backlog.admits(sourceDevice, sourceQp, bytes, at, length);
+    }
+
+    @Override
     protected boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
         return credits > 0 && shortMessages.tryReceive(sourceDevice, sourceQp, bytes, at, length);
     }
@@ -252,7 +276,8 @@ public final class RdmEndpoint extends FabricEndpoint {
             regionClosed = false;
             abortOnClosedRegions();
         }
-        credits = keptBytes < MOST_KEPT_BYTES ? receiveDepth : 0;
+        credits = receiveDepth;
+        backlog.onSettled();
         outbox.retryDue();
         outbox.ring();
     }
@@ -271,29 +296,38 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         if (status == EfaStatus.OK) {
             peer.backOff = 0;
+            outbox.onContact(peer);
+        } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isLoss(status)) {
+            lost.put(peer, status);
         }
         if (transfer != null) {
             transfer.onWorkDone(work);
+        } else if (RdmPeer.isLoss(status)) {
+            outbox.keepUndelivered(peer, work);
+            return;
         }
         device.pool().give(work);
-        if (status == EfaStatus.BAD_DESTINATION
-                || status == EfaStatus.UNRESPONSIVE
-                || status == EfaStatus.UNREACHABLE
-                || status == EfaStatus.BAD_STATUS) {
-            lost.put(peer, status);
-        }
     }
 
     /** Ends what waits for a packet from a peer that the device has given up on. */
     private void giveUpOn(RdmPeer peer, int status) {
         peer.handshakeAsked = false;
         peer.handshakeFailure = status;
-        peer.handshakeSent &= peer.handshakeReceived;
+        boolean gone = status == EfaStatus.BAD_DESTINATION;
+        if (gone) {
+            peer.undelivered.forEach(device.pool()::give);
+            peer.undelivered.clear();
+            peer.untold.clear();
+        }
         takeWaiting(request -> request.peer == peer.index)
                 .forEach(request -> bindings.transmitted(request.kind, request.token, status));
-        for (Transfer transfer : transfers.all()) {
-            if (transfer.peer() == peer && transfer.waitsForPeer()) {
-                transfer.failQuietly(status);
+        for (Transfer transfer : transfers.unfinishedWith(peer)) {
+            if (transfer.waitsForPeer()) {
+                if (gone) {
+                    transfer.failQuietly(status);
+                } else {
+                    transfer.onPeerSilent(status);
+                }
             }
         }
     }
@@ -311,14 +345,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     protected long progressDue() {
-        boolean starved = credits < receiveDepth && keptBytes < MOST_KEPT_BYTES;
-        return regionClosed || starved ? 0 : Math.min(super.progressDue(), outbox.nextRetry());
-    }
-
-    /** Without credits it is not, because the receive that frees buffer space does not ask for progress. */
-    @Override
-    protected boolean isIdle() {
-        return credits > 0 && super.isIdle();
+        return regionClosed || credits < receiveDepth ? 0 : Math.min(super.progressDue(), outbox.nextRetry());
     }
 
     /** A peer that cannot be told of an abort would wait for the message's id for ever. */
@@ -351,6 +378,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         for (RdmPeer peer : byIdentity.values()) {
             peer.refused.forEach(device.pool()::give);
+            peer.undelivered.forEach(device.pool()::give);
             peer.early.values().forEach(device.pool()::giveAll);
             peer.route.close();
         }

@@ -5,6 +5,7 @@ import java.util.List;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 
 /** What an endpoint knows of another, whether the program inserted its address or it just sent something. */
@@ -20,6 +21,8 @@ final class RdmPeer {
     final Route route;
     /** Packets that met RNR, to be sent again when the back-off ends. */
     final List<WorkRequest> refused = new ArrayList<>();
+    /** Notices that a break kept from it, to be sent again when it shows that it is back. */
+    final List<WorkRequest> undelivered = new ArrayList<>();
     /** Errors to report, if its handshake shows that it understands them. */
     final List<Outbox.PeerError> untold = new ArrayList<>();
     /** Packets that overtook an earlier message, by message id, each the first of a list. */
@@ -38,7 +41,16 @@ final class RdmPeer {
     /** The status with which the device last gave up on it, or 0. */
     int handshakeFailure;
 
+    /** How a numbered transmit was lost on its way, or 0. */
+    int lostMessage;
+
+    /** The program has never inserted its address. */
+    boolean stranger;
+
     int nextId;
+    /** The id after the last that {@link Backlog} let pass in order. */
+    int admittedUpTo;
+
     int expectedId;
     long backOff;
     long backOffUntil;
@@ -48,8 +60,26 @@ final class RdmPeer {
         this.features = features;
     }
 
+    /** Whether the device ends work in this way when it gives up on a peer that may still be there. */
+    static boolean isLoss(int status) {
+        return status == EfaStatus.UNRESPONSIVE || status == EfaStatus.UNREACHABLE || status == EfaStatus.BAD_STATUS;
+    }
+
     boolean has(long feature) {
         return (features & feature) != 0;
+    }
+
+    /** Whether it waits for ever for a message that was lost, and so would deliver no later one. */
+    boolean isStuck() {
+        return lostMessage != EfaStatus.OK && handshakeReceived && !has(PEER_ERRORS);
+    }
+
+    /** The status that a program sees for the device's. */
+    int reported(int status) {
+        if (status != EfaStatus.UNRESPONSIVE) {
+            return status;
+        }
+        return handshakeReceived ? EfaStatus.ESTABLISHED_UNRESPONSIVE : EfaStatus.UNESTABLISHED_UNRESPONSIVE;
     }
 
     boolean isKnown() {

@@ -132,6 +132,11 @@ final class ReceiveContext {
         return true;
     }
 
+    /** Whether a receive is posted for such a message. */
+    boolean awaits(@Nullable RdmPeer from, boolean tagged, long tag) {
+        return oldestFor(from, tagged, tag) != null;
+    }
+
     private void give(PostedReceive receive, Incoming message) {
         long offset = receive.used;
         long taken = Math.min(message.length, receive.bytes.length() - offset);
@@ -194,13 +199,13 @@ final class ReceiveContext {
         return node == null ? null : node.item;
     }
 
-    private @Nullable PostedReceive oldestFor(RdmPeer from, boolean tagged, long tag) {
+    private @Nullable PostedReceive oldestFor(@Nullable RdmPeer from, boolean tagged, long tag) {
         PostedReceive receive = oldestFor(from, tag, (tagged ? masked : untagged).first());
         PostedReceive byTag = tagged ? oldestFor(from, tag, exact.first(tag)) : null;
         return receive == null || (byTag != null && byTag.serial < receive.serial) ? byTag : receive;
     }
 
-    private static @Nullable PostedReceive oldestFor(RdmPeer from, long tag, Chain.@Nullable Node<PostedReceive> node) {
+    private static @Nullable PostedReceive oldestFor(@Nullable RdmPeer from, long tag, Chain.@Nullable Node<PostedReceive> node) {
         while (node != null && !node.item.takes(from, tag)) {
             node = node.next();
         }

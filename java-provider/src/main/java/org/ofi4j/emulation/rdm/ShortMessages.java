@@ -71,7 +71,7 @@ final class ShortMessages {
 
     /** Reports one of its sends and returns true, if that has succeeded. */
     boolean tryFinish(WorkRequest packet) {
-        if (packet.status != EfaStatus.OK) {
+        if (packet.status != EfaStatus.OK || !receiverOf(packet).undelivered.isEmpty()) {
             return false;
         }
         receiverOf(packet).backOff = 0;
@@ -80,7 +80,7 @@ final class ShortMessages {
         return true;
     }
 
-    /** Makes a transfer for one of its sends that has not succeeded. */
+    /** Makes a transfer for one of its sends that {@link #tryFinish} has left. */
     void handOver(WorkRequest packet) {
         endpoint.transfers.outgoing().adopt(packet, receiverOf(packet), packet.buffer.getInt(AT_ID));
         packet.token = Entry.NO_TOKEN;
@@ -99,7 +99,7 @@ final class ShortMessages {
         }
         int header = tagged ? TAGGED_BYTES : UNTAGGED_BYTES;
         RdmPeer from = endpoint.knownPeer(device, queuePair, bytes.getInt(at + header - Integer.BYTES));
-        if (from == null || !from.handshakeSent || (int) (start >>> Integer.SIZE) != from.expectedId || !from.early.isEmpty()) {
+        if (from == null || !from.handshakeSent || (int) (start >>> Integer.SIZE) != from.expectedId || !from.early.isEmpty() || !from.undelivered.isEmpty()) {
             return false;
         }
         long tag = tagged ? bytes.getLong(at + AT_TAG) : 0;

@@ -58,6 +58,12 @@ abstract class Transfer {
         return token == Entry.NO_TOKEN ? EfaStatus.BAD_REMOTE_ADDRESS : EfaStatus.PEER_ABORTED;
     }
 
+    /** The device has given up on the peer, which may still be there and has to hear of the failure. */
+    void onPeerSilent(int status) {
+        noteFailure(status);
+        advance();
+    }
+
     /** Fails it for a reason that the peer need not be told. */
     final void failQuietly(int status) {
         peerKnows = true;
@@ -67,10 +73,7 @@ abstract class Transfer {
 
     final void noteFailure(int status) {
         if (failure == EfaStatus.OK) {
-            int silent = peer().handshakeReceived
-                    ? EfaStatus.ESTABLISHED_UNRESPONSIVE
-                    : EfaStatus.UNESTABLISHED_UNRESPONSIVE;
-            failure = status == EfaStatus.UNRESPONSIVE ? silent : status;
+            failure = peer().reported(status);
         }
     }
 

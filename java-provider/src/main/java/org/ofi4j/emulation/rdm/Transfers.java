@@ -1,7 +1,9 @@
 package org.ofi4j.emulation.rdm;
 
 import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +74,14 @@ final class Transfers {
         List<Transfer> all = active.toList();
         all.addAll(unexpected.toList());
         return all;
+    }
+
+    /** Those with a peer, but for its unexpected messages of one packet. It looks at no other peer's unexpected ones. */
+    Set<Transfer> unfinishedWith(RdmPeer peer) {
+        Set<Transfer> found = new LinkedHashSet<>(active.toList());
+        found.removeIf(transfer -> transfer.peer() != peer);
+        found.addAll(peer.arriving.values());
+        return found;
     }
 
     boolean anyWithRegions() {
