@@ -10,6 +10,7 @@
   <description>AWS's Elastic Fabric Adapter for Java programs, and an emulation to test them without one</description>
 
   <modules>
+    <module>bom</module>
     <module>api</module>
     <module>java-provider</module>
     <module>jni-bridge</module>
@@ -150,6 +151,14 @@
           <groupId>org.apache.maven.plugins</groupId>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.0</version>
+          <executions>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <useModulePath>false</useModulePath>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>org.apache.maven.plugins</groupId>
@@ -173,6 +182,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <useModulePath>false</useModulePath>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>
@@ -205,6 +215,41 @@
   </build>
 
   <profiles>
+    <!-- "./ofi4j install" turns it on. -->
+    <profile>
+      <id>packages</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The slow static checks. "./ofi4j test" turns them on; a user's first build does without. -->
     <profile>
       <id>checks</id>
@@ -257,6 +302,8 @@
             <configuration>
               <configLocation>${ofi4j.root}/config/checkstyle.xml</configLocation>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <!-- Checkstyle cannot parse a module's declaration. -->
+              <excludes>**/module-info.java</excludes>
               <consoleOutput>true</consoleOutput>
             </configuration>
             <dependencies>

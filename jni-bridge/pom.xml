@@ -53,4 +53,52 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- scripts/packages.sh gathers the libraries of each processor that it could build for. -->
+    <profile>
+      <id>packages</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>linux-x86_64</id>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <classifier>linux-x86_64</classifier>
+                  <classesDirectory>${ofi4j.root}/build/packages/linux-x86_64</classesDirectory>
+                  <skipIfEmpty>true</skipIfEmpty>
+                  <archive>
+                    <manifestEntries>
+                      <Automatic-Module-Name>org.ofi4j.bridge.linux.x86_64</Automatic-Module-Name>
+                    </manifestEntries>
+                  </archive>
+                </configuration>
+              </execution>
+              <execution>
+                <id>linux-aarch64</id>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <classifier>linux-aarch64</classifier>
+                  <classesDirectory>${ofi4j.root}/build/packages/linux-aarch64</classesDirectory>
+                  <skipIfEmpty>true</skipIfEmpty>
+                  <archive>
+                    <manifestEntries>
+                      <Automatic-Module-Name>org.ofi4j.bridge.linux.aarch64</Automatic-Module-Name>
+                    </manifestEntries>
+                  </archive>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -6,7 +6,7 @@ import org.ofi4j.FabricException;
 
 /**
  * Lets a test stop an emulated device, to close things while operations are sure to be under way. Get it from {@link
- * Domain#extension}; hardware has none. Threads: any, with no lock. After the domain's close it does nothing.
+ * org.ofi4j.Domain#extension}; hardware has none. Threads: any, with no lock. After the domain's close it does nothing.
  */
 public interface DeviceControl {
     /** Keeps the device from starting further fragments of this domain's work. It still serves its peers. */

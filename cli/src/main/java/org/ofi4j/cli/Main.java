@@ -22,6 +22,7 @@ import picocli.CommandLine.Option;
             "",
             "Commands of the launcher:",
             "  classpath               Prints the class path for your own program.",
+            "  install                 Puts the jars in your local Maven repository.",
             "  soft-run -- PROGRAM...  Runs any libfabric program on the soft device.",
             "  test                    Installs what is missing, then runs every check.",
             "  test --long [NAME...]   Runs the long forms of the reliability tests.",

@@ -1,5 +1,8 @@
 package org.ofi4j.bridge;
 
+import java.util.Locale;
+import java.util.HashMap;
+import java.util.Map;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URISyntaxException;
@@ -14,13 +17,28 @@ final class NativeFiles {
     static final String LIBFABRIC = "libfabric.so.1";
 
     private static final String FOLDER = "ofi4j-native/";
+    private static final String PLATFORM = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
     private static final List<String> AWS_FOLDERS = List.of("/opt/amazon/efa/lib64", "/opt/amazon/efa/lib");
+
+    /** A second copy of a library would be loaded as another library. */
+    private static final Map<String, Path> COPIES = new HashMap<>();
 
     private NativeFiles() {}
 
+    /** The classifier of the jar that holds the libraries for a platform. */
+    static String platform(String system, String processor) {
+        return system.toLowerCase(Locale.ROOT).replace(" ", "") + "-" + (processor.equals("amd64") ? "x86_64" : processor);
+    }
+
     /** The file of a class-path resource, or null. One in a jar is copied to a private folder until the JVM exits. */
-    static @Nullable Path resource(String name) throws IOException {
-        URL url = NativeFiles.class.getResource("/" + FOLDER + name);
+    static synchronized @Nullable Path resource(String name) throws IOException {
+        if (COPIES.containsKey(name)) {
+            return COPIES.get(name);
+        }
+        // A jar names its platform, and a build's folder does not. The class would look in its own module only.
+        ClassLoader loader = NativeFiles.class.getClassLoader();
+        URL packaged = loader.getResource(FOLDER + PLATFORM + "/" + name);
+        URL url = packaged != null ? packaged : loader.getResource(FOLDER + name);
         if (url == null) {
             return null;
         }
@@ -39,6 +57,7 @@ final class NativeFiles {
         try (InputStream bytes = url.openStream()) {
             Files.copy(bytes, copy);
         }
+        COPIES.put(name, copy);
         return copy;
     }
 
@@ -46,8 +65,8 @@ final class NativeFiles {
     static Path own(String name) throws IOException {
         Path file = resource(name);
         if (file == null) {
-            throw new IOException(FOLDER + name + " is not on the class path. \"./ofi4j test\" builds it, with CMake,"
-                    + " a C++ compiler and the headers of libfabric and rdma-core");
+            throw new IOException(FOLDER + name + " is not on the class path. Add the ofi4j-jni-bridge jar with the classifier "
+                    + PLATFORM + "; in a checkout on Linux, \"./ofi4j test\" builds it");
         }
         return file;
     }

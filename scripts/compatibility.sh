@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Checks with japicmp that programs and providers written against a baseline commit still compile and link.
+#
+#   scripts/compatibility.sh [COMMIT]    the default is in config/api-baseline
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=scripts/build.sh
+source "$root/scripts/build.sh"
+cd "$root"
+
+modules=(api java-provider conformance)
+public='org.ofi4j;org.ofi4j.spi;org.ofi4j.sim;org.ofi4j.junit'
+public+=';org.ofi4j.conformance.runner.ConformanceSuite;org.ofi4j.conformance.runner.ConformanceCommand'
+work=$build/compatibility
+
+if [[ ! -e .git ]]; then
+    note "SKIPPED: this copy has no git history, and so no baseline"
+    exit 0
+fi
+named=${1:-$(grep -v '^#' config/api-baseline || git log -1 --format=%H -- config/api-baseline)}
+baseline=$(git rev-parse --verify --quiet "$named^{commit}") || refuse "the baseline \"$named\" is no commit of this clone"
+
+locked build_java
+mvn -B -ntp -q -f config/japicmp.xml dependency:build-classpath "-Dmdep.outputFile=$work/japicmp.txt" </dev/null
+
+libraries=$(tr : '\n' <cli/target/classpath.txt | grep -vF "$root/" | paste -sd:)
+rm -rf "$work/old" "$work/new"
+mkdir -p "$work/old/classes" "$work/new"
+git archive "$baseline" "${modules[@]/%//src/main/java}" | tar -x -C "$work/old"
+find "$work/old" -name '*.java' ! -name module-info.java -printf '"%p"\n' >"$work/old/sources"
+"${java%java}javac" -nowarn -proc:none --release 17 -cp "$libraries" -d "$work/old/classes" "@$work/old/sources"
+for module in "${modules[@]}"; do
+    cp -R "$module/target/classes/org" "$work/new"
+done
+
+is_compatible() {
+    "${java%java}jar" --create --file "$work/old.jar" -C "$work/old/classes" org
+    "${java%java}jar" --create --file "$work/new.jar" -C "$work/new" org
+    "$java" -cp "$(<"$work/japicmp.txt")" japicmp.JApiCmp \
+        --old-classpath "$work/old.jar:$libraries" --new-classpath "$work/new.jar:$libraries" \
+        --old "$work/old.jar" --new "$work/new.jar" --include "$public" --include-exclusively --only-incompatible \
+        --error-on-binary-incompatibility --error-on-source-incompatibility
+}
+
+is_compatible
+rm "$work/new/org/ofi4j/Counter.class"
+if is_compatible >"$work/proof.log" 2>&1 || ! grep -q org.ofi4j.Counter "$work/proof.log"; then
+    note "the check does not notice that a public class is gone"
+    exit 1
+fi
+note "the public API is compatible with that of $baseline"
