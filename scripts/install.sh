@@ -15,6 +15,7 @@ missing_packages() {
         clang-format:clang-format ip:iproute2 unshare:util-linux fi_pingpong:libfabric-bin; do
         PATH=$PATH:/usr/sbin:/sbin have "${need%:*}" || echo "${need#*:}"
     done
+    [[ $(uname -m) == aarch64 ]] || have aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu
     has_header rdma/fabric.h || echo libfabric-dev
 }
 

@@ -132,6 +132,7 @@ run_every_check() {
     check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
     check "Java static checks and tests" locked check_java
     check "a newer JDK" check_newer_jdk
+    check "packages" scripts/packages_test.sh
     check "waiting for the rules" await_rule_checks
     summarise_checks
 }
