@@ -5,6 +5,8 @@
 
 # Long forms that are commands, one "NAME COMMAND..." a line. Each package of stress/ is a long form by itself.
 long_commands=(
+    "sanitizers scripts/sanitize.sh --long"
+    "wire scripts/sanitize.sh --fuzz"
 )
 
 stress_tests=stress/src/test/java/org/ofi4j/stress

@@ -23,6 +23,10 @@ if(TARGET ofi4j-soft-device)
   set_target_properties(ofi4j-soft-loader PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 endif()
 
+if(BUILD_TESTING AND TARGET ofi4j-soft-device AND OFI4J_LIBFABRIC_LIBRARY)
+  add_subdirectory(test)
+endif()
+
 if(NOT EXISTS "${OFI4J_JNI_SOURCES}/jniShim.cpp")
   message(WARNING "No bridge: ${OFI4J_JNI_SOURCES} is missing. Run the Maven build first, then CMake again")
   return()

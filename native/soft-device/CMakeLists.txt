@@ -6,13 +6,17 @@ if(NOT Efadv_FOUND)
   return()
 endif()
 
-add_library(ofi4j-soft-device SHARED
+# The fuzzer links the same objects.
+add_library(soft-objects OBJECT
   completion_queue.c connection.c context.c domain.c handshake.c input.c memory.c output.c peer.c post.c progress.c
   queue_pair.c requester.c responder.c startup.c support.c sysfs.c unsupported.c wire.c work.c)
-target_include_directories(ofi4j-soft-device PUBLIC .)
-target_include_directories(ofi4j-soft-device SYSTEM PUBLIC "${Efadv_INCLUDE_DIR}")
-target_link_libraries(ofi4j-soft-device PUBLIC Threads::Threads)
-target_compile_options(ofi4j-soft-device PRIVATE -fno-semantic-interposition)
+target_include_directories(soft-objects PUBLIC .)
+target_include_directories(soft-objects SYSTEM PUBLIC "${Efadv_INCLUDE_DIR}")
+target_link_libraries(soft-objects PUBLIC Threads::Threads)
+target_compile_options(soft-objects PRIVATE -fno-semantic-interposition)
+
+add_library(ofi4j-soft-device SHARED)
+target_link_libraries(ofi4j-soft-device PUBLIC soft-objects)
 # Symbolic: our calls must never reach a real libibverbs. Nodelete: the thread runs until the process exits.
 target_link_options(ofi4j-soft-device PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-Bsymbolic LINKER:-z,nodelete)
@@ -20,4 +24,5 @@ set_property(TARGET ofi4j-soft-device PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOU
 
 if(BUILD_TESTING)
   add_subdirectory(test)
+  add_subdirectory(fuzz)
 endif()

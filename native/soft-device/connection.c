@@ -203,13 +203,39 @@ static void finish_dial(struct connection *connection)
     }
 }
 
+/* Closes the oldest if there are so many, so that silent connections cannot keep a peer out. */
+static bool drop_stranger(int most)
+{
+    if (count < most) {
+        return false;
+    }
+    struct connection *oldest = NULL;
+    int strangers = 0;
+    EACH(node, &live) {
+        struct connection *connection = OWNER(node, struct connection, link);
+        if (!connection->peer && strangers++ == 0) {
+            oldest = connection;
+        }
+    }
+    if (strangers >= most) {
+        connection_close(oldest);
+    }
+    return strangers >= most;
+}
+
+void connection_accept(int fd)
+{
+    drop_stranger(STRANGERS_MAX);
+    adopt(fd, fd, AWAITING_GREETING);
+    timer_at(device.now + device.defaults.timeout);
+}
+
 static void accept_one(void)
 {
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0) {
-        adopt(fd, fd, AWAITING_GREETING);
-        timer_at(device.now + device.defaults.timeout);
-    } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+        connection_accept(fd);
+    } else if ((errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) && !drop_stranger(1)) {
         /* The listener stays readable, which would make the background thread spin. */
         watch(EPOLL_CTL_MOD, listener, 0, NULL);
         accept_again_at = device.now + ACCEPT_PAUSE;

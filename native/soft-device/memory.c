@@ -1,10 +1,11 @@
-/* Regions and their keys. A key is a random generation in its upper half and a table index in its lower. */
+/* Regions and their keys. A key is a random generation in its upper half and a random table index in its lower. */
 #include "transport.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #undef ibv_reg_mr
@@ -13,10 +14,34 @@ enum { INDEX_BITS = 16, INDEX_MASK = (1 << INDEX_BITS) - 1, GENERATIONS = 0xfffe
 
 static uint16_t generations[TABLE_SIZE];
 
-/* Never the slot's previous generation. Nor 0 or 0xffff, so that no key looks like "none". */
-static uint32_t new_key(uint32_t index)
+/* From the kernel, because the outputs of a seeded generator tell each other. Returns false if it has none to give. */
+static bool draw_secret(uint64_t *secret)
 {
-    generations[index] = (generations[index] + 1 + random_below(&device.random, GENERATIONS - 1)) % GENERATIONS;
+    static uint64_t drawn[32];
+    static size_t left;
+    if (left == 0 && getentropy(drawn, sizeof drawn) == 0) {
+        left = sizeof drawn / sizeof *drawn;
+    }
+    if (left == 0) {
+        return false;
+    }
+    *secret = drawn[--left];
+    return true;
+}
+
+/* Returns its key, or 0. The generation is never the slot's previous one, nor 0 or 0xffff, which look like "none". */
+static uint32_t add_region(struct region *region)
+{
+    uint64_t secret;
+    if (!draw_secret(&secret)) {
+        return 0;
+    }
+    device.regions.cursor = (uint32_t)secret % TABLE_SIZE;
+    int index = table_add(&device.regions, region);
+    if (index < 0) {
+        return 0;
+    }
+    generations[index] = (generations[index] + 1 + (secret >> 32) % (GENERATIONS - 1)) % GENERATIONS;
     return (uint32_t)(generations[index] + 1) << INDEX_BITS | index;
 }
 
@@ -46,13 +71,13 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, u
         .access = access,
     };
     device_enter();
-    int index = table_add(&device.regions, region);
-    if (index >= 0) {
-        region->verbs.lkey = region->verbs.rkey = new_key(index);
+    uint32_t key = add_region(region);
+    if (key) {
+        region->verbs.lkey = region->verbs.rkey = key;
         domain_of(pd)->users++;
     }
     device_leave();
-    if (index < 0) {
+    if (!key) {
         free(region);
         return fail_with(ENOMEM);
     }

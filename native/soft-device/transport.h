@@ -7,6 +7,8 @@
 enum {
     PEERS_MAX = 4096,
     CONNECTIONS_MAX = 2 * PEERS_MAX,
+    /* Accepted connections that have not said who they are. */
+    STRANGERS_MAX = 1024,
     BATCH_FRAMES = 64,
     BATCH_BYTES = 256 * 1024,
     /* A payload up to this size is copied behind its header, which is cheaper than a vector element of its own. */
@@ -157,6 +159,7 @@ void connections_poll(void);
 void connections_timers(void);
 void connections_copy_output(void);
 bool connections_writing(void);
+void connection_accept(int fd); /* owns the socket */
 void connection_dial(struct peer *peer);
 bool connection_write(struct connection *connection); /* true if the output is now empty */
 void connection_close(struct connection *connection);

@@ -59,6 +59,23 @@ struct gid own_gid(void)
     return gid;
 }
 
+void party_add_queue_pair(struct party *party, struct options options)
+{
+    struct ibv_qp_init_attr_ex attributes = {
+        .qp_type = IBV_QPT_DRIVER,
+        .comp_mask = IBV_QP_INIT_ATTR_PD,
+        .pd = party->pd,
+        .send_cq = ibv_cq_ex_to_cq(party->cq),
+        .recv_cq = ibv_cq_ex_to_cq(party->cq),
+        .cap = {DEPTH, DEPTH, 2, 3, 32},
+    };
+    struct efadv_qp_init_attr efa = {.flags = options.unsolicited ? EFADV_QP_FLAGS_UNSOLICITED_WRITE_RECV : 0};
+    party->qp = efadv_create_qp_ex(context(), &attributes, &efa, sizeof efa);
+    CHECK(party->qp);
+    struct ibv_qp_attr ready = {.qp_state = IBV_QPS_RTS, .qkey = QKEY, .rnr_retry = options.rnr_retry};
+    EQUAL(ibv_modify_qp(party->qp, &ready, IBV_QP_STATE | IBV_QP_QKEY | IBV_QP_RNR_RETRY), 0);
+}
+
 struct party party_open(struct options options)
 {
     struct party party = {.pd = ibv_alloc_pd(context()), .channel = ibv_create_comp_channel(context()), .qkey = QKEY};
@@ -66,19 +83,7 @@ struct party party_open(struct options options)
     ofi4j_soft_configure(party.pd, options.reorder, 1);
     party.cq = efadv_create_cq(context(), &(struct ibv_cq_init_attr_ex){.cqe = DEPTH, .channel = party.channel},
                                &(struct efadv_cq_init_attr){0}, sizeof(struct efadv_cq_init_attr));
-    struct ibv_qp_init_attr_ex attributes = {
-        .qp_type = IBV_QPT_DRIVER,
-        .comp_mask = IBV_QP_INIT_ATTR_PD,
-        .pd = party.pd,
-        .send_cq = ibv_cq_ex_to_cq(party.cq),
-        .recv_cq = ibv_cq_ex_to_cq(party.cq),
-        .cap = {DEPTH, DEPTH, 2, 3, 32},
-    };
-    struct efadv_qp_init_attr efa = {.flags = options.unsolicited ? EFADV_QP_FLAGS_UNSOLICITED_WRITE_RECV : 0};
-    party.qp = efadv_create_qp_ex(context(), &attributes, &efa, sizeof efa);
-    CHECK(party.qp);
-    struct ibv_qp_attr ready = {.qp_state = IBV_QPS_RTS, .qkey = QKEY, .rnr_retry = options.rnr_retry};
-    EQUAL(ibv_modify_qp(party.qp, &ready, IBV_QP_STATE | IBV_QP_QKEY | IBV_QP_RNR_RETRY), 0);
+    party_add_queue_pair(&party, options);
     return party;
 }
 

@@ -55,6 +55,8 @@ struct completion {
 };
 
 struct party party_open(struct options options);
+/* Gives it a new queue pair, in place of one that was destroyed. */
+void party_add_queue_pair(struct party *party, struct options options);
 struct gid own_gid(void);
 void aim(struct party *party, struct gid gid, uint32_t queue_pair);
 /* Two parties of this device, aimed at each other. */

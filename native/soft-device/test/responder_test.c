@@ -1,6 +1,8 @@
 /* The device as acceptor and responder, against a mock peer. */
 #include "mock_peer.h"
 
+#include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -163,6 +165,41 @@ static void a_connection_without_a_hello_is_closed(void)
     mock_await_close(&mock);
 }
 
+static void the_device_listens_on_loopback_alone(void)
+{
+    set_up();
+    int listeners = 0;
+    for (int fd = 0; fd < 256; fd++) {
+        int listens = 0;
+        struct sockaddr_in address;
+        if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens}) == 0 && listens) {
+            EQUAL(getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
+            EQUAL(ntohl(address.sin_addr.s_addr), INADDR_LOOPBACK);
+            listeners += ntohs(address.sin_port) != gid_port(&mock.gid);
+        }
+    }
+    EQUAL(listeners, 1);
+}
+
+static void silent_connections_give_way_to_a_peer(void)
+{
+    enum { STRANGERS = 1024 };
+    struct rlimit files;
+    EQUAL(getrlimit(RLIMIT_NOFILE, &files), 0);
+    files.rlim_cur = 3 * STRANGERS;
+    EQUAL(setrlimit(RLIMIT_NOFILE, &files), 0);
+    setenv("OFI4J_SOFT_TIMEOUT_MS", "600000", 1);
+    set_up();
+    int silent[STRANGERS];
+    for (int i = 0; i < STRANGERS; i++) {
+        mock_dial(&mock, false);
+        silent[i] = mock.socket;
+    }
+    mock_connect(&mock);
+    EQUAL(recv(silent[0], mock.payload, 1, 0), 0);
+    CHECK(recv(silent[1], mock.payload, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN);
+}
+
 static void a_bad_request_closes_its_connection(void)
 {
     setenv("OFI4J_SOFT_TIMEOUT_MS", "600000", 1);
@@ -212,6 +249,8 @@ int main(void)
     failed |= RUN(an_offer_of_shared_memory_is_declined);
     failed |= RUN(a_hello_for_an_earlier_life_is_refused);
     failed |= RUN(a_connection_without_a_hello_is_closed);
+    failed |= RUN(the_device_listens_on_loopback_alone);
+    failed |= RUN(silent_connections_give_way_to_a_peer);
     failed |= RUN(a_bad_request_closes_its_connection);
     failed |= RUN(an_overrun_window_closes_the_connection);
     return failed;

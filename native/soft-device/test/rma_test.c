@@ -1,6 +1,8 @@
 /* Writes and reads between two parties of one device. */
 #include "fixture.h"
 
+#include <unistd.h>
+
 static struct party a, b;
 
 static struct operation write_with_data(const struct ibv_mr *from, const struct ibv_mr *into)
@@ -157,17 +159,58 @@ static void a_reused_slot_has_a_new_key(void)
 {
     a = party_open((struct options){0});
     static char bytes[8];
-    static struct ibv_mr *regions[65535];
+    static uint32_t last[1 << 16];
+    for (int i = 0; i < 200000; i++) {
+        struct ibv_mr *region = ibv_reg_mr(a.pd, bytes, sizeof bytes, 0);
+        CHECK(region->rkey != last[(uint16_t)region->rkey]);
+        last[(uint16_t)region->rkey] = region->rkey;
+        EQUAL(ibv_dereg_mr(region), 0);
+    }
+}
+
+static void regions_are_limited_in_number(void)
+{
+    a = party_open((struct options){0});
+    static char bytes[8];
     for (int i = 0; i < 65535; i++) {
-        CHECK(regions[i] = ibv_reg_mr(a.pd, bytes, sizeof bytes, 0));
+        CHECK(ibv_reg_mr(a.pd, bytes, sizeof bytes, 0));
     }
     CHECK(!ibv_reg_mr(a.pd, bytes, sizeof bytes, 0) && errno == ENOMEM);
-    for (int i = 0; i < 65535; i++) {
-        uint32_t old = regions[i]->rkey;
-        EQUAL(ibv_dereg_mr(regions[i]), 0);
-        regions[i] = ibv_reg_mr(a.pd, bytes, sizeof bytes, 0);
-        CHECK(regions[i]->rkey != old && (uint16_t)regions[i]->rkey == (uint16_t)old);
+}
+
+/* Each bit of the step from one key to the next is a fair coin. The margin is 12 standard deviations. */
+static void a_key_tells_nothing_about_the_next(void)
+{
+    enum { KEYS = 4096, MARGIN = 384 };
+    a = party_open((struct options){0});
+    static char bytes[8];
+    int ones[32] = {0};
+    uint32_t last = 0;
+    for (int i = 0; i < KEYS; i++) {
+        uint32_t key = ibv_reg_mr(a.pd, bytes, sizeof bytes, 0)->rkey;
+        for (int bit = 0; bit < 32; bit++) {
+            ones[bit] += (key - last) >> bit & 1;
+        }
+        last = key;
     }
+    for (int bit = 0; bit < 32; bit++) {
+        CHECK(abs(ones[bit] - KEYS / 2) < MARGIN);
+    }
+}
+
+static void the_seed_does_not_decide_the_keys(void)
+{
+    setenv("OFI4J_SOFT_SEED", "1", 1);
+    int keys[2];
+    EQUAL(pipe(keys), 0);
+    pid_t twin = fork();
+    a = party_open((struct options){0});
+    uint32_t own[] = {region_open(&a, 8, 0)->rkey, region_open(&a, 8, 0)->rkey}, other[2];
+    if (twin == 0) {
+        exit(write(keys[1], own, sizeof own) < 0);
+    }
+    EQUAL(read(keys[0], other, sizeof other), sizeof other);
+    CHECK(memcmp(own, other, sizeof own) != 0);
 }
 
 int main(void)
@@ -182,5 +225,8 @@ int main(void)
     failed |= RUN(an_older_generation_only_reads);
     failed |= RUN(the_oldest_generation_has_no_rdma);
     failed |= RUN(a_reused_slot_has_a_new_key);
+    failed |= RUN(regions_are_limited_in_number);
+    failed |= RUN(a_key_tells_nothing_about_the_next);
+    failed |= RUN(the_seed_does_not_decide_the_keys);
     return failed;
 }
