@@ -130,6 +130,7 @@ run_every_check() {
     check "launcher" scripts/launcher_test.sh
     check "C format" check_c_format
     check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
+    check "sanitizers" scripts/sanitize.sh
     check "Java static checks and tests" locked check_java
     check "a newer JDK" check_newer_jdk
     check "packages" scripts/packages_test.sh

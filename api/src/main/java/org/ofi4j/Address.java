@@ -22,6 +22,9 @@ public final class Address {
     Address(String fabric, byte[] raw) {
         Checks.inRange("the length of an address's fabric name", fabric.length(), 1, LONGEST_PART);
         Checks.inRange("the length of a provider's address", raw.length, 1, LONGEST_PART);
+        if (!fabric.chars().allMatch(letter -> letter >= ' ' && letter <= '~')) {
+            throw new IllegalArgumentException("an address's fabric name must be printable ASCII");
+        }
         this.fabric = fabric;
         this.raw = raw.clone();
     }

@@ -68,7 +68,9 @@ final class BootstrapFrame {
     /** What a frame of type FAILURE says. */
     FabricException toException() {
         ErrorCode code = ErrorCode.of(body.getInt());
-        return new FabricException(code, new String(take(body.remaining()), StandardCharsets.UTF_8));
+        // The words are a stranger's, and end up in logs and on terminals.
+        String reason = new String(take(body.remaining()), StandardCharsets.UTF_8).replaceAll("\\p{Cc}", " ");
+        return new FabricException(code == ErrorCode.SUCCESS ? ErrorCode.EREMOTEIO : code, reason);
     }
 
     /** The body's next bytes. */

@@ -42,7 +42,8 @@ public final class JavaProvider implements Provider {
         InetAddress bind = target.bind();
         Io io = io(target);
         try {
-            return new EmulatedDomain(new NetworkLink(bind, io, carrier), model, options);
+            return new EmulatedDomain(
+                    new NetworkLink(bind, io, carrier, model.timeout().toNanos()), model, options);
         } catch (IOException e) {
             throw new FabricException(
                     ErrorCode.ENODATA,

@@ -224,8 +224,11 @@ final class Session {
         if (gid.equals(device.gid())) {
             loop = new Loop();
             adopt(new Wire(device, loop, this), 0);
-        } else {
+        } else if (device.gid().address().mayDial(gid.address())) {
             wire = new Wire(device, device.link.dial(gid.address()), this);
+        } else {
+            // No program named this peer: a hello did, and the protocol owes it an answer.
+            giveUp(silence());
         }
     }
 

@@ -41,7 +41,7 @@ final class Sessions {
 
     /** The session towards a GID that a program names. */
     Session reach(Gid gid) {
-        if (device.gid().address().isLoopback() && !gid.address().isLoopback()) {
+        if (!device.gid().address().mayDial(gid.address())) {
             throw new FabricException(
                     ErrorCode.EADDRNOTAVAIL,
                     "this device is bound to loopback and cannot reach " + gid.address()

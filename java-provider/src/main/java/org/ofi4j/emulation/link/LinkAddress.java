@@ -22,6 +22,11 @@ public record LinkAddress(int ipv4, int port) {
         return ipv4 >>> 24 == 127;
     }
 
+    /** Whether what listens here may dial that: loopback reaches only loopback. */
+    public boolean mayDial(LinkAddress remote) {
+        return !isLoopback() || remote.isLoopback();
+    }
+
     /** The IPv4 address in dotted form. */
     public String host() {
         return (ipv4 >>> 24) + "." + (ipv4 >>> 16 & 0xff) + "." + (ipv4 >>> 8 & 0xff) + "." + (ipv4 & 0xff);

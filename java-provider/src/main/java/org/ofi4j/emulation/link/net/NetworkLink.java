@@ -9,6 +9,7 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -29,6 +30,12 @@ public final class NetworkLink implements Link {
     static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
 
     private static final int MOST_CONNECTIONS = 65_536;
+
+    /** Accepted connections that have not greeted. Beyond this the oldest goes, so that they cannot keep a peer out. */
+    private static final int MOST_UNGREETED = 1024;
+
+    /** So many are accepted at a time, so that a flood of them leaves the others their turn. */
+    private static final int MOST_ACCEPTS = 128;
     /** How often a poll spends system calls on the listener, and on the sockets of shared memory. */
     private static final long SLOW_PERIOD = 500_000;
     /** Each poll reads the sockets that moved bytes within this time, and a few of the others in turn. */
@@ -43,6 +50,7 @@ public final class NetworkLink implements Link {
     private static final long ORIGIN = System.nanoTime() - 1_000_000_000;
 
     final Carrier carrier;
+    final long patience;
     private final Io io;
     private final RawSocket listener;
     private final LinkAddress address;
@@ -50,6 +58,7 @@ public final class NetworkLink implements Link {
     private final Condition woken = lock.newCondition();
     private final SecureRandom random = new SecureRandom();
     private final List<SocketConnection> connections = new ArrayList<>();
+    private final ArrayDeque<SocketConnection> newcomers = new ArrayDeque<>();
     private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
     private final Worker worker;
     private @Nullable LinkHandler handler;
@@ -63,8 +72,9 @@ public final class NetworkLink implements Link {
     private boolean anyClosed;
     private boolean closed;
 
-    /** Listens on a free port of an IPv4 address. */
-    public NetworkLink(InetAddress bind, Io io, Carrier carrier) throws IOException {
+    /** Listens on a free port of an IPv4 address. A caller has {@code patience} nanoseconds to greet. */
+    public NetworkLink(InetAddress bind, Io io, Carrier carrier, long patience) throws IOException {
+        this.patience = patience;
         this.io = io;
         this.carrier = carrier;
         listener = io.listen(bind);
@@ -177,17 +187,33 @@ public final class NetworkLink implements Link {
             return;
         }
         try {
-            for (RawSocket socket = listener.accept(); socket != null; socket = listener.accept()) {
+            for (int left = MOST_ACCEPTS; left > 0; left--) {
+                RawSocket socket = listener.accept();
+                if (socket == null) {
+                    break;
+                }
                 if (connections.size() < MOST_CONNECTIONS) {
-                    connections.add(SocketConnection.accepted(this, socket));
+                    SocketConnection connection = SocketConnection.accepted(this, socket);
+                    connections.add(connection);
+                    newcomers.addLast(connection);
                 } else {
                     retire(socket);
                 }
+                dropUngreeted();
             }
         } catch (IOException e) {
             // The listener stays readable, so without a pause the worker would spin on it.
             nextAccept = now + TimeUnit.SECONDS.toNanos(1);
             LOG.log(System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
+        }
+    }
+
+    private void dropUngreeted() {
+        while (!newcomers.isEmpty() && !newcomers.getFirst().awaitsGreeting()) {
+            newcomers.removeFirst();
+        }
+        if (newcomers.size() > MOST_UNGREETED) {
+            newcomers.removeFirst().close();
         }
     }
 

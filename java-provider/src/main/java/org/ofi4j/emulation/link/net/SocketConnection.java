@@ -7,7 +7,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Gather;
@@ -23,7 +22,6 @@ final class SocketConnection implements Connection {
     private static final long MARK =
             ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
     private static final long OFFER = 1 << 8;
-    private static final long GREETING_PATIENCE = TimeUnit.SECONDS.toNanos(10);
 
     private enum State {
         CONNECTING,
@@ -85,6 +83,10 @@ final class SocketConnection implements Connection {
         return state == State.CLOSED;
     }
 
+    boolean awaitsGreeting() {
+        return state == State.AWAITING_GREETING;
+    }
+
     /** Whether its bytes are in shared memory, where looking for them costs no system call. */
     boolean isShared() {
         return state == State.OPEN && rings != null;
@@ -92,7 +94,7 @@ final class SocketConnection implements Connection {
 
     /** When a peer that has not greeted is dropped. */
     long deadline() {
-        return state == State.AWAITING_GREETING ? openedAt + GREETING_PATIENCE : Link.NEVER;
+        return state == State.AWAITING_GREETING ? openedAt + link.patience : Link.NEVER;
     }
 
     /** Tells the handler what is new. With {@code useSocket} false, it looks at shared memory only. */

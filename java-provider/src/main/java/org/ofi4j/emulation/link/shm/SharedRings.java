@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.time.Instant;
@@ -24,6 +26,8 @@ import org.ofi4j.emulation.link.Lane;
  */
 public final class SharedRings implements Lane {
     private static final Path FOLDER = Path.of("/dev/shm");
+    private static final Path THIS_PROCESS = Path.of("/proc/self");
+    private static final Set<PosixFilePermission> PRIVATE = Set.copyOf(PosixFilePermissions.fromString("rw-------"));
     private static final String PREFIX = "ofi4j-link-";
     private static final int SECRET = 16;
 
@@ -65,7 +69,7 @@ public final class SharedRings implements Lane {
             file = FileChannel.open(
                     path,
                     Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+                    PosixFilePermissions.asFileAttribute(PRIVATE));
             file.lock();
             ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
             Pages.allocate(memory.slice(0, Ring.FIRST_BYTES));
@@ -86,10 +90,15 @@ public final class SharedRings implements Lane {
     /** Maps the file of a peer's offer and removes its name, or returns null if that file is not to be had here. */
     public static @Nullable SharedRings open(ByteBuffer offer, int at) {
         Path path = pathOf(offer.getLong(at));
+        Object identity = identityIfPrivate(path);
+        if (identity == null) {
+            return null;
+        }
         boolean interrupted = Thread.interrupted();
         try (FileChannel file =
                 FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
-            if (file.size() != SIZE) {
+            // Once a file has lost its name, another user can give that name to a file of theirs.
+            if (!identity.equals(identityIfPrivate(path)) || file.size() != SIZE) {
                 return null;
             }
             ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
@@ -111,7 +120,7 @@ public final class SharedRings implements Lane {
     public static void removeAbandoned() {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(FOLDER, PREFIX + "*")) {
             for (Path path : files) {
-                if (!OWN.contains(path)) {
+                if (!OWN.contains(path) && identityIfPrivate(path) != null) {
                     removeIfUnlocked(path);
                 }
             }
@@ -132,7 +141,19 @@ public final class SharedRings implements Lane {
                 Files.delete(path);
             }
         } catch (IOException | OverlappingFileLockException e) {
-            log(path + " is another user's, or gone", e);
+            log(path + " is in use, or gone", e);
+        }
+    }
+
+    /** Null unless it is a plain file that only this user can open. Whoever can shorten a mapped file can crash us. */
+    private static @Nullable Object identityIfPrivate(Path path) {
+        try {
+            PosixFileAttributes file = Files.readAttributes(path, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+            boolean own = file.owner().equals(Files.getOwner(THIS_PROCESS));
+            return own && file.isRegularFile() && file.permissions().equals(PRIVATE) ? file.fileKey() : null;
+        } catch (IOException | UnsupportedOperationException e) {
+            log("cannot tell who owns " + path, e);
+            return null;
         }
     }
 

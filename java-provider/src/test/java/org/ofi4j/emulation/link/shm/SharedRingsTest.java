@@ -46,6 +46,23 @@ class SharedRingsTest {
     }
 
     @Test
+    void aFileThatOthersCanOpenIsDeclined() throws IOException {
+        SharedRings maker = SharedRings.create(offer, 0);
+        Files.setPosixFilePermissions(fileOf(offer.getLong(0)), PosixFilePermissions.fromString("rw----rw-"));
+        assertThat(SharedRings.open(offer, 0)).isNull();
+        maker.unlink();
+    }
+
+    @Test
+    void anotherUsersFileIsDeclined() throws IOException {
+        assumeTrue(Files.getAttribute(Path.of("/proc/self"), "unix:uid").equals(0), "only root can give a file away");
+        SharedRings maker = SharedRings.create(offer, 0);
+        Files.setAttribute(fileOf(offer.getLong(0)), "unix:uid", 65_534);
+        assertThat(SharedRings.open(offer, 0)).isNull();
+        maker.unlink();
+    }
+
+    @Test
     void bytesKeepTheirOrderAroundTheEnd() throws IOException {
         SharedRings writer = SharedRings.create(offer, 0);
         SharedRings reader = SharedRings.open(offer, 0);

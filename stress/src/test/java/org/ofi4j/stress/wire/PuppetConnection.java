@@ -1,0 +1,152 @@
+package org.ofi4j.stress.wire;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.Loss;
+
+/** A connection of a {@link PuppetLink}. Bytes reach the device in the pieces in which they were sent. */
+final class PuppetConnection implements Connection, Lane {
+    private static final int ROOM = 80_000;
+    private static final ByteBuffer CLAIMED =
+            ByteBuffer.allocateDirect(LARGEST_CLAIM).order(ByteOrder.LITTLE_ENDIAN);
+
+    /** The next piece lies at its very end, so a parser that overruns the piece throws. */
+    private static final ByteBuffer SHARED = ByteBuffer.allocateDirect(2 * ROOM).order(ByteOrder.LITTLE_ENDIAN);
+
+    /** What the device has written, up to the position. */
+    final ByteBuffer written = ByteBuffer.allocate(ROOM).order(ByteOrder.LITTLE_ENDIAN);
+
+    private final ArrayDeque<ByteBuffer> pieces = new ArrayDeque<>();
+    private final boolean dialled;
+    private final boolean shared;
+    private Object attachment;
+    private boolean announced;
+    private boolean wantsRoom;
+    private boolean hungUp;
+    private boolean open = true;
+
+    PuppetConnection(boolean dialled, boolean shared) {
+        this.dialled = dialled;
+        this.shared = shared;
+    }
+
+    void send(ByteBuffer piece) {
+        if (piece.hasRemaining()) {
+            pieces.add(piece);
+        }
+    }
+
+    void hangUp() {
+        hungUp = true;
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    void serve(LinkHandler handler) {
+        if (open && !announced) {
+            announced = true;
+            if (dialled) {
+                handler.onConnected(this);
+            } else {
+                handler.onAccepted(this);
+            }
+        }
+        while (open && !pieces.isEmpty()) {
+            handler.onReadable(this);
+        }
+        if (open && wantsRoom && written.hasRemaining()) {
+            wantsRoom = false;
+            handler.onWritable(this);
+        }
+        if (open && hungUp) {
+            open = false;
+            handler.onLost(this, Loss.BROKEN, "the test hung up");
+        }
+    }
+
+    @Override
+    public int read(ByteBuffer into, int offset, int length) {
+        if (!open || pieces.isEmpty()) {
+            return 0;
+        }
+        int count = Math.min(length, pieces.element().remaining());
+        into.put(offset, pieces.element(), pieces.element().position(), count);
+        consume(count);
+        return count;
+    }
+
+    @Override
+    public int write(Gather gathered) {
+        int count = open && announced ? gathered.copyTo(written.slice()) : 0;
+        written.position(written.position() + count);
+        wantsRoom |= count < gathered.bytes();
+        return count;
+    }
+
+    @Override
+    public Lane lane() {
+        return shared && open ? this : null;
+    }
+
+    @Override
+    public ByteBuffer incoming() {
+        return SHARED;
+    }
+
+    @Override
+    public int readable() {
+        return pieces.isEmpty() ? 0 : pieces.element().remaining();
+    }
+
+    @Override
+    public int readIndex() {
+        int index = SHARED.capacity() - readable();
+        SHARED.put(index, pieces.element(), pieces.element().position(), readable());
+        return index;
+    }
+
+    @Override
+    public void consume(int bytes) {
+        ByteBuffer piece = pieces.element();
+        if (!piece.position(piece.position() + bytes).hasRemaining()) {
+            pieces.remove();
+        }
+    }
+
+    @Override
+    public ByteBuffer outgoing() {
+        return CLAIMED;
+    }
+
+    @Override
+    public int claim(int bytes) {
+        return bytes <= Math.min(LARGEST_CLAIM, written.remaining()) ? 0 : FULL;
+    }
+
+    @Override
+    public void commit(int bytes) {
+        written.put(CLAIMED.slice(0, bytes));
+    }
+
+    @Override
+    public void close() {
+        open = false;
+    }
+
+    @Override
+    public void attach(Object value) {
+        attachment = value;
+    }
+
+    @Override
+    public Object attachment() {
+        return attachment;
+    }
+}
