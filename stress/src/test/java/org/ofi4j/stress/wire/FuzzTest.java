@@ -45,12 +45,15 @@ class FuzzTest {
                 "--target_class=" + Fuzzer.class.getName(),
                 "--instrumentation_includes=org.ofi4j.**",
                 "--instrumentation_excludes=org.ofi4j.stress.**",
-                "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.ServerSideRequestForgery",
                 "-max_total_time=" + SECONDS,
                 "-runs=" + (subject == Subject.BOOTSTRAP ? MOST_WITH_SOCKETS : -1),
                 "-max_len=2048",
                 "-timeout=90",
                 corpus.toString());
+        if (subject == Subject.BOOTSTRAP) {
+            // Jazzer reports any connection as a fault, but this subject calls its own listeners.
+            jazzer.command().add("--disabled_hooks=com.code_intelligence.jazzer.sanitizers.ServerSideRequestForgery");
+        }
         try (Child child = Child.start(jazzer.directory(folder.toFile()))) {
             String output = child.finish(Duration.ofSeconds(SECONDS).plusMinutes(10));
             output.lines()
