@@ -5,6 +5,7 @@ import java.security.SecureRandom;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -24,10 +25,11 @@ final class NativeRegion implements ProviderRegion {
     final long descriptor;
 
     private final NativeDomain domain;
-    private final Memory memory;
     private final long handle;
     private final long key;
     private final long remoteAddress;
+    /** It is dropped at the close, because an endpoint's last request may go on naming this registration. */
+    private @Nullable Memory memory;
 
     NativeRegion(NativeDomain domain, Memory memory, Set<Access> rights, boolean virtualAddresses) {
         this.domain = domain;
@@ -68,6 +70,7 @@ final class NativeRegion implements ProviderRegion {
         int result = Shim.regionClose(handle);
         Reference.reachabilityFence(memory);
         if (result == 0) {
+            memory = null;
             OPEN.decrementAndGet();
             if (!UNCLOSED.isEmpty()) {
                 UNCLOSED.remove(this);
