@@ -9,6 +9,9 @@ import java.util.concurrent.locks.Lock;
 final class Alarms {
     private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final long LOCK_PATIENCE_MS = 20;
+    /** Each takes twice the patience, so these take 10 seconds. */
+    private static final long ATTEMPTS_BEFORE_WARNING = 250;
+
     private static final ScheduledThreadPoolExecutor TIMER = timer();
 
     private Alarms() {}
@@ -27,16 +30,22 @@ final class Alarms {
 
     /** Runs a task under a lock after some time, and returns what calls it off. */
     static Runnable set(Lock lock, long nanos, Runnable task) {
-        Future<?> alarm = TIMER.schedule(() -> ring(lock, task), nanos, TimeUnit.NANOSECONDS);
+        Future<?> alarm = TIMER.schedule(() -> ring(lock, task, 1), nanos, TimeUnit.NANOSECONDS);
         return () -> alarm.cancel(false);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
-    private static void ring(Lock lock, Runnable task) {
+    private static void ring(Lock lock, Runnable task, long attempt) {
         try {
             // A domain that is stuck inside its provider must not stop the alarms of the others.
             if (!lock.tryLock(LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS)) {
-                TIMER.schedule(() -> ring(lock, task), LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS);
+                if (attempt == ATTEMPTS_BEFORE_WARNING) {
+                    LOG.log(
+                            System.Logger.Level.WARNING,
+                            "STALL: a thread has been inside a call on a domain for 10 s, and a thread dump shows where."
+                                    + " The domain's lock is " + lock);
+                }
+                TIMER.schedule(() -> ring(lock, task, attempt + 1), LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS);
                 return;
             }
             try {
@@ -45,7 +54,7 @@ final class Alarms {
                 lock.unlock();
             }
         } catch (InterruptedException e) {
-            TIMER.schedule(() -> ring(lock, task), 0, TimeUnit.MILLISECONDS);
+            TIMER.schedule(() -> ring(lock, task, attempt), 0, TimeUnit.MILLISECONDS);
         } catch (RuntimeException e) {
             LOG.log(System.Logger.Level.WARNING, "a domain's timer failed", e);
         }
