@@ -88,7 +88,12 @@ int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t rece
 int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind)
 {
     static const uint64_t flags[] = {FI_SEND, FI_RECV, FI_WRITE, FI_READ};
-    return bind_to(POINTER(endpoint), &((struct fid_cntr *)POINTER(counter))->fid, flags[kind]);
+    struct endpoint *counted = POINTER(endpoint);
+    if (kind == OFI4J_RECEIVE && spills(counted->domain)) { /* shm would count what spills as a success. */
+        counted->receive_counter = POINTER(counter);
+        return 0;
+    }
+    return bind_to(counted, &((struct fid_cntr *)POINTER(counter))->fid, flags[kind]);
 }
 
 static int set_option(struct endpoint *endpoint, int option, const void *value, size_t size, const char *name)
@@ -172,6 +177,9 @@ int32_t ofi4j_endpoint_close(int64_t handle)
     struct endpoint *endpoint = POINTER(handle);
     if (endpoint->endpoint && endpoint->domain->kind == OFI4J_EFA) {
         soft_announce_close(endpoint->endpoint);
+    }
+    if (endpoint->endpoint && endpoint->transmits && endpoint->domain->kind == OFI4J_TCP) {
+        listener_stop(endpoint);
     }
     int error = endpoint->endpoint ? fi_close(&endpoint->endpoint->fid) : 0;
     /* EFA would free an address vector that is still bound. */

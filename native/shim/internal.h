@@ -53,6 +53,11 @@ struct context {
     int16_t kind;
     bool multi_receive;
     bool by_token; /* see context_name() */
+    /* See spill.c. */
+    bool spills;
+    bool hides_entry; /* the next one is that of a claim which the program did not ask for */
+    size_t capacity;
+    struct fid_cntr *counter;
 };
 
 /*
@@ -94,6 +99,7 @@ struct endpoint {
     struct fid_ep *endpoint;
     struct fid_av *addresses;
     struct queue *transmits;
+    struct fid_cntr *receive_counter;
     bool solicited_writes;
     struct iovec segments[MOST_SEGMENTS];
     void *descriptors[MOST_SEGMENTS];
@@ -125,6 +131,18 @@ int endpoint_create(struct domain *domain, int transmit_size, int receive_size, 
 
 /* Tells the soft device, if it is loaded, that an efa endpoint is about to close. */
 void soft_announce_close(struct fid_ep *endpoint);
+
+/* Makes a tcp endpoint safe to close. */
+void listener_stop(struct endpoint *endpoint);
+
+/* Whether the domain's receives need spill.c. */
+bool spills(const struct domain *domain);
+
+/* Puts room for any message behind the endpoint's segments, and returns their new count. */
+size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments);
+
+/* Corrects the record of what shm takes for a successful receive, and counts it. */
+void spill_settle(const struct context *context, struct ofi4j_record *record);
 
 /* Allocates the chunk of contexts that holds a slot. */
 struct context *context_add(struct domain *domain, uint32_t slot);

@@ -58,6 +58,8 @@ static inline struct context *begin(struct endpoint *endpoint, int32_t kind, int
         context->kind = (int16_t)kind;
         context->multi_receive = flags & OFI4J_POST_MULTI_RECEIVE;
         context->by_token = endpoint->domain->names_by_token && kind != OFI4J_PEEK && !(flags & OFI4J_POST_CLAIMED);
+        context->spills = false;
+        context->hides_entry = false;
     }
     return context;
 }
@@ -86,6 +88,28 @@ static inline int32_t inject(struct endpoint *endpoint, int32_t flags, int64_t t
     return (int32_t)error;
 }
 
+/* Peeks and claims. It returns 1 if it has found a message, which util_srx.c then keeps in the context. */
+static int32_t claim(struct endpoint *endpoint, struct context *context, const struct fi_msg_tagged *message)
+{
+    context->provider.internal[0] = NULL;
+    int32_t error = (int32_t)fi_trecvmsg(endpoint->endpoint, message, FI_COMPLETION | FI_PEEK | FI_CLAIM);
+    return error ? error : context->provider.internal[0] != NULL;
+}
+
+/* Discards a message by receiving it, for the reason that spill.c gives. */
+static int32_t discard_by_spilling(struct endpoint *endpoint, struct context *context, struct fi_msg_tagged *message)
+{
+    if (context->kind == OFI4J_PEEK) {
+        int32_t found = claim(endpoint, context, message);
+        if (found != 1) {
+            return found;
+        }
+        context->hides_entry = true;
+    }
+    message->iov_count = spill_append(endpoint, context, 0);
+    return (int32_t)fi_trecvmsg(endpoint->endpoint, message, FI_COMPLETION | FI_CLAIM);
+}
+
 int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int32_t segments,
                            int64_t address, int64_t length, int64_t descriptor, int64_t tag, int64_t ignore,
                            int32_t data)
@@ -100,11 +124,15 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     }
     uint64_t native = flags_of(endpoint, kind, flags);
     fi_addr_t other = peer < 0 ? FI_ADDR_UNSPEC : (fi_addr_t)peer;
+    size_t count = segment_count(endpoint, segments);
+    if (kind == OFI4J_RECEIVE && spills(endpoint->domain)) {
+        count = spill_append(endpoint, context, count);
+    }
     if (flags & OFI4J_POST_TAGGED) {
         struct fi_msg_tagged message = {
             .msg_iov = endpoint->segments,
             .desc = descriptors_of(endpoint),
-            .iov_count = segment_count(endpoint, segments),
+            .iov_count = count,
             .addr = other,
             .tag = (uint64_t)tag,
             /* tcp matches a claim by its tag too, which the API does not repeat. */
@@ -112,18 +140,18 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
             .context = context_name(context),
             .data = (uint32_t)data,
         };
-        if ((flags & OFI4J_POST_CLAIM) && endpoint->domain->kind == OFI4J_EFA) {
-            /* util_srx.c keeps the message that it has claimed here. */
-            context->provider.internal[0] = NULL;
-            int32_t error = (int32_t)fi_trecvmsg(endpoint->endpoint, &message, native);
-            return error ? error : context->provider.internal[0] != NULL;
+        if ((flags & OFI4J_POST_CLAIM) && (endpoint->domain->kind == OFI4J_EFA || spills(endpoint->domain))) {
+            return claim(endpoint, context, &message);
+        }
+        if ((native & FI_DISCARD) && spills(endpoint->domain)) {
+            return discard_by_spilling(endpoint, context, &message);
         }
         return (int32_t)(kind == OFI4J_SEND ? fi_tsendmsg : fi_trecvmsg)(endpoint->endpoint, &message, native);
     }
     struct fi_msg message = {
         .msg_iov = endpoint->segments,
         .desc = descriptors_of(endpoint),
-        .iov_count = segment_count(endpoint, segments),
+        .iov_count = count,
         .addr = other,
         .context = context_name(context),
         .data = (uint32_t)data,

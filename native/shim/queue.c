@@ -42,12 +42,17 @@ int32_t ofi4j_queue_has_descriptor(int64_t handle)
            fi_control(&queue->queue->fid, FI_GETWAIT, &descriptor) == 0;
 }
 
-static inline void describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
-                            struct ofi4j_record *record)
+/* It returns false for an entry that is not to be reported. */
+static inline bool describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
+                            bool failed, struct ofi4j_record *record)
 {
     uint64_t flags = entry->flags;
     uintptr_t name = (flags & FI_REMOTE_WRITE) && !queue->direct ? 0 : (uintptr_t)entry->op_context;
-    const struct context *context = name & 1 ? context_of(queue->domain, (int64_t)(name >> 1)) : POINTER(name);
+    struct context *context = name & 1 ? context_of(queue->domain, (int64_t)(name >> 1)) : POINTER(name);
+    if (context && context->hides_entry) {
+        context->hides_entry = false;
+        return false;
+    }
     *record = (struct ofi4j_record){
         .token = name & 1  ? (int64_t)(name >> 1)
                  : context ? context->token
@@ -66,6 +71,10 @@ static inline void describe(const struct queue *queue, const struct fi_cq_tagged
             record->flags |= OFI4J_RECORD_RELEASED | (flags & FI_RECV ? 0 : OFI4J_RECORD_NO_MESSAGE);
         }
     }
+    if (context && context->spills && !failed) {
+        spill_settle(context, record);
+    }
+    return true;
 }
 
 static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
@@ -77,7 +86,7 @@ static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
     struct fi_cq_tagged_entry entry = {
         failure.op_context, failure.flags, failure.len, failure.buf, failure.data, failure.tag,
     };
-    describe(queue, &entry, FI_ADDR_NOTAVAIL, record);
+    describe(queue, &entry, FI_ADDR_NOTAVAIL, true, record);
     record->overflow = (int64_t)failure.olen;
     record->error = failure.err ? abs(failure.err) : FI_EOTHER;
     record->provider_error = failure.prov_errno;
@@ -105,7 +114,7 @@ static int32_t read_records(const struct queue *queue, struct ofi4j_record *reco
                     queue->direct
                         ? (struct fi_cq_tagged_entry){plain->op_context, plain->flags, plain->len, NULL, plain->data, 0}
                         : entries.tagged[i];
-                describe(queue, &entry, sources[i], &records[done++]);
+                done += describe(queue, &entry, sources[i], false, &records[done]);
             }
             bool harmless = count >= 0 || count == -FI_EAGAIN || count == -FI_ECANCELED || count == -FI_EINTR;
             return harmless || done > 0 ? done : (int32_t)count;

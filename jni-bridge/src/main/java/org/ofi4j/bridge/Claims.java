@@ -5,7 +5,7 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.spi.Request;
 
 /**
- * The messages that peeks have claimed on an endpoint of efa. libfabric crashes when an endpoint closes over one, so
+ * The messages that peeks have claimed on an endpoint of efa or shm. libfabric crashes when an endpoint closes over one, so
  * they are discarded first.
  */
 final class Claims {

@@ -1,5 +1,7 @@
 package org.ofi4j.bridge;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
@@ -17,6 +19,9 @@ final class NativeCounter implements ProviderCounter {
     private static final long PAUSE = TimeUnit.MICROSECONDS.toNanos(100);
 
     final long handle;
+
+    /** The queues of its receives on shm, which the shim counts as it reads their entries: see {@code spill.c}. */
+    final List<NativeQueue> feeders = new ArrayList<>();
 
     private final NativeDomain domain;
     private final Condition changed;
@@ -38,6 +43,9 @@ final class NativeCounter implements ProviderCounter {
     public long read(boolean errors) {
         domain.beforeRead();
         domain.driveChains(null);
+        for (int i = 0; i < feeders.size(); i++) {
+            feeders.get(i).readAhead();
+        }
         return Shim.counterRead(handle, Shim.bit(errors));
     }
 
@@ -119,5 +127,6 @@ final class NativeCounter implements ProviderCounter {
         changed.signalAll();
         domain.counters.remove(this);
         Results.warnIfFailed(Shim.counterClose(handle), "close a counter");
+        domain.pollLists.forget(this);
     }
 }

@@ -35,6 +35,8 @@ final class NativeDomain implements ProviderDomain {
     final List<NativeQueue> queues = new ArrayList<>();
     final List<NativeCounter> counters = new ArrayList<>();
 
+    final PollLists pollLists = new PollLists();
+
     /** The endpoints that hold back a transmit because of "more". */
     final List<NativeEndpoint> batching = new ArrayList<>();
 

@@ -1,7 +1,9 @@
 package org.ofi4j.bridge;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjLongConsumer;
@@ -34,6 +36,11 @@ final class NativeEndpoint implements ProviderEndpoint {
     private final long handle;
     private final byte[] address;
     private final Claims claims = new Claims();
+    private final Set<NativeQueue> queues;
+    /** The queues and counters whose reads poll its queues on EFA. */
+    private final List<Object> pollers = new ArrayList<>();
+
+    private final @Nullable NativeCounter fedCounter;
 
     /** Null with guards off, where a multi-receive is libfabric's. */
     private final @Nullable Receives receives;
@@ -74,6 +81,16 @@ final class NativeEndpoint implements ProviderEndpoint {
         receives = domain.settings.guarded()
                 ? new Receives(domain, receiveQueue, handle, settings.multiReceiveMinimum)
                 : null;
+        queues = Set.copyOf(List.of(transmitQueue, receiveQueue));
+        if (fabric.isEfa()) {
+            pollers.addAll(counters.values());
+            pollers.addAll(fabric == Fabric.EFA ? queues : Set.of());
+        }
+        domain.pollLists.opened(queues, pollers);
+        fedCounter = fabric == Fabric.SHM ? (NativeCounter) counters.get(OperationKind.RECEIVE) : null;
+        if (fedCounter != null) {
+            fedCounter.feeders.add(receiveQueue);
+        }
     }
 
     private long open(EndpointSettings settings) {
@@ -206,5 +223,9 @@ final class NativeEndpoint implements ProviderEndpoint {
         }
         domain.logEvents();
         Results.warnIfFailed(Shim.endpointClose(handle), "close an endpoint");
+        domain.pollLists.closed(queues, pollers);
+        if (fedCounter != null) {
+            fedCounter.feeders.remove(receiveQueue);
+        }
     }
 }

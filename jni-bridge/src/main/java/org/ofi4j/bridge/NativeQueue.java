@@ -99,10 +99,18 @@ final class NativeQueue implements ProviderQueue {
         return given;
     }
 
-    /** Reads on behalf of the chains, until the stash holds as much as the queue was made for. */
+    /** Reads on behalf of the chains. */
     void driveChains() {
         collect();
-        boolean more = !chains.isEmpty() && reader == NO_READER;
+        if (!chains.isEmpty()) {
+            readAhead();
+        }
+    }
+
+    /** Reads until the stash holds as much as the queue was made for, unless a thread is reading already. */
+    void readAhead() {
+        collect();
+        boolean more = reader == NO_READER;
         while (more && stash.size() < size) {
             more = readToStash() > 0;
         }
@@ -258,6 +266,6 @@ final class NativeQueue implements ProviderQueue {
         closed = true;
         news.signalAll();
         domain.queues.remove(this);
-        Results.warnIfFailed(Shim.queueClose(handle), "close a queue");
+        domain.pollLists.retire(this);
     }
 }

@@ -1,0 +1,67 @@
+/*
+ * Room behind each receive of shm 2.x. It crashes if a message that it has buffered is longer than its receive, never
+ * ends a long one that is, and frees a discarded message whose rest is still to come (smr_progress.c, smr_ep.c). So it
+ * is given room for every message, and the shim itself reports what did not fit, and counts the receives.
+ */
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "internal.h"
+
+#define MOST_ROOM ((size_t)1 << 36)
+#define LEAST_ROOM ((size_t)1 << 20)
+
+/* Only addresses, until a message spills. Nobody reads it, so all receives share it. */
+static struct iovec room;
+
+static void reserve(void)
+{
+    for (size_t size = MOST_ROOM; size >= LEAST_ROOM && !room.iov_base; size /= 2) {
+        void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start != MAP_FAILED) {
+            room = (struct iovec){start, size};
+        }
+    }
+}
+
+bool spills(const struct domain *domain)
+{
+    return domain->kind == OFI4J_SHM && FI_MAJOR(domain->library->version) >= 2;
+}
+
+size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, reserve);
+    context->spills = true;
+    context->counter = endpoint->receive_counter;
+    context->capacity = 0;
+    for (size_t i = 0; i < segments; i++) {
+        context->capacity += endpoint->segments[i].iov_len;
+    }
+    if (context->multi_receive) { /* It takes one segment, and only guards=off leaves it to libfabric. */
+        return segments;
+    }
+    endpoint->segments[segments] = room;
+    endpoint->descriptors[segments] = NULL;
+    return segments + 1;
+}
+
+void spill_settle(const struct context *context, struct ofi4j_record *record)
+{
+    size_t length = (size_t)record->length;
+    size_t spilled = length > context->capacity ? length - context->capacity : 0;
+    bool truncated = spilled > 0 && context->kind == OFI4J_RECEIVE;
+    if (spilled > 0) {
+        madvise(room.iov_base, spilled < room.iov_len ? spilled : room.iov_len, MADV_DONTNEED);
+    }
+    if (truncated) {
+        record->error = FI_ETRUNC;
+        record->provider_error = -FI_ETRUNC;
+        record->overflow = (int64_t)spilled;
+        record->source = -1;
+    }
+    if (context->counter && context->kind == OFI4J_RECEIVE && !(record->flags & OFI4J_RECORD_NO_MESSAGE)) {
+        (truncated ? fi_cntr_adderr : fi_cntr_add)(context->counter, 1);
+    }
+}
