@@ -103,8 +103,9 @@ public final class Completion {
         }
         String detail = domain.capabilities().has(Feature.EFA) ? EfaStatus.describe(providerError()) : "";
         if (error() == ErrorCode.ETIMEDOUT && providerError() == 0) {
-            detail = "the peer did not take it within the transmit timeout; it is dead or unreachable, does not poll, or"
-                    + " has no receive. For a slow peer, raise DomainOptions.transmitTimeout";
+            detail =
+                    "the peer did not take it within the transmit timeout; it is dead or unreachable, does not poll, or"
+                            + " has no receive. For a slow peer, raise DomainOptions.transmitTimeout";
         }
         return new FabricException(this, name() + " failed: " + (detail.isEmpty() ? error().description() : detail));
     }

@@ -88,7 +88,9 @@ public final class Counter implements AutoCloseable {
         while (true) {
             long left = Math.max(deadline - domain.scheduler().nanoTime(), 0);
             ErrorCode outcome = provider.await(threshold, left);
-            if (outcome != ErrorCode.ETIMEDOUT || closed || deadline - domain.scheduler().nanoTime() <= 0) {
+            if (outcome != ErrorCode.ETIMEDOUT
+                    || closed
+                    || deadline - domain.scheduler().nanoTime() <= 0) {
                 return outcome;
             }
             sweepIfDue();

@@ -1,8 +1,6 @@
 package org.ofi4j;
 
 import java.io.Closeable;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -10,6 +8,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -21,7 +21,8 @@ import org.ofi4j.spi.Target;
 
 /**
  * One device, and the owner of all regions, queues, counters and endpoints made on it. If a program drops
- * all of them without {@link #close()}, a garbage collection closes it, and logs a warning that says where it was opened.
+ * all of them without {@link #close()}, a garbage collection closes it, and logs a warning that says where it was
+ * opened.
  *
  * <p>Threads: any thread may use a domain and all that it made. One lock orders their calls; it is not held while a
  * listener runs or a thread waits.
@@ -231,7 +232,8 @@ public final class Domain implements AutoCloseable {
 
     /**
      * Explains a hang to a person: a line for each endpoint, each {@linkplain #outstanding() outstanding operation} and
-     * each peer towards which posts find no room. If a thread is stuck inside the provider, it says that after 5 seconds.
+     * each peer towards which posts find no room. If a thread is stuck inside the provider, it says that after 5
+     * seconds.
      */
     public String describe() {
         boolean interrupted = Thread.interrupted(); // Whoever has just been interrupted in a hang has reason to ask.
@@ -306,10 +308,12 @@ public final class Domain implements AutoCloseable {
     /** A statistic, for a caller that holds the lock. */
     long read(Statistic statistic) {
         return switch (statistic) {
-            case OUTSTANDING_OPERATIONS -> endpoints.stream().mapToLong(Survey::count).sum();
+            case OUTSTANDING_OPERATIONS ->
+                endpoints.stream().mapToLong(Survey::count).sum();
             case ENDPOINTS -> endpoints.size();
             case REGIONS -> regions.toList().size();
-            case REGION_BYTES -> regions.toList().stream().mapToLong(Region::size).sum();
+            case REGION_BYTES ->
+                regions.toList().stream().mapToLong(Region::size).sum();
             default -> statistics[statistic.ordinal()];
         };
     }

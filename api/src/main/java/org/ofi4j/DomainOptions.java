@@ -88,8 +88,8 @@ public final class DomainOptions {
 
     /**
      * How long a transmit may stay outstanding, or posts towards one peer may find no room, before a warning goes to
-     * the logger {@code org.ofi4j}. It says what they wait for, once for each stall, and ends nothing. The default is 10
-     * seconds, and a negative one turns the warnings off.
+     * the logger {@code org.ofi4j}. It says what they wait for, once for each stall, and ends nothing. The default is
+     * 10 seconds, and a negative one turns the warnings off.
      */
     public DomainOptions stallThreshold(Duration threshold) {
         stallThreshold = Checks.notZero("the stall threshold", threshold);
@@ -101,7 +101,9 @@ public final class DomainOptions {
         return stallThreshold;
     }
 
-    /** Whether {@link Domain#registerUnsafe} is allowed, where a wrong address can crash the JVM. It is off by default. */
+    /**
+     * Whether {@link Domain#registerUnsafe} is allowed, where a wrong address can crash the JVM. It is off by default.
+     */
     public DomainOptions unsafeRegistration(boolean on) {
         unsafeRegistration = on;
         return this;

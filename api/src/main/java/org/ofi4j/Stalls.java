@@ -13,8 +13,8 @@ import org.ofi4j.spi.Request;
 /**
  * Finds and logs an endpoint's stalls, at the {@link Watchdog}'s ticks.
  *
- * <p>A stall towards a peer begins when a transmit or a run of refusals passes the threshold, and ends when none is past
- * it. So a program that keeps posting to a dead peer gets one warning.
+ * <p>A stall towards a peer begins when a transmit or a run of refusals passes the threshold, and ends when none is
+ * past it. So a program that keeps posting to a dead peer gets one warning.
  */
 final class Stalls {
     private static final System.Logger LOG = System.getLogger("org.ofi4j");

@@ -1,6 +1,5 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.emulation.fabric.RawAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +21,7 @@ import org.ofi4j.emulation.fabric.Bindings;
 import org.ofi4j.emulation.fabric.EntryQueue;
 import org.ofi4j.emulation.fabric.EventCounter;
 import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.fabric.RawAddress;
 import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.rdm.Atomics;

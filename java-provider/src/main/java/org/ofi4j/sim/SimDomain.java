@@ -1,7 +1,5 @@
 package org.ofi4j.sim;
 
-import java.util.function.ObjLongConsumer;
-import org.ofi4j.WaitCause;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -9,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +21,7 @@ import org.ofi4j.Feature;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
+import org.ofi4j.WaitCause;
 import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.EmulatedDomain;
 import org.ofi4j.emulation.Model;

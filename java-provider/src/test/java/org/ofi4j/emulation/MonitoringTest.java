@@ -60,7 +60,8 @@ class MonitoringTest implements CompletionListener {
                     .toArray(String[]::new);
             assertThat(SERVER.getAttributes(name, attributes).asList())
                     .extracting(attribute -> (Long) attribute.getValue())
-                    .isEqualTo(Stream.of(Statistic.values()).map(domain::statistic).toList());
+                    .isEqualTo(
+                            Stream.of(Statistic.values()).map(domain::statistic).toList());
             for (String one : List.of("Posts", "OutstandingOperations", "Endpoints", "Regions")) {
                 assertThat(SERVER.getAttribute(name, one)).as(one).isEqualTo(1L);
             }
@@ -106,8 +107,10 @@ class MonitoringTest implements CompletionListener {
         assertThat(record(List.of())).isEmpty();
 
         List<RecordedEvent> events = record(EVENTS);
-        assertThat(only(events, "Stall")).singleElement().satisfies(stall -> assertThat(stall.getString("description"))
-                .contains("context 5", "the peer to post a receive"));
+        assertThat(only(events, "Stall"))
+                .singleElement()
+                .satisfies(stall ->
+                        assertThat(stall.getString("description")).contains("context 5", "the peer to post a receive"));
         assertThat(only(events, "Failure")).singleElement().satisfies(failure -> {
             assertThat(failure.getString("error")).isEqualTo("ETIMEDOUT");
             assertThat(failure.getLong("context")).isEqualTo(5);
@@ -138,7 +141,8 @@ class MonitoringTest implements CompletionListener {
             recording.dump(file);
         }
         return RecordingFile.readAllEvents(file).stream()
-                .filter(event -> event.hasField("target") && event.getString("target").startsWith("sim:"))
+                .filter(event ->
+                        event.hasField("target") && event.getString("target").startsWith("sim:"))
                 .toList();
     }
 

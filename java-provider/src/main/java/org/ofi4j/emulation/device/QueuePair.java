@@ -1,11 +1,11 @@
 package org.ofi4j.emulation.device;
 
-import java.util.function.BiConsumer;
-import org.ofi4j.WaitCause;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
+import org.ofi4j.WaitCause;
 import org.ofi4j.spi.EfaStatus;
 
 /** A device's side of an endpoint: it takes work requests, and gives them back when they have ended. */

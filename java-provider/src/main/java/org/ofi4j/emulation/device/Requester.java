@@ -1,11 +1,11 @@
 package org.ofi4j.emulation.device;
 
-import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Link;

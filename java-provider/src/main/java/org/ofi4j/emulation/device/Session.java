@@ -15,7 +15,9 @@ final class Session {
     /** So many writes at most in one step, so that reading gets its turn. */
     private static final int MOST_WRITES = 8;
 
-    /** A timeout starts in a step, by the true clock. Work that needs a step for nothing else gets it this much later. */
+    /**
+     * A timeout starts in a step, by the true clock. Work that needs a step for nothing else gets it this much later.
+     */
     private static final long LEISURE = 1_000_000;
 
     final Gid gid;

@@ -1,8 +1,8 @@
 package org.ofi4j.emulation.device;
 
-import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A growing queue of work requests, which a device can shuffle near either end. */

@@ -1,13 +1,12 @@
 package org.ofi4j.emulation.direct;
 
-import org.ofi4j.spi.Entry;
-import java.util.function.ObjLongConsumer;
-import org.ofi4j.WaitCause;
 import java.util.ArrayDeque;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
+import org.ofi4j.WaitCause;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.WorkRequest;
@@ -16,6 +15,7 @@ import org.ofi4j.emulation.fabric.FabricEndpoint;
 import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /** An endpoint of {@code efa-direct}: one operation is one work request, with nothing between it and the device. */
@@ -39,11 +39,12 @@ public final class DirectEndpoint extends FabricEndpoint {
             rung = request.has(Request.MORE) ? rung : receives.size();
             return true;
         }
-        work.as(switch (request.kind) {
-            case WRITE -> WorkRequest.Opcode.WRITE;
-            case READ -> WorkRequest.Opcode.READ;
-            default -> WorkRequest.Opcode.SEND;
-        });
+        work.as(
+                switch (request.kind) {
+                    case WRITE -> WorkRequest.Opcode.WRITE;
+                    case READ -> WorkRequest.Opcode.READ;
+                    default -> WorkRequest.Opcode.SEND;
+                });
         if (request.kind == OperationKind.SEND && request.length <= Device.INLINE) {
             work.segments.get(0, work.buffer, 0, (int) request.length);
             work.segments.clear();

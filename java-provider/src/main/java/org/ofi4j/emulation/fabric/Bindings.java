@@ -1,13 +1,13 @@
 package org.ofi4j.emulation.fabric;
 
-import java.util.function.ObjLongConsumer;
-import org.ofi4j.WaitCause;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
+import org.ofi4j.WaitCause;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderCounter;

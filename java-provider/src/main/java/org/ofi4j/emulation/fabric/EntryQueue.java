@@ -1,12 +1,12 @@
 package org.ofi4j.emulation.fabric;
 
-import java.util.function.ObjLongConsumer;
-import org.ofi4j.WaitCause;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.WaitCause;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;

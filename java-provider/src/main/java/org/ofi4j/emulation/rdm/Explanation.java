@@ -60,7 +60,9 @@ final class Explanation {
         }
     }
 
-    /** A peer answers its first packet with a handshake when it polls. Later, no packet tells that it lacks a receive. */
+    /**
+     * A peer answers its first packet with a handshake when it polls. Later, no packet tells that it lacks a receive.
+     */
     private void forPollOrReceive(long token, RdmPeer peer, boolean mayLackReceive) {
         causes.accept(WaitCause.PEER_POLL, token);
         if (mayLackReceive && peer.handshakeReceived) {

@@ -32,7 +32,14 @@ import org.ofi4j.stress.Form;
 /** Runs the cases on each target, in a JVM of the target's own. {@code -Dofi4j.cases.on} names another target. */
 class CasesTest {
     private static final List<String> TARGETS = List.of(
-            "soft:efa", "native:tcp", "native:shm", "soft:efa-direct", "java:efa", "java:efa-direct", "sim:efa", "sim:efa-direct");
+            "soft:efa",
+            "native:tcp",
+            "native:shm",
+            "soft:efa-direct",
+            "java:efa",
+            "java:efa-direct",
+            "sim:efa",
+            "sim:efa-direct");
     private static final List<String> VARIANTS = List.of(
             "java:efa,link=tcp",
             "java:efa,reorder=off",
@@ -60,8 +67,8 @@ class CasesTest {
         return targets.stream()
                 .map(target -> dynamicContainer(
                         target,
-                        cases().map(name -> dynamicTest(
-                                name + " on " + target, () -> judge(name, outputs.get(target))))));
+                        cases().map(name ->
+                                dynamicTest(name + " on " + target, () -> judge(name, outputs.get(target))))));
     }
 
     @Test

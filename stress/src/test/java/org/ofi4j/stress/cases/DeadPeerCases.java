@@ -71,7 +71,8 @@ final class DeadPeerCases extends Cases {
         dying.kill();
         killed.set(true);
 
-        senders.forEach(sender -> assertThat(sender.result()).as("the longest close").isLessThan(PROMPT));
+        senders.forEach(
+                sender -> assertThat(sender.result()).as("the longest close").isLessThan(PROMPT));
         fixture.until(() -> threads() + " to be among " + threadsBefore, () -> threadsBefore.containsAll(threads()));
         fixture.until("the process to be idle", DeadPeerCases::isIdle);
         Port reborn = fixture.b().port();
@@ -156,7 +157,8 @@ final class DeadPeerCases extends Cases {
         dying.kill();
 
         long start = fixture.nanoTime();
-        IntStream.range(0, transmits.size()).forEach(i -> a.post(transmits.get(i).context(i)));
+        IntStream.range(0, transmits.size())
+                .forEach(i -> a.post(transmits.get(i).context(i)));
         List<Event> ends = a.inbox().next(transmits.size());
         assertThat(Duration.ofNanos(fixture.nanoTime() - start)).isLessThan(PROMPT);
         assertEachOnce(ends, transmits.size());
@@ -202,7 +204,9 @@ final class DeadPeerCases extends Cases {
             queue.poll(IGNORE, 0);
             a.run(a.filled(64).sendTo(toReborn)).assertOk();
 
-            assertThat(a.expect(1).assertData(1).peer()).as("the old packet's sender").isSameAs(toB);
+            assertThat(a.expect(1).assertData(1).peer())
+                    .as("the old packet's sender")
+                    .isSameAs(toB);
             assertThat(a.run(a.filled(64).sendTo(toB)).assertFailed().peer()).isSameAs(toB);
         }
     }
@@ -241,7 +245,8 @@ final class DeadPeerCases extends Cases {
 
     private static String nameOf(Path task) {
         try {
-            return task.getFileName() + " " + Files.readString(task.resolve("comm")).strip();
+            return task.getFileName() + " "
+                    + Files.readString(task.resolve("comm")).strip();
         } catch (IOException ended) {
             return "";
         }

@@ -88,7 +88,8 @@ final class DiagnosisCases extends Cases {
         Block source = a.filled(64);
         Block target = b.blank(64);
         a.inbox().polling(Inbox.Polling.NONE); // The bridge ends a batch at any poll.
-        assertThat(a.endpoint().tryPost(source.writeTo(toB, target).data(7).more().context(CONTEXT)))
+        assertThat(a.endpoint()
+                        .tryPost(source.writeTo(toB, target).data(7).more().context(CONTEXT)))
                 .isTrue();
 
         fixture.until("a warning", () -> !stalls.isEmpty());
@@ -106,8 +107,10 @@ final class DiagnosisCases extends Cases {
 
     private void awaitCause(WaitCause cause) {
         Domain domain = fixture.a().domain();
-        fixture.until(() -> cause + " in " + domain.describe(), () -> domain.outstanding().stream()
-                .map(OutstandingOperation::waitsFor)
-                .anyMatch(causes -> causes.contains(cause)));
+        fixture.until(
+                () -> cause + " in " + domain.describe(),
+                () -> domain.outstanding().stream()
+                        .map(OutstandingOperation::waitsFor)
+                        .anyMatch(causes -> causes.contains(cause)));
     }
 }

@@ -151,8 +151,10 @@ final class TransferCases extends Cases {
         sends.addAll(a.inbox().next(posted - sends.size()));
 
         assertEachOnce(sends, posted);
-        List<Integer> succeeded =
-                sends.stream().filter(Event::ok).map(send -> (int) send.context()).toList();
+        List<Integer> succeeded = sends.stream()
+                .filter(Event::ok)
+                .map(send -> (int) send.context())
+                .toList();
         assertThat(succeeded.size() == posted).as("all of %s succeed", sends).isEqualTo(retries);
         List<Integer> arrived = new ArrayList<>();
         while (arrived.size() < succeeded.size()) {
@@ -171,7 +173,8 @@ final class TransferCases extends Cases {
         List<Port> senders = List.of(fixture.a().port(), fixture.a().port());
         List<Port> targets = List.of(fixture.b().port(), fixture.b().port());
         Block source = fixture.a().filled(count * 64L);
-        List<Block> sinks = List.of(fixture.b().blank(source.size()), fixture.b().blank(source.size()));
+        List<Block> sinks =
+                List.of(fixture.b().blank(source.size()), fixture.b().blank(source.size()));
         Task<Boolean> poster = startBatches(senders, targets, source, sinks);
 
         for (int pair = 0; pair < 2; pair++) {
