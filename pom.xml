@@ -324,5 +324,12 @@
         </plugins>
       </build>
     </profile>
+    <!-- scripts/peers.sh turns this on, so that a user's first build does not fetch JUCX and Aeron. -->
+    <profile>
+      <id>peers</id>
+      <modules>
+        <module>benchmarks/peers</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -33,5 +33,10 @@
       <artifactId>ofi4j-java-provider</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.ofi4j</groupId>
+      <artifactId>ofi4j-jni-bridge</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -4,6 +4,8 @@
 : "${root:?}" "${build:?}"
 # shellcheck source=scripts/install.sh
 source "$root/scripts/install.sh"
+# shellcheck source=scripts/peers.sh
+source "$root/scripts/peers.sh"
 # shellcheck source=scripts/snapshot.sh
 source "$root/scripts/snapshot.sh"
 
@@ -45,7 +47,7 @@ check_c_format() {
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
 check_java() {
-    rm -rf ./*/target/classes && mvn -B -ntp -Pchecks verify
+    rm -rf ./*/target/classes benchmarks/peers/target/classes && mvn -B -ntp -Pchecks,peers verify
 }
 
 # The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
@@ -80,6 +82,7 @@ prepare_checks() {
     export MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}
     install_packages
     locked install_libfabric
+    provide_ucx
     locked build_strictly
     : >"$summary"
 }

@@ -73,7 +73,8 @@ final class ProcessRendezvous implements Rendezvous {
 
     static Rendezvous listen(InetSocketAddress address, PrintWriter log) throws InterruptedException {
         Bootstrap bootstrap = Bootstrap.join(address, 0, 2, PATIENCE);
-        log.println("listening on " + address.getHostString() + ":" + bootstrap.address().getPort());
+        log.println("listening on " + address.getHostString() + ":"
+                + bootstrap.address().getPort());
         log.flush();
         return new ProcessRendezvous(bootstrap, null);
     }
@@ -96,7 +97,8 @@ final class ProcessRendezvous implements Rendezvous {
         try {
             return answer.get();
         } catch (ExecutionException e) {
-            throw new IllegalStateException(e.getCause() == null ? null : e.getCause().getMessage(), e);
+            throw new IllegalStateException(
+                    e.getCause() == null ? null : e.getCause().getMessage(), e);
         }
     }
 

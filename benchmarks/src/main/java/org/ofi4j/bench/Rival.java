@@ -13,23 +13,39 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** What {@code --versus} can name. The docs call these the peers; here that word is taken by the API. */
+/** What {@code --versus} can name. The docs call these the peers; in the code, the API has taken that word. */
 enum Rival {
-    TCP("tcp"),
-    SHM("shm"),
-    EFA("efa"),
-    EFA_DIRECT("efa-direct"),
-    SOFT_EFA("soft:efa"),
-    SOFT_EFA_DIRECT("soft:efa-direct");
+    TCP("tcp", "libfabric tcp from C", null),
+    SHM("shm", "libfabric shm from C", null),
+    EFA("efa", "libfabric efa from C", null),
+    EFA_DIRECT("efa-direct", "libfabric efa-direct from C", null),
+    SOFT_EFA("soft:efa", "soft efa from C", null),
+    SOFT_EFA_DIRECT("soft:efa-direct", "soft efa-direct from C", null),
+    JUCX("jucx", "JUCX on shared memory", "JucxConduit"),
+    AERON("aeron", "Aeron IPC", "AeronConduit"),
+    SOCKET("socket", "a bare socket", "SocketConduit"),
+    RING("ring", "a bare ring", "RingConduit");
 
+    /** The launcher sets these two: the class path of benchmarks/peers, and the folder above UCX's lib. */
+    private static final String CLASS_PATH = "OFI4J_PEERS_CLASSPATH";
+
+    private static final String UCX = "OFI4J_UCX_PREFIX";
     private static final String SOFT = "soft:";
     private static final String PROGRAM = "../bin/ofi4j-peer";
+    /** An eighth of the term length that AeronConduit asks for. */
+    private static final long LARGEST_AERON_MESSAGE = 2 << 20;
 
     final String id;
+    final String title;
+    /** The class of a rival in Java. */
+    private final @Nullable String conduit;
 
-    Rival(String id) {
+    Rival(String id, String title, @Nullable String conduit) {
         this.id = id;
+        this.title = title;
+        this.conduit = conduit;
     }
 
     static Rival named(String id) {
@@ -41,40 +57,89 @@ enum Rival {
                         + ", not '" + id + "'"));
     }
 
+    /** Says what is missing, if anything is. */
+    Optional<String> whyUnavailable() {
+        if (conduit == null && nativeLibraries().isEmpty()) {
+            return Optional.of("the C program is not built; \"./ofi4j test\" installs what it needs");
+        }
+        if ((this == JUCX || this == AERON) && variable(CLASS_PATH).isEmpty()) {
+            return Optional.of("benchmarks/peers is not built; \"./ofi4j bench peers\" builds it");
+        }
+        if (this == JUCX && (variable(UCX).isEmpty() || !Files.exists(Path.of(variable(UCX), "lib/libucp.so.0")))) {
+            return Optional.of("UCX 1.18 is missing; install micromamba, or name UCX's prefix in " + UCX);
+        }
+        return Optional.empty();
+    }
+
     void check(Workload workload, long size) {
-        require(
-                nativeLibraries().isPresent(),
-                "--versus needs the C program, which is not built; \"./ofi4j test\" installs what it needs");
+        require(conduit == null || !workload.isRma(), "--versus " + id + " has only messages, not writes or reads");
+        require(this != AERON || size <= LARGEST_AERON_MESSAGE, "--versus aeron takes messages up to 2M");
+        whyUnavailable().ifPresent(why -> require(false, "--versus " + id + ": " + why));
     }
 
     Contestant start(Workload workload) throws IOException {
+        ProcessBuilder builder = conduit == null ? inC() : inJava();
+        builder.command().addAll(workload.arguments());
+        return RivalProcess.start(id, builder, conduit != null);
+    }
+
+    /** With the same library and device settings as the bridge has with {@code reorder=off}. */
+    private ProcessBuilder inC() {
         Path libraries = nativeLibraries().orElseThrow();
-        List<String> line = new ArrayList<>(List.of(libraries.resolve(PROGRAM).toString(), id.replace(SOFT, "")));
-        line.addAll(workload.arguments());
+        ProcessBuilder builder = new ProcessBuilder(libraries.resolve(PROGRAM).toString(), id.replace(SOFT, ""));
+        Map<String, String> environment = builder.environment();
+        String device =
+                libraries.resolve("ofi4j-native/libofi4j-soft-device.so").toString();
+        // The bridge's own choice, where the build has linked one.
+        Path linked = libraries.resolve("ofi4j-native/libfabric.so.1");
+        String libfabric = environment.getOrDefault("OFI4J_LIBFABRIC", Files.exists(linked) ? real(linked) : "");
+        environment.put("LD_PRELOAD", path(variable("LD_PRELOAD"), id.startsWith(SOFT) ? device : "", libfabric));
+        environment.put("OFI4J_SOFT_REORDER", "off");
+        environment.put("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+        return builder;
+    }
+
+    private ProcessBuilder inJava() {
+        // Aeron's jar has an Agrona of its own, which must come before ours.
+        String classPath = path(this == JUCX || this == AERON ? variable(CLASS_PATH) : "", Processes.classPath());
+        List<String> options = this == AERON
+                ? List.of("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "-Dagrona.disable.bounds.checks=true")
+                : List.of();
+        List<String> line = new ArrayList<>(Processes.java(options, classPath, JavaRival.class.getName()));
+        line.add(Rival.class.getPackageName() + "." + conduit);
         ProcessBuilder builder = new ProcessBuilder(line);
-        configure(builder.environment(), libraries, id.startsWith(SOFT));
-        return RivalProcess.start(id, builder, false);
+        if (this == JUCX) {
+            Map<String, String> environment = builder.environment();
+            environment.put("LD_LIBRARY_PATH", path(variable(UCX) + "/lib", variable("LD_LIBRARY_PATH")));
+            environment.put("UCX_TLS", "sm");
+            // The JVM needs its own handlers of SIGSEGV and the like.
+            environment.put("UCX_ERROR_SIGNALS", "");
+        }
+        return builder;
     }
 
     /** The native build's lib folder, which is on the class path. */
-    static Optional<Path> nativeLibraries() {
+    private static Optional<Path> nativeLibraries() {
         return Arrays.stream(Processes.classPath().split(File.pathSeparator, -1))
                 .map(Path::of)
                 .filter(entry -> Files.isExecutable(entry.resolve(PROGRAM)))
                 .findFirst();
     }
 
-    /** The same library and device settings as the bridge has with {@code reorder=off}. */
-    private static void configure(Map<String, String> environment, Path libraries, boolean soft) {
-        List<String> preload = new ArrayList<>();
-        Stream.ofNullable(environment.get("LD_PRELOAD")).forEach(preload::add);
-        if (soft) {
-            preload.add(
-                    libraries.resolve("ofi4j-native/libofi4j-soft-device.so").toString());
-            environment.put("OFI4J_SOFT_REORDER", "off");
+    /** A library finds its own dependencies beside its real file, not beside a link to it. */
+    private static String real(Path link) {
+        try {
+            return link.toRealPath().toString();
+        } catch (IOException e) {
+            return link.toString();
         }
-        Stream.ofNullable(environment.get("OFI4J_LIBFABRIC")).forEach(preload::add);
-        environment.put("LD_PRELOAD", String.join(":", preload));
-        environment.put("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+    }
+
+    private static String variable(String name) {
+        return System.getenv().getOrDefault(name, "");
+    }
+
+    private static String path(String... entries) {
+        return Stream.of(entries).filter(entry -> !entry.isEmpty()).collect(Collectors.joining(File.pathSeparator));
     }
 }

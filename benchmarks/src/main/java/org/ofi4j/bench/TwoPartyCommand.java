@@ -139,7 +139,8 @@ abstract class TwoPartyCommand implements Callable<Integer> {
 
     private Rendezvous findFollower() throws IOException, InterruptedException {
         return connect == null
-                ? ProcessRendezvous.spawn(List.of(), SecondParty.class, getClass().getName(), target)
+                ? ProcessRendezvous.spawn(
+                        List.of(), SecondParty.class, getClass().getName(), target)
                 : ProcessRendezvous.connect(connect);
     }
 
@@ -182,7 +183,8 @@ abstract class TwoPartyCommand implements Callable<Integer> {
     }
 
     private static void greet(Party party, String benchmark) throws InterruptedException {
-        String ours = PROTOCOL + benchmark + " on " + party.domain().capabilities().fabric();
+        String ours =
+                PROTOCOL + benchmark + " on " + party.domain().capabilities().fabric();
         byte[] own = ours.getBytes(UTF_8);
         String theirs = new String(party.leads() ? party.exchange(own) : party.answer(own), UTF_8);
         require(theirs.equals(ours), "this party plays '" + ours + "', but the other plays '" + theirs + "'");

@@ -1,0 +1,76 @@
+package org.ofi4j.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Test;
+
+class MeasurementTest {
+    private static final int MIB = 1 << 20;
+
+    private final List<String> turns = new ArrayList<>();
+    private long now;
+
+    @Test
+    void theRatioIsTheMedianOfEachRoundsRatio() {
+        List<Result> results = List.of(result(1000, 2000, 4000, 4000, 8000), result(1000, 500, 2000, 4000, 1000));
+
+        assertThat(peerOf("pingpong", results))
+                .containsEntry("latency_us", 1.0)
+                .containsEntry("ratio", 2.0)
+                .containsEntry("ratio_min", 1.0)
+                .containsEntry("ratio_max", 8.0);
+        assertThat(peerOf("rate", results)).containsEntry("mb_per_s", 64.0).containsEntry("ratio", 0.5);
+        assertThat(result(1000, 4000).micros(Trial::medianNanos)).isEqualTo(2.5);
+    }
+
+    @Test
+    void contestantsTakeTurnsOfEqualLengthEvenWithoutAWarmUp() throws Exception {
+        new Schedule(2, 1_000_000, 0, () -> now).run(64, List.of(contestant("ours", 1000), contestant("theirs", 500)));
+
+        assertThat(turns).endsWith("ours 1000", "theirs 2000", "ours 1000", "theirs 2000");
+    }
+
+    @Test
+    void theMeterCountsEveryThread() throws Exception {
+        ExecutorService other = Executors.newSingleThreadExecutor();
+        try {
+            other.submit(() -> new byte[1]).get();
+            AllocationMeter meter = new AllocationMeter();
+            List<byte[]> kept =
+                    List.of(new byte[MIB], other.submit(() -> new byte[MIB]).get());
+
+            assertThat(meter.bytes()).isGreaterThanOrEqualTo((long) kept.size() * MIB);
+        } finally {
+            other.shutdown();
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    private static Map<String, Object> peerOf(String benchmark, List<Result> results) {
+        Object peers =
+                new Report(benchmark, Map.of(), List.of("tcp")).fields(results).get("versus");
+        return ((List<Map<String, Object>>) peers).get(0);
+    }
+
+    private Contestant contestant(String name, long nanos) {
+        return (size, steps) -> {
+            turns.add(name + " " + steps);
+            now += steps * nanos;
+            return Trial.ofStream(nanos, 1, List.of());
+        };
+    }
+
+    private static Result result(long... nanos) {
+        return new Result(
+                64,
+                Arrays.stream(nanos)
+                        .mapToObj(each -> Trial.ofStream(each, 1, List.of()))
+                        .toList());
+    }
+}

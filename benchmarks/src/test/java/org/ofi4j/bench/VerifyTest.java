@@ -1,0 +1,60 @@
+package org.ofi4j.bench;
+
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Domain;
+import org.ofi4j.bench.RmaPlan.Verb;
+
+/** Shows that {@code --verify} can fail. */
+@Timeout(120)
+class VerifyTest {
+    private static final String TARGET = "sim:efa-direct";
+    private static final int SIZE = 21;
+
+    @Test
+    void anyWrongByteIsFound() {
+        try (Domain domain = Domain.open(TARGET)) {
+            Slots slots = new Slots(domain, 2, true);
+            slots.resize(SIZE);
+            for (int at = SIZE; at < 2 * SIZE; at++) {
+                slots.fill(1, 7);
+                slots.check(1, 7);
+                slots.region().put(at, (byte) (slots.region().get(at) ^ 1));
+
+                assertThatIllegalStateException().isThrownBy(() -> slots.check(1, 7));
+            }
+        }
+    }
+
+    /** Only the side that gets the data verifies, so the other sends no pattern. */
+    @ParameterizedTest
+    @ValueSource(strings = {"pingpong", "rate", "WRITE", "WRITEDATA", "READ"})
+    void eachBenchmarkChecksWhatArrives(String work) {
+        boolean leaderGetsTheData = work.equals("READ");
+        try (Domain domain = Domain.open(TARGET);
+                Rendezvous place = SimulatedRendezvous.spawn(domain.scheduler(), far -> {
+                    try (Domain other = Domain.open(TARGET)) {
+                        match(work, new Party(other, far, false), !leaderGetsTheData)
+                                .follow(SIZE);
+                    }
+                })) {
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> match(work, new Party(domain, place, true), leaderGetsTheData)
+                            .run(SIZE, 1))
+                    .withMessageContaining("--verify");
+        }
+    }
+
+    private static Match match(String work, Party party, boolean verify) throws InterruptedException {
+        return party.match(
+                switch (work) {
+                    case "pingpong" -> new PingPong(party, false, verify);
+                    case "rate" -> new Rate(party, 4, false, verify);
+                    default -> new Rma(party, new RmaPlan(Verb.valueOf(work), 1, 1, 1, 4, false, false, verify));
+                });
+    }
+}

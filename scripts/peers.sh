@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# JUCX and Aeron, which only a benchmark that names them fetches and builds. It uses the functions of build.sh.
+# What fails here is reported, and the benchmark then skips or refuses that peer.
+
+: "${root:?}" "${build:?}"
+peers=$root/benchmarks/peers
+
+build_peers() {
+    local stamp=$build/peers.stamp
+    if [[ -d $peers/target/classes && -f $peers/target/classpath.txt ]] &&
+        ! is_stale "$stamp" "$build/java.stamp" "$peers/pom.xml" "$peers/src/main"; then
+        return
+    fi
+    note "building the peers in Java"
+    rm -f "$stamp"
+    if (cd "$root" && mvn -B -q compile -Ppeers -pl benchmarks/peers -am) </dev/null >"$build/peers.log" 2>&1; then
+        touch "$stamp"
+    else
+        note "JUCX and Aeron did not build; see $build/peers.log"
+    fi
+}
+
+# JUCX 1.18 fails on older releases of UCX, such as Debian 12's, so the system's is used only if it is named.
+install_ucx() {
+    [[ -z ${OFI4J_UCX_PREFIX-} && ! -f $build/ucx/lib/libucp.so.0 ]] || return 0
+    local client
+    for client in micromamba mamba conda; do
+        if have $client; then
+            note "installing UCX 1.18.1 from conda-forge into $build/ucx"
+            rm -rf "$build/ucx"
+            if ! $client create -q -y -p "$build/ucx" --override-channels -c conda-forge ucx=1.18.1 >&2; then
+                rm -rf "$build/ucx"
+                note "$client could not install UCX 1.18.1"
+            fi
+            return
+        fi
+    done
+}
+
+provide_ucx() {
+    locked install_ucx
+    if [[ -z ${OFI4J_UCX_PREFIX-} && -d $build/ucx ]]; then
+        export OFI4J_UCX_PREFIX=$build/ucx
+    fi
+}
+
+# Takes the arguments of "ofi4j bench", and exports what org.ofi4j.bench.Rival reads.
+prepare_peers() {
+    local arguments=" $* " jucx=false aeron=false
+    [[ $arguments != *' -h '* && $arguments != *' --help '* ]] || return 0
+    if [[ ${1-} == peers && $arguments != *' --rows'* ]]; then
+        arguments+="jucx aeron "
+    fi
+    [[ $arguments != *[\ ,=]jucx[\ ,]* ]] || jucx=true
+    [[ $arguments != *[\ ,=]aeron[\ ,]* ]] || aeron=true
+    if $jucx; then
+        provide_ucx
+    fi
+    if $jucx || $aeron; then
+        locked build_peers
+        if [[ -f $build/peers.stamp ]]; then
+            OFI4J_PEERS_CLASSPATH=$peers/target/classes:$(<"$peers/target/classpath.txt")
+            export OFI4J_PEERS_CLASSPATH
+        fi
+    fi
+}
