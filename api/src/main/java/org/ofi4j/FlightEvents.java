@@ -12,6 +12,7 @@ import jdk.jfr.StackTrace;
 import org.jspecify.annotations.Nullable;
 
 /** The events for the Flight Recorder. Each is off unless a recording names it. Only {@link Recorder} calls this. */
+@SuppressWarnings("UnusedVariable") // The recorder reads the events' fields.
 final class FlightEvents {
     /* These only tell whether their kind is on, so that one that is off allocates nothing. */
     private static final Event STALLS = new Stall();

@@ -129,7 +129,9 @@ final class Timeouts {
         return seenAt != UNSEEN && attended - seenAt > watchdog.timeout;
     }
 
-    /** Notes that a peer has no room for a transmit. It returns true if that has lasted, and the transmit has failed. */
+    /**
+     * Notes that a peer has no room for a transmit. It returns true if that has lasted, and the transmit has failed.
+     */
     boolean failsRefused(RequestBuilder built, long context, int mostUnread) {
         AddressBook.Line line = requireNonNull(built.peer).line;
         watch();

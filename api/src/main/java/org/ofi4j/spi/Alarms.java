@@ -42,8 +42,8 @@ final class Alarms {
                 if (attempt == ATTEMPTS_BEFORE_WARNING) {
                     LOG.log(
                             System.Logger.Level.WARNING,
-                            "STALL: a thread has been inside a call on a domain for 10 s, and a thread dump shows where."
-                                    + " The domain's lock is " + lock);
+                            "STALL: a thread has been inside a call on a domain for 10 s, and a thread dump shows"
+                                    + " where. The domain's lock is " + lock);
                 }
                 TIMER.schedule(() -> ring(lock, task, attempt + 1), LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS);
                 return;

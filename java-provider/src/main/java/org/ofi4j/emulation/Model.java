@@ -25,7 +25,13 @@ import org.ofi4j.spi.Target;
  * @param memlock the most bytes that a domain may register
  */
 public record Model(
-        boolean direct, Generation generation, boolean reorder, long seed, boolean guarded, Duration timeout, long memlock) {
+        boolean direct,
+        Generation generation,
+        boolean reorder,
+        long seed,
+        boolean guarded,
+        Duration timeout,
+        long memlock) {
     /** What a target's fabric and keys say. */
     public static Model of(Target target) {
         if (!Set.of("efa", "efa-direct").contains(target.fabric())) {

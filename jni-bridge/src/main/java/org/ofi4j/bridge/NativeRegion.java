@@ -67,8 +67,12 @@ final class NativeRegion implements ProviderRegion {
     @Override
     public boolean tryClose() {
         domain.flushBatches(); // A transmit that is held back may name this region's descriptor.
-        int result = Shim.regionClose(handle);
-        Reference.reachabilityFence(memory);
+        int result;
+        try {
+            result = Shim.regionClose(handle);
+        } finally {
+            Reference.reachabilityFence(memory);
+        }
         if (result == 0) {
             memory = null;
             OPEN.decrementAndGet();
