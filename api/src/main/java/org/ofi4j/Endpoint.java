@@ -3,9 +3,11 @@ package org.ofi4j;
 import static java.util.Objects.requireNonNull;
 
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
@@ -142,7 +144,8 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    private boolean receive(int flags, long tag, long ignore, @Nullable Region into, long offset, long length, long context) {
+    private boolean receive(
+            int flags, long tag, long ignore, @Nullable Region into, long offset, long length, long context) {
         boolean accepted = false;
         domain.lock.lock();
         try {
@@ -155,7 +158,15 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    private boolean access(OperationKind kind, Peer with, @Nullable Region local, long offset, long length, RemoteRegion remote, long at, long context) {
+    private boolean access(
+            OperationKind kind,
+            Peer with,
+            @Nullable Region local,
+            long offset,
+            long length,
+            RemoteRegion remote,
+            long at,
+            long context) {
         boolean accepted = false;
         domain.lock.lock();
         try {
@@ -256,10 +267,11 @@ public final class Endpoint implements AutoCloseable {
                         ErrorCode.ENOSYS,
                         domain.capabilities().fabric() + " cannot cancel a receive: close the endpoint to drop it");
             }
-            for (Pending place : outstanding.receivesWith(context)) {
-                if (place.endpoint == this && cancel(place)) {
-                    return;
-                }
+            ReceiveIndex receives = outstanding.receivesByContext();
+            Set<Long> tried = new HashSet<>();
+            Pending place = receives.oldest(context, tried);
+            while (place != null && tried.add(place.token) && !cancel(place)) {
+                place = receives.oldest(context, tried);
             }
         });
     }

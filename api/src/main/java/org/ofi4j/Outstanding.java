@@ -2,7 +2,6 @@ package org.ofi4j;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +29,7 @@ final class Outstanding {
     /** Receives by {@link #receiveClass}. */
     private final int[] receivesByClass = new int[4];
 
+    private @Nullable ReceiveIndex byContext;
     private int transmits;
     private int stranded;
     private int receives;
@@ -116,6 +116,9 @@ final class Outstanding {
             place.appendTo(transmitList);
         } else {
             place.appendTo(receiveList);
+            if (byContext != null) {
+                byContext.add(place);
+            }
         }
         hold(place, 1);
     }
@@ -139,6 +142,9 @@ final class Outstanding {
         place.unlink();
         if (place.stranded) {
             markStranded(place, -1);
+        }
+        if (byContext != null && !place.kind.isTransmit()) {
+            byContext.remove(place);
         }
         hold(place, -1);
         for (int i = 0; i < place.segments; i++) {
@@ -181,15 +187,11 @@ final class Outstanding {
         }
     }
 
-    /** The receives with this context, oldest first. */
-    List<Pending> receivesWith(long context) {
-        List<Pending> found = new ArrayList<>();
-        for (Pending place = receiveList.next; place != receiveList; place = place.next) {
-            if (place.context == context && place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
-                found.add(place);
-            }
+    ReceiveIndex receivesByContext() {
+        if (byContext == null) {
+            byContext = new ReceiveIndex(receiveList);
         }
-        return found;
+        return byContext;
     }
 
     void discardAll() {

@@ -37,6 +37,10 @@ final class Pending {
 
     Pending previous = this;
     Pending next = this;
+    /** Its neighbours in a {@link ReceiveIndex}. */
+    Pending previousInBucket = this;
+
+    Pending nextInBucket = this;
 
     Pending(int slot) {
         this.slot = slot;

@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.rdm;
 
-import org.ofi4j.emulation.device.Spares;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
+import org.ofi4j.emulation.device.Spares;
 import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
@@ -26,6 +26,9 @@ final class ReceiveContext {
     private final TagIndex<Incoming> unexpectedByTag = new TagIndex<>();
     private final Long2ObjectHashMap<Incoming> claimed = new Long2ObjectHashMap<>();
     private final Spares<PostedReceive> spares = new Spares<>(PostedReceive::new);
+    /** The receives that wait, from the first cancel on. A program that never cancels does not pay for it. */
+    private @Nullable Long2ObjectHashMap<PostedReceive> byToken;
+
     private long serial;
 
     ReceiveContext(RdmEndpoint endpoint, int multiReceiveMinimum) {
@@ -164,20 +167,31 @@ final class ReceiveContext {
     }
 
     void cancel(long token) {
-        for (PostedReceive receive : spares.all()) {
-            if (receive.token == token && receive.inQueue.isLinked()) {
-                if (receive.landing > 0) {
-                    throw new FabricException(
-                            ErrorCode.EAGAIN, "a message is landing in this multi-receive: poll, and cancel again");
+        PostedReceive receive = byToken().get(token);
+        if (receive == null) {
+            return;
+        }
+        if (receive.landing > 0) {
+            throw new FabricException(
+                    ErrorCode.EAGAIN, "a message is landing in this multi-receive: poll, and cancel again");
+        }
+        Entry entry = fail(token, ErrorCode.ECANCELED);
+        entry.tag = receive.tag;
+        entry.flags = receive.multi ? Entry.RELEASED | Entry.NO_MESSAGE : 0;
+        dequeue(receive);
+        recycle(receive);
+    }
+
+    private Long2ObjectHashMap<PostedReceive> byToken() {
+        if (byToken == null) {
+            byToken = new Long2ObjectHashMap<>();
+            for (PostedReceive receive : spares.all()) {
+                if (receive.inQueue.isLinked()) {
+                    byToken.put(receive.token, receive);
                 }
-                Entry entry = fail(token, ErrorCode.ECANCELED);
-                entry.tag = receive.tag;
-                entry.flags = receive.multi ? Entry.RELEASED | Entry.NO_MESSAGE : 0;
-                dequeue(receive);
-                recycle(receive);
-                return;
             }
         }
+        return byToken;
     }
 
     /** Takes a message out of the unexpected ones, if it is there. */
@@ -213,6 +227,9 @@ final class ReceiveContext {
     }
 
     private void enqueue(PostedReceive receive) {
+        if (byToken != null) {
+            byToken.put(receive.token, receive);
+        }
         if (receive.isExact()) {
             exact.add(receive.tag, receive.inQueue);
         } else {
@@ -221,6 +238,9 @@ final class ReceiveContext {
     }
 
     private void dequeue(PostedReceive receive) {
+        if (byToken != null) {
+            byToken.remove(receive.token);
+        }
         if (receive.isExact() && receive.inQueue.isLinked()) {
             exact.remove(receive.tag, receive.inQueue);
         }
