@@ -7,63 +7,51 @@ import org.ofi4j.spi.Request;
 /** A domain's operations in flight, by token. It makes sure that each ends once, whatever the provider reports. */
 final class OperationTable {
     private static final long GENERATION = 1L << Request.SLOT_BITS;
-    /** Places are reused oldest first and never fewer than this, so that a provider's late entry finds a free one. */
-    private static final int SPARE = 64;
+    /** A place rests until so many others were given back, so that a provider's late entry finds it free. */
+    private static final int RESTING = 64;
 
     private final Domain domain;
-    private Pending[] places = {};
-    /** A ring of the free places' slots, as long as {@link #places}. */
-    private int[] free = {};
+    private Pending[] places = new Pending[2 * RESTING];
+    /** A ring of the resting places' slots. */
+    private final int[] resting = new int[RESTING];
+    /** The slots of the other free places. It is a stack, so that after a peak the same few stay in the caches. */
+    private int[] free = new int[places.length];
 
-    private int oldestFree;
+    private int oldestResting;
     private int freeCount;
     private int made;
 
     OperationTable(Domain domain) {
         this.domain = domain;
+        Arrays.setAll(resting, i -> make().slot);
     }
 
     /** A free place under a new token, or null if the domain has none left. */
     @Nullable
     Pending take() {
-        if (freeCount < SPARE && !addPlaces()) {
+        if (freeCount == 0 && made == GENERATION) {
             return null;
         }
-        Pending place = places[free[oldestFree]];
-        oldestFree = (oldestFree + 1) & (free.length - 1);
-        freeCount--;
+        Pending place = freeCount > 0 ? places[free[--freeCount]] : make();
         place.token += GENERATION;
         return place;
     }
 
-    /** Adds new places ahead of the free ones, and returns whether any is free. */
-    private boolean addPlaces() {
-        while (freeCount < SPARE && made < GENERATION) {
-            if (made == places.length) {
-                grow();
-            }
-            places[made] = new Pending(made);
-            oldestFree = (oldestFree - 1) & (free.length - 1);
-            free[oldestFree] = made++;
-            freeCount++;
+    private Pending make() {
+        if (made == places.length) {
+            places = Arrays.copyOf(places, 2 * made);
+            free = Arrays.copyOf(free, 2 * made);
         }
-        return freeCount > 0;
-    }
-
-    private void grow() {
-        places = Arrays.copyOf(places, Math.max(2 * made, 2 * SPARE));
-        int[] larger = new int[places.length];
-        for (int i = 0; i < freeCount; i++) {
-            larger[i] = free[(oldestFree + i) & (free.length - 1)];
-        }
-        free = larger;
-        oldestFree = 0;
+        places[made] = new Pending(made);
+        return places[made++];
     }
 
     void give(Pending place) {
         place.endpoint = null;
         place.holdsClaim = false;
-        free[(oldestFree + freeCount++) & (free.length - 1)] = place.slot;
+        free[freeCount++] = resting[oldestResting];
+        resting[oldestResting] = place.slot;
+        oldestResting = (oldestResting + 1) & (RESTING - 1);
     }
 
     /** The outstanding operation with this token. If there is none, the stray or late entry is counted. */
