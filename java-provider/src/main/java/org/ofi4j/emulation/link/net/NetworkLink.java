@@ -47,6 +47,9 @@ public final class NetworkLink implements Link {
     private static final long BRISK = 5_000;
 
     private static final int POLLS_PER_CLOCK = 16;
+    /** Among more, a poll that shares a reading of the clock visits only the hot ones, so idle peers cost it little. */
+    private static final int FEW_CONNECTIONS = 8;
+
     private static final long ORIGIN = System.nanoTime() - 1_000_000_000;
 
     final Carrier carrier;
@@ -59,6 +62,7 @@ public final class NetworkLink implements Link {
     private final SecureRandom random = new SecureRandom();
     private final List<SocketConnection> connections = new ArrayList<>();
     private final ArrayDeque<SocketConnection> newcomers = new ArrayDeque<>();
+    private final List<SocketConnection> hot = new ArrayList<>();
     private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
     private final Worker worker;
     private @Nullable LinkHandler handler;
@@ -156,16 +160,39 @@ public final class NetworkLink implements Link {
 
     @Override
     public void poll() {
-        boolean slow = --pollsUntilClock <= 0 && readClock();
         LinkHandler to = requireNonNull(handler);
+        if (--pollsUntilClock <= 0) {
+            serveAll(to, readClock());
+        } else if (connections.size() <= FEW_CONNECTIONS) {
+            serveAll(to, false);
+        } else {
+            for (int i = 0; i < hot.size(); i++) {
+                hot.get(i).serve(to, !hot.get(i).isShared());
+            }
+        }
+        dropClosed();
+    }
+
+    private void serveAll(LinkHandler to, boolean slow) {
         int count = connections.size();
         coldCursor = coldCursor + COLD_PER_POLL < count ? coldCursor + COLD_PER_POLL : 0;
         for (int i = 0; i < count; i++) {
             SocketConnection connection = connections.get(i);
             boolean inTurn = i >= coldCursor && i < coldCursor + COLD_PER_POLL;
-            connection.serve(to, connection.isShared() ? slow : inTurn || recent - connection.lastActive < HOT);
+            connection.serve(to, connection.isShared() ? slow : inTurn || isHot(connection));
         }
-        dropClosed();
+        if (count > FEW_CONNECTIONS) {
+            hot.clear();
+            for (int i = 0; i < count; i++) {
+                if (isHot(connections.get(i))) {
+                    hot.add(connections.get(i));
+                }
+            }
+        }
+    }
+
+    private boolean isHot(SocketConnection connection) {
+        return recent - connection.lastActive < HOT;
     }
 
     /** Tells the worker that somebody polls, and returns whether this poll is a slow one. */
@@ -221,6 +248,7 @@ public final class NetworkLink implements Link {
         if (anyClosed) {
             anyClosed = false;
             connections.removeIf(SocketConnection::isClosed);
+            hot.removeIf(SocketConnection::isClosed);
         }
     }
 
@@ -332,6 +360,7 @@ public final class NetworkLink implements Link {
             retire(listener);
             connections.forEach(SocketConnection::close);
             connections.clear();
+            hot.clear();
             worker.setNeeded(true);
             wake();
         }

@@ -128,6 +128,7 @@ final class SocketConnection implements Connection {
             }
         }
         if (shared.in.hasBytes()) {
+            lastActive = link.recentTime();
             handler.onReadable(this);
         } else if (peerGone) {
             lose(Loss.BROKEN, "the peer closed the connection");
