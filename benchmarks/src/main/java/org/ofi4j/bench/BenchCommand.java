@@ -8,7 +8,14 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "bench",
         description = "Measures a target between two processes.",
-        subcommands = {PingPongCommand.class, RateCommand.class, RmaCommand.class, PeersCommand.class})
+        subcommands = {
+            PingPongCommand.class,
+            RateCommand.class,
+            RmaCommand.class,
+            AbortCommand.class,
+            GrowthCommand.class,
+            PeersCommand.class
+        })
 public final class BenchCommand {
     @Option(
             names = {"-h", "--help"},
