@@ -62,7 +62,9 @@ final class NativeQueue implements ProviderQueue {
         naps = domain.settings.neverBlocks()
                 || (domain.settings.guarded() && fabric == Fabric.TCP && !domain.library.isAtLeast(2, 0));
         news = domain.lock.newCondition();
-        long result = Shim.queueOpen(domain.handle, size, waitObject.ordinal());
+        // libfabric signals a wait object for each entry, also if nobody ever sleeps on it.
+        boolean unused = domain.settings.neverBlocks() && waitObject == WaitObject.ANY;
+        long result = Shim.queueOpen(domain.handle, size, (unused ? WaitObject.NONE : waitObject).ordinal());
         if (result == -ErrorCode.ENOSYS.number() && waitObject == WaitObject.DESCRIPTOR) {
             throw new FabricException(
                     ErrorCode.ENOSYS, "a queue that shared memory feeds has no descriptor: use WaitObject.ANY");
