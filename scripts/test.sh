@@ -94,7 +94,9 @@ summarise_checks() {
 
 # These need only a build, and leave much of a core idle while they wait for timers and silences.
 check_rules() {
-    local run arguments
+    local run arguments variants
+    check "conformance on the variants" scripts/variants.sh --quick >"$build/variants.log" 2>&1 &
+    variants=$!
     check "conformance on every available target" "$root/ofi4j" conformance
     for run in "${diff_runs[@]}"; do
         read -ra arguments <<<"$run"
@@ -104,7 +106,7 @@ check_rules() {
         read -ra arguments <<<"$run"
         check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"
     done
-    check "conformance on the variants" scripts/variants.sh --quick
+    wait "$variants" && cat "$build/variants.log"
 }
 
 start_rule_checks() {

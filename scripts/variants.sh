@@ -1,13 +1,21 @@
 #!/usr/bin/env bash
 # Runs the rules on the variants of the targets that a plain "ofi4j conformance" leaves out, two at a time.
-# With --quick, it takes only some rules of ABORT, whose matrix is most of a run's time.
+# With --quick, it takes only some rules of ABORT, whose matrix is most of a run's time. A variant that differs from
+# another run in one layer then takes only the rules that reach that layer.
 set -euo pipefail
 
 root=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
-    0:) all=ABORT,$others raw=ABORT,SRX,WAIT ;;
-    1:--quick) all=ABORT-3,ABORT-6,$others raw=ABORT-2,ABORT-5,SRX,WAIT ;;
+    0:)
+        all=ABORT,$others raw=ABORT,SRX,WAIT
+        rdma=$all sockets=$all
+        ;;
+    1:--quick)
+        all=ABORT-3,ABORT-6,$others raw=ABORT-2,ABORT-5,SRX,WAIT
+        rdma=INFO,MSG-1,RMA,MR,ABORT-3,CNTR
+        sockets=LIFE,MSG-1,RMA-1,ABORT-3,SRX-3,WAIT,PEER,FORK
+        ;;
     *)
         echo "usage: variants.sh [--quick]" >&2
         exit 2
@@ -16,10 +24,10 @@ esac
 
 # A target or pair, and its rules.
 runs=(
-    "soft:efa,rdma=none $all" "soft:efa,rdma=read $all" "soft:efa-direct,rdma=none $all"
+    "soft:efa,rdma=none $all" "soft:efa,rdma=read $rdma" "soft:efa-direct,rdma=none $rdma"
     "soft:efa,guards=off $raw" "soft:efa-direct,guards=off $raw" "native:tcp,guards=off $raw" "native:shm,guards=off $raw"
     "soft:efa,shm=on SRX-7,WAIT-6,WAIT-10"
-    "java:efa,rdma=none $all" "java:efa,rdma=read $all" "java:efa-direct,rdma=read $all" "java:efa,profile=2.6 $all"
+    "java:efa,rdma=none $all" "java:efa,rdma=read $rdma" "java:efa-direct,rdma=read $rdma" "java:efa,profile=2.6 $all"
 )
 for fabric in efa efa-direct; do
     runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $all")
@@ -27,7 +35,7 @@ for fabric in efa efa-direct; do
     # Within one host, the plain target takes this link too.
     (($# > 0)) || runs+=("java:$fabric,link=shm $all")
     for io in io_uring epoll nio; do
-        runs+=("java:$fabric,link=tcp,io=$io $all")
+        runs+=("java:$fabric,link=tcp,io=$io $sockets")
     done
 done
 

@@ -24,6 +24,7 @@ final class TargetRun implements AutoCloseable {
     private final Pairing pairing;
     private final Judge judge;
     private final Progress progress;
+    private final boolean onLibfabric;
     private final List<Result> results = new ArrayList<>();
     private @Nullable WorkerProcess worker;
     private boolean keepsMemory;
@@ -42,13 +43,15 @@ final class TargetRun implements AutoCloseable {
         this.progress = progress;
         pairing = probe.pairing();
         variant = pairing;
+        onLibfabric = probe.parties().stream().anyMatch(Party::isNative);
         judge = new Judge(pairing, probe.parties().get(0), probe.parties().get(1), plan.deviations());
     }
 
     List<Result> run() throws InterruptedException {
         if (plan.seeds() == 0) {
             List<RuleTest> tests = plan.tests();
-            int lastHungry = tests.stream().map(RuleTest::group).toList().lastIndexOf(MEMORY_HUNGRY);
+            int lastHungry =
+                    onLibfabric ? tests.stream().map(RuleTest::group).toList().lastIndexOf(MEMORY_HUNGRY) : -1;
             for (int i = 0; i < tests.size(); i++) {
                 RuleTest test = tests.get(i);
                 progress.begin(test.group(), test.selector());
