@@ -85,8 +85,9 @@ void ofi4j_soft_closing(const uint8_t gid[16], uint16_t number)
 {
     device_enter();
     struct queue_pair *queue_pair = table_get(&device.queue_pairs, number);
-    if (queue_pair && queue_pair->domain->held && memcmp(gid, &device.gid, sizeof device.gid) == 0) {
-        queue_pair->closing = true;
+    if (queue_pair && memcmp(gid, &device.gid, sizeof device.gid) == 0) {
+        queue_pair->closing = queue_pair->domain->held;
+        queue_pair->gives_up_at = device.now + 1000 * MILLISECOND;
         timer_at(device.now);
     }
     device_leave();

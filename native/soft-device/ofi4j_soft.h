@@ -31,8 +31,9 @@ void ofi4j_soft_configure(void *pd, int reorder, uint64_t seed);
 void ofi4j_soft_hold(void *pd, int held);
 
 /*
- * Announces the close of the queue pair with this GID and number: its held work times out at once. libfabric's close of
- * an efa endpoint spins until its last acknowledgements have ended, which would otherwise take the whole timeout.
+ * Announces the close of the queue pair with this GID and number: its held work times out at once, and after a second
+ * a peer that is not ready counts as unresponsive. libfabric's close of an efa endpoint spins until its last
+ * acknowledgements have ended, which would otherwise take the whole timeout, or last until that peer polls.
  */
 void ofi4j_soft_closing(const uint8_t gid[16], uint16_t queue_pair);
 
