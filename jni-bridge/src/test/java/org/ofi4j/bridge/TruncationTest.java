@@ -53,7 +53,9 @@ class TruncationTest {
     }
 
     private void sendAndAwaitArrival(Pair pair, int size) {
-        pair.post(pair.a, operation.send(pair.a.peer, pair.a.patterned(size), 0, size).tag(TAG));
+        pair.post(
+                pair.a,
+                operation.send(pair.a.peer, pair.a.patterned(size), 0, size).tag(TAG));
         List<Seen> peeked;
         do {
             pair.post(pair.b, operation.peek(TAG, 0));

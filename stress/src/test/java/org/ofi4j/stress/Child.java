@@ -139,7 +139,8 @@ public final class Child implements AutoCloseable {
         while (patient && !ended && !lines.contains("Heap")) {
             patient = pause(deadline);
         }
-        return new AssertionError("waited " + limit.toSeconds() + " s for " + awaited + " from the child:\n" + output());
+        return new AssertionError(
+                "waited " + limit.toSeconds() + " s for " + awaited + " from the child:\n" + output());
     }
 
     private boolean pause(long deadline) {

@@ -89,8 +89,7 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
             List<String> threads = tasks.map(Holdings::nameOf)
                     .filter(name -> !name.isEmpty() && !name.matches(JVM_POOLS))
                     .toList();
-            return new Holdings(
-                    threads, descriptors.count(), buffers, resident - heap.getCommitted(), heap.getUsed());
+            return new Holdings(threads, descriptors.count(), buffers, resident - heap.getCommitted(), heap.getUsed());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

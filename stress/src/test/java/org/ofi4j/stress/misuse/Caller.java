@@ -96,7 +96,12 @@ final class Caller implements CompletionListener {
             case INTERRUPT -> round.interruptOne(random);
             case CLOSE_PEER ->
                 port.endpoint()
-                        .peer(round.sites.pick(random).ports.pick(random).endpoint().address())
+                        .peer(round.sites
+                                .pick(random)
+                                .ports
+                                .pick(random)
+                                .endpoint()
+                                .address())
                         .close();
             default -> renew(call, site);
         }

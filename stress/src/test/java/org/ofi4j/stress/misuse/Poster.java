@@ -48,10 +48,18 @@ final class Poster {
             long offset = offsetIn(region.size(), length);
             long at = offsetIn(remote.size(), length);
             if (call == Call.READ) {
-                post(port, context, End.ENTRY, () -> endpoint.tryRead(peer, region, offset, length, remote, at, context));
+                post(
+                        port,
+                        context,
+                        End.ENTRY,
+                        () -> endpoint.tryRead(peer, region, offset, length, remote, at, context));
                 return;
             } else if (plain) {
-                post(port, context, End.ENTRY, () -> endpoint.tryWrite(peer, region, offset, length, remote, at, context));
+                post(
+                        port,
+                        context,
+                        End.ENTRY,
+                        () -> endpoint.tryWrite(peer, region, offset, length, remote, at, context));
                 return;
             }
             operation.write(peer, region, offset, length, remote, at);
