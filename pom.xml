@@ -250,6 +250,12 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>races</id>
+      <modules>
+        <module>stress/races</module>
+      </modules>
+    </profile>
     <!-- The slow static checks. "./ofi4j test" turns them on; a user's first build does without. -->
     <profile>
       <id>checks</id>

@@ -1,0 +1,54 @@
+package org.ofi4j.races;
+
+import java.time.Duration;
+import org.ofi4j.Completion;
+import org.ofi4j.CompletionListener;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Domain;
+import org.ofi4j.Endpoint;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.QueueOptions;
+
+/** What the races share. A domain is too dear to open for each sample. */
+final class Stage implements CompletionListener {
+    static final Domain DOMAIN = Domain.open();
+    static final CompletionListener NOBODY = new Stage();
+    /** A wait that lasts this long has missed its wake-up. */
+    static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    static final String WOKEN = "woken";
+    static final String REFUSED = "refused";
+
+    interface Wait {
+        void run() throws InterruptedException;
+    }
+
+    private Stage() {}
+
+    static CompletionQueue queue() {
+        return DOMAIN.completionQueue(new QueueOptions().size(4));
+    }
+
+    static Endpoint endpoint(CompletionQueue queue) {
+        return DOMAIN.endpoint(queue, new EndpointOptions().transmitDepth(1).receiveDepth(1));
+    }
+
+    /** Runs a wait for {@link #PATIENCE}, and tells how it ended. */
+    static String outcomeOf(Wait wait) {
+        long start = System.nanoTime();
+        try {
+            wait.run();
+            return System.nanoTime() - start < PATIENCE.toNanos() ? WOKEN : "overslept";
+        } catch (IllegalStateException closed) {
+            return REFUSED;
+        } catch (InterruptedException e) {
+            return "interrupted";
+        }
+    }
+
+    @Override
+    public void onCompletion(Completion completion) {}
+
+    @Override
+    public void onError(Completion completion) {}
+}

@@ -1,0 +1,117 @@
+package org.ofi4j.races;
+
+import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Counter;
+import org.ofi4j.Endpoint;
+import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.Arbiter;
+import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.L_Result;
+
+/** No wake-up is lost, whether it comes before, while or after a thread falls asleep. */
+public final class WakeUps {
+    private WakeUps() {}
+
+    /** A signal ends a wait. */
+    @JCStressTest
+    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @State
+    public static class Signal {
+        private final CompletionQueue queue = Stage.queue();
+
+        @Actor
+        public void await(L_Result result) {
+            result.r1 = Stage.outcomeOf(() -> queue.await(Stage.NOBODY, 1, Stage.PATIENCE));
+        }
+
+        @Actor
+        public void signal() {
+            queue.signal();
+        }
+
+        @Arbiter
+        public void tidy(L_Result result) {
+            queue.close();
+        }
+    }
+
+    /** An entry that another thread's call makes ends a wait. */
+    @JCStressTest
+    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @State
+    public static class Entry {
+        private final CompletionQueue queue = Stage.queue();
+        private final Endpoint endpoint = Stage.endpoint(queue);
+
+        @Actor
+        public void await(L_Result result) {
+            result.r1 = Stage.outcomeOf(() -> queue.await(Stage.NOBODY, 1, Stage.PATIENCE));
+        }
+
+        @Actor
+        public void cancel() {
+            endpoint.tryReceive(null, 0, 0, 1);
+            endpoint.cancelReceive(1);
+        }
+
+        @Arbiter
+        public void tidy(L_Result result) {
+            endpoint.close();
+            queue.close();
+        }
+    }
+
+    /** A signal reaches an event loop that is about to sleep. */
+    @JCStressTest
+    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @State
+    public static class Callback {
+        private final CompletionQueue queue = Stage.queue();
+        private final CountDownLatch called = new CountDownLatch(1);
+
+        @Actor
+        public void arm() {
+            queue.tryWait(called::countDown);
+        }
+
+        @Actor
+        public void signal() {
+            queue.signal();
+        }
+
+        @Arbiter
+        public void await(L_Result result) {
+            result.r1 = Stage.outcomeOf(() -> called.await(Stage.PATIENCE.toNanos(), TimeUnit.NANOSECONDS));
+            queue.close();
+        }
+    }
+
+    /** A counter that reaches the threshold ends a wait. */
+    @JCStressTest
+    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @State
+    public static class Count {
+        private final Counter counter = Stage.DOMAIN.counter();
+
+        @Actor
+        public void await(L_Result result) {
+            result.r1 = Stage.outcomeOf(() -> counter.await(1, Stage.PATIENCE));
+        }
+
+        @Actor
+        public void add() {
+            counter.add(1);
+        }
+
+        @Arbiter
+        public void tidy(L_Result result) {
+            counter.close();
+        }
+    }
+}
