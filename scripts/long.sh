@@ -5,6 +5,7 @@
 
 # Long forms that are commands, one "NAME COMMAND..." a line. Each package of stress/ is a long form by itself.
 long_commands=(
+    "races scripts/races.sh --long"
     "sanitizers scripts/sanitize.sh --long"
     "wire scripts/sanitize.sh --fuzz"
 )
