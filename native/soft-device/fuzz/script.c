@@ -120,6 +120,11 @@ static struct header answer(void)
         header.type = ACK;
         header.ack++;
     }
+    /* Near misses, which damage to a random byte would seldom make. */
+    uint8_t miss = take() % 32;
+    header.ack += miss == 31;
+    header.sequence += miss == 30;
+    header.length += miss == 29;
     return header;
 }
 

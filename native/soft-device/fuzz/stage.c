@@ -167,6 +167,9 @@ void stage_poll(void)
             outstanding[completion.id] = false;
         }
     }
+    const struct peer *peer = stage.peer;
+    CHECK(peer->answered <= peer->sent && peer->sent <= peer->issued && peer->issued - peer->answered <= WINDOW);
+    CHECK(!peer->connection || peer->connection->answers.count <= WINDOW);
 }
 
 static void drain(int socket)

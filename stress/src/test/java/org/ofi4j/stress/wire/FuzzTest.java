@@ -9,6 +9,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.ofi4j.stress.Child;
+import org.ofi4j.stress.Form;
 
 /** Each subject has a JVM with little memory, so an allocation that a length field sizes is a failure. */
 class FuzzTest {
@@ -25,7 +26,7 @@ class FuzzTest {
     @EnumSource
     void earlierFindingsAndSeededInputsDoNoHarm(Subject subject) {
         try (Child child = Child.start(Child.command(Fuzzer.class, options(subject, "64m")))) {
-            child.finish(Duration.ofMinutes(5));
+            child.finish(Duration.ofMinutes(Form.pick(5, 60)));
         }
     }
 
@@ -45,6 +46,7 @@ class FuzzTest {
                 "--target_class=" + Fuzzer.class.getName(),
                 "--instrumentation_includes=org.ofi4j.**",
                 "--instrumentation_excludes=org.ofi4j.stress.**",
+                "--custom_hook_includes=org.ofi4j.**",
                 "-max_total_time=" + SECONDS,
                 "-runs=" + (subject == Subject.BOOTSTRAP ? MOST_WITH_SOCKETS : -1),
                 "-max_len=2048",

@@ -13,6 +13,7 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.stress.Form;
 
 /** Runs the subject that {@code -Dofi4j.fuzz} names: under Jazzer, or by itself on its findings and on seeded inputs. */
 public final class Fuzzer {
@@ -38,7 +39,8 @@ public final class Fuzzer {
     public static void main(String[] arguments) throws IOException {
         ChildJvm.exitWithParent();
         fuzzerInitialize();
-        for (byte[] input : startingInputs(subject, Integer.getInteger("ofi4j.fuzz.inputs", subject.quickInputs))) {
+        int seeded = Integer.getInteger("ofi4j.fuzz.inputs", Form.pick(1, 30) * subject.quickInputs);
+        for (byte[] input : startingInputs(subject, seeded)) {
             try {
                 subject.trial.run(input);
             } catch (Throwable e) {
