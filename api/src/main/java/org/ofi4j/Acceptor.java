@@ -84,7 +84,8 @@ public final class Acceptor implements AutoCloseable {
     public static Welcome introduce(InetSocketAddress server, Address own, Duration timeout)
             throws InterruptedException {
         byte[] bytes = own.toBytes();
-        ByteBuffer request = BootstrapFrame.create(Type.INTRODUCTION, bytes.length).put(bytes);
+        ByteBuffer request =
+                BootstrapFrame.create(Type.INTRODUCTION, bytes.length).put(bytes);
         BootstrapConnection connection = new BootstrapConnection(server);
         try {
             return connection.dial("the server", request, Type.WELCOME, Acceptor::read, Checks.nanos(timeout));

@@ -43,7 +43,8 @@ final class BootstrapConnection {
     }
 
     /** Connects and makes the first request, again and again until {@code who} answers or the time is up. */
-    <T> T dial(String who, ByteBuffer request, BootstrapFrame.Type answer, Function<BootstrapFrame, T> reader, long nanos)
+    <T> T dial(
+            String who, ByteBuffer request, BootstrapFrame.Type answer, Function<BootstrapFrame, T> reader, long nanos)
             throws InterruptedException {
         Checks.inRange("the port of " + who, address.getPort(), 1, 65535);
         long deadline = System.nanoTime() + nanos;

@@ -72,8 +72,10 @@ final class Meeting implements BootstrapListener.Service {
     private void contribute(int rank, BootstrapFrame frame) {
         long nanos = Checks.nanos(Duration.ofNanos(frame.body.getLong()));
         if (!values.isEmpty() && frame.type != kind) {
-            fail(ErrorCode.EINVAL, name(values::containsKey) + " began it, but rank " + rank + " began "
-                    + STEPS.get(frame.type) + ": all parties must make the same calls in the same order");
+            fail(
+                    ErrorCode.EINVAL,
+                    name(values::containsKey) + " began it, but rank " + rank + " began " + STEPS.get(frame.type)
+                            + ": all parties must make the same calls in the same order");
             return;
         }
         long now = System.nanoTime();
@@ -105,16 +107,19 @@ final class Meeting implements BootstrapListener.Service {
             return Long.MAX_VALUE;
         }
         long left = deadline - System.nanoTime();
-        String gone = name(rank -> parties.containsKey(rank) && parties.get(rank).hasLeft());
+        String gone =
+                name(rank -> parties.containsKey(rank) && parties.get(rank).hasLeft());
         if (!gone.isEmpty()) {
             fail(ErrorCode.ECONNRESET, gone + " died or closed its Bootstrap");
         } else if (left <= 0) {
             String absent = name(rank -> !parties.containsKey(rank));
             String late = name(rank -> parties.containsKey(rank) && !values.containsKey(rank));
-            fail(ErrorCode.ETIMEDOUT, "after " + NANOSECONDS.toMillis(limit) + " ms, "
-                    + (absent.isEmpty() ? "" : absent + " had not joined")
-                    + (absent.isEmpty() || late.isEmpty() ? "" : ", and ")
-                    + (late.isEmpty() ? "" : late + " had joined but not reached it"));
+            fail(
+                    ErrorCode.ETIMEDOUT,
+                    "after " + NANOSECONDS.toMillis(limit) + " ms, "
+                            + (absent.isEmpty() ? "" : absent + " had not joined")
+                            + (absent.isEmpty() || late.isEmpty() ? "" : ", and ")
+                            + (late.isEmpty() ? "" : late + " had joined but not reached it"));
         }
         return left;
     }

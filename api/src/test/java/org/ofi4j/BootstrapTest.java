@@ -151,8 +151,8 @@ class BootstrapTest {
     @Test
     @EnabledOnOs(value = OS.LINUX, disabledReason = "only Linux has all of 127.0.0.0/8")
     void itListensOnlyOnTheAddressGiven() throws Exception {
-        InetSocketAddress other =
-                new InetSocketAddress("127.0.0.2", join(ANY_PORT, 0, 1).address().getPort());
+        InetSocketAddress other = new InetSocketAddress(
+                "127.0.0.2", join(ANY_PORT, 0, 1).address().getPort());
         // Binding there would fail if the listener had taken every address.
         try (Socket holder = new Socket()) {
             holder.bind(other);
