@@ -260,7 +260,12 @@ public final class Endpoint implements AutoCloseable {
      *     multi-receive in which a message is landing
      */
     public void cancelReceive(long context) {
-        domain.locked(() -> {
+        withdraw(context);
+    }
+
+    /** Does {@link #cancelReceive}, and returns whether there was such a receive. */
+    boolean withdraw(long context) {
+        return domain.locked(() -> {
             requireOpen();
             if (!domain.capabilities().has(Feature.CANCEL)) {
                 throw new FabricException(
@@ -270,9 +275,13 @@ public final class Endpoint implements AutoCloseable {
             ReceiveIndex receives = outstanding.receivesByContext();
             Set<Long> tried = new HashSet<>();
             Pending place = receives.oldest(context, tried);
-            while (place != null && tried.add(place.token) && !cancel(place)) {
+            while (place != null && tried.add(place.token)) {
+                if (cancel(place)) {
+                    return true;
+                }
                 place = receives.oldest(context, tried);
             }
+            return false;
         });
     }
 

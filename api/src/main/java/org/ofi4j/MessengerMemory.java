@@ -1,0 +1,145 @@
+package org.ofi4j;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Gives a messenger's transfers their registered memory: a block of its pool to copy through, or the caller's own
+ * buffer. No transfer waits for another's block, since that one may wait for a peer. The domain's lock guards it.
+ */
+@SuppressWarnings("ReferenceEquality") // A buffer's equals compares its bytes.
+final class MessengerMemory {
+    /** From here on a copy costs more than a registration. {@link Messenger} promises this number. */
+    private static final int LEAST_IN_PLACE = 64 * 1024;
+
+    private static final int SMALLEST_BLOCK = 1024;
+
+    private final Domain domain;
+    private final long poolSize;
+    private final Consumer<Runnable> due;
+    private final TreeMap<Long, ArrayDeque<Region>> idle = new TreeMap<>();
+    private final List<Hold> holds = new ArrayList<>();
+    private final List<Waiter> waiters = new ArrayList<>();
+    private long idleBytes;
+
+    /** A caller's buffer that the target may still touch, although the transfer's future is done. */
+    private record Hold(ByteBuffer buffer, Region region, boolean fills) {}
+
+    private record Waiter(ByteBuffer buffer, CompletableFuture<Void> released) {}
+
+    MessengerMemory(Domain domain, long poolSize, Consumer<Runnable> due) {
+        this.domain = domain;
+        this.poolSize = poolSize;
+        this.due = due;
+    }
+
+    /** Gives a transfer a region over its own bytes, or a block with a copy of those that it transmits. */
+    void provide(Transfer<?> transfer) {
+        if (transfer.bytes.isDirect() && transfer.length() >= LEAST_IN_PLACE) {
+            for (Hold hold : holds) {
+                if (hold.buffer == transfer.buffer && (hold.fills || transfer.fills()) && !hold.region.isReleased()) {
+                    throw transfer.error(
+                            ErrorCode.EBUSY,
+                            "has a buffer that an ended transfer still uses: await whenReleased",
+                            null);
+                }
+            }
+            transfer.region = domain.register(transfer.bytes);
+            transfer.inPlace = true;
+        } else if (transfer.length() > 0) {
+            transfer.region = block(transfer.length());
+            if (!transfer.fills()) {
+                transfer.region.put(0, transfer.bytes.duplicate());
+            }
+        }
+    }
+
+    /** A block of at least this size, and less than twice it if it is above the smallest. */
+    Region block(int length) {
+        long size = Long.highestOneBit(Math.max(length, SMALLEST_BLOCK) * 2L - 1);
+        if (size > poolSize) {
+            return domain.allocate(length);
+        }
+        return idle.containsKey(size) ? takeIdle(size) : domain.allocate(size);
+    }
+
+    private Region takeIdle(long size) {
+        ArrayDeque<Region> blocks = idle.computeIfAbsent(size, none -> new ArrayDeque<>());
+        Region block = blocks.removeLast();
+        if (blocks.isEmpty()) {
+            idle.remove(size);
+        }
+        idleBytes -= size;
+        return block;
+    }
+
+    /** Takes back the region of a transfer that nothing uses any more. */
+    void recycle(Transfer<?> transfer) {
+        Region region = transfer.region;
+        if (region == null || transfer.inPlace || region.size() > poolSize || Long.bitCount(region.size()) != 1) {
+            abort(transfer);
+            return;
+        }
+        transfer.region = null;
+        while (idleBytes + region.size() > poolSize) {
+            takeIdle(idle.lastKey()).close();
+        }
+        idle.computeIfAbsent(region.size(), none -> new ArrayDeque<>()).addLast(region);
+        idleBytes += region.size();
+    }
+
+    /** Closes the region of a transfer that may be under way, which stops it if the target can. */
+    void abort(Transfer<?> transfer) {
+        Region region = transfer.region;
+        transfer.region = null;
+        if (region != null) {
+            region.close();
+            if (transfer.inPlace && !region.isReleased()) {
+                holds.add(new Hold(transfer.buffer, region, transfer.fills()));
+            }
+        }
+    }
+
+    void whenReleased(ByteBuffer buffer, CompletableFuture<Void> released) {
+        if (isHeld(buffer)) {
+            waiters.removeIf(waiter -> waiter.released.isDone());
+            waiters.add(new Waiter(buffer, released));
+        } else {
+            released.complete(null);
+        }
+    }
+
+    boolean hasWaiters() {
+        return !waiters.isEmpty();
+    }
+
+    private boolean isHeld(ByteBuffer buffer) {
+        return holds.stream().anyMatch(hold -> hold.buffer == buffer && !hold.region.isReleased());
+    }
+
+    /** Tells those who wait of the buffers that have been released. */
+    void tend() {
+        if (holds.removeIf(hold -> hold.region.isReleased())) {
+            waiters.removeIf(waiter -> {
+                boolean free = !isHeld(waiter.buffer);
+                if (free) {
+                    due.accept(() -> waiter.released.complete(null));
+                }
+                return free;
+            });
+        }
+    }
+
+    /** Empties the pool, after the endpoint's close. */
+    void close() {
+        while (!idle.isEmpty()) {
+            takeIdle(idle.lastKey()).close();
+        }
+        tend();
+    }
+}
