@@ -14,6 +14,7 @@ import picocli.CommandLine.ScopeType;
             RmaCommand.class,
             AbortCommand.class,
             GrowthCommand.class,
+            MessengerCommand.class,
             PeersCommand.class
         })
 public final class BenchCommand {

@@ -53,8 +53,8 @@ final class Party {
     }
 
     /** An exchange that sleeps for as long as the other side lives. */
-    long[] hear() throws InterruptedException {
-        return swap(place, new long[0], true, null);
+    long[] hear(long... own) throws InterruptedException {
+        return swap(place, own, true, null);
     }
 
     /** The same, for bytes. */
