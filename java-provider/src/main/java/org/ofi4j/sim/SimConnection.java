@@ -127,15 +127,28 @@ final class SimConnection implements Connection {
             ByteBuffer chunk = ByteBuffer.allocate(count);
             pieces.copyTo(chunk);
             unread += count;
-            send(count, () -> {
-                if (far.open) {
-                    far.link.network.timeline.trace(far.link.name, () -> "gets " + count + " bytes from " + link.name);
-                    far.arrived.addLast(chunk);
-                    far.link.list(far);
-                }
-            });
+            // Frames that arrived together would take effect together, and a program could not see one overtake
+            // another.
+            int cut = link.network.timeline.random.nextInt(2 * count);
+            if (cut > 0 && cut < count) {
+                carry(chunk.slice(0, cut), far);
+                carry(chunk.slice(cut, count - cut), far);
+            } else {
+                carry(chunk, far);
+            }
         }
         return count;
+    }
+
+    private void carry(ByteBuffer chunk, SimConnection far) {
+        int count = chunk.remaining();
+        send(count, () -> {
+            if (far.open) {
+                far.link.network.timeline.trace(far.link.name, () -> "gets " + count + " bytes from " + link.name);
+                far.arrived.addLast(chunk);
+                far.link.list(far);
+            }
+        });
     }
 
     @Override
