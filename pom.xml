@@ -18,6 +18,7 @@
     <module>benchmarks</module>
     <module>cli</module>
     <module>stress</module>
+    <module>docs/examples</module>
   </modules>
 
   <properties>

@@ -47,7 +47,7 @@ check_c_format() {
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
 check_java() {
-    rm -rf ./*/target/classes benchmarks/peers/target/classes && mvn -B -ntp -Pchecks,peers verify
+    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes && mvn -B -ntp -Pchecks,peers verify
 }
 
 # The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
