@@ -14,6 +14,8 @@ import org.ofi4j.emulation.link.Loss;
 final class SimConnection implements Connection {
     /** The bytes that may be on their way or unread. */
     private static final int CAPACITY = 512 * 1024;
+    /** A device with more connections sends each write whole, which keeps a large simulation quick. */
+    private static final int MOST_CUT = 16;
 
     boolean listed;
     private final SimLink link;
@@ -129,7 +131,7 @@ final class SimConnection implements Connection {
             unread += count;
             // Frames that arrived together would take effect together, and a program could not see one overtake
             // another.
-            int cut = link.network.timeline.random.nextInt(2 * count);
+            int cut = link.connections.size() > MOST_CUT ? 0 : link.network.timeline.random.nextInt(2 * count);
             if (cut > 0 && cut < count) {
                 carry(chunk.slice(0, cut), far);
                 carry(chunk.slice(cut, count - cut), far);
