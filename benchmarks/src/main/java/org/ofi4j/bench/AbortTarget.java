@@ -27,7 +27,9 @@ final class AbortTarget extends AbortSide {
     private int[] order = new int[0];
     private boolean signalled;
     private long closeNanos;
-    private int markers;
+    /** It is negative while markers have come before this side began its reuse check. */
+    private int markersOwed;
+
     private long failedSends;
     private int failedReceives;
     private int reportedFailures;
@@ -76,11 +78,11 @@ final class AbortTarget extends AbortSide {
     }
 
     void reuse() throws InterruptedException {
-        markers = 0;
+        markersOwed += plan.sends() ? plan.endpoints() : 0;
         try (Region fresh = track(domain.allocate(REUSE_BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE))) {
             exchangeDescriptors(List.of(fresh), plan.sends() ? 0 : 1);
             meet();
-            pollUntil(() -> markers == (plan.sends() ? plan.endpoints() : 0));
+            pollUntil(() -> markersOwed == 0);
         }
     }
 
@@ -107,7 +109,7 @@ final class AbortTarget extends AbortSide {
             signalled = true;
             closeNanos = close(regions, order);
         } else if (number == AbortPlan.MARKER) {
-            markers++;
+            markersOwed--;
         } else {
             noteArrival(number, completion);
         }
