@@ -13,7 +13,7 @@ import org.ofi4j.emulation.link.LinkAddress;
 
 /**
  * One input, played between a Java device and a peer that sends it anything. A frame starts out plausible and is then
- * damaged, because random bytes would never pass the hello. On efa the frames are good, and the packets in them are not.
+ * damaged, because random bytes would never pass the hello. On efa most of the damage goes to the packets.
  */
 final class Encounter {
     private static final long SECOND = 1_000_000_000;

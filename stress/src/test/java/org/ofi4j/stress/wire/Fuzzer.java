@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.ofi4j.conformance.remote.ChildJvm;
 import org.ofi4j.stress.Form;
 
-/** Runs the subject that {@code -Dofi4j.fuzz} names: under Jazzer, or by itself on its findings and on seeded inputs. */
+/** Runs the subject that {@code -Dofi4j.fuzz} names: under Jazzer, or by itself on findings and seeded inputs. */
 public final class Fuzzer {
     private static final int SCRIPT_BYTES = 700;
     private static final byte[] TELLING_BYTES = {0, 1, -1, 127, -128, '9', '-', ' ', '=', ',', '\n'};
