@@ -33,6 +33,7 @@ final class ConduitGame implements Game {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        patience.allowFor(size * window);
         received = 0;
         times.reset();
         for (int i = 0; i < (leads ? 1 : window); i++) {

@@ -6,13 +6,20 @@ import java.util.concurrent.TimeUnit;
 final class Patience {
     private static final int SPINS_BETWEEN_CLOCK_READS = 1 << 14;
     private static final int SECONDS = 30;
+    private static final long SLOWEST_BYTES_PER_SECOND = 50_000_000;
 
     private final Runnable checkAlive;
+    private long seconds = SECONDS;
     private long spins;
     private long idleSince;
 
     Patience(Runnable checkAlive) {
         this.checkAlive = checkAlive;
+    }
+
+    /** Waits longer, since this many bytes may have to move between two signs of life. */
+    void allowFor(long bytes) {
+        seconds = SECONDS + bytes / SLOWEST_BYTES_PER_SECOND;
     }
 
     /** Takes the amount of work that one pass found. */
@@ -34,8 +41,8 @@ final class Patience {
         checkAlive.run();
         if (spins == SPINS_BETWEEN_CLOCK_READS) {
             idleSince = System.nanoTime();
-        } else if (System.nanoTime() - idleSince > TimeUnit.SECONDS.toNanos(SECONDS)) {
-            throw new IllegalStateException("the other party has not answered for " + SECONDS + " seconds");
+        } else if (System.nanoTime() - idleSince > TimeUnit.SECONDS.toNanos(seconds)) {
+            throw new IllegalStateException("the other party has not answered for " + seconds + " seconds");
         }
     }
 }

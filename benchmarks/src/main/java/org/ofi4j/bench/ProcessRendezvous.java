@@ -84,6 +84,7 @@ final class ProcessRendezvous implements Rendezvous {
     }
 
     @Override
+    @SuppressWarnings("ThreadPriorityCheck") // the yield only shortens the wait
     public byte[] exchange(byte[] own, boolean patient, @Nullable Runnable meanwhile) throws InterruptedException {
         if (meanwhile == null) {
             return step(own, patient);

@@ -71,6 +71,7 @@ final class Rate implements Game, CompletionListener {
     public void prepare(long messageSize, int laps) {
         size = messageSize;
         slots.resize(size);
+        patience.allowFor(size * window);
         sent = 0;
         posted = 0;
         received = 0;
@@ -115,7 +116,7 @@ final class Rate implements Game, CompletionListener {
     }
 
     private boolean trySend(Region region, int slot) {
-        return more && slot < window - 1
+        return (more && slot < window - 1)
                 ? endpoint.tryPost(operation
                         .send(peer, region, slots.offset(slot), size)
                         .context(SEND)

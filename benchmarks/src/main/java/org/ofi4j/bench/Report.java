@@ -50,10 +50,10 @@ final class Report {
                     Locale.ROOT,
                     "%16s %12.0f %10.1f  %.1f posts for a doorbell, %d refused%n",
                     "endpoint " + i,
-                    share.get("messages_per_s"),
-                    share.get("mb_per_s"),
-                    share.get("posts_per_doorbell"),
-                    share.get("refused_posts"));
+                    (Double) share.get("messages_per_s"),
+                    (Double) share.get("mb_per_s"),
+                    (Double) share.get("posts_per_doorbell"),
+                    (Long) share.get("refused_posts"));
         }
         for (int i = 0; i < peers.size(); i++) {
             Result theirs = results.get(i + 1);

@@ -69,6 +69,7 @@ final class Rma implements Game, CompletionListener {
     @Override
     public void prepare(long size, int laps) throws InterruptedException {
         slots.resize(size);
+        patience.allowFor(size * operationsInAStep());
         RemoteRegion remote = party.exchange(slots.region().export());
         for (Lane lane : lanes) {
             lane.prepare(size, laps, remote);

@@ -105,7 +105,8 @@ abstract class TimedCommand extends TwoPartyCommand {
 
     @Override
     final List<Map<String, Object>> lead(Party party) throws IOException, InterruptedException {
-        Match ours = party.match(game(party));
+        Game game = game(party);
+        Match ours = party.match(game);
         List<Contestant> contestants = new ArrayList<>(List.of(ours));
         List<Map<String, Object>> rows = new ArrayList<>();
         try {
@@ -116,7 +117,7 @@ abstract class TimedCommand extends TwoPartyCommand {
             Report report = new Report(command.name(), settings(), versus);
             report.printHeading(out(), target + (simulated ? ", in virtual time" : ""));
             double warming = warmUp == null ? WARM_UP_ROUNDS * seconds : warmUp;
-            Schedule schedule = new Schedule(rounds, (long) (seconds * 1e9), (long) (warming * 1e9), System::nanoTime);
+            Schedule schedule = new Schedule(rounds, (long) (seconds * 1e9), (long) (warming * 1e9), simulated ? Schedule.BY_THE_CLOCK : game.operationsInAStep(), System::nanoTime);
             for (long size : sizes()) {
                 List<Result> results = schedule.run(size, contestants);
                 report.printRow(out(), results);

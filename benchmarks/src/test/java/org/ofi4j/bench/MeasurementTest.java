@@ -30,8 +30,8 @@ class MeasurementTest {
     }
 
     @Test
-    void contestantsTakeTurnsOfEqualLengthEvenWithoutAWarmUp() throws Exception {
-        new Schedule(2, 1_000_000, 0, () -> now).run(64, List.of(contestant("ours", 1000), contestant("theirs", 500)));
+    void turnsHaveEqualLengthHoweverLongTheirSetUpTakes() throws Exception {
+        new Schedule(2, 1_000_000, 0, 1, () -> now).run(64, List.of(contestant("ours", 1000), contestant("theirs", 500)));
 
         assertThat(turns).endsWith("ours 1000", "theirs 2000", "ours 1000", "theirs 2000");
     }
@@ -61,7 +61,7 @@ class MeasurementTest {
     private Contestant contestant(String name, long nanos) {
         return (size, steps) -> {
             turns.add(name + " " + steps);
-            now += steps * nanos;
+            now += 30_000_000 + steps * nanos;
             return Trial.ofStream(nanos, 1, List.of());
         };
     }
