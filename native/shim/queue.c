@@ -96,31 +96,37 @@ static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
     return true;
 }
 
-/* Only the first read may block. A further one follows an error, which libfabric hands out one at a time. */
+/*
+ * Only the first read may block. A further one follows an error, which libfabric hands out one at a time, or a full
+ * batch with a hidden entry: callers take a short count to mean that the queue is empty.
+ */
 static int32_t read_records(const struct queue *queue, struct ofi4j_record *records, int32_t limit, int milliseconds)
 {
     union entries entries;
     fi_addr_t sources[OFI4J_BATCH];
-    int32_t done = 0;
-    do {
+    for (int32_t done = 0;; milliseconds = -1) {
         size_t room = (size_t)(limit - done);
-        ssize_t count = milliseconds >= 0 && done == 0
-                            ? fi_cq_sreadfrom(queue->queue, &entries, room, sources, NULL, milliseconds)
-                            : fi_cq_readfrom(queue->queue, &entries, room, sources);
-        if (count != -FI_EAVAIL) {
-            for (ssize_t i = 0; i < count; i++) {
-                const struct fi_cq_data_entry *plain = &entries.plain[i];
-                struct fi_cq_tagged_entry entry =
-                    queue->direct
-                        ? (struct fi_cq_tagged_entry){plain->op_context, plain->flags, plain->len, NULL, plain->data, 0}
-                        : entries.tagged[i];
-                done += describe(queue, &entry, sources[i], false, &records[done]);
+        ssize_t count = milliseconds >= 0 ? fi_cq_sreadfrom(queue->queue, &entries, room, sources, NULL, milliseconds)
+                                          : fi_cq_readfrom(queue->queue, &entries, room, sources);
+        if (count == -FI_EAVAIL) {
+            if (done == limit || !read_failure(queue, &records[done]) || ++done == limit) {
+                return done;
             }
+            continue;
+        }
+        for (ssize_t i = 0; i < count; i++) {
+            const struct fi_cq_data_entry *plain = &entries.plain[i];
+            struct fi_cq_tagged_entry entry =
+                queue->direct
+                    ? (struct fi_cq_tagged_entry){plain->op_context, plain->flags, plain->len, NULL, plain->data, 0}
+                    : entries.tagged[i];
+            done += describe(queue, &entry, sources[i], false, &records[done]);
+        }
+        if (count < (ssize_t)room || done == limit) {
             bool harmless = count >= 0 || count == -FI_EAGAIN || count == -FI_ECANCELED || count == -FI_EINTR;
             return harmless || done > 0 ? done : (int32_t)count;
         }
-    } while (done < limit && read_failure(queue, &records[done]) && ++done < limit);
-    return done;
+    }
 }
 
 int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)

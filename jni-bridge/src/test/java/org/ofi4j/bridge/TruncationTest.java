@@ -1,9 +1,10 @@
 package org.ofi4j.bridge;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -49,6 +50,16 @@ class TruncationTest {
                     .containsExactly(
                             tuple(1L, (long) size, ErrorCode.SUCCESS), tuple(2L, (long) size, ErrorCode.SUCCESS));
             assertThat(Pair.bytes(into, 0, size)).isEqualTo(Pair.pattern(size));
+        }
+    }
+
+    @Test
+    void theEntryThatADiscardHidesTakesNoPlaceInAPoll() {
+        try (Pair pair = new Pair("native:shm")) {
+            sendAndAwaitArrival(pair, 64);
+            pair.post(pair.b, operation.peek(TAG, 0).discard());
+
+            assertThat(pair.b.queue.poll(pair.b, 1)).isEqualTo(1);
         }
     }
 
