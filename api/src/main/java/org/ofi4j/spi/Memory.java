@@ -65,7 +65,10 @@ public final class Memory {
         return new Memory(windows, 0, size);
     }
 
-    /** The bytes at a raw address. Only their owner keeps them alive, and nothing checks that they exist. */
+    /**
+     * The bytes at a raw address. Only their owner keeps them alive, and nothing checks that they exist. A range that
+     * surely lies in one window is 8 bytes shorter here.
+     */
     public static Memory unsafeAt(long address, long size) {
         if (address < FIRST_PAGE || size < 1 || address + size < 0) {
             throw new IllegalArgumentException(
@@ -189,6 +192,6 @@ public final class Memory {
     }
 
     private static int step(int done, int length) {
-        return Math.min(length - done, STRIDE);
+        return Math.min(length - done, STRIDE / 2);
     }
 }

@@ -11,9 +11,13 @@ final class RawBuffers {
     /** The release in which {@code java.lang.foreign} became final. Later ones warn of {@code sun.misc.Unsafe}. */
     private static final int FOREIGN_MEMORY = 22;
 
+    /** A segment gives no longer buffer. */
+    private static final int LONGEST = Integer.MAX_VALUE - 8;
+
     private RawBuffers() {}
 
-    static ByteBuffer at(long address, int length) {
+    static ByteBuffer at(long address, int wanted) {
+        int length = Math.min(wanted, LONGEST);
         try {
             return Runtime.version().feature() >= FOREIGN_MEMORY
                     ? bySegment(address, length)

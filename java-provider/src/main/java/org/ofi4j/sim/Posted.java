@@ -49,8 +49,8 @@ final class Posted {
     private static long checksumOf(Segments segments) {
         CRC32C sum = new CRC32C();
         for (int i = 0; i < segments.count(); i++) {
-            for (long done = 0; done < segments.length(i); done += Memory.STRIDE) {
-                int step = (int) Math.min(segments.length(i) - done, Memory.STRIDE);
+            for (long done = 0; done < segments.length(i); done += Memory.STRIDE / 2) {
+                int step = (int) Math.min(segments.length(i) - done, Memory.STRIDE / 2);
                 sum.update(segments.region(i).memory().view(segments.offset(i) + done, step));
             }
         }

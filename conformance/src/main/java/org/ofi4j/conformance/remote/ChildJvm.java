@@ -31,6 +31,9 @@ public final class ChildJvm {
                 "-XX:-UsePerfData",
                 "-XX:-CreateCoredumpOnCrash",
                 "-XX:ErrorFile=" + crashFolder.resolve("hs_err_%p.log")));
+        if (!longLived) {
+            command.add("-Dofi4j.jmx=false");
+        }
         if (Runtime.version().feature() >= NATIVE_ACCESS_WARNS) {
             command.add("--enable-native-access=ALL-UNNAMED");
         }
