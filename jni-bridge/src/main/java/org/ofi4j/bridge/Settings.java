@@ -70,7 +70,7 @@ record Settings(
         return sameHostPeer && fabric == Fabric.EFA;
     }
 
-    /** Whether all its waits are naps between polls, so that no thread is inside libfabric without the domain's lock. */
+    /** Whether all its waits are naps, so that no thread is inside libfabric without the domain's lock. */
     boolean neverBlocks() {
         return guarded && fabric == Fabric.SHM;
     }
