@@ -77,7 +77,8 @@ final class MessengerCommand extends TwoPartyCommand {
         report.printHeading(
                 out(), target + (party.domain().capabilities().has(Feature.SIMULATED) ? ", in virtual time" : ""));
         long nanos = (long) (seconds * 1e9);
-        List<Result> results = new Schedule(rounds, nanos, WARM_UP_ROUNDS * nanos, System::nanoTime)
+        long step = party.domain().capabilities().has(Feature.SIMULATED) ? Schedule.BY_THE_CLOCK : window;
+        List<Result> results = new Schedule(rounds, nanos, WARM_UP_ROUNDS * nanos, step, System::nanoTime)
                 .run(size, List.of(byMessenger, byPolling));
         party.exchange();
         report.printRow(out(), results);

@@ -117,7 +117,9 @@ abstract class TimedCommand extends TwoPartyCommand {
             Report report = new Report(command.name(), settings(), versus);
             report.printHeading(out(), target + (simulated ? ", in virtual time" : ""));
             double warming = warmUp == null ? WARM_UP_ROUNDS * seconds : warmUp;
-            Schedule schedule = new Schedule(rounds, (long) (seconds * 1e9), (long) (warming * 1e9), simulated ? Schedule.BY_THE_CLOCK : game.operationsInAStep(), System::nanoTime);
+            long step = simulated ? Schedule.BY_THE_CLOCK : game.operationsInAStep();
+            Schedule schedule =
+                    new Schedule(rounds, (long) (seconds * 1e9), (long) (warming * 1e9), step, System::nanoTime);
             for (long size : sizes()) {
                 List<Result> results = schedule.run(size, contestants);
                 report.printRow(out(), results);

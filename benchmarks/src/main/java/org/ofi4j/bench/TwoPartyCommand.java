@@ -25,8 +25,8 @@ import picocli.CommandLine.Spec;
  * A benchmark between a leader, which measures and reports, and a follower. The follower runs the same class with the
  * leader's options, on a domain of its own: in a child process, behind {@code --listen}, or in the same simulation.
  *
- * <p>A subclass throws {@link IllegalArgumentException} for a wrong call, and {@link IllegalStateException} for a failed
- * check.
+ * <p>A subclass throws {@link IllegalArgumentException} for a wrong call, and {@link IllegalStateException} for a
+ * failed check.
  */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields
 abstract class TwoPartyCommand implements Callable<Integer> {

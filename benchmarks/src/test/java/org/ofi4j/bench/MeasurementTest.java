@@ -31,7 +31,8 @@ class MeasurementTest {
 
     @Test
     void turnsHaveEqualLengthHoweverLongTheirSetUpTakes() throws Exception {
-        new Schedule(2, 1_000_000, 0, 1, () -> now).run(64, List.of(contestant("ours", 1000), contestant("theirs", 500)));
+        new Schedule(2, 1_000_000, 0, 1, () -> now)
+                .run(64, List.of(contestant("ours", 1000), contestant("theirs", 500)));
 
         assertThat(turns).endsWith("ours 1000", "theirs 2000", "ours 1000", "theirs 2000");
     }
