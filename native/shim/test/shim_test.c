@@ -25,6 +25,12 @@ static enum ofi4j_fabric fabric;
 static pthread_barrier_t both;
 static atomic_int arrivals;
 
+/* libfabric's tcp copies a peer's reason for refusing a connection, as when two dials cross, and never frees it. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:xnet_ep_disable";
+}
+
 static int64_t opened(int64_t handle)
 {
     if (handle < 0) {
