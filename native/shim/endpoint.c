@@ -9,6 +9,10 @@
 
 int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made)
 {
+    int error = shared_pages_check(domain);
+    if (error) {
+        return error;
+    }
     struct fi_info *info = domain->library->dupinfo(domain->info);
     if (!info) {
         return fail(-FI_ENOMEM, "no memory");
@@ -20,7 +24,7 @@ int endpoint_create(struct domain *domain, int transmit_size, int receive_size, 
         info->rx_attr->mode |= FI_RX_CQ_DATA;
     }
     handlers_save();
-    int error = fi_endpoint(domain->domain, info, made, NULL);
+    error = fi_endpoint(domain->domain, info, made, NULL);
     handlers_restore();
     domain->library->freeinfo(info);
     if (error) {
@@ -136,7 +140,8 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
     if (error) {
         return fail_call(domain->library, error, "fi_enable");
     }
-    return minimum_last ? set_minimum(endpoint, multi_receive_minimum) : 0;
+    error = shared_pages_reserve(endpoint);
+    return !error && minimum_last ? set_minimum(endpoint, multi_receive_minimum) : error;
 }
 
 int32_t ofi4j_endpoint_address(int64_t handle, void *bytes, int32_t room)

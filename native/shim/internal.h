@@ -43,6 +43,7 @@ struct library {
     void (*freeinfo)(struct fi_info *);
     int (*fabric)(struct fi_fabric_attr *, struct fid_fabric **, void *);
     const char *(*strerror)(int);
+    bool same_host_peer; /* its efa uses shm within the host */
 };
 
 /* An operation's context. It outlives the operation, so a provider's late or second entry finds valid memory. */
@@ -154,5 +155,10 @@ static inline struct context *context_of(struct domain *domain, int64_t token)
     struct context *chunk = domain->contexts[slot / SLOTS_IN_CHUNK];
     return chunk ? chunk + slot % SLOTS_IN_CHUNK : context_add(domain, slot);
 }
+
+/* Before fi_endpoint and after fi_enable, they make sure of the pages of an endpoint's file in /dev/shm, if it has one.
+ */
+int shared_pages_check(const struct domain *domain);
+int shared_pages_reserve(const struct endpoint *endpoint);
 
 #endif

@@ -149,7 +149,8 @@ int info_find(const struct library *library, enum ofi4j_fabric fabric, const cha
 
 void ofi4j_library_start(int64_t handle, int32_t same_host_peer, int32_t own_copies)
 {
-    const struct library *library = POINTER(handle);
+    struct library *library = POINTER(handle);
+    library->same_host_peer = same_host_peer;
     struct fi_info *list;
     char *old = variable_set("FI_EFA_ENABLE_SHM_TRANSFER", same_host_peer ? "1" : "0");
     /* A peer's copy cannot be called off, so it would go on after the endpoint's close, perhaps into freed memory. */
