@@ -23,6 +23,8 @@ final class AddressBook {
         int operations;
         /** Those of its operations that have timed out. */
         int stranded;
+        /** The provider error of a lost message, under {@link Guard#FAIL_AFTER_LOSS}; otherwise 0. */
+        int loss;
 
         /* What Timeouts knows of the transmits that found no room since the last one was accepted. */
         boolean refusing;

@@ -78,7 +78,7 @@ final class Batch implements Consumer<Entry> {
             }
             return;
         }
-        Pending operation = domain.operations.find(entry.token);
+        Pending operation = domain.operations.find(entry);
         if (operation != null) {
             tally(entry);
             accept(entry, operation, requireNonNull(operation.endpoint));

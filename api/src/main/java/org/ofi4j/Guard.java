@@ -7,6 +7,8 @@ public enum Guard {
             + " when the endpoints that were open have closed"),
     DEFER_KEY_CLOSE("a closed region's key stays valid until the endpoints that were open have closed"),
     DEFER_ADDRESS_REMOVAL("a closed peer's address is kept until its endpoint closes"),
+    FAIL_AFTER_LOSS("once a message to a peer is lost, later sends and atomics to it fail in the same way: it would"
+            + " never deliver them. Open a new endpoint"),
     REFUSE_MIXED_RECEIVES("directed and wildcard receives cannot be outstanding together"),
     REFUSE_DIRECTED_CANCEL("a directed untagged receive cannot be cancelled"),
     REFUSE_SIBLING_PEERS("an endpoint cannot reach another one of its own domain through shared memory");

@@ -2,6 +2,7 @@ package org.ofi4j;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /** A domain's operations in flight, by token. It makes sure that each ends once, whatever the provider reports. */
@@ -54,12 +55,16 @@ final class OperationTable {
         oldestResting = (oldestResting + 1) & (RESTING - 1);
     }
 
-    /** The outstanding operation with this token. If there is none, the stray or late entry is counted. */
+    /** The outstanding operation that an entry ends. If there is none, the stray or late entry is counted. */
     @Nullable
-    Pending find(long token) {
+    Pending find(Entry entry) {
+        long token = entry.token;
         int slot = Request.slot(token);
         Pending place = slot < made ? places[slot] : null;
         if (place != null && place.token == token && place.endpoint != null && !place.holdsClaim) {
+            if (entry.providerError != 0) {
+                place.endpoint.outstanding.noteFailure(place, entry.providerError);
+            }
             if (!place.stranded) {
                 return place;
             }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Request;
 
@@ -54,7 +55,7 @@ final class Outstanding {
         Request request = built.request;
         if (request.kind.isTransmit()) {
             int blocked = strandedFillDepth ? stranded : requireNonNull(built.peer).line.stranded;
-            return transmits + blocked < transmitDepth ? domain.operations.take() : null;
+            return transmits + blocked < transmitDepth && lossBefore(built) == 0 ? domain.operations.take() : null;
         }
         if (request.has(Request.CLAIMED)) {
             return claimOf(context);
@@ -69,10 +70,32 @@ final class Outstanding {
 
     /** Notes a refusal. It returns true if there has been no room for so long that the post has failed instead. */
     boolean failsRefused(RequestBuilder built, long context) {
+        if (built.request.kind.isTransmit() && lossBefore(built) != 0) {
+            return timeouts.failsUnstarted(built, context, transmitDepth, lossBefore(built));
+        }
         // A depth that is full of running transmits makes room by their own timeouts.
         return built.request.kind.isTransmit()
                 && transmits < transmitDepth
                 && timeouts.failsRefused(built, context, transmitDepth);
+    }
+
+    /** A provider has failed an operation, perhaps one that had timed out before. */
+    void noteFailure(Pending place, int providerError) {
+        if (isNumbered(place.kind)
+                && EfaStatus.isLoss(providerError)
+                && domain.capabilities().has(Guard.FAIL_AFTER_LOSS)) {
+            requireNonNull(place.peer).line.loss = providerError;
+        }
+    }
+
+    /** The provider error of a lost message for which the peer would hold this transmit back for ever, or 0. */
+    private static int lossBefore(RequestBuilder built) {
+        int loss = requireNonNull(built.peer).line.loss;
+        return loss != 0 && isNumbered(built.request.kind) ? loss : 0;
+    }
+
+    private static boolean isNumbered(OperationKind kind) {
+        return kind == OperationKind.SEND || kind == OperationKind.ATOMIC;
     }
 
     boolean hasTransmits() {

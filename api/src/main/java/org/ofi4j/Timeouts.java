@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 
 /**
@@ -119,7 +120,7 @@ final class Timeouts {
         if (head.next != head && isOverdue(head.next.seenAt)) {
             queue.drain();
             while (head.next != head && isOverdue(head.next.seenAt)) {
-                fail(head.next);
+                fail(head.next, 0);
                 outstanding.strand(head.next);
             }
         }
@@ -145,27 +146,35 @@ final class Timeouts {
             line.listed = true;
             refusing.add(line);
         }
-        if (!isOverdue(line.refusalSeenAt) || queue.backlog.size() >= mostUnread) {
+        return isOverdue(line.refusalSeenAt) && failsUnstarted(built, context, mostUnread, 0);
+    }
+
+    /** Fails a post with a provider error, or with 0 as timed out. It returns false if too many ends are unread. */
+    boolean failsUnstarted(RequestBuilder built, long context, int mostUnread, int providerError) {
+        if (queue.backlog.size() >= mostUnread) {
             return false;
         }
         Pending neverStarted = new Pending(0);
         neverStarted.token = ANY_TOKEN;
         neverStarted.describe(built, context);
         endpoint.domain.count(Statistic.POSTS);
-        fail(neverStarted);
+        fail(neverStarted, providerError);
         return true;
     }
 
-    private void fail(Pending place) {
+    private void fail(Pending place, int providerError) {
         Domain domain = endpoint.domain;
         Entry entry = new Entry().reset(place.token);
-        entry.error = ErrorCode.ETIMEDOUT;
+        entry.error = providerError == 0 ? ErrorCode.ETIMEDOUT : EfaStatus.errorCode(providerError);
+        entry.providerError = providerError;
         Completion completion = new Completion(domain);
         completion.set(entry, place.kind, place, endpoint);
         queue.backlog.addLast(completion);
         queue.announceBacklog();
         domain.count(Statistic.ERRORS);
-        domain.count(Statistic.TIMEOUTS);
+        if (providerError == 0) {
+            domain.count(Statistic.TIMEOUTS);
+        }
         Counter counter = counters.get(countedAs(place));
         if (counter != null) {
             counter.addErrors(1);

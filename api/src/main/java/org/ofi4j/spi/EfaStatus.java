@@ -85,6 +85,14 @@ public final class EfaStatus {
                 : MEANINGS.getOrDefault(status, UNKNOWN).code();
     }
 
+    /** Whether a message that ends so may never have reached a peer that is still there. */
+    public static boolean isLoss(int status) {
+        return switch (status) {
+            case RECEIVER_NOT_READY, BAD_STATUS, UNRESPONSIVE, UNREACHABLE -> true;
+            default -> status == ESTABLISHED_UNRESPONSIVE || status == UNESTABLISHED_UNRESPONSIVE;
+        };
+    }
+
     /** A status's likely cause and remedy, or the empty string if it is not known. */
     public static String describe(int status) {
         return MEANINGS.getOrDefault(status, UNKNOWN).text();

@@ -109,6 +109,7 @@ public record Model(
             guards.addAll(List.of(
                     Guard.DEFER_LOCAL_CLOSE,
                     Guard.DEFER_ADDRESS_REMOVAL,
+                    Guard.FAIL_AFTER_LOSS,
                     Guard.REFUSE_MIXED_RECEIVES,
                     Guard.REFUSE_DIRECTED_CANCEL));
             if (!generation.writes()) {

@@ -1,6 +1,7 @@
 package org.ofi4j.emulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -9,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -141,6 +143,18 @@ class BoundsTest {
         a.endpoint.trySend(a.peer, null, 0, 0, 0);
         bench.untilSeen(1, 0);
         assertThat(a.seen.get(0).error()).isEqualTo(ErrorCode.SUCCESS);
+    }
+
+    @Test
+    void otherDevices() {
+        ByteBuffer address = ByteBuffer.wrap(b.endpoint.address().toBytes());
+        // Each other incarnation of B's device is another device. Naming one sends nothing.
+        IntFunction<Peer> meet = i -> a.endpoint.peer(Address.fromBytes(address.putLong(16, i).array()));
+        IntStream.range(1, 65_536).forEach(meet::apply);
+        assertThatThrownBy(() -> meet.apply(0)).hasMessageContainingAll("at most 65536", "ENOMEM");
+
+        a.endpoint.trySendTagged(a.peer, 0, null, 0, 0, 0);
+        receiveAll(1, 0);
     }
 
     @Test

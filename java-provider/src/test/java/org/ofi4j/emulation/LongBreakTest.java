@@ -8,6 +8,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.Peer;
 import org.ofi4j.emulation.device.WorkPool;
 
 /** The protocol after a break that outlasts the device's timeout many times. */
@@ -47,6 +48,24 @@ class LongBreakTest {
 
         bench.linkB.freeze(false);
         assertThatAMessageGetsThrough();
+    }
+
+    @Test
+    void withTheGuardOfLibfabricLaterSendsFailAndWritesWork() {
+        try (Side guarded = Side.open(bench.network.open(), "java:efa,profile=2.6", new EndpointOptions())) {
+            Peer peer = guarded.endpoint.peer(b.endpoint.address());
+            bench.linkB.freeze(true);
+            guarded.endpoint.trySend(peer, null, 0, 0, 1);
+            bench.network.advance(Duration.ofSeconds(11));
+            guarded.poll();
+
+            bench.linkB.freeze(false);
+            b.endpoint.peer(guarded.endpoint.address());
+            guarded.endpoint.trySend(peer, null, 0, 0, 2);
+            guarded.endpoint.tryWrite(peer, null, 0, 0, b.region(1).export(), 0, 3);
+            bench.until(() -> guarded.poll() >= 0 && guarded.seen.size() == 3);
+            assertThat(guarded.seen).extracting(Side.Seen::providerError).containsExactly(15, 15, 0);
+        }
     }
 
     @Test

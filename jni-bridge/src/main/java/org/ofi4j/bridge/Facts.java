@@ -90,6 +90,7 @@ final class Facts {
             guards.add(Guard.DEFER_ADDRESS_REMOVAL);
         }
         if (fabric == Fabric.EFA) {
+            guards.add(Guard.FAIL_AFTER_LOSS); // efa_rdm_peer_reorder_msg() waits for each message id.
             boolean sameHost = features.contains(Feature.SAME_HOST_PEER);
             if (sameHost || !library.isAtLeast(2, 7)) {
                 guards.add(Guard.DEFER_LOCAL_CLOSE);

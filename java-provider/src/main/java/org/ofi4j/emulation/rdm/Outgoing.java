@@ -233,8 +233,7 @@ final class Outgoing extends Transfer {
     @Override
     void onWorkDone(WorkRequest work) {
         anyArrived |= work.status == EfaStatus.OK;
-        boolean lost = RdmPeer.isLoss(work.status) || work.status == EfaStatus.RECEIVER_NOT_READY;
-        if (lost && type.family.numbered && !anyArrived) {
+        if (EfaStatus.isLoss(work.status) && type.family.numbered && !anyArrived) {
             peer().lostMessage = work.status;
         }
         super.onWorkDone(work);

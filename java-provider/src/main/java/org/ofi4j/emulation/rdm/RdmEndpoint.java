@@ -297,12 +297,12 @@ public final class RdmEndpoint extends FabricEndpoint {
         if (status == EfaStatus.OK) {
             peer.backOff = 0;
             outbox.onContact(peer);
-        } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isLoss(status)) {
+        } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isBreak(status)) {
             lost.put(peer, status);
         }
         if (transfer != null) {
             transfer.onWorkDone(work);
-        } else if (RdmPeer.isLoss(status)) {
+        } else if (RdmPeer.isBreak(status)) {
             outbox.keepUndelivered(peer, work);
             return;
         }

@@ -61,7 +61,7 @@ final class RdmPeer {
     }
 
     /** Whether the device ends work in this way when it gives up on a peer that may still be there. */
-    static boolean isLoss(int status) {
+    static boolean isBreak(int status) {
         return status == EfaStatus.UNRESPONSIVE || status == EfaStatus.UNREACHABLE || status == EfaStatus.BAD_STATUS;
     }
 

@@ -76,7 +76,9 @@ final class Transfers {
         return all;
     }
 
-    /** Those with a peer, but for its unexpected messages of one packet. It looks at no other peer's unexpected ones. */
+    /**
+     * Those with a peer, but for its unexpected messages of one packet. It looks at no other peer's unexpected ones.
+     */
     Set<Transfer> unfinishedWith(RdmPeer peer) {
         Set<Transfer> found = new LinkedHashSet<>(active.toList());
         found.removeIf(transfer -> transfer.peer() != peer);
