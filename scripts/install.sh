@@ -12,7 +12,7 @@ missing_packages() {
     have "${JAVA_HOME:+$JAVA_HOME/bin/}javac" || echo default-jdk-headless
     local need
     for need in mvn:maven cc:gcc c++:g++ make:make cmake:cmake nm:binutils shellcheck:shellcheck \
-        clang-format:clang-format ip:iproute2 unshare:util-linux fi_pingpong:libfabric-bin; do
+        clang-format:clang-format ip:iproute2 nft:nftables unshare:util-linux fi_pingpong:libfabric-bin; do
         PATH=$PATH:/usr/sbin:/sbin have "${need%:*}" || echo "${need#*:}"
     done
     [[ $(uname -m) == aarch64 ]] || have aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu

@@ -1,0 +1,120 @@
+package org.ofi4j.stress.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.stress.Form;
+
+/** A break that outlasts the timeout ends each transmit with an error that names the peer, and spares the others. */
+class LongBreakTest {
+    /** The last lane is mixed: the victim has libfabric there, and the others the emulation. */
+    private static final List<String> TARGETS =
+            List.of("java:efa", "java:efa-direct", "soft:efa-direct", "soft:efa", "soft:efa");
+
+    private static final int FIRST_WITH_LIBFABRIC_EFA = TARGETS.indexOf("soft:efa");
+    private static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("ofi4j.faults.timeout", Form.pick(2L, 10L)));
+    private static final Duration TRANSMIT_TIMEOUT = TIMEOUT.multipliedBy(2);
+    /** For a busy machine. */
+    private static final Duration SLACK = Duration.ofSeconds(20);
+
+    private final Cluster cluster = new Cluster();
+    private final Node a = cluster.start(cluster.host(), TRANSMIT_TIMEOUT);
+    private final Node b = cluster.start(cluster.host(), TRANSMIT_TIMEOUT);
+    private final Node victim = cluster.start(cluster.host(), TRANSMIT_TIMEOUT);
+    private final List<Node> others = List.of(a, b);
+    private final List<Node> all = List.of(a, b, victim);
+
+    @BeforeEach
+    void startTraffic() {
+        all.parallelStream().forEach(node -> IntStream.range(0, TARGETS.size()).forEach(lane -> open(node, lane)));
+        Cluster.introduce(all);
+        Cluster.run(all, Integer.MAX_VALUE);
+        Cluster.awaitProgress(all);
+    }
+
+    @AfterEach
+    void close() {
+        cluster.close();
+    }
+
+    private void open(Node node, int lane) {
+        String target = lane == TARGETS.size() - 1 && others.contains(node) ? "java:efa" : TARGETS.get(lane);
+        node.open(target + ",timeout=" + TIMEOUT.toSeconds() + "s");
+    }
+
+    /** Two rounds, so that what was lost is followed by more that is lost. */
+    private void awaitFailures() {
+        for (Node node : others) {
+            Cluster.await(node, "failures", (i, tally) -> tally.peer != victim.number || tally.failedRounds >= 2);
+            assertThat(node.of(victim))
+                    .allMatch(tally -> tally.slowestRoundMillis
+                            < TRANSMIT_TIMEOUT.plus(SLACK).toMillis());
+        }
+        Cluster.awaitProgress(others);
+        Cluster.assertNoErrors(others);
+    }
+
+    @Test
+    void aKilledProcessAndItsRestartOnTheSamePorts() {
+        victim.close();
+        awaitFailures();
+
+        Node reborn = cluster.start(victim.host, TRANSMIT_TIMEOUT);
+        for (int lane = 0; lane < TARGETS.size(); lane++) {
+            victim.host.offerOnlyPort(victim.port(lane));
+            open(reborn, lane);
+            assertThat(reborn.port(lane)).isEqualTo(victim.port(lane));
+        }
+        victim.host.offerAllPorts();
+        List<Node> living = List.of(a, b, reborn);
+        for (Node node : others) {
+            node.meet(reborn);
+            reborn.meet(node);
+        }
+        Cluster.run(living, Integer.MAX_VALUE);
+        Cluster.awaitProgress(living);
+        Cluster.await(
+                a,
+                "the old address's refusal",
+                (i, tally) -> tally.peer != victim.number || tally.errors.contains("ENOTCONN/9"));
+        Cluster.awaitDelivery(living);
+        Cluster.assertNoErrors(living);
+    }
+
+    @Test
+    void aStoppedProcessAndItsReturn() {
+        victim.signal("STOP");
+        awaitFailures();
+        victim.signal("CONT");
+        awaitRecovery();
+    }
+
+    @Test
+    void aPartitionAndItsLateEnd() {
+        victim.host.dropPackets(100);
+        awaitFailures();
+        Cluster.await(victim, "failures", (i, tally) -> tally.failedRounds > 0);
+        victim.host.heal();
+        awaitRecovery();
+    }
+
+    /** Everything works again, but for libfabric's messages on efa, which must not seem to. */
+    private void awaitRecovery() {
+        for (Node node : all) {
+            List<Tally> old = node.tallies();
+            Cluster.await(
+                    node,
+                    "recovery",
+                    (i, tally) -> tally.lane >= FIRST_WITH_LIBFABRIC_EFA
+                            ? tally.reads > old.get(i).reads + 1
+                            : tally.goodRounds > old.get(i).goodRounds);
+        }
+        Cluster.awaitDelivery(all);
+        Cluster.assertNoErrors(others);
+    }
+}
