@@ -108,6 +108,14 @@ class DescribeTest {
         assertThat(causesAfterPolling(a)).containsExactly(PEER_RECEIVE, PEER_POLL);
     }
 
+    @Test
+    void aMessageThatThePeerReadsMayAlsoBeUnderWay() throws InterruptedException {
+        Station a = station("a", "sim:efa");
+        a.send(met(a, "sim:efa"), 1 << 20);
+
+        assertThat(causesAfterPolling(a)).containsExactly(PEER_RECEIVE, PEER_POLL, TRANSFER);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"sim:efa", "sim:efa-direct"})
     void aHostThatFallsSilent(String target) throws InterruptedException {

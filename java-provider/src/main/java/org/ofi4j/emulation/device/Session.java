@@ -149,10 +149,12 @@ final class Session {
         if (everConnected && (wire == null || !wire.isEstablished())) {
             return true;
         }
+        long now = device.link.nanoTime();
         return waitingSince != 0
+                && due > now // Otherwise this device is the one that is behind.
                 && waitingAfter == requester.answered()
                 && (requester.hasUnanswered() || !everConnected)
-                && device.link.nanoTime() - waitingSince > SUSPICIOUS_SILENCE;
+                && now - waitingSince > SUSPICIOUS_SILENCE;
     }
 
     private int silence() {

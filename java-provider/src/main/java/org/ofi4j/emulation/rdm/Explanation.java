@@ -57,6 +57,9 @@ final class Explanation {
         } else {
             boolean unmatched = transfer instanceof Outgoing sent && sent.isMessage() && !sent.hasRemoteId;
             forPollOrReceive(transfer.token, transfer.peer(), unmatched);
+            if (transfer instanceof Outgoing sent && sent.isReadByPeer()) {
+                causes.accept(WaitCause.TRANSFER, transfer.token);
+            }
         }
     }
 

@@ -201,6 +201,11 @@ final class Outgoing extends Transfer {
         return type.family == PacketType.Family.FETCH || type.family == PacketType.Family.COMPARE;
     }
 
+    /** Whether the peer fetches the bytes, which this side does not see. */
+    boolean isReadByPeer() {
+        return type.protocol == Protocol.LONG_READ;
+    }
+
     boolean isMessage() {
         return type.family == PacketType.Family.MESSAGE || type.family == PacketType.Family.TAGGED;
     }

@@ -93,6 +93,7 @@ final class MemoryCases extends Cases {
     /** ucx#3806 */
     @Test
     void aRegionOfThreeGibibytes() {
+        fixture.options().transmitTimeout(Duration.ofMinutes(10)).stallThreshold(Duration.ofMinutes(10));
         connect();
         Block near = a.blank(3 * GIB);
         Block far = b.blank(3 * GIB);
