@@ -273,7 +273,7 @@
                     <arg>-Xlint:all,-processing,-serial,-try,-classfile,-path</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.ofi4j -Xep:EnumOrdinal:OFF</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.ofi4j -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/jmh_generated/.*</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>
@@ -309,8 +309,8 @@
             <configuration>
               <configLocation>${ofi4j.root}/config/checkstyle.xml</configLocation>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
-              <!-- Checkstyle cannot parse a module's declaration. -->
-              <excludes>**/module-info.java</excludes>
+              <!-- Checkstyle cannot parse a module's declaration, and JMH's code is not ours. -->
+              <excludes>**/module-info.java,**/jmh_generated/**</excludes>
               <consoleOutput>true</consoleOutput>
             </configuration>
             <dependencies>
@@ -330,6 +330,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- scripts/microbenchmarks.sh turns this on, so that a user's first build does not fetch JMH. -->
+    <profile>
+      <id>microbenchmarks</id>
+      <modules>
+        <module>microbenchmarks</module>
+      </modules>
     </profile>
     <!-- scripts/peers.sh turns this on, so that a user's first build does not fetch JUCX and Aeron. -->
     <profile>

@@ -21,6 +21,13 @@ diff_runs=(
     "--on java:efa-direct --on soft:efa-direct --seed 1 --cases 100"
 )
 
+# The bridge's targets for "ofi4j bench mr-abort". The benchmarks' own tests run it on the Java provider.
+abort_runs=(
+    "soft:efa --op read --close target"
+    "soft:efa-direct --mode partial --op writedata"
+    "native:shm --mode tagged"
+)
+
 # A line for each check that has ended. It is a file, since checks run side by side.
 summary=$build/checks.txt
 
@@ -47,7 +54,7 @@ check_c_format() {
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
 check_java() {
-    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes && mvn -B -ntp -Pchecks,peers verify
+    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes && mvn -B -ntp -Pchecks,peers,microbenchmarks verify
 }
 
 # The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
@@ -101,6 +108,10 @@ check_rules() {
     for run in "${diff_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "diff $run" "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
+    done
+    for run in "${abort_runs[@]}"; do
+        read -ra arguments <<<"$run"
+        check "mr-abort on $run" "$root/ofi4j" bench mr-abort --regions 256 --rounds 2 --verify --on "${arguments[@]}"
     done
     for run in "${two_host_runs[@]}"; do
         read -ra arguments <<<"$run"
