@@ -10,8 +10,8 @@ import org.ofi4j.FabricException;
 
 /** Times one operation in a small and in a large crowd, which exist side by side and take turns. */
 record Comparison(String target, int rounds, Duration turn) {
-    /** The compiler has to be done before the first round, which takes about this many turns. */
-    private static final int WARM_UP_ROUNDS = 40;
+    /** Rounds of warm-up for each measured one, about 3 s by default. Uncompiled code would flatter a ratio. */
+    private static final int WARM_UP = 7;
 
     /** One row for each number of members in use. If the device cannot hold so many, it tries with fewer. */
     List<Cost> run(Crowd crowd, int most) {
@@ -37,7 +37,7 @@ record Comparison(String target, int rounds, Duration turn) {
             for (int inUse : crowd.inUse(size)) {
                 double[] amongFew = new double[rounds];
                 double[] amongMany = new double[rounds];
-                for (int round = costs.isEmpty() ? -Math.min(2 * rounds, WARM_UP_ROUNDS) : -1;
+                for (int round = costs.isEmpty() ? -WARM_UP * rounds : -1;
                         round < rounds;
                         round++) {
                     amongFew[Math.max(round, 0)] = small.nanosEach(crowd.few(), turn);
