@@ -19,7 +19,8 @@ import org.ofi4j.spi.ProviderRegion;
 
 /**
  * What a domain holds outside the heap. If the program drops the domain without closing it, this reports the leak and
- * frees all of it. So it must not refer to the domain, or to an object of the API that does. The domain's lock guards it.
+ * frees all of it. So it must not refer to the domain, or to an object of the API that does. The domain's lock guards
+ * it.
  */
 final class Remains {
     private static final System.Logger LOG = System.getLogger("org.ofi4j");
