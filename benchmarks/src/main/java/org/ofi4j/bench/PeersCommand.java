@@ -98,7 +98,7 @@ final class PeersCommand implements Callable<Integer> {
             writeJson(board);
             if (!noPlots) {
                 draw(Measure.LATENCY, "One-way latency", "µs", byTarget);
-                draw(Measure.BANDWIDTH, "Bandwidth, with a window of 64", "MB/s", byTarget);
+                draw(Measure.BANDWIDTH, "Bandwidth", "MB/s", byTarget);
                 writeJson(board);
             }
             if (failures > 0 || (strict && !board.allReached())) {

@@ -14,12 +14,12 @@ import java.util.TreeSet;
 final class Plot {
     private static final int COLUMNS = 3;
     private static final int WIDTH = 340;
-    private static final int HEIGHT = 290;
+    private static final int HEIGHT = 274;
     private static final int HEADING = 36;
     private static final int LEFT = 52;
     private static final int RIGHT = WIDTH - 18;
     private static final int TOP = 28;
-    private static final int BOTTOM = HEIGHT - 78;
+    private static final int BOTTOM = HEIGHT - 62;
     private static final int LEGEND_LINE = 16;
     /** From the palette of Okabe and Ito, which the colour-blind can tell apart. */
     private static final List<String> COLOURS = List.of("#d55e00", "#0072b2", "#009e73", "#cc79a7");
