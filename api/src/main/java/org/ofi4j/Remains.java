@@ -33,6 +33,7 @@ final class Remains {
     private final Map<Object, String> parts = new LinkedHashMap<>();
 
     private final Roster<Keys> regions = new Roster<>();
+    private Cleaner.@Nullable Cleanable watch;
     private boolean closed;
 
     /** The registrations that a region still has. */
@@ -74,7 +75,7 @@ final class Remains {
 
     /** Acts once the domain and all that it made are unreachable. */
     void watch(Domain domain) {
-        CLEANER.register(domain, this::reclaim);
+        watch = CLEANER.register(domain, this::reclaim);
     }
 
     /** Notes a provider's endpoint, queue or counter, or a channel. */
@@ -106,6 +107,9 @@ final class Remains {
         closeAll(Closeable.class, Remains::closeChannel);
         parts.clear();
         provider.close();
+        if (watch != null) {
+            watch.clean(); // Otherwise the provider's buffers would outlive the domain by a collection.
+        }
     }
 
     private <T> void closeAll(Class<T> type, Consumer<T> close) {
