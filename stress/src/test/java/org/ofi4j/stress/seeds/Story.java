@@ -24,6 +24,7 @@ final class Story {
             "sim:efa-direct,reorder=off");
     private static final int STEPS = 80;
     private static final Duration TIMEOUT = Duration.ofSeconds(1);
+    private static final Duration LONGEST_STALL = Duration.ofMillis(5);
 
     private final Random random;
     private final String target;
@@ -62,7 +63,8 @@ final class Story {
             case 1 -> simulation.inject(new Fault.Delay(Duration.ZERO, Duration.ofNanos(random.nextInt(300_000))));
             case 2 -> simulation.inject(new Fault.ReceiverNotReady(host, random.nextDouble(0.6)));
             case 3 -> simulation.inject(new Fault.FullQueue(host, random.nextDouble(0.8)));
-            case 4 -> simulation.inject(new Fault.Stall(host, Duration.ofNanos(random.nextInt(5_000_000))));
+            case 4 ->
+                simulation.inject(new Fault.Stall(host, Duration.ofNanos(random.nextInt(LONGEST_STALL.getNano()))));
             case 5 -> simulation.inject(new Fault.Partition(Set.of(host)));
             case 6 -> traffic.churn(index);
             case 7 -> {
@@ -86,11 +88,13 @@ final class Story {
         return "mild faults";
     }
 
-    private void heal() {
+    private void heal() throws InterruptedException {
         simulation.inject(new Fault.Heal());
         for (String host : HOSTS) {
             simulation.inject(new Fault.ReceiverNotReady(host, 0));
             simulation.inject(new Fault.FullQueue(host, 0));
         }
+        // What a partition held up may still time out, until its answer has had the time to come.
+        simulation.sleep(LONGEST_STALL.multipliedBy(2));
     }
 }

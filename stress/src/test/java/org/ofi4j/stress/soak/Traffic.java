@@ -154,6 +154,8 @@ public final class Traffic implements CompletionListener {
     /** Runs until all transfers between open endpoints have ended, and then has each pair pass one that must not fail. */
     public void settle() throws InterruptedException {
         finish();
+        // Only a poll tells an endpoint that its device has given up on a peer, which fails what waits for it.
+        ports.forEach(port -> port.queue.poll(this, 0));
         lossy = false;
         for (Port from : ports) {
             for (Port to : ports) {
