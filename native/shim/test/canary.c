@@ -6,8 +6,10 @@
 #include "ofi4j_shim.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 
-enum { ROOMY = 4096 };
+enum { WORDS = 512 };
 
 static void *use_in_shim(void *endpoint)
 {
@@ -21,24 +23,38 @@ static void *use_in_device(void *handle)
     return NULL;
 }
 
+static void *(*touch)(void *);
+
+/* TSan can miss two accesses at the same instant. A relaxed flag puts one after the other without ordering them. */
+static atomic_bool written;
+
+static void *touch_when_written(void *memory)
+{
+    while (!atomic_load_explicit(&written, memory_order_relaxed)) {
+        sched_yield();
+    }
+    return touch(memory);
+}
+
 int main(int count, char **arguments)
 {
     CHECK(count == 2);
     const char *fault = arguments[1];
-    void *(*touch)(void *) = strstr(fault, "shim") ? use_in_shim : use_in_device;
-    static _Alignas(16) char memory[ROOMY];
+    touch = strstr(fault, "shim") ? use_in_shim : use_in_device;
+    static uint64_t memory[WORDS];
     if (strstr(fault, "overflow")) {
         void *block = malloc(touch == use_in_shim ? 32 : 16);
         touch(block);
         free(block);
     } else if (strstr(fault, "misaligned")) {
-        touch(memory + 1);
+        touch((char *)memory + 1);
     } else if (strstr(fault, "race")) {
         pthread_t thread;
-        EQUAL(pthread_create(&thread, NULL, touch, memory), 0);
-        for (volatile char *byte = memory; byte < memory + ROOMY; byte++) {
-            *byte = 0;
+        EQUAL(pthread_create(&thread, NULL, touch_when_written, memory), 0);
+        for (volatile uint64_t *word = memory; word < memory + WORDS; word++) {
+            *word = 0;
         }
+        atomic_store_explicit(&written, true, memory_order_relaxed);
         pthread_join(thread, NULL);
     } else {
         for (int i = 0; i < 8; i++) {
