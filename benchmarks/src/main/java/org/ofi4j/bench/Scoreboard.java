@@ -15,8 +15,7 @@ import org.ofi4j.bench.Goal.Measure;
 
 /** Judges measured ratios by their goals, and prints them as a Markdown table. */
 final class Scoreboard {
-    /** No object is this small, so less than this for each operation is a trial's fixed cost. */
-    private static final double NO_ALLOCATION = 1;
+    private static final double SMALLEST_OBJECT = 16;
 
     private static final List<String> HEADINGS =
             List.of("target", "measure", "peer", "ours", "theirs", "ratio (range)", "goal", "heap B/op", "outcome");
@@ -40,7 +39,7 @@ final class Scoreboard {
                     .orElse(heat.failed() ? "exit code " + heat.exitCode() : "the target or its peer cannot run here");
         } else if (!measure.reaches(theirs.path("ratio").asDouble(), bound)) {
             outcome = "missed";
-        } else if (goal.allocationFree() && ours.path("allocated_bytes_per_op").asDouble() >= NO_ALLOCATION) {
+        } else if (goal.allocationFree() && ours.path("allocated_bytes_per_op").asDouble() >= heapBound(measure)) {
             outcome = "missed";
             reason = "it allocates";
         } else {
@@ -61,6 +60,11 @@ final class Scoreboard {
         row.put("goal", bound);
         row.put("outcome", outcome);
         row.put("reason", reason);
+    }
+
+    /** A domain's timer allocates a little each second, which shows among the few operations of a large size. */
+    private static double heapBound(Measure measure) {
+        return measure == Measure.BANDWIDTH || measure == Measure.WRITE_BANDWIDTH ? SMALLEST_OBJECT : 1;
     }
 
     /** Adds a floor's figure, if it ran. */

@@ -52,6 +52,8 @@ class PeersTest {
         "LATENCY, 1.05, 0.01, reached",
         "LATENCY, 1.06, 0,    missed",
         "LATENCY, 0.5,  16,   missed",
+        "BANDWIDTH, 1,  2,    reached",
+        "BANDWIDTH, 1,  16,   missed",
         "RATE,    0.95, 0,    reached",
         "RATE,    0.94, 0,    missed"
     })
