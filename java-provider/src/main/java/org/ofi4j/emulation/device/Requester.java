@@ -337,7 +337,9 @@ final class Requester {
         }
         for (Route route : turns) {
             while (chosen.test(route) && route.waiting.size() > 0) {
-                removed.add(route.waiting.removeFirst());
+                WorkRequest work = route.waiting.removeFirst();
+                work.waiting = false;
+                removed.add(work);
                 route.inTurn = false;
             }
         }
