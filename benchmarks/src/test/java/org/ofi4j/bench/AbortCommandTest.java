@@ -56,8 +56,7 @@ class AbortCommandTest {
 
     @Test
     void runsTheMostRegionsBetweenTwoProcesses() throws IOException {
-        JsonNode rows =
-                cli.rows("mr-abort --on java:efa --close target --size 64,1K --rounds 1 --verify");
+        JsonNode rows = cli.rows("mr-abort --on java:efa --close target --size 64,1K --rounds 1 --verify");
 
         assertThat(rows).extracting(row -> row.get("size").asInt()).containsExactly(64, 1024);
         assertThat(rows).allMatch(row -> row.get("posted").asInt() == 8192);

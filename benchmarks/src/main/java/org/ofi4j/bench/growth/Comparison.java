@@ -37,9 +37,7 @@ record Comparison(String target, int rounds, Duration turn) {
             for (int inUse : crowd.inUse(size)) {
                 double[] amongFew = new double[rounds];
                 double[] amongMany = new double[rounds];
-                for (int round = costs.isEmpty() ? -WARM_UP * rounds : -1;
-                        round < rounds;
-                        round++) {
+                for (int round = costs.isEmpty() ? -WARM_UP * rounds : -1; round < rounds; round++) {
                     amongFew[Math.max(round, 0)] = small.nanosEach(crowd.few(), turn);
                     amongMany[Math.max(round, 0)] = large.nanosEach(inUse, turn);
                 }
