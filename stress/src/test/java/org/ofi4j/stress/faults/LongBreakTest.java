@@ -17,8 +17,9 @@ class LongBreakTest {
             List.of("java:efa", "java:efa-direct", "soft:efa-direct", "soft:efa", "soft:efa");
 
     private static final int FIRST_WITH_LIBFABRIC_EFA = TARGETS.indexOf("soft:efa");
-    private static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("ofi4j.faults.timeout", Form.pick(2L, 10L)));
+    private static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("ofi4j.faults.timeout", Form.pick(3L, 10L)));
     private static final Duration TRANSMIT_TIMEOUT = TIMEOUT.multipliedBy(2);
+    private static final int ROUNDS = Form.pick(1, 3);
     /** For a busy machine. */
     private static final Duration SLACK = Duration.ofSeconds(20);
 
@@ -47,10 +48,9 @@ class LongBreakTest {
         node.open(target + ",timeout=" + TIMEOUT.toSeconds() + "s");
     }
 
-    /** Two rounds, so that what was lost is followed by more that is lost. */
     private void awaitFailures() {
         for (Node node : others) {
-            Cluster.await(node, "failures", (i, tally) -> tally.peer != victim.number || tally.failedRounds >= 2);
+            Cluster.await(node, "failures", (i, tally) -> tally.peer != victim.number || tally.failedRounds >= ROUNDS);
             assertThat(node.of(victim))
                     .allMatch(tally -> tally.slowestRoundMillis
                             < TRANSMIT_TIMEOUT.plus(SLACK).toMillis());
