@@ -82,7 +82,9 @@ final class Timeouts {
 
     /** The peers towards which posts find no room. */
     List<AddressBook.Line> refusers() {
-        return refusing.isEmpty() ? List.of() : refusing.stream().filter(this::isRefusing).toList();
+        return refusing.isEmpty()
+                ? List.of()
+                : refusing.stream().filter(this::isRefusing).toList();
     }
 
     /** Whether the program has stopped polling for the endpoint's transmits. */

@@ -149,7 +149,8 @@ class BoundsTest {
     void otherDevices() {
         ByteBuffer address = ByteBuffer.wrap(b.endpoint.address().toBytes());
         // Each other incarnation of B's device is another device. Naming one sends nothing.
-        IntFunction<Peer> meet = i -> a.endpoint.peer(Address.fromBytes(address.putLong(16, i).array()));
+        IntFunction<Peer> meet =
+                i -> a.endpoint.peer(Address.fromBytes(address.putLong(16, i).array()));
         IntStream.range(1, 65_536).forEach(meet::apply);
         assertThatThrownBy(() -> meet.apply(0)).hasMessageContainingAll("at most 65536", "ENOMEM");
 
@@ -164,7 +165,10 @@ class BoundsTest {
         Endpoint second = b.domain.endpoint(b.queue, options.receiveQueue(unread));
         Peer target = a.endpoint.peer(second.address());
         RemoteRegion remote = inbox.export();
-        int posted = flood(a, i -> a.endpoint.tryPost(new Operation().write(target, source, 0, 8, remote, 0).data(i)));
+        int posted = flood(
+                a,
+                i -> a.endpoint.tryPost(
+                        new Operation().write(target, source, 0, 8, remote, 0).data(i)));
         assertThat(a.seen.size()).isBetween(100, 108);
 
         bench.until(() -> unread.poll(b, 64) >= 0 && b.seen.size() == posted && a.seen.size() == posted);

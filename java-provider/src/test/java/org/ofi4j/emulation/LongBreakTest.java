@@ -13,7 +13,8 @@ import org.ofi4j.emulation.device.WorkPool;
 
 /** The protocol after a break that outlasts the device's timeout many times. */
 class LongBreakTest {
-    private final Bench bench = new Bench("java:efa,reorder=off", "java:efa,timeout=1000s", 0, new EndpointOptions()).connected();
+    private final Bench bench =
+            new Bench("java:efa,reorder=off", "java:efa,timeout=1000s", 0, new EndpointOptions()).connected();
     private final Side a = bench.a;
     private final Side b = bench.b;
 

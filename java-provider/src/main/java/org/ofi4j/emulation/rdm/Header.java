@@ -51,7 +51,8 @@ final class Header {
 
     /** Whether it takes its turn among its sender's messages: it is part of one, or tells that one has failed. */
     boolean isInSequence() {
-        return type.family.numbered || (type == PacketType.PEER_ERROR && get(Field.REFERENCE_KIND) != Outbox.OF_TRANSFER);
+        return type.family.numbered
+                || (type == PacketType.PEER_ERROR && get(Field.REFERENCE_KIND) != Outbox.OF_TRANSFER);
     }
 
     int messageId() {

@@ -1,8 +1,8 @@
 package org.ofi4j.emulation.rdm;
 
-import java.nio.ByteBuffer;
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

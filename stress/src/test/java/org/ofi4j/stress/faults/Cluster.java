@@ -72,10 +72,12 @@ final class Cluster implements AutoCloseable {
     }
 
     static void assertNoErrors(List<Node> nodes) {
-        forEachPair(nodes, (node, peer) -> assertThat(node.of(peer))
-                .as("%s towards %s", node, peer)
-                .isNotEmpty()
-                .allMatch(tally -> tally.errors.isEmpty()));
+        forEachPair(
+                nodes,
+                (node, peer) -> assertThat(node.of(peer))
+                        .as("%s towards %s", node, peer)
+                        .isNotEmpty()
+                        .allMatch(tally -> tally.errors.isEmpty()));
     }
 
     /** Waits until all tallies of a node, each with its place among them, meet a condition. */

@@ -77,7 +77,8 @@ final class Host implements AutoCloseable {
         List<String> command = entrance();
         command.addAll(List.of("sh", "-ec", PATH + script));
         try {
-            Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+            Process process =
+                    new ProcessBuilder(command).redirectErrorStream(true).start();
             String output = new String(process.getInputStream().readAllBytes(), UTF_8);
             if (process.onExit().join().exitValue() != 0) {
                 throw new AssertionError(script + " failed: " + output);
@@ -113,7 +114,9 @@ final class Host implements AutoCloseable {
 
     /** Resets each established connection, and returns how many there were. */
     long resetConnections() {
-        return run("ss --kill --no-header --tcp --numeric state established").lines().count();
+        return run("ss --kill --no-header --tcp --numeric state established")
+                .lines()
+                .count();
     }
 
     /** Makes the next listener take this port, whatever a killed process left of it. */

@@ -62,7 +62,8 @@ final class Lane implements CompletionListener {
         sizes = Arrays.stream(SIZES).filter(size -> HEADER + size <= limit).toArray();
         longest = HEADER + sizes[sizes.length - 1];
         queue = domain.completionQueue();
-        endpoint = domain.endpoint(queue, new EndpointOptions().transmitDepth(128).receiveDepth(256));
+        endpoint =
+                domain.endpoint(queue, new EndpointOptions().transmitDepth(128).receiveDepth(256));
         byte[] bytes = new byte[SHIFTS + Math.max(longest, SLOT)];
         new SplittableRandom(1).nextBytes(bytes);
         pattern = domain.allocate(bytes.length);
@@ -101,7 +102,9 @@ final class Lane implements CompletionListener {
     List<Tally> tallies() {
         long twice = domain.statistic(Statistic.DUPLICATE_COMPLETIONS);
         // libfabric's efa, which has this guard, reports some failures twice. The API drops the second.
-        check(twice == 0 || domain.capabilities().has(Guard.FAIL_AFTER_LOSS), "lane " + index + " ended something twice");
+        check(
+                twice == 0 || domain.capabilities().has(Guard.FAIL_AFTER_LOSS),
+                "lane " + index + " ended something twice");
         return flows.values().stream().map(flow -> flow.tally).toList();
     }
 

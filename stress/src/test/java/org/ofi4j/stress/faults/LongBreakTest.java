@@ -17,7 +17,8 @@ class LongBreakTest {
             List.of("java:efa", "java:efa-direct", "soft:efa-direct", "soft:efa", "soft:efa");
 
     private static final int FIRST_WITH_LIBFABRIC_EFA = TARGETS.indexOf("soft:efa");
-    private static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("ofi4j.faults.timeout", Form.pick(3L, 10L)));
+    private static final Duration TIMEOUT =
+            Duration.ofSeconds(Long.getLong("ofi4j.faults.timeout", Form.pick(3L, 10L)));
     private static final Duration TRANSMIT_TIMEOUT = TIMEOUT.multipliedBy(2);
     private static final int ROUNDS = Form.pick(1, 3);
     /** For a busy machine. */
@@ -73,8 +74,8 @@ class LongBreakTest {
         victim.host.offerAllPorts();
         List<Node> living = List.of(a, b, reborn);
         for (Node node : others) {
+            reborn.meet(node); // First, because the node sends at once.
             node.meet(reborn);
-            reborn.meet(node);
         }
         Cluster.run(living, Integer.MAX_VALUE);
         Cluster.awaitProgress(living);

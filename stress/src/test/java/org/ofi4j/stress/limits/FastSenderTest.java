@@ -49,7 +49,8 @@ class FastSenderTest {
             Memory before = Memory.of(pair.receiver);
             pair.await(() -> pair.lead() > 20_000);
             Memory after = Memory.of(pair.receiver);
-            System.out.println("soft:efa, " + pair.lead() + " ahead: the receiver went from " + before + " to " + after);
+            System.out.println(
+                    "soft:efa, " + pair.lead() + " ahead: the receiver went from " + before + " to " + after);
             assertThat(after.resident - before.resident).isGreaterThan(128 * MIB);
         }
     }
@@ -131,7 +132,8 @@ class FastSenderTest {
             long deadline = System.nanoTime() + PATIENCE.toNanos();
             while (!condition.getAsBoolean()) {
                 if (System.nanoTime() > deadline) {
-                    throw new AssertionError("stuck at " + count(sender) + " sent and " + count(receiver) + " received");
+                    throw new AssertionError(
+                            "stuck at " + count(sender) + " sent and " + count(receiver) + " received");
                 }
                 Thread.sleep(250);
             }

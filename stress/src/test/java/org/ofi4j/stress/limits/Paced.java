@@ -71,9 +71,12 @@ final class Paced implements CompletionListener {
             e.printStackTrace(System.out);
             Runtime.getRuntime().halt(1);
         });
-        int[] sizes = Arrays.stream(arguments[2].split(" ")).mapToInt(Integer::parseInt).toArray();
+        int[] sizes = Arrays.stream(arguments[2].split(" "))
+                .mapToInt(Integer::parseInt)
+                .toArray();
         Paced paced = new Paced(Needs.openInChild(arguments[0], new DomainOptions()), sizes, arguments[3]);
-        System.out.println("address " + HexFormat.of().formatHex(paced.endpoint.address().toBytes()));
+        System.out.println(
+                "address " + HexFormat.of().formatHex(paced.endpoint.address().toBytes()));
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         Peer peer = paced.endpoint.peer(Address.fromBytes(HexFormat.of().parseHex(input.readLine())));
         ChildJvm.daemon("traffic", () -> paced.run(peer, Integer.parseInt(arguments[1])));
@@ -115,7 +118,8 @@ final class Paced implements CompletionListener {
 
     private boolean post(Peer peer, long number) {
         if (!receives) {
-            return endpoint.tryPost(operation.send(peer, pattern, number % SHIFTS, size(number)).data((int) number));
+            return endpoint.tryPost(
+                    operation.send(peer, pattern, number % SHIFTS, size(number)).data((int) number));
         }
         int slot = (int) (number % DEPTH);
         boolean accepted = !busySlots.get(slot) && endpoint.tryReceive(inbox, (long) slot * LONGEST, LONGEST, number);
