@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 @SuppressWarnings("ReferenceEquality") // A buffer's equals compares its bytes.
 final class MessengerMemory {
     /** From here on a copy costs more than a registration. {@link Messenger} promises this number. */
-    private static final int LEAST_IN_PLACE = 64 * 1024;
+    static final int LEAST_IN_PLACE = 64 * 1024;
 
     private static final int SMALLEST_BLOCK = 1024;
 

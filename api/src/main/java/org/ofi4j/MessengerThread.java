@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** A messenger's thread: it sleeps on the queue until there is an entry or a deadline, and completes the futures. */
@@ -11,6 +12,8 @@ final class MessengerThread implements CompletionListener {
     private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final int DEFAULT_CAPACITY = 1024;
     private static final int BATCH = 64;
+    /** A long transfer has many steps with no entry, and a sleep before each would cost much of the bandwidth. */
+    private static final long EAGER_NANOS = 2_000_000;
 
     final Domain domain;
     final Transfers transfers;
@@ -19,9 +22,14 @@ final class MessengerThread implements CompletionListener {
     /** Completions of futures. Each stays until it has run and may run twice, so that a close can leave none behind. */
     private final Queue<Runnable> due = new ConcurrentLinkedQueue<>();
 
+    /** Callers that want the domain's lock, which is not fair: polling without a pause would keep it from them. */
+    private final AtomicInteger callers = new AtomicInteger();
+
     private volatile @Nullable Thread runner;
     /** When the thread wakes by itself. */
     private long alarm = Transfers.NEVER;
+    /** Until when it polls rather than sleeps. */
+    private long eagerUntil;
 
     private MessengerThread(Domain domain, CompletionQueue queue, int capacity, MessengerOptions options) {
         this.domain = domain;
@@ -65,14 +73,19 @@ final class MessengerThread implements CompletionListener {
 
     /** Changes the transfers on the caller's thread, and wakes this one if it would now sleep too long. */
     void change(Runnable action) {
-        domain.locked(() -> {
-            action.run();
-            long next = transfers.nextDuty();
-            if (next < alarm && isOpen()) {
-                alarm = next;
-                queue.signal();
-            }
-        });
+        callers.incrementAndGet();
+        try {
+            domain.locked(() -> {
+                action.run();
+                long next = transfers.nextDuty();
+                if (next < alarm && isOpen()) {
+                    alarm = next;
+                    queue.signal();
+                }
+            });
+        } finally {
+            callers.decrementAndGet();
+        }
     }
 
     /** Closes the messenger, on any thread. */
@@ -106,11 +119,26 @@ final class MessengerThread implements CompletionListener {
         Duration sleep = domain.locked(this::tend);
         publish();
         try {
-            queue.await(this, BATCH, sleep);
+            if (transfers.now() < eagerUntil) {
+                pollEagerly();
+            } else {
+                queue.await(this, BATCH, sleep);
+            }
         } catch (InterruptedException e) {
             // A simulation ends its parties so. Elsewhere only a stage can have set the flag, and must not end it.
             if (simulated) {
                 throw e;
+            }
+        }
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // A caller may need this very core.
+    private void pollEagerly() {
+        while (transfers.now() < eagerUntil) {
+            if (callers.get() > 0) {
+                Thread.yield();
+            } else if (queue.poll(this, BATCH) > 0) {
+                return;
             }
         }
     }
@@ -138,6 +166,9 @@ final class MessengerThread implements CompletionListener {
     public void onCompletion(Completion completion) {
         if (completion.hasContext()) {
             domain.locked(() -> transfers.onEnd(completion));
+            if (completion.length() >= MessengerMemory.LEAST_IN_PLACE && !simulated) {
+                eagerUntil = transfers.now() + EAGER_NANOS;
+            }
         }
     }
 
