@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import org.ofi4j.BootstrapFrame.Type;
 
 /**
  * A TCP port at which clients that a server has never heard of introduce themselves, at any time. The server learns a
@@ -44,15 +43,15 @@ public final class Acceptor implements AutoCloseable {
     /**
      * Listens on an address, whose port may be 0.
      *
-     * @param onClient gets each client's address, and should pass it to {@link Endpoint#peer}. It runs on the acceptor's
-     *     thread, for one client at a time, and again if a client calls again. If it throws, that client is refused
-     *     and is told the exception's message.
+     * @param onClient gets each client's address, and should pass it to {@link Endpoint#peer}. It runs on the
+     *     acceptor's thread, for one client at a time, and again if a client calls again. If it throws, that client is
+     *     refused and is told the exception's message.
      * @throws FabricException with EADDRNOTAVAIL if it cannot listen there
      */
     public static Acceptor listen(InetSocketAddress address, Function<Address, Welcome> onClient) {
         requireNonNull(onClient, "onClient");
         return new Acceptor(BootstrapListener.open(address, (from, frame) -> {
-            if (frame.type != Type.INTRODUCTION) {
+            if (frame.type != BootstrapFrame.Type.INTRODUCTION) {
                 throw new IllegalArgumentException("it is an Acceptor, and did not expect " + frame.type);
             }
             from.dismiss(answer(Address.fromBytes(frame.body.array()), onClient));
@@ -69,7 +68,8 @@ public final class Acceptor implements AutoCloseable {
         }
         byte[] server = welcome.address().toBytes();
         ByteBuffer frame = BootstrapFrame.create(
-                        Type.WELCOME, server.length + welcome.regions().size() * RemoteRegion.BYTES)
+                        BootstrapFrame.Type.WELCOME,
+                        server.length + welcome.regions().size() * RemoteRegion.BYTES)
                 .put(server);
         welcome.regions().forEach(region -> region.writeTo(frame));
         return frame;
@@ -84,11 +84,12 @@ public final class Acceptor implements AutoCloseable {
     public static Welcome introduce(InetSocketAddress server, Address own, Duration timeout)
             throws InterruptedException {
         byte[] bytes = own.toBytes();
-        ByteBuffer request =
-                BootstrapFrame.create(Type.INTRODUCTION, bytes.length).put(bytes);
+        ByteBuffer request = BootstrapFrame.create(BootstrapFrame.Type.INTRODUCTION, bytes.length)
+                .put(bytes);
         BootstrapConnection connection = new BootstrapConnection(server);
         try {
-            return connection.dial("the server", request, Type.WELCOME, Acceptor::read, Checks.nanos(timeout));
+            return connection.dial(
+                    "the server", request, BootstrapFrame.Type.WELCOME, Acceptor::read, Checks.nanos(timeout));
         } finally {
             connection.close();
         }

@@ -11,7 +11,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.BootstrapFrame.Type;
 
 /**
  * Lets a fixed number of parties meet over TCP, and tell each other what they need before they can use a fabric. For a
@@ -61,11 +60,12 @@ public final class Bootstrap implements AutoCloseable {
         Checks.inRange("the number of parties", size, 1, BootstrapFrame.MOST_PARTIES);
         Checks.inRange("the rank", rank, 0, size - 1);
         long nanos = Checks.nanos(timeout) + (rank == 0 ? GRACE.toNanos() : 0);
-        ByteBuffer request =
-                BootstrapFrame.create(Type.JOIN, 2 * Integer.BYTES).putInt(rank).putInt(size);
+        ByteBuffer request = BootstrapFrame.create(BootstrapFrame.Type.JOIN, 2 * Integer.BYTES)
+                .putInt(rank)
+                .putInt(size);
         Bootstrap party = new Bootstrap(address, rank, size);
         try {
-            return party.connection.dial("rank 0", request, Type.JOINED, joined -> party, nanos);
+            return party.connection.dial("rank 0", request, BootstrapFrame.Type.JOINED, joined -> party, nanos);
         } catch (InterruptedException | RuntimeException e) {
             party.close();
             throw e;
@@ -89,26 +89,26 @@ public final class Bootstrap implements AutoCloseable {
 
     /** Gives an endpoint's address to all parties, and returns theirs by rank, its own included. */
     public List<Address> exchange(Address own, Duration timeout) throws InterruptedException {
-        return step(Type.ADDRESS, own.toBytes(), Address::fromBytes, timeout);
+        return step(BootstrapFrame.Type.ADDRESS, own.toBytes(), Address::fromBytes, timeout);
     }
 
     /** Gives a region's descriptor to all parties, and returns theirs by rank, its own included. */
     public List<RemoteRegion> exchange(RemoteRegion own, Duration timeout) throws InterruptedException {
-        return step(Type.REGION, own.toBytes(), RemoteRegion::fromBytes, timeout);
+        return step(BootstrapFrame.Type.REGION, own.toBytes(), RemoteRegion::fromBytes, timeout);
     }
 
     /** Gives up to 16 KiB to all parties, and returns theirs by rank, its own included. Their lengths may differ. */
     public List<byte[]> exchange(byte[] own, Duration timeout) throws InterruptedException {
         Checks.inRange("the length of an exchanged value", own.length, 0, BootstrapFrame.LONGEST_VALUE);
-        return step(Type.BYTES, own, bytes -> bytes, timeout);
+        return step(BootstrapFrame.Type.BYTES, own, bytes -> bytes, timeout);
     }
 
     /** Returns once all parties have called it. It polls no completion queue meanwhile. */
     public void barrier(Duration timeout) throws InterruptedException {
-        step(Type.BARRIER, new byte[0], bytes -> bytes, timeout);
+        step(BootstrapFrame.Type.BARRIER, new byte[0], bytes -> bytes, timeout);
     }
 
-    private <T> List<T> step(Type kind, byte[] own, Function<byte[], T> parser, Duration timeout)
+    private <T> List<T> step(BootstrapFrame.Type kind, byte[] own, Function<byte[], T> parser, Duration timeout)
             throws InterruptedException {
         long nanos = Checks.nanos(timeout);
         if (!inStep.compareAndSet(false, true)) {
@@ -127,14 +127,14 @@ public final class Bootstrap implements AutoCloseable {
         }
     }
 
-    private <T> List<T> gather(Type kind, byte[] own, Function<byte[], T> parser, long nanos)
+    private <T> List<T> gather(BootstrapFrame.Type kind, byte[] own, Function<byte[], T> parser, long nanos)
             throws InterruptedException {
         try {
             return connection.ask(
                     BootstrapFrame.create(kind, Long.BYTES + own.length)
                             .putLong(nanos)
                             .put(own),
-                    Type.VALUES,
+                    BootstrapFrame.Type.VALUES,
                     size * (Integer.BYTES + BootstrapFrame.LONGEST_VALUE),
                     all -> IntStream.range(0, size)
                             .mapToObj(each -> parser.apply(all.take(all.body.getInt())))

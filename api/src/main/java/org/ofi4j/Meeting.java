@@ -7,32 +7,31 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.BootstrapFrame.Type;
 import org.ofi4j.BootstrapListener.Caller;
 
 /** Rank 0's side of a {@link Bootstrap}: it gathers one value from each party, and gives all of them to each. */
 final class Meeting implements BootstrapListener.Service {
     private static final int MOST_NAMED = 32;
-    private static final Map<Type, String> STEPS = Map.of(
-            Type.BARRIER, "a barrier",
-            Type.BYTES, "an exchange of bytes",
-            Type.ADDRESS, "an exchange of addresses",
-            Type.REGION, "an exchange of regions");
+    private static final Map<BootstrapFrame.Type, String> STEPS = Map.of(
+            BootstrapFrame.Type.BARRIER, "a barrier",
+            BootstrapFrame.Type.BYTES, "an exchange of bytes",
+            BootstrapFrame.Type.ADDRESS, "an exchange of addresses",
+            BootstrapFrame.Type.REGION, "an exchange of regions");
 
     private final int size;
     private final Map<Integer, Caller> parties = new HashMap<>();
     private final Map<Caller, Integer> ranks = new HashMap<>();
     /** By rank, what has come for the current step. */
-    private final SortedMap<Integer, byte[]> values = new TreeMap<>();
+    private final NavigableMap<Integer, byte[]> values = new TreeMap<>();
 
     private int step = 1;
-    private Type kind = Type.BARRIER;
+    private BootstrapFrame.Type kind = BootstrapFrame.Type.BARRIER;
     /** The earliest of the waiting parties' deadlines, and the time limit that it came from. */
     private long deadline;
 
@@ -48,7 +47,7 @@ final class Meeting implements BootstrapListener.Service {
         Integer rank = ranks.get(from);
         if (failure != null) {
             from.dismiss(failure);
-        } else if (rank == null && frame.type == Type.JOIN) {
+        } else if (rank == null && frame.type == BootstrapFrame.Type.JOIN) {
             join(from, frame.body.getInt(), frame.body.getInt());
         } else if (rank != null && STEPS.containsKey(frame.type) && !values.containsKey(rank)) {
             contribute(rank, frame);
@@ -66,7 +65,7 @@ final class Meeting implements BootstrapListener.Service {
         }
         ranks.put(from, rank);
         from.admit();
-        from.send(BootstrapFrame.create(Type.JOINED, 0));
+        from.send(BootstrapFrame.create(BootstrapFrame.Type.JOINED, 0));
     }
 
     private void contribute(int rank, BootstrapFrame frame) {
@@ -93,7 +92,7 @@ final class Meeting implements BootstrapListener.Service {
     private void answer() {
         int length =
                 values.values().stream().mapToInt(v -> Integer.BYTES + v.length).sum();
-        ByteBuffer all = BootstrapFrame.create(Type.VALUES, length);
+        ByteBuffer all = BootstrapFrame.create(BootstrapFrame.Type.VALUES, length);
         values.values().forEach(value -> all.putInt(value.length).put(value));
         parties.values().forEach(party -> party.send(all));
         values.clear();
