@@ -5,8 +5,8 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.spi.Request;
 
 /**
- * The messages that peeks have claimed on an endpoint of efa or shm. libfabric crashes when an endpoint closes over one, so
- * they are discarded first.
+ * The messages that peeks have claimed on an endpoint of efa or shm. libfabric crashes when an endpoint closes over
+ * one, so they are discarded first.
  */
 final class Claims {
     /** What a peek's post returns if it has claimed a message. */

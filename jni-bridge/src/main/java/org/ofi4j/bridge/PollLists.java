@@ -11,9 +11,9 @@ import java.util.Set;
 /**
  * Keeps a closed queue of EFA's for as long as libfabric may still poll it.
  *
- * <p>An endpoint makes its counters poll its queues, and each of its queues the other. Only a queue's last endpoint undoes
- * that, and only for its own counters and queues ({@code efa_base_ep.c}, {@code efa_rdm_ep_fiops.c}). The others would
- * follow a pointer to the freed queue.
+ * <p>An endpoint makes its counters poll its queues, and each of its queues the other. Only a queue's last endpoint
+ * undoes that, and only for its own counters and queues ({@code efa_base_ep.c}, {@code efa_rdm_ep_fiops.c}). The others
+ * would follow a pointer to the freed queue.
  */
 final class PollLists {
     private static final class Polled {

@@ -10,8 +10,8 @@ import org.ofi4j.Domain;
 import org.ofi4j.Region;
 
 /**
- * Buffers that are registered for one operation each, and reused as soon as their regions are released. So a late access
- * spoils another operation's data, which is checked.
+ * Buffers that are registered for one operation each, and reused as soon as their regions are released. So a late
+ * access spoils another operation's data, which is checked.
  */
 public final class Pool {
     private static final int SHIFTS = 4099;

@@ -24,8 +24,8 @@ import org.ofi4j.stress.soak.Transfer.Kind;
 
 /**
  * Random messages, writes and reads among some hosts, with aborts and endpoint churn. It checks each byte, that no
- * message arrives twice or gets lost, and that nothing fails without a reason. It takes its time from the domains, so it
- * also runs in a simulation. Threads: one.
+ * message arrives twice or gets lost, and that nothing fails without a reason. It takes its time from the domains, so
+ * it also runs in a simulation. Threads: one.
  */
 public final class Traffic implements CompletionListener {
     private static final int MOST_RUNNING = 24;
@@ -151,7 +151,7 @@ public final class Traffic implements CompletionListener {
         transfers.values().forEach(Traffic::disturb);
     }
 
-    /** Runs until all transfers between open endpoints have ended, and then has each pair pass one that must not fail. */
+    /** Runs until all transfers between open endpoints have ended. Each pair then passes one that must not fail. */
     public void settle() throws InterruptedException {
         finish();
         // Only a poll tells an endpoint that its device has given up on a peer, which fails what waits for it.
