@@ -32,8 +32,8 @@ final class MessengerCommand extends TwoPartyCommand {
     @Option(names = "--heap", description = "Gives the messenger a heap buffer, which it copies.")
     boolean heap;
 
-    @Option(names = "--window", paramLabel = "N", description = "Operations in flight, up to 512. Default: 16.")
-    int window = 16;
+    @Option(names = "--window", paramLabel = "N", description = "Operations in flight, up to 512. Default: 64.")
+    int window = TimedCommand.WINDOW;
 
     @Option(names = "--rounds", paramLabel = "N", description = "Rounds, at least 5. Default: 5.")
     int rounds = TimedCommand.FEWEST_ROUNDS;
