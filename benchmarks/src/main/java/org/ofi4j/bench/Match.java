@@ -1,5 +1,7 @@
 package org.ofi4j.bench;
 
+import org.ofi4j.FabricException;
+
 /** Leads or follows a {@link Game}, trial by trial. */
 final class Match implements Contestant {
     private final Rendezvous place;
@@ -42,7 +44,13 @@ final class Match implements Contestant {
         AllocationMeter meter = new AllocationMeter();
         Party.swap(place, new long[0], false, null);
         meter.restart();
-        game.play(steps);
+        try {
+            game.play(steps);
+        } catch (FabricException e) {
+            // If the other party has failed, that is the cause.
+            place.checkAlive();
+            throw e;
+        }
         long own = meter.bytes();
         return own + Party.swap(place, new long[] {own}, false, game::poll)[0];
     }

@@ -7,6 +7,7 @@ import java.util.Queue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.Domain;
 import org.ofi4j.Scheduler;
 
 /** Two parties of one simulation. They run one at a time and must not block outside it, so they use plain queues. */
@@ -20,24 +21,27 @@ final class SimulatedRendezvous implements Rendezvous {
     private @Nullable String whyGone;
 
     interface Follower {
-        void follow(Rendezvous place) throws IOException, InterruptedException;
+        void follow(Domain domain, Rendezvous place) throws IOException, InterruptedException;
     }
 
     private SimulatedRendezvous(Scheduler scheduler) {
         this.scheduler = scheduler;
     }
 
-    /** Starts the follower, and returns the leader's side. */
-    static Rendezvous spawn(Scheduler scheduler, Follower follower) {
+    /** Starts the follower on another domain of the target, and returns the leader's side. */
+    static Rendezvous spawn(Scheduler scheduler, String target, Follower follower) {
         SimulatedRendezvous near = new SimulatedRendezvous(scheduler);
         SimulatedRendezvous far = new SimulatedRendezvous(scheduler);
         near.other = far;
         far.other = near;
         near.follower = scheduler.spawn("second party", () -> {
-            try {
-                follower.follow(far);
-            } catch (IOException | RuntimeException e) {
-                far.whyGone = "the second party failed: " + e.getMessage();
+            try (Domain domain = Domain.open(target)) {
+                try {
+                    follower.follow(domain, far);
+                } catch (IOException | RuntimeException e) {
+                    // Before the domain closes, which fails the leader's operations.
+                    far.whyGone = "the second party failed: " + e.getMessage();
+                }
             } finally {
                 far.close();
             }

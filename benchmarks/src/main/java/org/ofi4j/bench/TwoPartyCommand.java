@@ -145,11 +145,8 @@ abstract class TwoPartyCommand implements Callable<Integer> {
     }
 
     private Rendezvous simulateFollower(Domain domain) {
-        return SimulatedRendezvous.spawn(domain.scheduler(), place -> {
-            try (Domain other = Domain.open(target)) {
-                followOn(getClass(), target, other, place);
-            }
-        });
+        return SimulatedRendezvous.spawn(
+                domain.scheduler(), target, (other, place) -> followOn(getClass(), target, other, place));
     }
 
     private List<String> ownArguments() {

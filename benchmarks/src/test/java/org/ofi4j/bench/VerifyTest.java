@@ -36,11 +36,9 @@ class VerifyTest {
     void eachBenchmarkChecksWhatArrives(String work) {
         boolean leaderGetsTheData = work.equals("READ");
         try (Domain domain = Domain.open(TARGET);
-                Rendezvous place = SimulatedRendezvous.spawn(domain.scheduler(), far -> {
-                    try (Domain other = Domain.open(TARGET)) {
-                        match(work, new Party(other, far, false), !leaderGetsTheData)
-                                .follow(SIZE);
-                    }
+                Rendezvous place = SimulatedRendezvous.spawn(domain.scheduler(), TARGET, (other, far) -> {
+                    match(work, new Party(other, far, false), !leaderGetsTheData)
+                            .follow(SIZE);
                 })) {
             assertThatIllegalStateException()
                     .isThrownBy(() -> match(work, new Party(domain, place, true), leaderGetsTheData)
