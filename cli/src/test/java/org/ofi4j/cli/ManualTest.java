@@ -74,6 +74,9 @@ class ManualTest {
     }
 
     private static List<MatchResult> find(String pattern, Path page) throws IOException {
-        return Pattern.compile(pattern).matcher(Files.readString(page)).results().toList();
+        return Pattern.compile(pattern)
+                .matcher(Files.readString(page))
+                .results()
+                .toList();
     }
 }

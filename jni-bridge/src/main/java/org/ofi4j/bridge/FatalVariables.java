@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The environment variables on which libfabric calls {@code abort()} as it starts, whichever provider is asked for. They
- * are in its efa_env.c and efa_fork_support.c.
+ * The environment variables on which libfabric calls {@code abort()} as it starts, whichever provider is asked for.
+ * They are in its efa_env.c and efa_fork_support.c.
  */
 final class FatalVariables {
     private static final List<String> WITHDRAWN =

@@ -1,15 +1,15 @@
 package org.ofi4j.bridge;
 
-import java.util.Locale;
-import java.util.HashMap;
-import java.util.Map;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the native libraries: ours on the class path, and libfabric. Threads: any. */
@@ -27,7 +27,8 @@ final class NativeFiles {
 
     /** The classifier of the jar that holds the libraries for a platform. */
     static String platform(String system, String processor) {
-        return system.toLowerCase(Locale.ROOT).replace(" ", "") + "-" + (processor.equals("amd64") ? "x86_64" : processor);
+        return system.toLowerCase(Locale.ROOT).replace(" ", "") + "-"
+                + (processor.equals("amd64") ? "x86_64" : processor);
     }
 
     /** The file of a class-path resource, or null. One in a jar is copied to a private folder until the JVM exits. */
@@ -65,8 +66,9 @@ final class NativeFiles {
     static Path own(String name) throws IOException {
         Path file = resource(name);
         if (file == null) {
-            throw new IOException(FOLDER + name + " is not on the class path. Add the ofi4j-jni-bridge jar with the classifier "
-                    + PLATFORM + "; in a checkout on Linux, \"./ofi4j test\" builds it");
+            throw new IOException(
+                    FOLDER + name + " is not on the class path. Add the ofi4j-jni-bridge jar with the classifier "
+                            + PLATFORM + "; in a checkout on Linux, \"./ofi4j test\" builds it");
         }
         return file;
     }

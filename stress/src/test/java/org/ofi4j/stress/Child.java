@@ -14,9 +14,9 @@ import java.util.concurrent.TimeUnit;
 import org.ofi4j.conformance.remote.ChildJvm;
 
 /**
- * A main class in a JVM of its own, with this one's class path and {@code ofi4j.*} properties, so that a crash or a hang
- * fails one test. Each failure carries the child's output, and a hang its threads' stacks. The main method should begin
- * with {@link ChildJvm#exitWithParent()} unless it reads its standard input.
+ * A main class in a JVM of its own, with this one's class path and {@code ofi4j.*} properties, so that a crash or a
+ * hang fails one test. Each failure carries the child's output, and a hang its threads' stacks. The main method should
+ * begin with {@link ChildJvm#exitWithParent()} unless it reads its standard input.
  */
 public final class Child implements AutoCloseable {
     /** The exit status by which a child says that it cannot run here. */

@@ -119,7 +119,8 @@ final class Responder {
         if (device.feignsRnr()) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
-        if (queuePair.isUpToDate() && queuePair.owner.tryTake(session.number, frame.sourceQp, payload, at, frame.length)) {
+        if (queuePair.isUpToDate()
+                && queuePair.owner.tryTake(session.number, frame.sourceQp, payload, at, frame.length)) {
             return EfaStatus.OK;
         }
         return fillReceive(queuePair, frame, payload, at);
@@ -237,7 +238,8 @@ final class Responder {
         if (arrived == told) {
             return Link.NEVER;
         }
-        if (arrived - told >= (shared ? SHARED_ACK_AFTER_REQUESTS : ACK_AFTER_REQUESTS) || untoldBytes >= ACK_AFTER_BYTES) {
+        if (arrived - told >= (shared ? SHARED_ACK_AFTER_REQUESTS : ACK_AFTER_REQUESTS)
+                || untoldBytes >= ACK_AFTER_BYTES) {
             return 0;
         }
         return owedSince + (shared ? SHARED_ACK_PATIENCE : ACK_PATIENCE);

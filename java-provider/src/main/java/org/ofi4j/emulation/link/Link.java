@@ -27,8 +27,8 @@ public interface Link extends AutoCloseable {
 
     /**
      * A time that {@link #nanoTime()} has given, which costs less than a new one. After a poll, or within the handler,
-     * it is less than a millisecond old if the machine is not overloaded. It may say that something is due, but must not
-     * start a timeout.
+     * it is less than a millisecond old if the machine is not overloaded. It may say that something is due, but must
+     * not start a timeout.
      */
     default long recentTime() {
         return nanoTime();

@@ -219,7 +219,8 @@ final class ReceiveContext {
         return receive == null || (byTag != null && byTag.serial < receive.serial) ? byTag : receive;
     }
 
-    private static @Nullable PostedReceive oldestFor(@Nullable RdmPeer from, long tag, Chain.@Nullable Node<PostedReceive> node) {
+    private static @Nullable PostedReceive oldestFor(
+            @Nullable RdmPeer from, long tag, Chain.@Nullable Node<PostedReceive> node) {
         while (node != null && !node.item.takes(from, tag)) {
             node = node.next();
         }

@@ -43,7 +43,8 @@ final class ShortMessages {
         int length = (int) request.length;
         boolean copies = request.has(Request.INJECT) || header + length <= Device.INLINE;
         WorkRequest packet = endpoint.device.pool().take(copies ? header + length : header);
-        packet.buffer.putLong(0, (long) to.nextId++ << Integer.SIZE | Integer.toUnsignedLong(tagged ? TAGGED : UNTAGGED));
+        packet.buffer.putLong(
+                0, (long) to.nextId++ << Integer.SIZE | Integer.toUnsignedLong(tagged ? TAGGED : UNTAGGED));
         if (tagged) {
             packet.buffer.putLong(AT_TAG, request.tag);
         }
@@ -99,7 +100,11 @@ final class ShortMessages {
         }
         int header = tagged ? TAGGED_BYTES : UNTAGGED_BYTES;
         RdmPeer from = endpoint.knownPeer(device, queuePair, bytes.getInt(at + header - Integer.BYTES));
-        if (from == null || !from.handshakeSent || (int) (start >>> Integer.SIZE) != from.expectedId || !from.early.isEmpty() || !from.undelivered.isEmpty()) {
+        if (from == null
+                || !from.handshakeSent
+                || (int) (start >>> Integer.SIZE) != from.expectedId
+                || !from.early.isEmpty()
+                || !from.undelivered.isEmpty()) {
             return false;
         }
         long tag = tagged ? bytes.getLong(at + AT_TAG) : 0;

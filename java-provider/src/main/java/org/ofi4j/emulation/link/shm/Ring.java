@@ -8,9 +8,9 @@ import java.nio.ByteOrder;
 /**
  * One end of one direction of a connection in shared memory.
  *
- * <p>The ring holds records: a word with a length, that many bytes, and padding to a whole word. The word after the last
- * record is 0, and {@link #WRAP} says that the next is at the start. The reader watches that word and no counter, so
- * news costs it one cache miss less. Each end keeps its own position and trusts nothing that it finds in the file: a
+ * <p>The ring holds records: a word with a length, that many bytes, and padding to a whole word. The word after the
+ * last record is 0, and {@link #WRAP} says that the next is at the start. The reader watches that word and no counter,
+ * so news costs it one cache miss less. Each end keeps its own position and trusts nothing that it finds in the file: a
  * peer that scribbles there garbles only its own bytes.
  */
 abstract class Ring {
