@@ -100,7 +100,7 @@ final class DoctorCommand implements Callable<Integer> {
             return Finding.note(
                     "io_uring",
                     e.getMessage() + "; java: targets wait by epoll or NIO instead",
-                    "it needs Linux 5.14, kernel.io_uring_disabled=0, and in a container a seccomp profile that allows it");
+                    "it needs a recent Linux, kernel.io_uring_disabled=0, and a seccomp profile that allows it");
         }
     }
 

@@ -55,7 +55,7 @@ final class HostChecks {
             return Finding.note(
                     subject,
                     "this host has none",
-                    "for hardware, launch an EC2 instance with an EFA network interface; soft:, java: and sim: need none");
+                    "for hardware, launch an EC2 instance with an EFA interface; soft:, java: and sim: need none");
         }
         for (Path adapter : adapters) {
             List<Path> nodes = children(adapter.resolve("infiniband_verbs"));

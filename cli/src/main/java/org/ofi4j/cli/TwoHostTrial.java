@@ -15,10 +15,9 @@ final class TwoHostTrial {
     private static final Duration TO_MEET = Duration.ofMinutes(10);
     private static final Set<ErrorCode> SILENCE =
             Set.of(ErrorCode.ETIMEDOUT, ErrorCode.EHOSTUNREACH, ErrorCode.ECONNABORTED);
-    private static final String SECURITY_GROUP =
-            "EFA needs both instances in one security group that has an inbound and an"
-                    + " outbound rule for all traffic with that group itself as source and destination; a rule for an address"
-                    + " range, 0.0.0.0/0 included, does not cover it. They must also be in one Availability Zone and VPC";
+    private static final String SECURITY_GROUP = "EFA needs both instances in one security group that has an inbound"
+            + " and an outbound rule for all traffic with that group itself as source and destination; a rule for an"
+            + " address range does not cover it. Keep them in one Availability Zone and VPC, too";
 
     private TwoHostTrial() {}
 
