@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.channels.Pipe;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,10 +19,11 @@ import javax.management.ObjectName;
  * What this process holds, after a garbage collection. Start it by {@link #command}.
  *
  * @param threads those of the kernel, so native code's too, but not the JVM's own pools
+ * @param descriptors what each is open on, but not the jars, which the JVM opens when it first needs them
  * @param buffers the bytes of direct and mapped buffers
  * @param resident the resident bytes outside the heap, whoever allocated them
  */
-public record Holdings(List<String> threads, long descriptors, long buffers, long resident, long heap) {
+public record Holdings(List<String> threads, List<String> descriptors, long buffers, long resident, long heap) {
     /** A heap that is resident from the start does not pass for growth. */
     private static final List<String> JVM_OPTIONS =
             List.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-OmitStackTraceInFastThrow");
@@ -41,6 +44,7 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
 
     /** The holdings once two readings, further apart than an idle thread lives, agree. */
     public static Holdings atRest() throws InterruptedException {
+        useChannelsOnce();
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         Holdings before;
         Holdings after = now();
@@ -59,7 +63,8 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
             if (now.isWithin(this)) {
                 return now;
             } else if (System.nanoTime() > deadline) {
-                throw new AssertionError("something leaked: from " + this + threads + " to " + now + now.threads);
+                throw new AssertionError("something leaked: from " + this + threads + descriptors + " to " + now
+                        + now.threads + now.descriptors);
             }
             TimeUnit.MILLISECONDS.sleep(100);
         }
@@ -67,7 +72,7 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
 
     private boolean isWithin(Holdings start) {
         return threads.size() <= start.threads.size()
-                && descriptors <= start.descriptors
+                && descriptors.size() <= start.descriptors.size()
                 && buffers <= start.buffers + MIB / 16
                 && resident <= start.resident + RESIDENT_SLACK
                 && heap <= start.heap + 4 * MIB;
@@ -89,7 +94,23 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
             List<String> threads = tasks.map(Holdings::nameOf)
                     .filter(name -> !name.isEmpty() && !name.matches(JVM_POOLS))
                     .toList();
-            return new Holdings(threads, descriptors.count(), buffers, resident - heap.getCommitted(), heap.getUsed());
+            List<String> open = descriptors
+                    .map(Holdings::targetOf)
+                    .filter(target -> !target.isEmpty() && !target.endsWith(".jar"))
+                    .toList();
+            return new Holdings(threads, open, buffers, resident - heap.getCommitted(), heap.getUsed());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** With its first channel, the JDK opens a socket that it keeps for good. */
+    private static void useChannelsOnce() {
+        try {
+            SocketChannel.open().close();
+            Pipe pipe = Pipe.open();
+            pipe.source().close();
+            pipe.sink().close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -99,6 +120,14 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
         try {
             return Files.readString(task.resolve("comm")).strip();
         } catch (IOException ended) {
+            return "";
+        }
+    }
+
+    private static String targetOf(Path descriptor) {
+        try {
+            return Files.readSymbolicLink(descriptor).toString();
+        } catch (IOException closed) {
             return "";
         }
     }
@@ -120,6 +149,6 @@ public record Holdings(List<String> threads, long descriptors, long buffers, lon
     @Override
     public String toString() {
         return "%d threads, %d descriptors, %d KiB of buffers, %d MiB native, %d MiB heap"
-                .formatted(threads.size(), descriptors, buffers >> 10, resident / MIB, heap / MIB);
+                .formatted(threads.size(), descriptors.size(), buffers >> 10, resident / MIB, heap / MIB);
     }
 }
