@@ -17,7 +17,8 @@ import org.ofi4j.stress.Form;
 
 /** A sender that is ten times as fast as its receiver, each in a heap of 256 MiB. */
 class FastSenderTest {
-    private static final Duration LENGTH = Form.pick(Duration.ofSeconds(2), Duration.ofMinutes(10));
+    private static final Duration LENGTH =
+            Duration.ofSeconds(Long.getLong("ofi4j.limits.seconds", Form.pick(2L, 600L)));
     private static final Duration PATIENCE = Duration.ofMinutes(3);
     private static final long MIB = 1 << 20;
     /** Four such messages take 55 KiB of buffers, so about 4760 fill the 64 MiB for unexpected ones. */
