@@ -54,7 +54,8 @@ check_c_format() {
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
 check_java() {
-    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes && mvn -B -ntp -Pchecks,peers,microbenchmarks verify
+    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes &&
+        mvn -B -ntp --fail-at-end -Pchecks,peers,microbenchmarks verify
 }
 
 # The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
@@ -151,6 +152,7 @@ run_every_check() {
     check "races" scripts/races.sh
     check "a newer JDK" check_newer_jdk
     check "packages" scripts/packages_test.sh
+    check "compatibility of the API" scripts/compatibility.sh
     check "waiting for the rules" await_rule_checks
     summarise_checks
 }

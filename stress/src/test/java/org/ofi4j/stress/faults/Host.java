@@ -18,7 +18,8 @@ final class Host implements AutoCloseable {
     private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
     private static final String PATH = "PATH=$PATH:/usr/sbin:/sbin; ";
     private static final String SET_UP = PATH + "command -v nft ss >/dev/null || { echo no nft; exit; }; set -e;"
-            + " ip link set lo up; mount -t tmpfs -o size=$((128 + 16 * $(getconf _NPROCESSORS_ONLN)))m tmpfs /dev/shm; echo ready; exec cat";
+            + " ip link set lo up; size=$((128 + 16 * $(getconf _NPROCESSORS_ONLN)))m;"
+            + " mount -t tmpfs -o size=$size tmpfs /dev/shm; echo ready; exec cat";
     private static final String ALL_PORTS = "32768 60999";
 
     /** Of the range that is kept for documentation. */
