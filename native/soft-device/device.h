@@ -88,7 +88,7 @@ struct queue_pair {
     uint32_t qkey;
     uint8_t rnr_retry;
     bool takes_unsolicited, closing;
-    int64_t gives_up_at; /* once its close is announced: when a peer that is not ready counts as unresponsive */
+    int64_t gives_up_at;      /* once its close is announced: when a peer that is not ready counts as unresponsive */
     uint32_t sends, receives; /* posted, and not yet read from a completion queue */
     struct list posted_receives, flows;
     /* Between wr_start and wr_complete. The caller serialises those calls, so the lock does not guard these. */

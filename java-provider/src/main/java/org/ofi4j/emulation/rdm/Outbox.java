@@ -15,6 +15,7 @@ final class Outbox {
     static final int OF_MESSAGE = 1;
     static final int OF_SKIPPED_MESSAGE = 2;
 
+    private static final int MOST_UNASKED_RETRIES = 8;
     private static final long SHORTEST_BACK_OFF = 100_000;
     private static final long LONGEST_BACK_OFF = 100_000_000;
     /** With so many notices owed to a peer, transmits to it fail at once, so that they add none. */
@@ -134,6 +135,19 @@ final class Outbox {
 
     /** A peer has sent or taken a packet. */
     void onContact(RdmPeer peer) {
+        peer.unaskedRetries = MOST_UNASKED_RETRIES;
+        resendUndelivered(peer);
+    }
+
+    /** Messages that it has taken may wait behind a lost one, and the program may never send it another. */
+    void onSilence(RdmPeer peer) {
+        if (peer.unaskedRetries > 0) {
+            peer.unaskedRetries--;
+            resendUndelivered(peer);
+        }
+    }
+
+    private void resendUndelivered(RdmPeer peer) {
         if (!peer.undelivered.isEmpty()) {
             peer.undelivered.forEach(packet -> post(peer, packet));
             peer.undelivered.clear();

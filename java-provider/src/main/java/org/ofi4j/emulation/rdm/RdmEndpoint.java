@@ -319,6 +319,7 @@ public final class RdmEndpoint extends FabricEndpoint {
             peer.undelivered.clear();
             peer.untold.clear();
         }
+        outbox.onSilence(peer);
         takeWaiting(request -> request.peer == peer.index)
                 .forEach(request -> bindings.transmitted(request.kind, request.token, status));
         for (Transfer transfer : transfers.unfinishedWith(peer)) {

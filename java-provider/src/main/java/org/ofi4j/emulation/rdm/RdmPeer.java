@@ -47,6 +47,9 @@ final class RdmPeer {
     /** The program has never inserted its address. */
     boolean stranger;
 
+    /** How often what is undelivered goes again, unasked, before the next contact. */
+    int unaskedRetries;
+
     int nextId;
     /** The id after the last that {@link Backlog} let pass in order. */
     int admittedUpTo;

@@ -40,6 +40,11 @@ class SeedsTest {
     }
 
     @Test
+    void theSeedWithTwoLongPartitionsInARowIsClean() throws InterruptedException {
+        assertThat(new Story(98_073).play(new Pool(LARGEST))).containsKey("checked bytes");
+    }
+
+    @Test
     void aSeedReplays() throws InterruptedException {
         assertThat(new Story(7).play(new Pool(LARGEST))).isEqualTo(new Story(7).play(new Pool(LARGEST)));
     }
