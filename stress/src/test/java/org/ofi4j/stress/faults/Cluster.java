@@ -12,6 +12,7 @@ import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToIntBiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -54,17 +55,25 @@ final class Cluster implements AutoCloseable {
 
     /** Ends the traffic, and waits until each send among these that succeeded has been received. */
     static void awaitDelivery(List<Node> nodes) {
+        awaitDelivery(nodes, (sender, tally) -> 0);
+    }
+
+    /** The same for the sends from a number on, which depends on the sender and its tally. */
+    static void awaitDelivery(List<Node> nodes, ToIntBiFunction<Node, Tally> first) {
         run(nodes, 0);
         nodes.forEach(node -> await(node, "the end of its transmits", (i, tally) -> tally.outstanding == 0));
         Map<Node, List<Tally>> senders = reports(nodes);
         for (Node node : nodes) {
             await(node, "all that was sent", (i, tally) -> {
                 BitSet missing = new BitSet();
-                nodes.stream()
-                        .filter(sender -> sender.number == tally.peer)
-                        .flatMap(sender -> senders.get(sender).stream())
-                        .filter(theirs -> theirs.peer == node.number && theirs.lane == tally.lane)
-                        .forEach(theirs -> missing.or(theirs.sent));
+                for (Node sender : nodes) {
+                    for (Tally theirs : senders.get(sender)) {
+                        if (sender.number == tally.peer && theirs.peer == node.number && theirs.lane == tally.lane) {
+                            missing.or(theirs.sent);
+                            missing.clear(0, first.applyAsInt(sender, theirs));
+                        }
+                    }
+                }
                 missing.andNot(tally.received);
                 return missing.isEmpty();
             });
@@ -101,7 +110,7 @@ final class Cluster implements AutoCloseable {
         }
     }
 
-    private static Map<Node, List<Tally>> reports(List<Node> nodes) {
+    static Map<Node, List<Tally>> reports(List<Node> nodes) {
         return nodes.stream().collect(Collectors.toMap(Function.identity(), Node::tallies));
     }
 

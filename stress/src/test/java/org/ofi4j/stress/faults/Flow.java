@@ -25,7 +25,6 @@ final class Flow {
     private final Region headers;
     private final Region readBack;
     private final ArrayDeque<Operation> unposted = new ArrayDeque<>();
-    private int nextNumber;
     private long since;
     private boolean failed;
 
@@ -55,14 +54,14 @@ final class Flow {
     void knock() {
         since = System.nanoTime();
         addMessage(0);
-        nextNumber = lane.sizes.length;
+        tally.next = lane.sizes.length;
     }
 
     private void beginRound() {
         since = System.nanoTime();
         failed = false;
         for (int i = 0; i < lane.sizes.length; i++) {
-            addMessage(nextNumber++);
+            addMessage(tally.next++);
         }
         add(0, new Operation().write(peer, lane.pattern, shift(), Lane.SLOT, target, slot()));
     }
@@ -81,7 +80,7 @@ final class Flow {
     }
 
     private int shift() {
-        return Lane.shift(lane.member, nextNumber);
+        return Lane.shift(lane.member, tally.next);
     }
 
     private long slot() {

@@ -129,6 +129,8 @@ final class Lane implements CompletionListener {
         }
         if (done.error() == ErrorCode.SUCCESS) {
             take(inbox.view(done.offset(), (int) done.length()));
+        } else if (domain.capabilities().has(Guard.FAIL_AFTER_LOSS)) {
+            return; // libfabric's efa goes on writing into a receive that it has failed: see docs/faults.md.
         }
         receive(done.context());
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -106,6 +107,7 @@ class LongBreakTest {
 
     /** Everything works again, but for libfabric's messages on efa, which must not seem to. */
     private void awaitRecovery() {
+        Map<Node, List<Tally>> atTheEnd = Cluster.reports(all);
         for (Node node : all) {
             List<Tally> old = node.tallies();
             Cluster.await(
@@ -115,7 +117,14 @@ class LongBreakTest {
                             ? tally.reads > old.get(i).reads + 1
                             : tally.goodRounds > old.get(i).goodRounds);
         }
-        Cluster.awaitDelivery(all);
+        Cluster.awaitDelivery(others);
+        // A send that was under way may succeed though its receive has failed, or follow a message that was lost.
+        Cluster.awaitDelivery(
+                all,
+                (sender, tally) -> atTheEnd.get(sender).stream()
+                        .filter(old -> old.lane == tally.lane && old.peer == tally.peer)
+                        .mapToInt(old -> old.next)
+                        .sum());
         Cluster.assertNoErrors(others);
     }
 }

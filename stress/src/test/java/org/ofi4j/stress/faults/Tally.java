@@ -17,6 +17,9 @@ final class Tally implements Serializable {
     /** How transmits failed. */
     final TreeSet<String> errors = new TreeSet<>();
 
+    /** The number of the next send. */
+    int next;
+
     int outstanding;
     /** Reads that found what was written. */
     int reads;
