@@ -1,5 +1,7 @@
 package org.ofi4j;
 
+import java.util.LinkedHashSet;
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
@@ -29,6 +31,9 @@ final class Outstanding {
     private final Pending claims = new Pending(0);
     /** Receives by {@link #receiveClass}. */
     private final int[] receivesByClass = new int[4];
+
+    /** libfabric stores data packets that come late in a receive that it has failed (efa_rdm_pke_proc_ctsdata). */
+    private final Set<Region> underLostReceives = new LinkedHashSet<>();
 
     private @Nullable ReceiveIndex byContext;
     private int transmits;
@@ -81,10 +86,16 @@ final class Outstanding {
 
     /** A provider has failed an operation, perhaps one that had timed out before. */
     void noteFailure(Pending place, int providerError) {
-        if (isNumbered(place.kind)
-                && EfaStatus.isLoss(providerError)
-                && domain.capabilities().has(Guard.FAIL_AFTER_LOSS)) {
+        if (!EfaStatus.isLoss(providerError) || !domain.capabilities().has(Guard.FAIL_AFTER_LOSS)) {
+            return;
+        }
+        if (isNumbered(place.kind)) {
             requireNonNull(place.peer).line.loss = providerError;
+        } else if (place.kind == OperationKind.RECEIVE) {
+            for (int i = 0; i < place.segments; i++) {
+                Region region = requireNonNull(place.regions[i]);
+                region.receives += underLostReceives.add(region) ? 1 : 0;
+            }
         }
     }
 
@@ -228,6 +239,11 @@ final class Outstanding {
                 end(place, false);
             }
         }
+        for (Region region : underLostReceives) {
+            region.receives--;
+            region.tryRelease();
+        }
+        underLostReceives.clear();
         while (claims.next != claims) {
             Pending claim = claims.next;
             claim.unlink();

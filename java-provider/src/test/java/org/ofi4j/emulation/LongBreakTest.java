@@ -1,5 +1,6 @@
 package org.ofi4j.emulation;
 
+import org.ofi4j.Region;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
@@ -66,6 +67,30 @@ class LongBreakTest {
             guarded.endpoint.tryWrite(peer, null, 0, 0, b.region(1).export(), 0, 3);
             bench.until(() -> guarded.poll() >= 0 && guarded.seen.size() == 3);
             assertThat(guarded.seen).extracting(Side.Seen::providerError).containsExactly(15, 15, 0);
+        }
+    }
+
+    @Test
+    void withTheGuardOfLibfabricALostReceiveHoldsItsRegionUntilTheEndpointCloses() {
+        try (Side guarded = Side.open(bench.network.open(), "java:efa,profile=2.6", new EndpointOptions())) {
+            b.endpoint.trySend(b.endpoint.peer(guarded.endpoint.address()), b.region(300_000), 0, 300_000, 1);
+            for (int i = 0; i < 100; i++) {
+                guarded.poll();
+                bench.settle();
+                bench.network.advance(Duration.ofMillis(1));
+            }
+            bench.linkB.freeze(true);
+            Region sink = guarded.region(300_000);
+            guarded.endpoint.tryReceive(sink, 0, 300_000, 2);
+            bench.network.advance(Duration.ofSeconds(11));
+            guarded.poll();
+            assertThat(guarded.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.ECONNABORTED);
+
+            sink.close();
+            assertThat(sink.isReleased()).isFalse();
+            guarded.endpoint.close();
+            assertThat(sink.isReleased()).isTrue();
+            bench.linkB.freeze(false);
         }
     }
 
