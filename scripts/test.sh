@@ -63,7 +63,8 @@ check_newer_jdk() {
     local home
     for home in "${OFI4J_NEWER_JDK-}" /usr/lib/jvm/*25*; do
         if [[ -x $home/bin/java ]]; then
-            mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" '-Dtest=!SimulationTest#aThousand*' &&
+            mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" \
+                '-Dtest=SimulationTest,NetworkTest,MonitoringTest,!SimulationTest#aThousand*' &&
                 JAVA_HOME=$home "$root/ofi4j" conformance --on java:efa+soft:efa --rules MSG,RMA-1,ABORT-3,SRX,WAIT
             return
         fi

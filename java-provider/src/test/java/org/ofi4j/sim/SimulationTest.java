@@ -231,6 +231,7 @@ class SimulationTest {
 
     /** Each endpoint has one receive posted at a time, and sends one message to each other. */
     @Test
+    @Timeout(600) // Other checks share the machine.
     void aThousandEndpointsTalkAllToAll() {
         int hosts = Integer.getInteger("ofi4j.sim.hosts", 50);
         int each = Integer.getInteger("ofi4j.sim.endpoints", 1000) / hosts;
