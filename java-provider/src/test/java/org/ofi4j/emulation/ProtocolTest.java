@@ -1,5 +1,6 @@
 package org.ofi4j.emulation;
 
+import org.ofi4j.spi.EfaStatus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
@@ -43,6 +44,24 @@ class ProtocolTest {
 
     private static void post(Bench bench, Side side, Operation operation) {
         bench.until(() -> side.endpoint.tryPost(operation));
+    }
+
+    @Property(tries = 300, seed = "11")
+    void anEmulatedReadWhoseSourceClosesFailsByItsKey(@ForAll long seed) {
+        Bench bench = new Bench("java:efa,rdma=none", seed).connected();
+        int size = 900_000;
+        Region source = bench.b.region(size);
+        post(bench, bench.a, new Operation().read(bench.a.peer, bench.a.region(size), 0, size, source.export(), 0));
+        SplittableRandom random = new SplittableRandom(seed);
+        for (int polls = -random.nextInt(24); polls < 8; polls++) {
+            if (polls == 0) {
+                source.close();
+            }
+            (random.nextBoolean() ? bench.a : bench.b).poll();
+        }
+        bench.untilSeen(1, 0);
+        assertThat(bench.a.seen.get(0).providerError()).isIn(EfaStatus.OK, EfaStatus.BAD_REMOTE_ADDRESS);
+        bench.closeWithoutLeaks();
     }
 
     @Property(tries = 40, seed = "3")

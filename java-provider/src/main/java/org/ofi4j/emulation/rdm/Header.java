@@ -45,6 +45,10 @@ final class Header {
         return this;
     }
 
+    boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
     boolean hasData() {
         return type.family != PacketType.Family.CONTROL && (flags & HAS_DATA) != 0;
     }

@@ -116,7 +116,9 @@ final class Inbox {
                 if (transfers.find(sendId, peer) instanceof Outgoing outgoing) {
                     outgoing.onClearToSend(receiveId, header.get(Field.LENGTH));
                 } else {
-                    endpoint.outbox.sendError(peer, Outbox.OF_TRANSFER, receiveId, EfaStatus.PEER_ABORTED);
+                    // This may overtake the error with which the transfer ended, so it says the same.
+                    int status = header.has(Header.OF_READ) ? EfaStatus.BAD_REMOTE_ADDRESS : EfaStatus.PEER_ABORTED;
+                    endpoint.outbox.sendError(peer, Outbox.OF_TRANSFER, receiveId, status);
                 }
             }
             case DATA, READ_RESPONSE -> {
