@@ -139,8 +139,13 @@ final class Outstanding {
         place.endpoint = endpoint;
         place.describe(built, context);
         place.silent = silent;
-        for (int i = 0; i < place.segments; i++) {
-            place.regions[i] = built.regions[i];
+        // Nearly all have one segment, for which a loop costs more than its body.
+        if (place.segments == 1) {
+            holdRegion(place, 0, built);
+        } else {
+            for (int i = 0; i < place.segments; i++) {
+                holdRegion(place, i, built);
+            }
         }
         timeouts.watch();
         place.postedAt = domain.watchdog.now;
@@ -181,9 +186,12 @@ final class Outstanding {
             byContext.remove(place);
         }
         hold(place, -1);
-        for (int i = 0; i < place.segments; i++) {
-            requireNonNull(place.regions[i]).tryRelease();
-            place.regions[i] = null;
+        if (place.segments == 1) {
+            releaseRegion(place, 0);
+        } else {
+            for (int i = 0; i < place.segments; i++) {
+                releaseRegion(place, i);
+            }
         }
         if (place.peer != null) {
             endpoint.peers.noteIfUnused(place.peer.line);
@@ -199,25 +207,39 @@ final class Outstanding {
     }
 
     private void hold(Pending place, int change) {
-        boolean transmit = place.kind.isTransmit();
-        if (transmit) {
+        if (place.kind.isTransmit()) {
             transmits += change;
         } else {
             receives += change;
-            if (place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
+            if (refusesMixing && place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
                 receivesByClass[receiveClass(place.flags, place.peer != null)] += change;
             }
         }
         if (place.peer != null) {
             place.peer.line.operations += change;
         }
-        for (int i = 0; i < place.segments; i++) {
-            Region region = requireNonNull(place.regions[i]);
-            if (transmit) {
-                region.transmits += change;
-            } else {
-                region.receives += change;
-            }
+    }
+
+    private static void holdRegion(Pending place, int segment, RequestBuilder built) {
+        Region region = requireNonNull(built.regions[segment]);
+        if (place.regions[segment] != region) {
+            place.regions[segment] = region;
+        }
+        use(region, place, 1);
+    }
+
+    /** The place keeps the reference, which is likely the next, and which holds no memory once it is released. */
+    private static void releaseRegion(Pending place, int segment) {
+        Region region = requireNonNull(place.regions[segment]);
+        use(region, place, -1);
+        region.tryRelease();
+    }
+
+    private static void use(Region region, Pending place, int change) {
+        if (place.kind.isTransmit()) {
+            region.transmits += change;
+        } else {
+            region.receives += change;
         }
     }
 

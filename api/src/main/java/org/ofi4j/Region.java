@@ -178,9 +178,13 @@ public final class Region implements AutoCloseable {
 
     /** Gives up as much of a closed region as is safe by now. */
     void tryRelease() {
-        if (!closed || isReleased()) {
-            return;
+        if (closed && !isReleased()) {
+            release();
         }
+    }
+
+    /** It stands apart so that the check above is small enough to be inlined into each completion. */
+    private void release() {
         Capabilities capabilities = domain.capabilities();
         boolean exposed = domain.hasEndpointUpTo(exposedThrough);
         if (remote != null && !(exposed && capabilities.has(Guard.DEFER_KEY_CLOSE)) && remote.tryClose()) {

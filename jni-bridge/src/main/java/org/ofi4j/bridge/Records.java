@@ -1,5 +1,7 @@
 package org.ofi4j.bridge;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.ofi4j.ErrorCode;
@@ -22,23 +24,27 @@ final class Records {
     private static final int PROVIDER_ERROR = 56;
     private static final int SIZE = 64;
 
+    /* The compiler always inlines these, but gave up on ByteBuffer's own methods this deep in a poll. */
+    private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+    private static final VarHandle INTS = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
+
     private final ByteBuffer bytes = ByteBuffer.allocateDirect(CAPACITY * SIZE).order(ByteOrder.nativeOrder());
 
     final long address = Shim.memoryAddress(bytes);
 
     Entry read(int index, Entry into) {
         int at = index * SIZE;
-        into.token = bytes.getLong(at + TOKEN);
-        into.length = bytes.getLong(at + LENGTH);
-        into.offset = bytes.getLong(at + OFFSET);
-        into.overflow = bytes.getLong(at + OVERFLOW);
-        into.tag = bytes.getLong(at + TAG);
-        into.flags = bytes.getInt(at + FLAGS);
-        into.data = bytes.getInt(at + DATA);
-        into.source = bytes.getInt(at + SOURCE);
-        int error = bytes.getInt(at + ERROR);
+        into.token = (long) LONGS.get(bytes, at + TOKEN);
+        into.length = (long) LONGS.get(bytes, at + LENGTH);
+        into.offset = (long) LONGS.get(bytes, at + OFFSET);
+        into.overflow = (long) LONGS.get(bytes, at + OVERFLOW);
+        into.tag = (long) LONGS.get(bytes, at + TAG);
+        into.flags = (int) INTS.get(bytes, at + FLAGS);
+        into.data = (int) INTS.get(bytes, at + DATA);
+        into.source = (int) INTS.get(bytes, at + SOURCE);
+        int error = (int) INTS.get(bytes, at + ERROR);
         into.error = error == 0 ? ErrorCode.SUCCESS : ErrorCode.of(error);
-        into.providerError = bytes.getInt(at + PROVIDER_ERROR);
+        into.providerError = (int) INTS.get(bytes, at + PROVIDER_ERROR);
         return into;
     }
 }

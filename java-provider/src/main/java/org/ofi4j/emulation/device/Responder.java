@@ -11,6 +11,9 @@ import org.ofi4j.spi.EfaStatus;
 /** One peer's requests: it executes them once each, in order, and answers them. */
 final class Responder {
     private static final long ACK_PATIENCE = 20_000;
+    /** While requests keep coming, an acknowledgement for every few would cost a system call each. */
+    private static final long LONGEST_ACK_DELAY = 200_000;
+
     private static final int ACK_AFTER_REQUESTS = 64;
     /* In shared memory an acknowledgement costs no system call. */
     private static final long SHARED_ACK_PATIENCE = 4_000;
@@ -29,6 +32,7 @@ final class Responder {
     private long told;
     private long untoldBytes;
     private long owedSince;
+    private long lastArrival;
     private boolean shared;
     /** The outcome so far of the write that is arriving. */
     private int writeStatus;
@@ -89,8 +93,9 @@ final class Responder {
                         default -> EfaStatus.BAD_LOCAL_KEY;
                     };
         }
+        lastArrival = device.link.recentTime();
         if (arrived == told) {
-            owedSince = device.link.recentTime();
+            owedSince = lastArrival;
             told = frame.sequence - 1;
         }
         arrived = frame.sequence;
@@ -242,6 +247,8 @@ final class Responder {
                 || untoldBytes >= ACK_AFTER_BYTES) {
             return 0;
         }
-        return owedSince + (shared ? SHARED_ACK_PATIENCE : ACK_PATIENCE);
+        return shared
+                ? owedSince + SHARED_ACK_PATIENCE
+                : Math.min(lastArrival + ACK_PATIENCE, owedSince + LONGEST_ACK_DELAY);
     }
 }

@@ -15,6 +15,7 @@ final class Worker {
     /** How long after the last poll it takes over. */
     private static final long STANDBY = 900_000;
 
+    private static final int MOST_YIELDS = 4;
     private static final long LONGEST_SLEEP = TimeUnit.HOURS.toNanos(1);
 
     private final NetworkLink link;
@@ -24,6 +25,7 @@ final class Worker {
     /** Until when it sleeps in the loop, or 0 if it is sure to look at the link soon. Guarded by the link's lock. */
     private long sleepsUntil;
 
+    private int yielded;
     private volatile boolean needed;
 
     private Worker(NetworkLink link, Io io) {
@@ -87,11 +89,20 @@ final class Worker {
     private boolean step(SleepLoop loop) {
         long quiet = lastPoll.get() + STANDBY - link.nanoTime();
         if (quiet > 0 && !needed) {
+            yielded = 0;
             standBy(loop, quiet);
             return true;
         }
+        if (!link.lock().tryLock()) {
+            // The holder is likely in a long poll, and would have to sleep if this thread took the lock after it.
+            if (!needed && yielded++ < MOST_YIELDS) {
+                standBy(loop, STANDBY / MOST_YIELDS);
+                return true;
+            }
+            link.lock().lock();
+        }
+        yielded = 0;
         long due;
-        link.lock().lock();
         try {
             sleepsUntil = 0;
             loop.forgetWake();
