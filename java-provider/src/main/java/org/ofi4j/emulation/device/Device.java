@@ -125,7 +125,7 @@ public final class Device {
 
     /** Deregisters a region. From now on the device touches none of its bytes, and work that needs them fails. */
     public void deregister(MemoryRegion region) {
-        sessions.all().forEach(Session::stopBorrowing);
+        sessions.all().forEach(session -> session.stopBorrowing(region));
         regions.remove(region.key());
         registeredBytes -= region.isLive() ? region.memory().size() : 0;
         region.kill();

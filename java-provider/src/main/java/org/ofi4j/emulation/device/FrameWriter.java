@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.device;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.ofi4j.emulation.link.Connection;
@@ -10,17 +12,20 @@ import org.ofi4j.spi.Memory;
 final class FrameWriter {
     private static final int STAGING = 16 * 1024;
     private static final int COPY_UP_TO = 1024;
-    private static final int LARGEST_BATCH = 256 * 1024;
-    /** A header, and a packet's segments. */
-    private static final int PIECES_PER_FRAME = 6;
+    private static final int LARGEST_BATCH = 1024 * 1024;
+    /** A header, a packet's segments, and what is staged after them. */
+    private static final int PIECES_PER_FRAME = 7;
 
     /** The header that {@link #begin} writes. */
     final Frame frame = new Frame();
 
     private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING).order(ByteOrder.LITTLE_ENDIAN);
     private final Gather pieces = new Gather();
+    private final List<MemoryRegion> lenders = new ArrayList<>();
     private int staged;
-    private boolean borrows;
+    /** How many of the staged bytes are among the pieces. */
+    private int gathered;
+
 
     boolean hasRoom() {
         return staged <= STAGING - Frame.BYTES - COPY_UP_TO
@@ -29,17 +34,17 @@ final class FrameWriter {
     }
 
     boolean isEmpty() {
-        return pieces.bytes() == 0;
+        return pieces.bytes() == 0 && gathered == staged;
     }
 
     void begin() {
         frame.write(staging, staged);
-        stage(Frame.BYTES);
+        staged += Frame.BYTES;
     }
 
     void add(Gid gid) {
         gid.write(staging, staged);
-        stage(Gid.BYTES);
+        staged += Gid.BYTES;
     }
 
     /** Adds part of the payload of the frame that was begun last. */
@@ -47,37 +52,46 @@ final class FrameWriter {
         Memory memory = region.memory();
         if (frame.length <= COPY_UP_TO) {
             memory.get(offset, staging, staged, length);
-            stage(length);
+            staged += length;
         } else {
+            gatherStaged();
             pieces.add(memory.window(offset), memory.index(offset), length);
-            borrows = true;
+            lenders.add(region);
         }
     }
 
-    private void stage(int length) {
-        pieces.add(staging, staged, length);
-        staged += length;
+    private void gatherStaged() {
+        pieces.add(staging, gathered, staged - gathered);
+        gathered = staged;
     }
 
     /** Writes what it can, and returns whether that was all. */
     boolean flush(Connection connection) {
         if (!isEmpty()) {
+            gatherStaged();
             pieces.consume(connection.write(pieces));
         }
         if (isEmpty()) {
             staged = 0;
-            borrows = false;
+            gathered = 0;
+            lenders.clear();
         }
         return isEmpty();
     }
 
+    /** Whether some of what is unwritten may lie in a region. */
+    boolean borrowsFrom(MemoryRegion region) {
+        return lenders.contains(region);
+    }
+
     /** Copies what is unwritten, so that its frames can be finished although their memory goes away. */
     void stopBorrowing() {
-        if (borrows) {
+        if (!lenders.isEmpty()) {
+            gatherStaged();
             ByteBuffer copy = ByteBuffer.allocateDirect(pieces.bytes());
             pieces.copyTo(copy);
             pieces.clear().add(copy, 0, copy.capacity());
-            borrows = false;
+            lenders.clear();
         }
     }
 }

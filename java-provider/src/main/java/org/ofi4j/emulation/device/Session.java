@@ -265,8 +265,14 @@ final class Session {
         return 0;
     }
 
-    /** Lets go of memory that is about to go away. */
-    void stopBorrowing() {
+    /** Lets go of a region that is about to go away. */
+    void stopBorrowing(MemoryRegion region) {
+        if (wire != null && wire.hasUnwritten() && wire.writer().borrowsFrom(region)) {
+            stopBorrowing();
+        }
+    }
+
+    private void stopBorrowing() {
         if (wire != null && wire.hasUnwritten()) {
             wire.writer().stopBorrowing();
         }
