@@ -12,6 +12,7 @@ final class MessengerThread implements CompletionListener {
     private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final int DEFAULT_CAPACITY = 1024;
     private static final int BATCH = 64;
+    private static final int TURNS_PER_YIELD = 8;
     /** A long transfer has many steps with no entry, and a sleep before each would cost much of the bandwidth. */
     private static final long EAGER_NANOS = 2_000_000;
 
@@ -132,10 +133,10 @@ final class MessengerThread implements CompletionListener {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // A caller may need this very core.
+    @SuppressWarnings("ThreadPriorityCheck") // A caller, or a peer on this host, may need this very core.
     private void pollEagerly() {
-        while (transfers.now() < eagerUntil) {
-            if (callers.get() > 0) {
+        for (int turn = 1; transfers.now() < eagerUntil; turn++) {
+            if (callers.get() > 0 || turn % TURNS_PER_YIELD == 0) {
                 Thread.yield();
             } else if (queue.poll(this, BATCH) > 0) {
                 return;

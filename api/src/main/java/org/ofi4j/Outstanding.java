@@ -1,11 +1,11 @@
 package org.ofi4j;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;

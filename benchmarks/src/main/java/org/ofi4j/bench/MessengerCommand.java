@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
         description = "Measures a Messenger's bandwidth, by turns with the polling API's.")
 final class MessengerCommand extends TwoPartyCommand {
     private static final int MOST_WINDOW = 512;
-    private static final int WARM_UP_ROUNDS = 3;
+    private static final int WARM_UP_ROUNDS = 12;
 
     @Option(names = "--op", paramLabel = "OP", description = "send, write or read. Default: send.")
     String operation = "send";

@@ -3,6 +3,7 @@ package org.ofi4j.bench;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -100,7 +101,9 @@ final class MessengerStream implements AutoCloseable {
 
     private void access(int laps) {
         for (long left = (long) laps * window; left > 0; left--) {
-            landAllBut(window - 1);
+            if (flying.size() == window) {
+                landAllBut(window / 2);
+            }
             flying.add(
                     kind == OperationKind.WRITE
                             ? messenger.write(peer, buffer, remote, 0, TIMEOUT)
@@ -108,10 +111,11 @@ final class MessengerStream implements AutoCloseable {
         }
     }
 
+    /** It sleeps once for all of them, since each wake-up takes a core from one of the two messengers. */
     private void landAllBut(int newest) {
-        while (flying.size() > newest) {
-            flying.remove().join();
-        }
+        CompletableFuture<?>[] oldest = new CompletableFuture<?>[flying.size() - newest];
+        Arrays.setAll(oldest, i -> flying.remove());
+        CompletableFuture.allOf(oldest).join();
     }
 
     @Override

@@ -34,7 +34,7 @@ final class PeersCommand implements Callable<Integer> {
     /** A message of efa-direct is one packet. */
     private static final List<Long> PACKET_SIZES = List.of(64L, 256L, 1024L, 4096L, 8192L);
 
-    private static final int WARM_UP_ROUNDS = 15;
+    private static final int WARM_UP_ROUNDS = 25;
     /** A plot's rounds and warm-up are shorter than the table's by these factors. */
     private static final int PLOT_ROUND_DIVISOR = 5;
 

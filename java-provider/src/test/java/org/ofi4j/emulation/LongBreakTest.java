@@ -1,6 +1,5 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.Region;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
@@ -10,6 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Peer;
+import org.ofi4j.Region;
 import org.ofi4j.emulation.device.WorkPool;
 
 /** The protocol after a break that outlasts the device's timeout many times. */

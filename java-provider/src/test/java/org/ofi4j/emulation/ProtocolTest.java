@@ -1,6 +1,5 @@
 package org.ofi4j.emulation;
 
-import org.ofi4j.spi.EfaStatus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
@@ -25,6 +24,7 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
+import org.ofi4j.spi.EfaStatus;
 
 /** The RDM protocol on devices that reorder. */
 class ProtocolTest {

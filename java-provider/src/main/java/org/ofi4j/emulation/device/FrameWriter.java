@@ -1,9 +1,9 @@
 package org.ofi4j.emulation.device;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Gather;
 import org.ofi4j.spi.Memory;
@@ -25,7 +25,6 @@ final class FrameWriter {
     private int staged;
     /** How many of the staged bytes are among the pieces. */
     private int gathered;
-
 
     boolean hasRoom() {
         return staged <= STAGING - Frame.BYTES - COPY_UP_TO
