@@ -29,6 +29,7 @@ final class Timeline {
     private final TreeSet<Event> events = new TreeSet<>();
     private final List<Party> parties = new ArrayList<>();
     private final List<Party> runnable = new ArrayList<>();
+    private final Standstill standstill = new Standstill(this);
     private final LongSupplier longestTimeout;
     private final long seed;
     private volatile Party current = new Party("main");
@@ -56,6 +57,11 @@ final class Timeline {
 
     long now() {
         return now;
+    }
+
+    /** The party that has the turn. Any thread may ask. */
+    Party current() {
+        return current;
     }
 
     /** The calling party. */
@@ -181,7 +187,7 @@ final class Timeline {
         party.thread = new Thread("ofi4j-sim: " + name) {
             @Override
             public void run() {
-                party.turn.acquireUninterruptibly();
+                standstill.awaitTurn(party);
                 try {
                     body.run();
                 } finally {
@@ -222,7 +228,7 @@ final class Timeline {
             current = next;
             next.turn.release();
             if (self != null) {
-                self.turn.acquireUninterruptibly();
+                standstill.awaitTurn(self);
             }
         }
     }
