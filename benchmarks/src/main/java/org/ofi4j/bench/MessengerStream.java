@@ -111,11 +111,13 @@ final class MessengerStream implements AutoCloseable {
         }
     }
 
-    /** It sleeps once for all of them, since each wake-up takes a core from one of the two messengers. */
+    /** It waits for the last of them first, since each wake-up takes a core from one of the two messengers. */
     private void landAllBut(int newest) {
         CompletableFuture<?>[] oldest = new CompletableFuture<?>[flying.size() - newest];
         Arrays.setAll(oldest, i -> flying.remove());
-        CompletableFuture.allOf(oldest).join();
+        for (int i = oldest.length - 1; i >= 0; i--) {
+            oldest[i].join();
+        }
     }
 
     @Override
