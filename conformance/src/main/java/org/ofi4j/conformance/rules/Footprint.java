@@ -8,6 +8,7 @@ import java.lang.management.MemoryMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** What this process holds, whether Java or native code allocated it. */
@@ -15,22 +16,36 @@ final class Footprint {
     private static final Path STATUS = Path.of("/proc/self/status");
     private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
     private static final int RUNS = 7;
+    /** The serial collector leaves some garbage in place in all but each fourth (MarkSweepAlwaysCompactCount). */
+    private static final int COLLECTIONS_PER_COMPACTION = 4;
 
     private Footprint() {}
 
-    /** The median growth in bytes over several runs. A leak shows in each; the compiler and pools show in a few. */
-    static long growthPerRun(Runnable run) {
+    /**
+     * The median growth in bytes over several runs. A leak shows in each; the compiler and pools show in a few. If it
+     * is not below what is tolerated, it is measured again with more care.
+     */
+    static long growthPerRun(long tolerated, Runnable run) {
         run.run();
+        long growth = medianGrowth(run, 1);
+        return growth < tolerated ? growth : medianGrowth(run, COLLECTIONS_PER_COMPACTION);
+    }
+
+    private static long medianGrowth(Runnable run, int collections) {
         long[] growths = new long[RUNS];
-        long before = bytes();
+        long before = leastBytes(collections);
         for (int i = 0; i < RUNS; i++) {
             run.run();
-            long after = bytes();
+            long after = leastBytes(collections);
             growths[i] = after - before;
             before = after;
         }
         Arrays.sort(growths);
         return growths[RUNS / 2];
+    }
+
+    private static long leastBytes(int collections) {
+        return LongStream.generate(Footprint::bytes).limit(collections).min().orElseThrow();
     }
 
     /** The open file descriptors, or 0 where the system does not list them. */

@@ -171,7 +171,8 @@ final class SrxRules extends RuleGroup {
         Block sink = fixture.a().blank(LONG);
         Inbox atA = fixture.a().inbox();
         Inbox atB = fixture.b().inbox();
-        long growth = Footprint.growthPerRun(() -> {
+        long tolerated = messages * 8L * KIB / 4;
+        long growth = Footprint.growthPerRun(tolerated, () -> {
             connect(atA.port(Port.options()), atB.port(Port.options()));
             IntStream.range(0, 64).forEach(tag -> a.post(sink.receive().tag(tag)));
             IntStream.range(0, messages)
@@ -182,7 +183,7 @@ final class SrxRules extends RuleGroup {
             List.of(a, b).forEach(Port::close);
             List.of(atA, atB).forEach(Inbox::drain);
         });
-        assertThat(growth).as("bytes kept by each open, fill and close").isLessThan(messages * 8L * KIB / 4);
+        assertThat(growth).as("bytes kept by each open, fill and close").isLessThan(tolerated);
     }
 
     @Test
