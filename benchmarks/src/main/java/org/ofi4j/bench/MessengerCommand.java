@@ -78,8 +78,8 @@ final class MessengerCommand extends TwoPartyCommand {
                 out(), target + (party.domain().capabilities().has(Feature.SIMULATED) ? ", in virtual time" : ""));
         long nanos = (long) (seconds * 1e9);
         long step = party.domain().capabilities().has(Feature.SIMULATED) ? Schedule.BY_THE_CLOCK : window;
-        List<Result> results = new Schedule(rounds, nanos, WARM_UP_ROUNDS * nanos, step, System::nanoTime)
-                .run(size, List.of(byMessenger, byPolling));
+        List<Result> results =
+                new Schedule(rounds, nanos, WARM_UP_ROUNDS * nanos, step).run(size, List.of(byMessenger, byPolling));
         party.exchange();
         report.printRow(out(), results);
         return List.of(report.fields(results));

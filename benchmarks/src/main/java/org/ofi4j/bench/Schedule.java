@@ -1,8 +1,11 @@
 package org.ofi4j.bench;
 
 import java.io.IOException;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /** Warms the contestants up, then lets them take turns of about equal length. */
@@ -16,21 +19,45 @@ final class Schedule {
     private static final double FASTEST_CHANGE = 8;
     /** Later sizes find most of the code compiled. */
     private static final int LATER_WARM_UP_DIVISOR = 4;
+    /* A warm-up goes on by this part of its length, so often at most, until the compiler takes only this share. */
+    private static final int EXTENSION_DIVISOR = 3;
+    private static final int MOST_EXTENSIONS = 9;
+    private static final double QUIET_SHARE = 0.02;
 
     private final int rounds;
     private final long roundNanos;
     private final long operationsInAStep;
     private final LongSupplier clock;
+    private final LongSupplier compilerNanos;
     private final long laterWarmUpNanos;
     private long warmUpNanos;
 
-    Schedule(int rounds, long roundNanos, long warmUpNanos, long operationsInAStep, LongSupplier clock) {
+    Schedule(int rounds, long roundNanos, long warmUpNanos, long operationsInAStep) {
+        this(rounds, roundNanos, warmUpNanos, operationsInAStep, System::nanoTime, Schedule::compilerNanos);
+    }
+
+    Schedule(
+            int rounds,
+            long roundNanos,
+            long warmUpNanos,
+            long operationsInAStep,
+            LongSupplier clock,
+            LongSupplier compilerNanos) {
         this.rounds = rounds;
         this.roundNanos = roundNanos;
         this.warmUpNanos = warmUpNanos;
         this.operationsInAStep = operationsInAStep;
         this.clock = clock;
+        this.compilerNanos = compilerNanos;
         laterWarmUpNanos = warmUpNanos / LATER_WARM_UP_DIVISOR;
+    }
+
+    /** The time that this JVM has spent compiling, or 0 if it does not tell. */
+    private static long compilerNanos() {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        return compiler != null && compiler.isCompilationTimeMonitoringSupported()
+                ? TimeUnit.MILLISECONDS.toNanos(compiler.getTotalCompilationTime())
+                : 0;
     }
 
     /** Returns a result for each contestant. */
@@ -65,7 +92,25 @@ final class Schedule {
         void warmUp() throws IOException, InterruptedException {
             // The first step makes the connection, which says nothing about the rest.
             contestant.run(size, 1);
-            long end = clock.getAsLong() + (contestant.compiles() ? warmUpNanos : Math.min(warmUpNanos, roundNanos));
+            runFor(contestant.compiles() ? warmUpNanos : Math.min(warmUpNanos, roundNanos));
+            if (contestant.compiles() && operationsInAStep != BY_THE_CLOCK) {
+                outlastCompiler();
+            }
+        }
+
+        /** The compiler shares two cores with two parties that spin, so how long it needs depends on the machine. */
+        private void outlastCompiler() throws IOException, InterruptedException {
+            long nanos = warmUpNanos / EXTENSION_DIVISOR;
+            boolean busy = nanos > 0;
+            for (int left = MOST_EXTENSIONS; busy && left > 0; left--) {
+                long before = compilerNanos.getAsLong();
+                runFor(nanos);
+                busy = compilerNanos.getAsLong() - before > QUIET_SHARE * (double) nanos;
+            }
+        }
+
+        private void runFor(long nanos) throws IOException, InterruptedException {
+            long end = clock.getAsLong() + nanos;
             double before;
             do {
                 before = fitting;

@@ -118,8 +118,7 @@ abstract class TimedCommand extends TwoPartyCommand {
             report.printHeading(out(), target + (simulated ? ", in virtual time" : ""));
             double warming = warmUp == null ? WARM_UP_ROUNDS * seconds : warmUp;
             long step = simulated ? Schedule.BY_THE_CLOCK : game.operationsInAStep();
-            Schedule schedule =
-                    new Schedule(rounds, (long) (seconds * 1e9), (long) (warming * 1e9), step, System::nanoTime);
+            Schedule schedule = new Schedule(rounds, (long) (seconds * 1e9), (long) (warming * 1e9), step);
             for (long size : sizes()) {
                 List<Result> results = schedule.run(size, contestants);
                 report.printRow(out(), results);

@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MeasurementTest {
     private static final int MIB = 1 << 20;
@@ -31,10 +33,20 @@ class MeasurementTest {
 
     @Test
     void turnsHaveEqualLengthHoweverLongTheirSetUpTakes() throws Exception {
-        new Schedule(2, 1_000_000, 0, 1, () -> now)
+        new Schedule(2, 1_000_000, 0, 1, () -> now, () -> 0)
                 .run(64, List.of(contestant("ours", 1000), contestant("theirs", 500)));
 
         assertThat(turns).endsWith("ours 1000", "theirs 2000", "ours 1000", "theirs 2000");
+    }
+
+    @ParameterizedTest(name = "a compiler that works for {0} s")
+    @CsvSource({"0, 3, 5", "7, 7, 10", "1000, 12, 14"})
+    void theWarmUpOutlastsTheCompilerUpToALimit(long compiling, long least, long most) throws Exception {
+        long second = 1_000_000_000;
+        new Schedule(1, 1_000_000, 3 * second, 1, () -> now, () -> Math.min(now, compiling * second))
+                .run(64, List.of(contestant("ours", 1000)));
+
+        assertThat(now).isBetween(least * second, most * second);
     }
 
     @Test
