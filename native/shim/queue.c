@@ -4,6 +4,7 @@
 #include "internal.h"
 
 _Static_assert(sizeof(struct ofi4j_record) == 64, "org.ofi4j.bridge.Records has this layout");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "org.ofi4j.bridge.Records reads two fields as one word");
 
 union entries {
     struct fi_cq_tagged_entry tagged[OFI4J_BATCH];

@@ -90,6 +90,7 @@ final class NativeQueue implements ProviderQueue {
         do {
             asked = Math.min(limit - given, Records.CAPACITY);
             count = Shim.queueRead(handle, polled.address, asked);
+            polled.load(count);
             for (int i = 0; i < count; i++) {
                 sink.accept(polled.read(i, current));
             }
@@ -138,6 +139,7 @@ final class NativeQueue implements ProviderQueue {
     }
 
     private void keep(Records records, int count) {
+        records.load(count);
         for (int i = 0; i < count; i++) {
             Entry entry = records.read(i, stash.add(Entry.NO_TOKEN));
             for (int j = 0; j < chains.size(); j++) {

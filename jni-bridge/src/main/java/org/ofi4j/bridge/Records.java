@@ -1,9 +1,8 @@
 package org.ofi4j.bridge;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.spi.Entry;
 
@@ -12,39 +11,51 @@ final class Records {
     /** {@code OFI4J_BATCH}. */
     static final int CAPACITY = 64;
 
+    /* The words of a record. The last three hold two fields each, the first in the lower half. */
     private static final int TOKEN = 0;
-    private static final int LENGTH = 8;
-    private static final int OFFSET = 16;
-    private static final int OVERFLOW = 24;
-    private static final int TAG = 32;
-    private static final int FLAGS = 40;
-    private static final int DATA = 44;
-    private static final int SOURCE = 48;
-    private static final int ERROR = 52;
-    private static final int PROVIDER_ERROR = 56;
-    private static final int SIZE = 64;
+    private static final int LENGTH = 1;
+    private static final int OFFSET = 2;
+    private static final int OVERFLOW = 3;
+    private static final int TAG = 4;
+    private static final int FLAGS_DATA = 5;
+    private static final int SOURCE_ERROR = 6;
+    private static final int PROVIDER_ERROR = 7;
+    private static final int WORDS = 8;
 
-    /* The compiler always inlines these, but gave up on ByteBuffer's own methods this deep in a poll. */
-    private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
-    private static final VarHandle INTS = MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
+    final long address;
+    private final LongBuffer written;
+    private final long[] words = new long[CAPACITY * WORDS];
 
-    private final ByteBuffer bytes = ByteBuffer.allocateDirect(CAPACITY * SIZE).order(ByteOrder.nativeOrder());
+    Records() {
+        ByteBuffer bytes = ByteBuffer.allocateDirect(words.length * Long.BYTES);
+        address = Shim.memoryAddress(bytes);
+        written = bytes.order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
+    }
 
-    final long address = Shim.memoryAddress(bytes);
+    /** Takes in what the shim has written. One copy costs less than the checks of a buffer's getter for each field. */
+    void load(int count) {
+        if (count > 0) {
+            written.get(0, words, 0, count * WORDS);
+        }
+    }
 
+    /** Fills an entry from a record that was loaded. */
     Entry read(int index, Entry into) {
-        int at = index * SIZE;
-        into.token = (long) LONGS.get(bytes, at + TOKEN);
-        into.length = (long) LONGS.get(bytes, at + LENGTH);
-        into.offset = (long) LONGS.get(bytes, at + OFFSET);
-        into.overflow = (long) LONGS.get(bytes, at + OVERFLOW);
-        into.tag = (long) LONGS.get(bytes, at + TAG);
-        into.flags = (int) INTS.get(bytes, at + FLAGS);
-        into.data = (int) INTS.get(bytes, at + DATA);
-        into.source = (int) INTS.get(bytes, at + SOURCE);
-        int error = (int) INTS.get(bytes, at + ERROR);
-        into.error = error == 0 ? ErrorCode.SUCCESS : ErrorCode.of(error);
-        into.providerError = (int) INTS.get(bytes, at + PROVIDER_ERROR);
+        int at = index * WORDS;
+        into.token = words[at + TOKEN];
+        into.length = words[at + LENGTH];
+        into.offset = words[at + OFFSET];
+        into.overflow = words[at + OVERFLOW];
+        into.tag = words[at + TAG];
+        into.flags = (int) words[at + FLAGS_DATA];
+        into.data = (int) (words[at + FLAGS_DATA] >>> Integer.SIZE);
+        into.source = (int) words[at + SOURCE_ERROR];
+        into.providerError = (int) words[at + PROVIDER_ERROR];
+        int number = (int) (words[at + SOURCE_ERROR] >>> Integer.SIZE);
+        ErrorCode error = number == 0 ? ErrorCode.SUCCESS : ErrorCode.of(number);
+        if (into.error != error) { // Each store of a reference pays the collector's barrier.
+            into.error = error;
+        }
         return into;
     }
 }
