@@ -167,7 +167,7 @@ public final class NetworkLink implements Link {
             serveAll(to, false);
         } else {
             for (int i = 0; i < hot.size(); i++) {
-                hot.get(i).serve(to, !hot.get(i).isShared());
+                hot.get(i).serve(to, !hot.get(i).isShared() && isDue(hot.get(i)));
             }
         }
         dropClosed();
@@ -179,7 +179,7 @@ public final class NetworkLink implements Link {
         for (int i = 0; i < count; i++) {
             SocketConnection connection = connections.get(i);
             boolean inTurn = i >= coldCursor && i < coldCursor + COLD_PER_POLL;
-            connection.serve(to, connection.isShared() ? slow : inTurn || isHot(connection));
+            connection.serve(to, connection.isShared() ? slow : (inTurn || isHot(connection)) && isDue(connection));
         }
         if (count > FEW_CONNECTIONS) {
             hot.clear();
@@ -189,6 +189,14 @@ public final class NetworkLink implements Link {
                 }
             }
         }
+    }
+
+    private boolean isDue(SocketConnection connection) {
+        if (connection.pace.isDue(recent)) {
+            return true;
+        }
+        pollsUntilClock = 0; // A shared reading of the clock would prolong the pause.
+        return false;
     }
 
     private boolean isHot(SocketConnection connection) {

@@ -36,6 +36,8 @@ final class SocketConnection implements Connection {
     /** When it last moved bytes, by the time of the link's last poll. */
     long lastActive;
 
+    final ReadPace pace = new ReadPace();
+
     private final NetworkLink link;
     private final boolean offers;
     private final ByteBuffer control = ByteBuffer.allocateDirect(GREETING);
@@ -252,6 +254,7 @@ final class SocketConnection implements Connection {
             int count = rings == null ? socket().read(into, offset, length) : rings.in.read(into, offset, length);
             if (count > 0) {
                 lastActive = link.recentTime();
+                pace.onRead(count, lastActive);
             } else if (count < 0) {
                 lose(Loss.BROKEN, "the peer closed the connection");
             }
@@ -270,6 +273,7 @@ final class SocketConnection implements Connection {
         try {
             int count = rings == null ? socket().write(pieces) : rings.out.write(pieces);
             lastActive = link.recentTime();
+            pace.onWrite();
             if (count < pieces.bytes() && !wantsRoom) {
                 wantsRoom = true;
                 link.requestWork(0);
