@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -61,6 +62,12 @@ final class Libraries {
                 ready.add(kind.soft ? startSoft(kind, settings) : start(kind, null));
             }
             return kind.exclusive ? ready.removeFirst() : ready.getFirst();
+        } catch (FileSystemException e) { // Its own message is often no more than a path.
+            throw new FabricException(
+                    ErrorCode.ENODATA,
+                    settings.name() + " is unavailable: cannot copy a library, which must be readable, to"
+                            + " java.io.tmpdir, which must be a writable folder: " + e,
+                    e);
         } catch (IOException e) {
             throw new FabricException(ErrorCode.ENODATA, settings.name() + " is unavailable: " + e.getMessage(), e);
         } catch (UnsatisfiedLinkError e) {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -40,6 +41,8 @@ final class Deviations {
             return read(in, catalogue);
         } catch (NoSuchFileException e) {
             throw new WrongCall(file + ": no such file", e);
+        } catch (AccessDeniedException e) {
+            throw new WrongCall(file + ": permission denied", e);
         } catch (IOException | IllegalArgumentException e) {
             throw new WrongCall(file + ": " + e.getMessage(), e);
         }
