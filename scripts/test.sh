@@ -124,10 +124,16 @@ check_rules() {
 
 start_rule_checks() {
     locked take_snapshot
-    note "the rules run beside the other checks, and write to $build/rules.log"
+    note "the rules and the sanitizers run beside the other checks, and write to $build/rules.log"
     # Job control gives them a process group, by which an interrupted run ends them all.
     set -m
-    (use_snapshot && check_rules) </dev/null >"$build/rules.log" 2>&1 &
+    (
+        code=0
+        (use_snapshot && check_rules) || code=$?
+        # They have a build of their own, and take the core that the rules have left.
+        check "sanitizers" scripts/sanitize.sh
+        exit $code
+    ) </dev/null >"$build/rules.log" 2>&1 &
     rule_checks=$!
     set +m
     trap 'kill -- "-$rule_checks" 2>/dev/null' EXIT
@@ -148,12 +154,11 @@ run_every_check() {
     check "launcher" scripts/launcher_test.sh
     check "C format" check_c_format
     check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
-    check "sanitizers" scripts/sanitize.sh
     check "Java static checks and tests" locked check_java
     check "races" scripts/races.sh
     check "a newer JDK" check_newer_jdk
     check "packages" scripts/packages_test.sh
     check "compatibility of the API" scripts/compatibility.sh
-    check "waiting for the rules" await_rule_checks
+    check "waiting for the rules and the sanitizers" await_rule_checks
     summarise_checks
 }

@@ -34,6 +34,18 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The quick forms spend much of their time waiting for timeouts. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
       <id>long</id>
@@ -56,6 +68,7 @@
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
+              <forkCount>1</forkCount>
               <forkedProcessTimeoutInSeconds>14400</forkedProcessTimeoutInSeconds>
             </configuration>
           </plugin>
