@@ -46,7 +46,7 @@ rules_in_jvm() {
     local folder=$build/sanitize-jvm path target
     "$root/ofi4j" classpath >/dev/null
     compile "$folder" address,undefined "-DOFI4J_JNI_SOURCES=$root/jni-bridge/target/jni"
-    path=$folder/lib:$(<"$root/cli/target/classpath.txt")
+    path=$folder/lib:$root/cli/target/classes:$(<"$root/cli/target/classpath.txt")
     rm -f "$folder"/report.*
     local code=0 log=log_path=$folder/report
     for target in soft:efa soft:efa-direct native:tcp native:shm; do
