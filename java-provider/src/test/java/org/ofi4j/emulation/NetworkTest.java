@@ -123,6 +123,7 @@ class NetworkTest {
                 Side b = open(target)) {
             Side.introduce(a, b);
             exchange(a, b, 64);
+            exchange(a, b, 4 << 20); // A stream keeps the background awake, which must not last.
             a.queue.await(a, 1, Duration.ofMillis(20));
             long before = cpuNanos();
 

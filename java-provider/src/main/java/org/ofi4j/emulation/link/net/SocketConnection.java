@@ -23,6 +23,11 @@ final class SocketConnection implements Connection {
             ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
     private static final long OFFER = 1 << 8;
 
+    /** A read or write of so many bytes is likely part of a stream. */
+    private static final int BULK = 16 * 1024;
+    /** How long the worker stays awake for more of a stream. A wake-up for each gap would cost both sides more. */
+    private static final long LINGER = 100_000;
+
     private enum State {
         CONNECTING,
         AWAITING_ANSWER,
@@ -44,6 +49,7 @@ final class SocketConnection implements Connection {
     private final long openedAt;
     private State state;
     private int greeted;
+    private long lastBulk;
     private @Nullable SharedRings rings;
     private @Nullable Object attachment;
     private @Nullable Loss loss;
@@ -237,10 +243,10 @@ final class SocketConnection implements Connection {
 
     /** Prepares for the worker's sleep. It returns false if there is something to serve at once. */
     boolean watch(IoEventLoop loop) {
-        if (loss != null) {
+        boolean shared = isShared();
+        if (loss != null || (shared && link.recentTime() - lastBulk < LINGER)) {
             return false;
         }
-        boolean shared = isShared();
         socket().watch(loop, state == State.CONNECTING || (wantsRoom && !shared));
         return !shared || (requireNonNull(rings).prepareToSleep(wantsRoom) && !peerGone);
     }
@@ -253,7 +259,7 @@ final class SocketConnection implements Connection {
         try {
             int count = rings == null ? socket().read(into, offset, length) : rings.in.read(into, offset, length);
             if (count > 0) {
-                lastActive = link.recentTime();
+                noteMoved(count);
                 pace.onRead(count, lastActive);
             } else if (count < 0) {
                 lose(Loss.BROKEN, "the peer closed the connection");
@@ -272,7 +278,7 @@ final class SocketConnection implements Connection {
         }
         try {
             int count = rings == null ? socket().write(pieces) : rings.out.write(pieces);
-            lastActive = link.recentTime();
+            noteMoved(count);
             pace.onWrite();
             if (count < pieces.bytes() && !wantsRoom) {
                 wantsRoom = true;
@@ -285,6 +291,13 @@ final class SocketConnection implements Connection {
             peerGone = true;
             link.requestWork(0);
             return 0;
+        }
+    }
+
+    private void noteMoved(int bytes) {
+        lastActive = link.recentTime();
+        if (bytes >= BULK) {
+            lastBulk = lastActive;
         }
     }
 
