@@ -29,7 +29,8 @@ rm -rf "$work/old" "$work/new"
 mkdir -p "$work/old/classes" "$work/new"
 git archive "$baseline" "${modules[@]/%//src/main/java}" | tar -x -C "$work/old"
 find "$work/old" -name '*.java' ! -name module-info.java -printf '"%p"\n' >"$work/old/sources"
-"${java%java}javac" -nowarn -proc:none --release 17 -cp "$libraries" -d "$work/old/classes" "@$work/old/sources"
+"${java%java}javac" -nowarn -proc:none -encoding UTF-8 --release 17 -cp "$libraries" \
+    -d "$work/old/classes" "@$work/old/sources"
 for module in "${modules[@]}"; do
     cp -R "$module/target/classes/org" "$work/new"
 done
