@@ -234,12 +234,13 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
-    /** Starts the operations that wait because of {@link Operation#more()}. */
+    /** Starts the operations that wait for others to join them, as those with {@link Operation#more()} do. */
     public void flush() {
         domain.lock.lock();
         try {
             requireOpen();
-            endBatch();
+            batchOpen = false;
+            provider.flush();
         } finally {
             domain.lock.unlock();
         }

@@ -20,7 +20,7 @@ public interface ProviderEndpoint {
      */
     boolean post(Request request);
 
-    /** Starts the operations that wait because of {@link Request#MORE}. */
+    /** Starts the operations that wait for others to join them, if any: see {@link Request#MORE}. */
     void flush();
 
     /** If no message has matched this receive, makes it fail with ECANCELED, by an entry that the next poll gives. */

@@ -41,10 +41,11 @@ public final class Device {
 
     final Link link;
     final Shuffler shuffler;
+    final Bursts bursts = new Bursts();
     final Sessions sessions = new Sessions(this);
     final ArrayDeque<FrameReader> spareReaders = new ArrayDeque<>();
     final ArrayDeque<FrameWriter> spareWriters = new ArrayDeque<>();
-    /** The header of a request that goes straight into shared memory. */
+    /** The header of a request whose frame is made at its post. */
     final Frame frame = new Frame();
     /** For connections that are between frames. */
     FrameReader reader = new FrameReader();
@@ -169,12 +170,42 @@ public final class Device {
 
     /** Does the device's work on this thread, without blocking. */
     public void poll() {
+        endBurst();
         link.poll();
         long due = sessions.due();
         if (due <= link.recentTime()) {
             step(false);
         } else if (due != Link.NEVER) {
             link.requestWork(due);
+        }
+    }
+
+    /** Starts a small post and returns true, if nothing is to go before it. */
+    boolean tryStart(Session session, WorkRequest work) {
+        if (!session.continuesBurst()) {
+            return session.tryStart(work, false);
+        }
+        boolean hold = bursts.mayHold();
+        if (!session.tryStart(work, hold)) {
+            return false;
+        }
+        if (hold && !session.holdsFrames()) {
+            long now = link.nanoTime();
+            bursts.onFull(now);
+            link.requestWork(sessions.step(now, false));
+        } else if (!hold || !bursts.isWaiting()) {
+            bursts.beginWaiting(link.nanoTime());
+        }
+        return true;
+    }
+
+    /** Writes the frames that wait for a fuller batch. */
+    public void endBurst() {
+        bursts.onPoll();
+        if (bursts.isWaiting()) {
+            long now = link.nanoTime();
+            bursts.onCollected(now);
+            link.requestWork(sessions.step(now, false));
         }
     }
 
@@ -305,6 +336,7 @@ public final class Device {
 
         @Override
         public long work() {
+            endBurst();
             long now = link.nanoTime();
             return Math.min(sessions.step(now, true), dropStrangers(now));
         }

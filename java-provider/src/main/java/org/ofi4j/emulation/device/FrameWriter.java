@@ -10,8 +10,9 @@ import org.ofi4j.spi.Memory;
 
 /** Collects frames for one write. Headers and small payloads are copied; large ones go straight from their region. */
 final class FrameWriter {
+    static final int COPY_UP_TO = 1024;
+
     private static final int STAGING = 16 * 1024;
-    private static final int COPY_UP_TO = 1024;
     private static final int LARGEST_BATCH = 1024 * 1024;
     /** A header, a packet's segments, and what is staged after them. */
     private static final int PIECES_PER_FRAME = 7;
@@ -19,7 +20,7 @@ final class FrameWriter {
     /** The header that {@link #begin} writes. */
     final Frame frame = new Frame();
 
-    private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING).order(ByteOrder.LITTLE_ENDIAN);
+    final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING).order(ByteOrder.LITTLE_ENDIAN);
     private final Gather pieces = new Gather();
     private final List<MemoryRegion> lenders = new ArrayList<>();
     private int staged;
@@ -39,6 +40,16 @@ final class FrameWriter {
     void begin() {
         frame.write(staging, staged);
         staged += Frame.BYTES;
+    }
+
+    /** Where the next frame goes in {@link #staging}. */
+    int staged() {
+        return staged;
+    }
+
+    /** Adds a whole frame that the caller has put there. */
+    void addStaged(int bytes) {
+        staged += bytes;
     }
 
     void add(Gid gid) {

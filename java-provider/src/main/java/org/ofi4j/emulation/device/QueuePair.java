@@ -92,14 +92,10 @@ public final class QueuePair {
     /** Does {@link #post} and {@link #ring()}. */
     public void postAndRing(Route route, WorkRequest work) {
         prepare(route, work);
-        if (staged.size() > 0 || !tryStart(work)) {
+        if (staged.size() > 0 || device.shuffler.isOn() || !device.tryStart(route.session, work)) {
             staged.addLast(work);
             ring();
         }
-    }
-
-    private boolean tryStart(WorkRequest work) {
-        return !device.shuffler.isOn() && work.route().session.tryStart(work);
     }
 
     private void prepare(Route route, WorkRequest work) {
@@ -116,15 +112,16 @@ public final class QueuePair {
 
     /** Rings the doorbell: the posted work may start. */
     public void ring() {
-        boolean submitted = false;
+        boolean needsStep = staged.size() > 1;
         while (staged.size() > 0) {
             WorkRequest work = staged.removeFirst();
-            if (!tryStart(work)) {
-                work.route().session.submit(work);
-                submitted = true;
+            Session session = work.route().session;
+            if (device.shuffler.isOn() || !session.tryStart(work, needsStep)) {
+                session.submit(work);
+                needsStep = true;
             }
         }
-        if (submitted) {
+        if (needsStep) {
             device.onDoorbell();
         }
     }

@@ -20,6 +20,10 @@ final class Session {
      */
     private static final long LEISURE = 1_000_000;
 
+    /* The frames of a batch. The peer works on one batch while the next is made. */
+    private static final int SHARED_BATCH = 8;
+    private static final int SOCKET_BATCH = 32;
+
     final Gid gid;
     final int number;
     final Requester requester;
@@ -33,6 +37,10 @@ final class Session {
     private @Nullable Wire wire;
     private @Nullable Loop loop;
     private boolean everConnected;
+    private long burst;
+    /** How many frames wait for their batch to fill. */
+    private int held;
+
     private long dialAt;
     /** Since when work has waited without an answer, or 0; and the last answered request at that time. */
     private long waitingSince;
@@ -57,32 +65,62 @@ final class Session {
         device.sessions.activate(this);
     }
 
-    /** Writes a small request straight into shared memory and returns true, if nothing is to go before it. */
-    boolean tryStart(WorkRequest work) {
-        Lane lane = wire == null || wire.hasUnwritten() ? null : wire.lane();
+    /** Whether it has had a post since the last poll. From now on it has. */
+    boolean continuesBurst() {
+        long last = burst;
+        burst = device.bursts.serial();
+        return last == burst;
+    }
+
+    /**
+     * Makes a small request's frame at once and returns true, if nothing is to go before it. With {@code hold}, that
+     * waits for a full batch or the next step.
+     */
+    boolean tryStart(WorkRequest work, boolean hold) {
         long length = work.segments.length();
-        if (lane == null
-                || length > Lane.LARGEST_CLAIM
+        if (wire == null
+                || !wire.takesFrames()
+                || loop != null
                 || responder.hasAnswers()
                 || !requester.isClear()
                 || !work.segments.isLive()) {
             return false;
         }
-        int at = lane.claim(Frame.BYTES + (int) length);
-        if (at == Lane.FULL) {
+        Lane lane = hold || length > Lane.LARGEST_CLAIM || wire.hasUnwritten() ? null : wire.lane();
+        int at = lane == null ? Lane.FULL : lane.claim(Frame.BYTES + (int) length);
+        if (lane != null && at != Lane.FULL) {
+            lane.commit(frame(work, lane.outgoing(), at));
+        } else if (length <= FrameWriter.COPY_UP_TO) {
+            FrameWriter out = wire.writer();
+            out.addStaged(frame(work, out.staging, out.staged()));
+            if (hold && out.hasRoom() && ++held < (wire.lane() == null ? SOCKET_BATCH : SHARED_BATCH)) {
+                device.sessions.activate(this);
+            } else {
+                held = 0;
+                wire.flush();
+            }
+        } else {
             return false;
         }
-        Frame frame = device.frame;
-        requester.startWhole(work, frame, responder.ack());
-        frame.write(lane.outgoing(), at);
-        if (frame.length > 0) {
-            work.segments.getAll(lane.outgoing(), at + Frame.BYTES);
-        }
-        lane.commit(Frame.BYTES + frame.length);
-        responder.onAckSent();
         device.sessions.stepBy(this, device.link.recentTime() + LEISURE);
         device.link.requestWork(due);
         return true;
+    }
+
+    /** Writes the frame of work that has one fragment, and returns its size. */
+    private int frame(WorkRequest work, ByteBuffer into, int at) {
+        Frame frame = device.frame;
+        requester.startWhole(work, frame, responder.ack());
+        responder.onAckSent();
+        frame.write(into, at);
+        if (frame.length > 0) {
+            work.segments.getAll(into, at + Frame.BYTES);
+        }
+        return Frame.BYTES + frame.length;
+    }
+
+    boolean holdsFrames() {
+        return held > 0;
     }
 
     /** Makes a connection whose hellos are done the one to use. */
@@ -180,6 +218,7 @@ final class Session {
      */
     long step(long now, boolean ackNow) {
         lastUsed = now;
+        held = 0;
         if (device.isStopped()) {
             giveUp(EfaStatus.FLUSHED);
             return Link.NEVER;
@@ -238,10 +277,14 @@ final class Session {
 
     private long write(Wire on, long now, boolean ackNow) {
         // A connection that was full says when it has room again, except for the loop.
-        if (on.hasUnwritten() && (loop == null || !on.flush())) {
+        if (!on.takesFrames() && (loop == null || !on.flush())) {
             return Link.NEVER;
         }
-        if (!responder.hasAnswers() && !requester.canWrite() && !ackNow && responder.ackDue() > now) {
+        if (!on.hasUnwritten()
+                && !responder.hasAnswers()
+                && !requester.canWrite()
+                && !ackNow
+                && responder.ackDue() > now) {
             return responder.ackDue();
         }
         for (int writes = 0; writes < MOST_WRITES; writes++) {

@@ -24,6 +24,7 @@ final class Wire implements FrameReader.Handler {
     private @Nullable Lane lane;
     private boolean helloSent;
     private boolean established;
+    private boolean full;
     private boolean open = true;
 
     /** A dialled connection has its session from the start, and an accepted one from its hello. */
@@ -46,13 +47,19 @@ final class Wire implements FrameReader.Handler {
         return writer != null;
     }
 
+    /** Whether it is established, and its last write took all that it was given. */
+    boolean takesFrames() {
+        return established && !full;
+    }
+
     /** Writes what it can, and returns whether that was all. */
     boolean flush() {
         if (writer != null && writer.flush(connection)) {
             device.spareWriters.addLast(writer);
             writer = null;
         }
-        return writer == null;
+        full = writer != null;
+        return !full;
     }
 
     /** Its reader, if a frame may be arriving. */

@@ -65,7 +65,7 @@ public final class DirectEndpoint extends FabricEndpoint {
     @Override
     public void flush() {
         rung = receives.size();
-        queuePair.ring();
+        super.flush();
     }
 
     @Override

@@ -97,6 +97,12 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
     }
 
     @Override
+    public void flush() {
+        queuePair.ring();
+        device.endBurst();
+    }
+
+    @Override
     public void close() {
         bindings.unbind(this);
         queuePair.close();

@@ -215,11 +215,6 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     @Override
-    public void flush() {
-        queuePair.ring();
-    }
-
-    @Override
     public void explain(ObjLongConsumer<WaitCause> causes) {
         bindings.explain(causes);
         Explanation explanation = new Explanation(this, causes);

@@ -21,7 +21,7 @@ abstract class Ring {
     static final int FIRST_BYTES = 16 * 1024;
 
     /** Each flag has two cache lines to itself, because processors fetch lines in pairs. */
-    private static final int LINE = 128;
+    private static final int LINE = 2 * Ring.CACHE_LINE;
 
     /** A position up to which the reader has read. */
     static final int READ = LINE;
@@ -30,6 +30,7 @@ abstract class Ring {
     static final int WRITER_SLEEPS = 3 * LINE;
     static final int START = 4 * LINE;
     static final int WORD = Long.BYTES;
+    static final int CACHE_LINE = 64;
     static final long WRAP = -1;
     static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -48,6 +49,11 @@ abstract class Ring {
     /** Where the record after one of so many bytes starts. */
     static int after(int record, int bytes) {
         return record + WORD + ((bytes + WORD - 1) & -WORD);
+    }
+
+    /** Where the cache line after that of an index starts. */
+    static int nextLine(int index) {
+        return (index | (CACHE_LINE - 1)) + 1;
     }
 
     /** Writes a word for the other end, and wakes that if its flag asks for it. */

@@ -10,11 +10,16 @@ public final class RingReader extends Ring {
      */
     private static final int TELL_EVERY = FIRST_BYTES / 4;
 
+    private static final int MOST_FETCHED = 2048;
+
     /** What is left of the record at the position, and where that starts. */
     private int left;
 
     private int index;
     private int untold;
+
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
+    private int fetched;
 
     RingReader(ByteBuffer memory, Runnable wakePeer) {
         super(memory, wakePeer);
@@ -35,9 +40,19 @@ public final class RingReader extends Ring {
             if (length > 0) {
                 index = position + WORD;
                 left = (int) Math.max(0, Math.min(length, BYTES - WORD - index));
+                fetch();
             }
         }
         return left;
+    }
+
+    /** Asks for a short record's cache lines all at once. Parsing it would wait for one after the other. */
+    private void fetch() {
+        int sum = 0;
+        for (int at = nextLine(position); left <= MOST_FETCHED && at < index + left; at += CACHE_LINE) {
+            sum += memory.get(at);
+        }
+        fetched = sum;
     }
 
     int index() {

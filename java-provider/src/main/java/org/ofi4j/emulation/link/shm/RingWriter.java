@@ -10,6 +10,8 @@ public final class RingWriter extends Ring {
     /** A long write is cut into records of this size, so that the reader copies while the writer does. */
     private static final int LONGEST_RECORD = 32 * 1024;
 
+    private static final int MOST_PREPARED = 512;
+
     /** Where the part that has pages ends. */
     private int end = FIRST_BYTES;
 
@@ -57,6 +59,14 @@ public final class RingWriter extends Ring {
         position = after(record, bytes);
         memory.putLong(position, 0);
         publish(record, bytes, READER_SLEEPS);
+    }
+
+    /** Takes the cache lines of a next record like the last from the reader, while nobody is waiting for them. */
+    void prepareFor(int bytes) {
+        int last = position + WORD + Math.min(bytes + WORD, Math.min(MOST_PREPARED, knownRoom()));
+        for (int at = nextLine(position); at < last; at += CACHE_LINE) {
+            memory.put(at, (byte) 0);
+        }
     }
 
     /** Puts in as many bytes as fit, and returns how many. */

@@ -208,6 +208,7 @@ public final class SharedRings implements Lane {
     @Override
     public void commit(int bytes) {
         out.commit(bytes);
+        out.prepareFor(bytes);
     }
 
     /** Removes the file's name, if this side made it. The memory goes when both sides' mappings are collected. */
