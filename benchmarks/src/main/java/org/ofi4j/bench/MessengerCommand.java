@@ -29,8 +29,11 @@ final class MessengerCommand extends TwoPartyCommand {
     @Option(names = "--size", converter = Arguments.Size.class, paramLabel = "BYTES", description = "Default: 1M.")
     long size = 1 << 20;
 
-    @Option(names = "--heap", description = "Gives the messenger a heap buffer, which it copies.")
-    boolean heap;
+    @Option(
+            names = "--buffer",
+            paramLabel = "KIND",
+            description = "The messenger's buffer: direct, heap, or a view of an allocated region. Default: direct.")
+    String bufferKind = "direct";
 
     @Option(names = "--window", paramLabel = "N", description = "Operations in flight, up to 512. Default: 64.")
     int window = TimedCommand.WINDOW;
@@ -54,13 +57,14 @@ final class MessengerCommand extends TwoPartyCommand {
         }
         long most = capabilities.limit(sends ? Limit.MESSAGE_SIZE : Limit.RMA_SIZE);
         require(size <= most, target + " takes at most " + most + " bytes in a " + operation + ", not " + size);
-        require(!heap || window * size <= Arguments.LARGEST_SIZE, "--heap would copy above 1G for a window");
+        require(List.of("direct", "heap", "view").contains(bufferKind), "--buffer must be direct, heap or view, not '" + bufferKind + "'");
+        require(!bufferKind.equals("heap") || window * size <= Arguments.LARGEST_SIZE, "--buffer heap would copy above 1G for a window");
     }
 
     @Override
     List<Map<String, Object>> lead(Party party) throws IOException, InterruptedException {
         Match polling = party.match(pollingGame(party));
-        ByteBuffer buffer = buffer();
+        ByteBuffer buffer = buffer(party);
         // The follower hears the laps of a messenger's trial, or 0 before one by polling, or nothing at the end.
         Contestant byMessenger = (bytes, laps) -> {
             party.exchange(laps);
@@ -73,7 +77,7 @@ final class MessengerCommand extends TwoPartyCommand {
             return trial;
         };
         Report report =
-                new Report("messenger", Map.of("op", operation, "heap", heap, "window", window), List.of("polling"));
+                new Report("messenger", Map.of("op", operation, "buffer", bufferKind, "window", window), List.of("polling"));
         report.printHeading(
                 out(), target + (party.domain().capabilities().has(Feature.SIMULATED) ? ", in virtual time" : ""));
         long nanos = (long) (seconds * 1e9);
@@ -88,7 +92,7 @@ final class MessengerCommand extends TwoPartyCommand {
     @Override
     void follow(Party party) throws InterruptedException {
         Match polling = party.match(pollingGame(party));
-        ByteBuffer buffer = buffer();
+        ByteBuffer buffer = buffer(party);
         for (long[] order = party.hear(); order.length > 0; order = party.hear()) {
             if (order[0] == 0) {
                 polling.follow(size);
@@ -113,8 +117,12 @@ final class MessengerCommand extends TwoPartyCommand {
         return new Rma(party, new RmaPlan(verb, 1, window, 1, window + RmaPlan.LAPS_AHEAD, false, false, false));
     }
 
-    private ByteBuffer buffer() {
-        return heap ? ByteBuffer.allocate((int) size) : ByteBuffer.allocateDirect((int) size);
+    private ByteBuffer buffer(Party party) {
+        return switch (bufferKind) {
+            case "heap" -> ByteBuffer.allocate((int) size);
+            case "view" -> party.domain().allocate(Math.max(size, 1)).view(0, (int) size);
+            default -> ByteBuffer.allocateDirect((int) size);
+        };
     }
 
     private OperationKind kind() {

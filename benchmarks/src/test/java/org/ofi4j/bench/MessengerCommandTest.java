@@ -20,7 +20,7 @@ class MessengerCommandTest {
     private final StringWriter output = new StringWriter();
 
     @ParameterizedTest
-    @ValueSource(strings = {"java:efa", "sim:efa --op write --heap", "sim:efa-direct --op read"})
+    @ValueSource(strings = {"java:efa --buffer view", "sim:efa --op write --buffer heap", "sim:efa-direct --op read"})
     void givesBothBandwidthsAndTheirRatio(String arguments, @TempDir Path folder) throws IOException {
         Path json = folder.resolve("result.json");
         assertThat(run("--on " + arguments + " --size 64K --window 2 --seconds 0.01 --json " + json))

@@ -70,6 +70,11 @@ public final class EmulatedDomain implements ProviderDomain {
     }
 
     @Override
+    public Memory allocate(long size) {
+        return link.allocate(size);
+    }
+
+    @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
         return new Registration(device, device.register(memory, rights), endpoints);
     }

@@ -192,9 +192,31 @@ class NetworkTest {
         }
     }
 
+    @Test
+    void aPeerCopiesStraightFromAViewOfAnAllocatedRegion() throws IOException {
+        assumeTrue(SHM.toFile().getUsableSpace() > 2L << 30, "/dev/shm is too small to lend from");
+        Set<String> before = mapped("ofi4j-memory-");
+        try (Side a = open("java:efa-direct,io=epoll");
+                Side b = open("java:efa-direct,io=epoll")) {
+            Side.introduce(a, b);
+            byte[] bytes = Side.pattern(300_000, 0);
+            Region view = a.domain.register(a.region(bytes).view(1001, 200_000));
+            Region target = b.region(200_000);
+            a.endpoint.tryWrite(a.peer, view, 2, 199_998, target.export(), 0, 0);
+            Side.until(a, b, () -> !a.seen.isEmpty());
+
+            assertThat(target.view(0, 199_998)).isEqualTo(ByteBuffer.wrap(bytes, 1003, 199_998));
+            assertThat(mapped("ofi4j-memory-")).anyMatch(line -> line.contains(" r--s ") && !before.contains(line));
+        }
+    }
+
     private static Set<String> mappedRings() throws IOException {
+        return mapped("ofi4j-link-");
+    }
+
+    private static Set<String> mapped(String name) throws IOException {
         return Files.readAllLines(Path.of("/proc/self/maps")).stream()
-                .filter(line -> line.contains("ofi4j-link-"))
+                .filter(line -> line.contains(name))
                 .collect(Collectors.toCollection(HashSet::new));
     }
 
@@ -225,7 +247,13 @@ class NetworkTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"java:efa,link=tcp", "java:efa,link=shm", "java:efa-direct,link=tcp"})
+    @ValueSource(
+            strings = {
+                "java:efa,link=tcp",
+                "java:efa,link=shm,reorder=off",
+                "java:efa,link=shm",
+                "java:efa-direct,link=tcp"
+            })
     void postingAndPollingAllocateNothing(String target) {
         com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         try (Side a = open(target);

@@ -128,7 +128,10 @@ public final class Device {
     public void deregister(MemoryRegion region) {
         sessions.all().forEach(session -> session.stopBorrowing(region));
         regions.remove(region.key());
-        registeredBytes -= region.isLive() ? region.memory().size() : 0;
+        if (region.isLive()) {
+            registeredBytes -= region.memory().size();
+            link.release(region.memory());
+        }
         region.kill();
     }
 

@@ -4,6 +4,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import org.agrona.collections.IntArrayList;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Gather;
 import org.ofi4j.spi.Memory;
@@ -23,6 +25,10 @@ final class FrameWriter {
     final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING).order(ByteOrder.LITTLE_ENDIAN);
     private final Gather pieces = new Gather();
     private final List<MemoryRegion> lenders = new ArrayList<>();
+    /** For each lender, how many bytes of the batch there are up to the end of its piece. */
+    private final IntArrayList lentUpTo = new IntArrayList();
+
+    private int written;
     private int staged;
     /** How many of the staged bytes are among the pieces. */
     private int gathered;
@@ -67,6 +73,7 @@ final class FrameWriter {
             gatherStaged();
             pieces.add(memory.window(offset), memory.index(offset), length);
             lenders.add(region);
+            lentUpTo.addInt(written + pieces.bytes());
         }
     }
 
@@ -79,29 +86,47 @@ final class FrameWriter {
     boolean flush(Connection connection) {
         if (!isEmpty()) {
             gatherStaged();
-            pieces.consume(connection.write(pieces));
+            consume(connection.write(pieces));
         }
         if (isEmpty()) {
             staged = 0;
             gathered = 0;
-            lenders.clear();
+            written = 0;
+            forgetLenders();
         }
         return isEmpty();
     }
 
-    /** Whether some of what is unwritten may lie in a region. */
-    boolean borrowsFrom(MemoryRegion region) {
-        return lenders.contains(region);
+    private void consume(int bytes) {
+        pieces.consume(bytes);
+        written += bytes;
     }
 
-    /** Copies what is unwritten, so that its frames can be finished although their memory goes away. */
-    void stopBorrowing() {
-        if (!lenders.isEmpty()) {
+    private void forgetLenders() {
+        lenders.clear();
+        lentUpTo.clear();
+    }
+
+    /** Whether some of what is unwritten lies in a region, or with null in any. */
+    private boolean borrowsFrom(@Nullable MemoryRegion region) {
+        int last = region == null ? lenders.size() - 1 : lenders.lastIndexOf(region);
+        return last >= 0 && lentUpTo.getInt(last) > written;
+    }
+
+    /**
+     * Copies what is unwritten if some of it lies in a region, or with null in any. Its frames can then be finished
+     * although their memory goes away.
+     */
+    void stopBorrowing(Connection connection, @Nullable MemoryRegion region) {
+        if (borrowsFrom(region)) {
+            consume(connection.recall());
+        }
+        if (borrowsFrom(region)) {
             gatherStaged();
             ByteBuffer copy = ByteBuffer.allocateDirect(pieces.bytes());
             pieces.copyTo(copy);
             pieces.clear().add(copy, 0, copy.capacity());
-            lenders.clear();
+            forgetLenders();
         }
     }
 }

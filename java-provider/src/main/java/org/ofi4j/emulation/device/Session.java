@@ -276,8 +276,8 @@ final class Session {
     }
 
     private long write(Wire on, long now, boolean ackNow) {
-        // A connection that was full says when it has room again, except for the loop.
-        if (!on.takesFrames() && (loop == null || !on.flush())) {
+        // A socket that was full says when it has room again. Elsewhere a try costs no system call.
+        if (!on.takesFrames() && ((loop == null && on.lane() == null) || !on.flush())) {
             return Link.NEVER;
         }
         if (!on.hasUnwritten()
@@ -308,21 +308,17 @@ final class Session {
         return 0;
     }
 
-    /** Lets go of a region that is about to go away. */
-    void stopBorrowing(MemoryRegion region) {
-        if (wire != null && wire.hasUnwritten() && wire.writer().borrowsFrom(region)) {
-            stopBorrowing();
-        }
-    }
-
-    private void stopBorrowing() {
+    /** Lets go of a region that is about to go away, or with null of all. */
+    void stopBorrowing(@Nullable MemoryRegion region) {
         if (wire != null && wire.hasUnwritten()) {
-            wire.writer().stopBorrowing();
+            wire.writer().stopBorrowing(wire.connection, region);
+            device.sessions.activate(this);
+            device.link.requestWork(0);
         }
     }
 
     void forget(QueuePair queuePair) {
-        stopBorrowing();
+        stopBorrowing(null);
         boolean answerWasItsOwn = requester.forget(queuePair);
         FrameReader reader = wire == null ? null : wire.reader();
         Frame arriving = reader == null ? null : reader.current();

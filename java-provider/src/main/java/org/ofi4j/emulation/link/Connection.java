@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * network: a broken connection moves 0 bytes, and {@link LinkHandler#onLost} follows.
  *
  * <p>Buffers must be direct. They are addressed by absolute offsets below their limit; their position and limit are
- * never changed, and their bytes are not touched once a call has returned.
+ * never changed, and their bytes are not touched once a call has returned, but for those that a write leaves over.
  *
  * <p>Threads: whoever holds the link's lock.
  */
@@ -18,9 +18,15 @@ public interface Connection {
 
     /**
      * Writes as many of the bytes as there is room for, and returns how many. If that is not all of them, {@link
-     * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged.
+     * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged. The peer may be reading what is left over, so
+     * the next write must begin with just that, unless {@link #recall()} comes first.
      */
     int write(Gather pieces);
+
+    /** Keeps the peer from reading what the last write left over, and returns how much of it counts as written. */
+    default int recall() {
+        return 0;
+    }
 
     /** Its bytes in place, if it is established and they are in shared memory. It is void once that has closed. */
     default @Nullable Lane lane() {

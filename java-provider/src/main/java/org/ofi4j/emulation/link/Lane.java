@@ -15,10 +15,13 @@ public interface Lane {
     /** What {@link #claim} returns if there is no room. */
     int FULL = -1;
 
+    /** What {@link #readable()} returns if only {@link Connection#read} can take the next bytes. */
+    int ELSEWHERE = -1;
+
     /** The little-endian buffer that bytes arrive in. The peer can change them at any time, so read each only once. */
     ByteBuffer incoming();
 
-    /** How many of the next bytes lie in one piece, from {@link #readIndex()}. */
+    /** How many of the next bytes lie in one piece, from {@link #readIndex()}; or {@link #ELSEWHERE}. */
     int readable();
 
     /** Where the bytes that {@link #readable()} has just counted start. */

@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.link;
 
 import java.util.concurrent.locks.Lock;
+import org.ofi4j.spi.Memory;
 
 /**
  * One device's place on a network: a listener, its connections, a clock and a background worker.
@@ -36,6 +37,14 @@ public interface Link extends AutoCloseable {
 
     /** A number for incarnations and keys: unguessable on a real network, decided by the seed on a simulated one. */
     long randomLong();
+
+    /** Zeroed memory, of the kind that it carries fastest. Needs no lock. */
+    default Memory allocate(long size) {
+        return Memory.allocate(size);
+    }
+
+    /** Some memory, from {@link #allocate} or not, is no longer registered. */
+    default void release(Memory memory) {}
 
     /** Starts accepting connections and doing background work. Call it once, before dialling. Needs no lock. */
     void start(LinkHandler handler);

@@ -23,7 +23,9 @@ import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.Loss;
+import org.ofi4j.emulation.link.shm.Lendable;
 import org.ofi4j.emulation.link.shm.SharedRings;
+import org.ofi4j.spi.Memory;
 
 /** A listener on a real address, and its connections. */
 public final class NetworkLink implements Link {
@@ -127,6 +129,16 @@ public final class NetworkLink implements Link {
     @Override
     public long randomLong() {
         return random.nextLong();
+    }
+
+    @Override
+    public Memory allocate(long size) {
+        return carrier == Carrier.TCP || io == Io.NIO ? Memory.allocate(size) : Lendable.allocate(size);
+    }
+
+    @Override
+    public void release(Memory memory) {
+        Lendable.withdraw(memory);
     }
 
     @Override

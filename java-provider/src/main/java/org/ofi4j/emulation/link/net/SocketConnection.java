@@ -129,6 +129,7 @@ final class SocketConnection implements Connection {
 
     private void serveRings(LinkHandler handler, SharedRings shared, boolean useSocket) {
         if (useSocket) {
+            shared.in.dropWithdrawn();
             try {
                 peerGone |= socket().read(control, 0, GREETING) < 0;
             } catch (IOException e) {
@@ -294,6 +295,11 @@ final class SocketConnection implements Connection {
         }
     }
 
+    @Override
+    public int recall() {
+        return rings == null ? 0 : rings.out.recall(!peerGone);
+    }
+
     private void noteMoved(int bytes) {
         lastActive = link.recentTime();
         if (bytes >= BULK) {
@@ -331,6 +337,7 @@ final class SocketConnection implements Connection {
         if (state != State.CLOSED) {
             state = State.CLOSED;
             if (rings != null) {
+                recall();
                 rings.unlink();
                 rings = null;
             }

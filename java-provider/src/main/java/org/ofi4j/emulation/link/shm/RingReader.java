@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.link.shm;
 
 import java.nio.ByteBuffer;
+import org.ofi4j.emulation.link.Lane;
 
 /** The end of a ring that takes bytes out. */
 public final class RingReader extends Ring {
@@ -21,29 +22,38 @@ public final class RingReader extends Ring {
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
     private int fetched;
 
+    private final Borrower borrower;
+    /** Whether the record at the position is a loan that has begun. */
+    private boolean borrowing;
+
     RingReader(ByteBuffer memory, Runnable wakePeer) {
         super(memory, wakePeer);
+        borrower = new Borrower(memory);
     }
 
     /** Whether there is something to read. */
     public boolean hasBytes() {
-        return readable() > 0;
+        return readable() != 0;
     }
 
     int readable() {
         if (left == 0) {
-            long length = (long) WORDS.getVolatile(memory, position);
-            if (length == WRAP) {
+            long word = (long) WORDS.getVolatile(memory, position);
+            if (word == WRAP) {
                 position = START;
-                length = (long) WORDS.getVolatile(memory, position);
+                word = (long) WORDS.getVolatile(memory, position);
             }
-            if (length > 0) {
+            if (word > 0) {
                 index = position + WORD;
-                left = (int) Math.max(0, Math.min(length, BYTES - WORD - index));
+                left = (int) Math.max(0, Math.min(word & ~LOAN, BYTES - WORD - index));
+                borrowing = (word & LOAN) != 0 && left > 0;
+                if (borrowing) {
+                    borrower.begin(index, left);
+                }
                 fetch();
             }
         }
-        return left;
+        return borrowing ? Lane.ELSEWHERE : left;
     }
 
     /** Asks for a short record's cache lines all at once. Parsing it would wait for one after the other. */
@@ -76,13 +86,36 @@ public final class RingReader extends Ring {
     /** Takes up to {@code length} bytes, and returns how many. */
     public int read(ByteBuffer into, int offset, int length) {
         int done = 0;
-        while (done < length && readable() > 0) {
-            int count = Math.min(left, length - done);
-            into.put(offset + done, memory, index, count);
-            consume(count);
-            done += count;
+        while (done < length && readable() != 0) {
+            if (borrowing) {
+                int count = borrow(into, offset + done, length - done);
+                if (count == 0) {
+                    break; // Or a peer's empty loans could keep this thread here.
+                }
+                done += count;
+            } else {
+                int count = Math.min(left, length - done);
+                into.put(offset + done, memory, index, count);
+                consume(count);
+                done += count;
+            }
         }
         return done;
+    }
+
+    private int borrow(ByteBuffer into, int offset, int length) {
+        int count = borrower.hasBytes() ? borrower.read(into, offset, length) : 0;
+        if (!borrower.hasBytes()) {
+            borrowing = false;
+            consume(left);
+            publish(LOAN_RETURNED, borrower.serial, WRITER_SLEEPS);
+        }
+        return count;
+    }
+
+    /** Lets go of the memory that the peer no longer lends. */
+    public void dropWithdrawn() {
+        borrower.files.dropWithdrawn();
     }
 
     /** Asks to be woken for bytes, and returns whether there still are none. */

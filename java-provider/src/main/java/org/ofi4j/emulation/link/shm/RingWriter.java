@@ -15,6 +15,7 @@ public final class RingWriter extends Ring {
     /** Where the part that has pages ends. */
     private int end = FIRST_BYTES;
 
+    private final Lender lender;
     private boolean mayGrow = true;
 
     /** The reader's position when it was last looked at. */
@@ -22,11 +23,12 @@ public final class RingWriter extends Ring {
 
     RingWriter(ByteBuffer memory, Runnable wakePeer) {
         super(memory, wakePeer);
+        lender = new Lender(memory);
     }
 
     /** Whether a write would take something. */
     public boolean hasRoom() {
-        return room(1) > 0;
+        return lender.isOut() ? lender.isReturned() : room(1) > 0;
     }
 
     /** The bytes that a record at the position can hold. It tries to make them at least {@code wanted}. */
@@ -55,10 +57,14 @@ public final class RingWriter extends Ring {
     }
 
     void commit(int bytes) {
+        commit(bytes, 0);
+    }
+
+    private void commit(int bytes, long kind) {
         int record = position;
         position = after(record, bytes);
         memory.putLong(position, 0);
-        publish(record, bytes, READER_SLEEPS);
+        publish(record, kind | bytes, READER_SLEEPS);
     }
 
     /** Takes the cache lines of a next record like the last from the reader, while nobody is waiting for them. */
@@ -69,8 +75,28 @@ public final class RingWriter extends Ring {
         }
     }
 
-    /** Puts in as many bytes as fit, and returns how many. */
+    /** Puts in as many bytes as fit, and returns how many. Lent ones count once a later call finds them taken. */
     public int write(Gather pieces) {
+        if (lender.isOut()) {
+            return lender.isReturned() ? lender.settle() : 0;
+        }
+        int chosen = lender.choose(pieces);
+        int at = chosen > 0 ? claim(Lane.LARGEST_CLAIM) : Lane.FULL;
+        if (at != Lane.FULL) {
+            commit(lender.lend(pieces, chosen, at), LOAN);
+            return 0;
+        }
+        int count = copy(pieces);
+        lender.notePlain(count);
+        return count;
+    }
+
+    /** Takes back what is lent, and returns how much of it was taken. With patience, it lets a copy finish first. */
+    public int recall(boolean patient) {
+        return lender.isOut() ? lender.recall(patient) : 0;
+    }
+
+    private int copy(Gather pieces) {
         int total = pieces.bytes();
         if (mayGrow && room(Math.min(total, Lane.LARGEST_CLAIM)) < total && needsMorePages(total)) {
             grow();
@@ -112,7 +138,7 @@ public final class RingWriter extends Ring {
             Pages.allocate(memory.slice(end, BYTES - end));
             end = BYTES;
         } catch (IOException e) {
-            SharedRings.log("a ring in shared memory cannot grow", e);
+            SharedFiles.log("a ring in shared memory cannot grow", e);
         }
     }
 

@@ -9,9 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.HexFormat;
@@ -25,9 +22,6 @@ import org.ofi4j.emulation.link.Lane;
  * mapped it. Its maker locks it meanwhile, so an unlocked one was left by a killed process.
  */
 public final class SharedRings implements Lane {
-    private static final Path FOLDER = Path.of("/dev/shm");
-    private static final Path THIS_PROCESS = Path.of("/proc/self");
-    private static final Set<PosixFilePermission> PRIVATE = Set.copyOf(PosixFilePermissions.fromString("rw-------"));
     private static final String PREFIX = "ofi4j-link-";
     private static final int SECRET = 16;
 
@@ -66,10 +60,7 @@ public final class SharedRings implements Lane {
         // An interrupt would close the channel in the middle of a poll that has nothing to do with it.
         boolean interrupted = Thread.interrupted();
         try {
-            file = FileChannel.open(
-                    path,
-                    Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
-                    PosixFilePermissions.asFileAttribute(PRIVATE));
+            file = SharedFiles.create(path);
             file.lock();
             ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
             Pages.allocate(memory.slice(0, Ring.FIRST_BYTES));
@@ -118,14 +109,14 @@ public final class SharedRings implements Lane {
 
     /** Removes the files of processes that were killed between making one and its peer's answer. */
     public static void removeAbandoned() {
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(FOLDER, PREFIX + "*")) {
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(SharedFiles.FOLDER, PREFIX + "*")) {
             for (Path path : files) {
                 if (!OWN.contains(path) && identityIfPrivate(path) != null) {
                     removeIfUnlocked(path);
                 }
             }
         } catch (IOException e) {
-            log("cannot list " + FOLDER, e);
+            SharedFiles.log("cannot list " + SharedFiles.FOLDER, e);
         }
     }
 
@@ -141,24 +132,16 @@ public final class SharedRings implements Lane {
                 Files.delete(path);
             }
         } catch (IOException | OverlappingFileLockException e) {
-            log(path + " is in use, or gone", e);
+            SharedFiles.log(path + " is in use, or gone", e);
         }
     }
 
-    /** Null unless it is a plain file that only this user can open. Whoever can shorten a mapped file can crash us. */
     private static @Nullable Object identityIfPrivate(Path path) {
-        try {
-            PosixFileAttributes file = Files.readAttributes(path, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-            boolean own = file.owner().equals(Files.getOwner(THIS_PROCESS));
-            return own && file.isRegularFile() && file.permissions().equals(PRIVATE) ? file.fileKey() : null;
-        } catch (IOException | UnsupportedOperationException e) {
-            log("cannot tell who owns " + path, e);
-            return null;
-        }
+        return SharedFiles.identityIfPrivate(path, LinkOption.NOFOLLOW_LINKS);
     }
 
     private static Path pathOf(long name) {
-        return FOLDER.resolve(PREFIX + HexFormat.of().toHexDigits(name));
+        return SharedFiles.FOLDER.resolve(PREFIX + HexFormat.of().toHexDigits(name));
     }
 
     /** Asks the peer for a wake-up, and returns whether there is still nothing to do. */
@@ -223,12 +206,8 @@ public final class SharedRings implements Lane {
         try (file) {
             Files.deleteIfExists(path);
         } catch (IOException e) {
-            log("cannot remove " + path, e);
+            SharedFiles.log("cannot remove " + path, e);
         }
         OWN.remove(path);
-    }
-
-    static void log(String message, Exception cause) {
-        System.getLogger("org.ofi4j.emulation").log(System.Logger.Level.DEBUG, message, cause);
     }
 }

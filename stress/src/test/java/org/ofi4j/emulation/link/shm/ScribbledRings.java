@@ -32,7 +32,7 @@ public final class ScribbledRings {
                 case 5 -> assertThat(writer.prepareToSleep()).isNotEqualTo(writer.hasRoom());
                 default ->
                     MEMORY.putLong(
-                            (int) script.pick(reader.position, Ring.READ, Ring.READ, Ring.START, writer.position),
+                            (int) script.pick(reader.position, Math.min(reader.position + 2 * Ring.WORD, Ring.BYTES - Ring.WORD), Ring.READ, Ring.READ, Ring.START, Ring.LOAN_STATE, writer.position),
                             word(script, reader, writer));
             }
         }
@@ -49,7 +49,8 @@ public final class ScribbledRings {
                 Integer.MAX_VALUE,
                 1L << 32,
                 Long.MAX_VALUE);
-        return script.oneIn(8) ? Ring.WRAP : near + script.below(64) - 32;
+        long kind = script.pick(0, 0, Ring.LOAN, (long) Loan.HERE << 32);
+        return script.oneIn(8) ? Ring.WRAP : kind | (near + script.below(64) - 32);
     }
 
     private static void claim(RingWriter writer, int size) {
@@ -62,7 +63,7 @@ public final class ScribbledRings {
 
     private static void takeInPlace(RingReader reader, int size) {
         int readable = reader.readable();
-        if (readable != 0) {
+        if (readable != 0 && readable != Lane.ELSEWHERE) {
             requireWithin(readable, 1, Ring.BYTES);
             requireWithin(reader.index(), Ring.START, Ring.BYTES - readable);
             reader.consume(Math.min(size, readable));
