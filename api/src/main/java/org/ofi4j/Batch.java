@@ -81,7 +81,16 @@ final class Batch implements Consumer<Entry> {
         Pending operation = domain.operations.find(entry);
         if (operation != null) {
             tally(entry);
-            accept(entry, operation, requireNonNull(operation.endpoint));
+            Endpoint endpoint = requireNonNull(operation.endpoint);
+            if (entry.error == ErrorCode.SUCCESS
+                    && entry.flags == 0
+                    && !operation.silent
+                    && !operation.has(Request.MULTI_RECEIVE | Request.CLAIM)) {
+                add(entry, operation.kind, operation, endpoint);
+                endpoint.outstanding.end(operation, false);
+            } else {
+                accept(entry, operation, endpoint);
+            }
         }
     }
 

@@ -8,9 +8,17 @@ import org.ofi4j.spi.Request;
 /** How an operation ended. It is reused: it is valid only during the listener's call, on that thread. */
 public final class Completion {
     private final Domain domain;
-    private final Entry entry = new Entry();
     private OperationKind kind = OperationKind.SEND;
     private long context;
+    private long length;
+    private long offset;
+    private long overflow;
+    private long tag;
+    private int data;
+    private int providerError;
+    private ErrorCode error = ErrorCode.SUCCESS;
+    private boolean hasContext;
+    private boolean hasData;
     private boolean tagged;
     private @Nullable Endpoint endpoint;
     private @Nullable Peer peer;
@@ -26,7 +34,7 @@ public final class Completion {
 
     /** Whether it ends a posted operation. A peer's write with data that used no receive has no context. */
     public boolean hasContext() {
-        return entry.token != Entry.NO_TOKEN;
+        return hasContext;
     }
 
     /** The number that was posted with the operation, or 0 if it has none. */
@@ -36,17 +44,17 @@ public final class Completion {
 
     /** The bytes sent, received, written or read. For a peek or a truncated message, the whole message's length. */
     public long length() {
-        return entry.length;
+        return length;
     }
 
     /** Where the operation's bytes start in its first region. It tells apart the messages of a multi-receive. */
     public long offset() {
-        return entry.offset;
+        return offset;
     }
 
     /** The bytes of a truncated message that did not fit. */
     public long overflow() {
-        return entry.overflow;
+        return overflow;
     }
 
     /** Whether the message is tagged. */
@@ -56,17 +64,17 @@ public final class Completion {
 
     /** The sender's tag, or 0 for an untagged message. */
     public long tag() {
-        return entry.tag;
+        return tag;
     }
 
     /** Whether the peer attached remote data. */
     public boolean hasData() {
-        return entry.has(Entry.DATA);
+        return hasData;
     }
 
     /** The remote data, or 0. */
     public int data() {
-        return hasData() ? entry.data : 0;
+        return data;
     }
 
     /** Its endpoint. It is null for an entry without context, if several endpoints receive into this queue. */
@@ -84,12 +92,12 @@ public final class Completion {
 
     /** Why it failed, or {@link ErrorCode#SUCCESS}. */
     public ErrorCode error() {
-        return entry.error;
+        return error;
     }
 
     /** The provider's own number for the failure, or 0. */
     public int providerError() {
-        return entry.providerError;
+        return providerError;
     }
 
     /**
@@ -121,39 +129,41 @@ public final class Completion {
 
     /** Describes a provider's entry, which belongs to {@code operation} unless that is null. */
     void set(Entry reported, OperationKind as, @Nullable Pending operation, @Nullable Endpoint on) {
-        entry.copyFrom(reported);
+        hasContext = operation != null;
         context = operation == null ? 0 : operation.context;
+        offset = operation == null ? reported.offset : operation.offset;
         tagged = operation != null && operation.has(Request.TAGGED);
         Peer other = operation == null ? null : operation.peer;
-        if (other == null && on != null && as != OperationKind.BUFFER_RELEASED) {
-            other = on.peers.at(reported.source);
+        if (operation != null && operation.transmit) {
+            measure(operation.length, 0, operation.tag);
+            hasData = false;
+        } else if (as == OperationKind.BUFFER_RELEASED) {
+            measure(0, 0, 0);
+            hasData = false;
+        } else {
+            measure(reported.length, reported.overflow, reported.tag);
+            hasData = reported.has(Entry.DATA);
+            offset += operation != null && operation.has(Request.MULTI_RECEIVE) ? reported.offset : 0;
+            other = other == null && on != null ? on.peers.at(reported.source) : other;
         }
-        if (kind != as) {
+        data = hasData ? reported.data : 0;
+        providerError = reported.providerError;
+        if (kind != as || error != reported.error) {
             kind = as;
+            error = reported.error;
         }
         if (endpoint != on || peer != other) {
             endpoint = on;
             peer = other;
         }
-        if (operation != null) {
-            boolean packed = operation.has(Request.MULTI_RECEIVE) && as != OperationKind.BUFFER_RELEASED;
-            entry.offset = operation.offset + (packed ? reported.offset : 0);
-            if (as.isTransmit()) {
-                entry.length = operation.length;
-                entry.tag = operation.tag;
-                entry.flags = 0;
-            }
-        }
-        if (!tagged) {
-            entry.tag = 0;
-        }
-        if (as == OperationKind.BUFFER_RELEASED) {
-            entry.length = 0;
-            entry.overflow = 0;
-            entry.flags = 0;
-        }
-        if (entry.error != ErrorCode.SUCCESS) {
+        if (error != ErrorCode.SUCCESS) {
             Recorder.failure(domain, this);
         }
+    }
+
+    private void measure(long bytes, long excess, long itsTag) {
+        length = bytes;
+        overflow = excess;
+        tag = tagged ? itsTag : 0;
     }
 }

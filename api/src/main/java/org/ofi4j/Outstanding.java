@@ -22,6 +22,8 @@ final class Outstanding {
 
     private final Endpoint endpoint;
     private final Domain domain;
+    private final OperationTable table;
+    private final Watchdog watchdog;
     private final int transmitDepth;
     private final int receiveDepth;
     private final boolean refusesMixing;
@@ -47,6 +49,8 @@ final class Outstanding {
             Map<OperationKind, Counter> counters) {
         this.endpoint = endpoint;
         domain = endpoint.domain;
+        table = domain.operations;
+        watchdog = domain.watchdog;
         transmitDepth = settings.transmitDepth;
         receiveDepth = settings.receiveDepth;
         refusesMixing = domain.capabilities().has(Guard.REFUSE_MIXED_RECEIVES);
@@ -58,9 +62,9 @@ final class Outstanding {
     @Nullable
     Pending reserve(RequestBuilder built, long context) {
         Request request = built.request;
-        if (request.kind.isTransmit()) {
+        if (built.transmit) {
             int blocked = strandedFillDepth ? stranded : requireNonNull(built.peer).line.stranded;
-            return transmits + blocked < transmitDepth && lossBefore(built) == 0 ? domain.operations.take() : null;
+            return transmits + blocked < transmitDepth && lossBefore(built) == 0 ? table.take() : null;
         }
         if (request.has(Request.CLAIMED)) {
             return claimOf(context);
@@ -70,18 +74,16 @@ final class Outstanding {
                 && receivesByClass[receiveClass(request.flags, request.peer != Request.ANY_PEER) ^ 1] > 0) {
             throw Checks.refusedBy(Guard.REFUSE_MIXED_RECEIVES);
         }
-        return receives < receiveDepth ? domain.operations.take() : null;
+        return receives < receiveDepth ? table.take() : null;
     }
 
     /** Notes a refusal. It returns true if there has been no room for so long that the post has failed instead. */
     boolean failsRefused(RequestBuilder built, long context) {
-        if (built.request.kind.isTransmit() && lossBefore(built) != 0) {
+        if (built.transmit && lossBefore(built) != 0) {
             return timeouts.failsUnstarted(built, context, transmitDepth, lossBefore(built));
         }
         // A depth that is full of running transmits makes room by their own timeouts.
-        return built.request.kind.isTransmit()
-                && transmits < transmitDepth
-                && timeouts.failsRefused(built, context, transmitDepth);
+        return built.transmit && transmits < transmitDepth && timeouts.failsRefused(built, context, transmitDepth);
     }
 
     /** A provider has failed an operation, perhaps one that had timed out before. */
@@ -93,7 +95,7 @@ final class Outstanding {
             requireNonNull(place.peer).line.loss = providerError;
         } else if (place.kind == OperationKind.RECEIVE) {
             for (int i = 0; i < place.segments; i++) {
-                Region region = requireNonNull(place.regions[i]);
+                Region region = place.region(i);
                 region.receives += underLostReceives.add(region) ? 1 : 0;
             }
         }
@@ -126,7 +128,7 @@ final class Outstanding {
     /** Gives back a reserved place that the provider did not accept. */
     void abandon(Pending place) {
         if (!place.holdsClaim) {
-            domain.operations.give(place);
+            table.give(place);
         }
     }
 
@@ -139,17 +141,10 @@ final class Outstanding {
         place.endpoint = endpoint;
         place.describe(built, context);
         place.silent = silent;
-        // Nearly all have one segment, for which a loop costs more than its body.
-        if (place.segments == 1) {
-            holdRegion(place, 0, built);
-        } else {
-            for (int i = 0; i < place.segments; i++) {
-                holdRegion(place, i, built);
-            }
-        }
+        place.holdRegions(built);
         timeouts.watch();
-        place.postedAt = domain.watchdog.now;
-        if (place.kind.isTransmit()) {
+        place.postedAt = watchdog.now;
+        if (place.transmit) {
             place.seenAt = Timeouts.UNSEEN;
             requireNonNull(place.peer).line.refusing = false;
             place.appendTo(transmitList);
@@ -182,17 +177,11 @@ final class Outstanding {
         if (place.stranded) {
             markStranded(place, -1);
         }
-        if (byContext != null && !place.kind.isTransmit()) {
+        if (byContext != null && !place.transmit) {
             byContext.remove(place);
         }
         hold(place, -1);
-        if (place.segments == 1) {
-            releaseRegion(place, 0);
-        } else {
-            for (int i = 0; i < place.segments; i++) {
-                releaseRegion(place, i);
-            }
-        }
+        place.releaseRegions();
         if (place.peer != null) {
             endpoint.peers.noteIfUnused(place.peer.line);
             place.peer = null;
@@ -202,12 +191,12 @@ final class Outstanding {
             place.appendTo(claims);
             receives++;
         } else {
-            domain.operations.give(place);
+            table.give(place);
         }
     }
 
     private void hold(Pending place, int change) {
-        if (place.kind.isTransmit()) {
+        if (place.transmit) {
             transmits += change;
         } else {
             receives += change;
@@ -217,29 +206,6 @@ final class Outstanding {
         }
         if (place.peer != null) {
             place.peer.line.operations += change;
-        }
-    }
-
-    private static void holdRegion(Pending place, int segment, RequestBuilder built) {
-        Region region = requireNonNull(built.regions[segment]);
-        if (place.regions[segment] != region) {
-            place.regions[segment] = region;
-        }
-        use(region, place, 1);
-    }
-
-    /** The place keeps the reference, which is likely the next, and which holds no memory once it is released. */
-    private static void releaseRegion(Pending place, int segment) {
-        Region region = requireNonNull(place.regions[segment]);
-        use(region, place, -1);
-        region.tryRelease();
-    }
-
-    private static void use(Region region, Pending place, int change) {
-        if (place.kind.isTransmit()) {
-            region.transmits += change;
-        } else {
-            region.receives += change;
         }
     }
 
@@ -269,7 +235,7 @@ final class Outstanding {
         while (claims.next != claims) {
             Pending claim = claims.next;
             claim.unlink();
-            domain.operations.give(claim);
+            table.give(claim);
         }
     }
 

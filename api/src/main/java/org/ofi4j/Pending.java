@@ -1,18 +1,20 @@
 package org.ofi4j;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Request;
 
 /** An operation in flight: a place in the {@link OperationTable}, and a link in its endpoint's list. */
 final class Pending {
     final int slot;
-    final @Nullable Region[] regions = new Region[Request.MOST_SEGMENTS];
     /** The slot, and above it a generation that rises with each use. */
     long token;
     /** The last token under which an endpoint's close dropped it. */
     long discardedToken;
 
     OperationKind kind = OperationKind.SEND;
+    boolean transmit;
     int flags;
     int segments;
     long context;
@@ -42,6 +44,10 @@ final class Pending {
 
     Pending nextInBucket = this;
 
+    private @Nullable Region first;
+    /** The regions after the first, which few operations have. */
+    private Region @Nullable [] further;
+
     Pending(int slot) {
         this.slot = slot;
         token = slot;
@@ -50,14 +56,49 @@ final class Pending {
     /** Takes what its completion will tell from a request. */
     void describe(RequestBuilder built, long newContext) {
         Request request = built.request;
-        kind = request.kind;
+        if (kind != request.kind) {
+            kind = request.kind;
+        }
+        transmit = built.transmit;
         flags = request.flags;
         context = newContext;
         length = request.length;
         tag = request.tag;
         offset = request.segments > 0 ? request.offsets[0] : 0;
-        peer = built.peer;
+        if (peer != built.peer) {
+            peer = built.peer;
+        }
         segments = request.has(Request.INJECT) ? 0 : request.segments;
+    }
+
+    /** Takes a request's regions, and counts its use of them. */
+    void holdRegions(RequestBuilder built) {
+        if (segments > 0 && first != built.regions[0]) {
+            first = built.regions[0];
+        }
+        if (segments > 1) {
+            further = further != null ? further : new Region[Request.MOST_SEGMENTS - 1];
+            System.arraycopy(built.regions, 1, further, 0, segments - 1);
+        }
+        use(1);
+    }
+
+    /** It keeps the references, which are likely the next, and which hold no memory once they are released. */
+    void releaseRegions() {
+        use(-1);
+    }
+
+    private void use(int change) {
+        if (segments > 0) { // Nearly all have one segment, for which a loop costs more than its body.
+            requireNonNull(first).use(transmit, change);
+        }
+        for (int i = 1; i < segments; i++) {
+            region(i).use(transmit, change);
+        }
+    }
+
+    Region region(int segment) {
+        return segment == 0 ? requireNonNull(first) : requireNonNull(further)[segment - 1];
     }
 
     boolean has(int flag) {

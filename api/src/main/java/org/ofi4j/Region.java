@@ -176,6 +176,18 @@ public final class Region implements AutoCloseable {
         return requireNonNull(local);
     }
 
+    /** Counts an operation's use of it, or the end of one. */
+    void use(boolean transmit, int change) {
+        if (transmit) {
+            transmits += change;
+        } else {
+            receives += change;
+        }
+        if (change < 0) {
+            tryRelease();
+        }
+    }
+
     /** Gives up as much of a closed region as is safe by now. */
     void tryRelease() {
         if (closed && !isReleased()) {

@@ -26,14 +26,20 @@ final class RequestBuilder {
     @Nullable
     Peer peer;
 
+    boolean transmit = request.kind.isTransmit();
+
     private final Endpoint endpoint;
     private final Capabilities capabilities;
     private final int transmitFlags;
+    private final long largestMessage;
+    private final boolean hasTags;
 
     RequestBuilder(Endpoint endpoint, Capabilities capabilities, boolean deliveryComplete) {
         this.endpoint = endpoint;
         this.capabilities = capabilities;
         transmitFlags = deliveryComplete ? Request.DELIVERY_COMPLETE : 0;
+        largestMessage = capabilities.limit(Limit.MESSAGE_SIZE);
+        hasTags = capabilities.has(Feature.TAGGED);
     }
 
     void build(Operation operation) {
@@ -62,7 +68,9 @@ final class RequestBuilder {
         checkTag();
         takePeer(requireNonNull(to, "peer"));
         takeSegment(from, offset, length);
-        checkSend();
+        if (length > largestMessage) {
+            checkSend();
+        }
     }
 
     /** Builds a receive whose only flag, if any, is the tag's. */
@@ -91,8 +99,9 @@ final class RequestBuilder {
     private void begin(OperationKind kind, int flags, long tag, long ignore) {
         if (request.kind != kind) {
             request.kind = kind;
+            transmit = kind.isTransmit();
         }
-        request.flags = flags | (kind.isTransmit() ? transmitFlags : 0);
+        request.flags = flags | (transmit ? transmitFlags : 0);
         request.tag = tag;
         request.ignore = ignore;
         request.data = 0;
@@ -111,7 +120,7 @@ final class RequestBuilder {
                     case PEEK -> request.has(Request.CLAIM) ? Request.CLAIM : Request.DISCARD;
                     default -> Request.CLAIMED;
                 };
-        int stray = request.flags & ~(request.kind.isTransmit() ? allowed : allowed | Request.TAGGED);
+        int stray = request.flags & ~(transmit ? allowed : allowed | Request.TAGGED);
         if (stray != 0) {
             throw new IllegalArgumentException(
                     FLAG_NAMES[Integer.numberOfTrailingZeros(stray)] + " does not go with this " + request.kind);
@@ -120,7 +129,7 @@ final class RequestBuilder {
     }
 
     private void checkTag() {
-        if (request.has(Request.TAGGED)) {
+        if (request.has(Request.TAGGED) && !hasTags) {
             Checks.require(capabilities, Feature.TAGGED);
         }
     }
@@ -138,7 +147,7 @@ final class RequestBuilder {
                 throw Checks.closed("peer");
             }
             request.peer = given.line.index;
-        } else if (request.kind.isTransmit()) {
+        } else if (transmit) {
             throw new IllegalArgumentException("a " + request.kind + " needs a peer");
         }
     }

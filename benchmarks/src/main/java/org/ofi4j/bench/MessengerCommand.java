@@ -57,8 +57,12 @@ final class MessengerCommand extends TwoPartyCommand {
         }
         long most = capabilities.limit(sends ? Limit.MESSAGE_SIZE : Limit.RMA_SIZE);
         require(size <= most, target + " takes at most " + most + " bytes in a " + operation + ", not " + size);
-        require(List.of("direct", "heap", "view").contains(bufferKind), "--buffer must be direct, heap or view, not '" + bufferKind + "'");
-        require(!bufferKind.equals("heap") || window * size <= Arguments.LARGEST_SIZE, "--buffer heap would copy above 1G for a window");
+        require(
+                List.of("direct", "heap", "view").contains(bufferKind),
+                "--buffer must be direct, heap or view, not '" + bufferKind + "'");
+        require(
+                !bufferKind.equals("heap") || window * size <= Arguments.LARGEST_SIZE,
+                "--buffer heap would copy above 1G for a window");
     }
 
     @Override
@@ -76,8 +80,8 @@ final class MessengerCommand extends TwoPartyCommand {
             polling.end();
             return trial;
         };
-        Report report =
-                new Report("messenger", Map.of("op", operation, "buffer", bufferKind, "window", window), List.of("polling"));
+        Report report = new Report(
+                "messenger", Map.of("op", operation, "buffer", bufferKind, "window", window), List.of("polling"));
         report.printHeading(
                 out(), target + (party.domain().capabilities().has(Feature.SIMULATED) ? ", in virtual time" : ""));
         long nanos = (long) (seconds * 1e9);

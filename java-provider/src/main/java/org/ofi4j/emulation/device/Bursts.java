@@ -39,9 +39,8 @@ final class Bursts {
 
     /** A batch was full. That earns nothing, since it does not show that a poll follows. */
     void onFull(long now) {
-        if (isWaiting()) {
-            settle(Math.min(0, ALLOWANCE - (now - waitingSince)));
-        }
+        settle(Math.min(0, ALLOWANCE - (now - waitingSince)));
+        waitingSince = now; // This spares the next batch a reading of the clock.
     }
 
     /** A poll, a wait or the background thread has come for what was waiting. */

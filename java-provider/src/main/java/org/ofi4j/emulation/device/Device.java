@@ -192,12 +192,14 @@ public final class Device {
         if (!session.tryStart(work, hold)) {
             return false;
         }
-        if (hold && !session.holdsFrames()) {
+        if (!hold || !bursts.isWaiting()) {
+            bursts.beginWaiting(link.nanoTime());
+        } else if (!session.holdsFrames()) {
             long now = link.nanoTime();
             bursts.onFull(now);
-            link.requestWork(sessions.step(now, false));
-        } else if (!hold || !bursts.isWaiting()) {
-            bursts.beginWaiting(link.nanoTime());
+            if (sessions.activeCount() > 1) { // Frames for other peers must not wait for this one's burst to end.
+                link.requestWork(sessions.step(now, false));
+            }
         }
         return true;
     }

@@ -106,6 +106,10 @@ final class Sessions {
         active.forEach(this::activate);
     }
 
+    int activeCount() {
+        return active.size();
+    }
+
     /** When the next step is due. */
     long due() {
         return due;

@@ -32,7 +32,14 @@ public final class ScribbledRings {
                 case 5 -> assertThat(writer.prepareToSleep()).isNotEqualTo(writer.hasRoom());
                 default ->
                     MEMORY.putLong(
-                            (int) script.pick(reader.position, Math.min(reader.position + 2 * Ring.WORD, Ring.BYTES - Ring.WORD), Ring.READ, Ring.READ, Ring.START, Ring.LOAN_STATE, writer.position),
+                            (int) script.pick(
+                                    reader.position,
+                                    Math.min(reader.position + 2 * Ring.WORD, Ring.BYTES - Ring.WORD),
+                                    Ring.READ,
+                                    Ring.READ,
+                                    Ring.START,
+                                    Ring.LOAN_STATE,
+                                    writer.position),
                             word(script, reader, writer));
             }
         }
