@@ -58,6 +58,7 @@ public final class Device {
     private final Int2ObjectHashMap<MemoryRegion> regions = new Int2ObjectHashMap<>();
     private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
     private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
+    private @Nullable QueuePair lastFound;
     private long timeout;
     private int mostRegions = MOST_REGIONS;
     private long mostBytes = Long.MAX_VALUE;
@@ -159,7 +160,10 @@ public final class Device {
 
     @Nullable
     QueuePair find(int number, int qkey) {
-        QueuePair queuePair = queuePairs.get(number);
+        if (lastFound == null || lastFound.number() != number) {
+            lastFound = queuePairs.get(number);
+        }
+        QueuePair queuePair = lastFound;
         return queuePair != null && queuePair.qkey() == qkey ? queuePair : null;
     }
 
@@ -167,6 +171,7 @@ public final class Device {
         // An adapter would have sent its acknowledgements, and what was rung, long ago.
         step(true);
         queuePairs.remove(queuePair.number());
+        lastFound = null;
         sessions.all().forEach(session -> session.forget(queuePair));
         sessions.hurry();
     }

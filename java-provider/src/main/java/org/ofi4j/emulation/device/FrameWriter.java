@@ -34,7 +34,7 @@ final class FrameWriter {
     private int gathered;
 
     boolean hasRoom() {
-        return staged <= STAGING - Frame.BYTES - COPY_UP_TO
+        return staged <= STAGING - Frame.BYTES - COPY_UP_TO - Long.BYTES
                 && pieces.count() <= Gather.CAPACITY - PIECES_PER_FRAME
                 && pieces.bytes() < LARGEST_BATCH;
     }

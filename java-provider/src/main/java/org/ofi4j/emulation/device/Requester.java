@@ -152,7 +152,21 @@ final class Requester {
     /** Makes the request of work that has one fragment, for the caller to write at once. */
     void startWhole(WorkRequest work, Frame frame, long ack) {
         number(work);
-        describe(frame, ++written, ack);
+        sent(++written).readLength = NO_READ;
+        if (work.opcode == WorkRequest.Opcode.SEND && written > peerExecuted) {
+            address(frame.reset(Frame.SEND, written, ack), work.route());
+            frame.length = (int) work.segments.length();
+            frame.flags = work.hasData ? Frame.DATA : 0;
+            frame.data = work.hasData ? work.data : 0;
+        } else {
+            describe(frame, written, ack);
+        }
+    }
+
+    private static void address(Frame frame, Route route) {
+        frame.sourceQp = route.queuePair.number();
+        frame.destinationQp = route.destinationQp;
+        frame.qkey = route.qkey;
     }
 
     private void number(WorkRequest work) {
@@ -192,9 +206,7 @@ final class Requester {
         Route route = work.route();
         long from = (long) sent.fragment * Frame.FRAGMENT;
         int length = work.fragmentLength(sent.fragment);
-        frame.sourceQp = route.queuePair.number();
-        frame.destinationQp = route.destinationQp;
-        frame.qkey = route.qkey;
+        address(frame, route);
         if (work.opcode == WorkRequest.Opcode.SEND) {
             frame.type = Frame.SEND;
         } else {

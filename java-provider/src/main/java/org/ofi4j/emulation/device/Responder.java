@@ -243,9 +243,12 @@ final class Responder {
         if (arrived == told) {
             return Link.NEVER;
         }
-        if (arrived - told >= (shared ? SHARED_ACK_AFTER_REQUESTS : ACK_AFTER_REQUESTS)
-                || untoldBytes >= ACK_AFTER_BYTES) {
+        long untold = arrived - told;
+        if (untold >= (shared ? SHARED_ACK_AFTER_REQUESTS : 2 * ACK_AFTER_REQUESTS) || untoldBytes >= ACK_AFTER_BYTES) {
             return 0;
+        }
+        if (untold >= ACK_AFTER_REQUESTS) {
+            return lastArrival + 1; // That is the next poll, so that it can ride on the program's answer to this one.
         }
         return shared
                 ? owedSince + SHARED_ACK_PATIENCE

@@ -155,15 +155,17 @@ public final class Segments {
         copy(at, into, index, bytes, false);
     }
 
-    /** Copies all its bytes to a buffer. */
-    void getAll(ByteBuffer into, int index) {
-        if (count == 1 || count == 2) {
-            first.get(into, index);
-            if (count == 2) {
-                first.next().get(into, index + (int) first.length);
-            }
-        } else {
+    /** Copies its ranges to a buffer, but for the first if that is there already. */
+    void getAll(ByteBuffer into, int index, boolean skipFirst) {
+        if (count > 2) {
             get(0, into, index, (int) length);
+            return;
+        }
+        if (!skipFirst) {
+            first.get(into, index);
+        }
+        if (count == 2) {
+            first.next().get(into, index + (int) first.length);
         }
     }
 

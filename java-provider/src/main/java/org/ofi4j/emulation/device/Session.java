@@ -22,7 +22,7 @@ final class Session {
 
     /* The frames of a batch. The peer works on one batch while the next is made. */
     private static final int SHARED_BATCH = 8;
-    private static final int SOCKET_BATCH = 32;
+    private static final int SOCKET_BATCH = 64;
 
     final Gid gid;
     final int number;
@@ -114,7 +114,7 @@ final class Session {
         responder.onAckSent();
         frame.write(into, at);
         if (frame.length > 0) {
-            work.segments.getAll(into, at + Frame.BYTES);
+            work.copyTo(into, at + Frame.BYTES);
         }
         return Frame.BYTES + frame.length;
     }

@@ -1,6 +1,5 @@
 package org.ofi4j.emulation.device;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -11,8 +10,9 @@ import java.util.function.IntFunction;
  */
 public final class Spares<T> {
     private final IntFunction<T> maker;
-    private final List<T> all = new ArrayList<>();
+    private Object[] all = {};
     private int[] free = new int[0];
+    private int made;
     private int count;
 
     /** None yet. The maker is given each new object's number. */
@@ -21,17 +21,19 @@ public final class Spares<T> {
     }
 
     /** One that is not in use. */
+    @SuppressWarnings("unchecked")
     public T take() {
-        return count > 0 ? all.get(free[--count]) : make();
+        return count > 0 ? (T) all[free[--count]] : make();
     }
 
     private T make() {
-        T made = maker.apply(all.size());
-        all.add(made);
-        if (all.size() > free.length) {
-            free = Arrays.copyOf(free, 2 * all.size());
+        if (made == all.length) {
+            all = Arrays.copyOf(all, 2 * made + 2);
+            free = Arrays.copyOf(free, all.length);
         }
-        return made;
+        T spare = maker.apply(made);
+        all[made++] = spare;
+        return spare;
     }
 
     /** Takes one back by its number. */
@@ -40,7 +42,8 @@ public final class Spares<T> {
     }
 
     /** All that were ever made, in use or not. */
+    @SuppressWarnings("unchecked")
     public List<T> all() {
-        return all;
+        return (List<T>) Arrays.asList(all).subList(0, made);
     }
 }

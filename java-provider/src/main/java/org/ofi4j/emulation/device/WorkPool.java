@@ -1,22 +1,26 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A device's work requests, by the size of their buffers. It grows to the most that were ever in use at once. */
 public final class WorkPool {
-    private static final int[] SIZES = {256, 2048, 8960};
+    private static final int SMALL = 256;
+    private static final int MEDIUM = 2048;
+    private static final int[] SIZES = {SMALL, MEDIUM, 8960};
     private static final int PER_SLAB = 16;
 
-    private final Size[] sizes = {new Size(0), new Size(1), new Size(2)};
+    private final Spares<WorkRequest> small = new Spares<>(new Maker(0)::make);
+    private final Spares<WorkRequest> medium = new Spares<>(new Maker(1)::make);
+    private final Spares<WorkRequest> large = new Spares<>(new Maker(2)::make);
     private int inUse;
 
-    private static final class Size {
-        final Spares<WorkRequest> spares = new Spares<>(this::make);
+    private static final class Maker {
         private final int sizeClass;
         private @Nullable ByteBuffer slab;
 
-        Size(int sizeClass) {
+        Maker(int sizeClass) {
             this.sizeClass = sizeClass;
         }
 
@@ -33,7 +37,7 @@ public final class WorkPool {
 
     /** A cleared work request whose buffer holds at least so many bytes, up to {@link Device#LARGEST_MESSAGE}. */
     public WorkRequest take(int bytes) {
-        WorkRequest work = sizes[bytes <= SIZES[0] ? 0 : bytes <= SIZES[1] ? 1 : 2].spares.take();
+        WorkRequest work = (bytes <= SMALL ? small : bytes <= MEDIUM ? medium : large).take();
         work.inUse = true;
         inUse++;
         return work;
@@ -46,14 +50,14 @@ public final class WorkPool {
         }
         work.inUse = false;
         work.clear();
-        sizes[work.sizeClass].spares.give(work.number);
+        (work.sizeClass == 0 ? small : work.sizeClass == 1 ? medium : large).give(work.number);
         inUse--;
     }
 
     /** Keeps the spare ones from holding on to an endpoint that has closed. */
     public void forgetOwners() {
-        for (Size size : sizes) {
-            for (WorkRequest work : size.spares.all()) {
+        for (Spares<WorkRequest> spares : List.of(small, medium, large)) {
+            for (WorkRequest work : spares.all()) {
                 if (!work.inUse) {
                     work.owner = null;
                     work.route = null;

@@ -21,6 +21,8 @@ public final class WorkRequest {
         WRITTEN
     }
 
+    private static final int LONGEST_BY_WORDS = 3 * Long.BYTES;
+
     /** Its own bytes, little-endian. */
     public final ByteBuffer buffer;
     /** The bytes that it moves. A write or read has at most one segment. */
@@ -100,6 +102,22 @@ public final class WorkRequest {
             owner = poster;
         }
         return this;
+    }
+
+    /** Copies its bytes, of which it has some, to a little-endian buffer. It may overwrite 7 more behind them. */
+    void copyTo(ByteBuffer into, int index) {
+        int header = segments.region(0) == own ? (int) segments.length(0) : 0;
+        boolean byWords = header > 0 && header <= LONGEST_BY_WORDS;
+        if (byWords) { // A call that copies costs more than these.
+            into.putLong(index, buffer.getLong(0));
+            if (header > Long.BYTES) {
+                into.putLong(index + Long.BYTES, buffer.getLong(Long.BYTES));
+            }
+            if (header > 2 * Long.BYTES) {
+                into.putLong(index + 2 * Long.BYTES, buffer.getLong(2 * Long.BYTES));
+            }
+        }
+        segments.getAll(into, index, byWords);
     }
 
     Route route() {

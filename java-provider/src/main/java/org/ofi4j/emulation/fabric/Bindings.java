@@ -17,6 +17,9 @@ public final class Bindings {
     private final List<FabricEndpoint> ofDomain;
     private final EntryQueue transmits;
     private final EntryQueue receives;
+    private final Driver transmitDriver;
+    private final Driver receiveDriver;
+    private final boolean counts;
     private final @Nullable EventCounter[] counters = new EventCounter[OperationKind.values().length];
     private final Set<Driver> drivers = new LinkedHashSet<>();
     private Driver.Seat[] seats = {};
@@ -30,8 +33,11 @@ public final class Bindings {
         this.ofDomain = ofDomain;
         this.transmits = transmits;
         this.receives = receives;
-        drivers.add(transmits.driver);
-        drivers.add(receives.driver);
+        transmitDriver = transmits.driver;
+        receiveDriver = receives.driver;
+        counts = !counted.isEmpty();
+        drivers.add(transmitDriver);
+        drivers.add(receiveDriver);
         counted.forEach((kind, counter) -> {
             counters[kind.ordinal()] = (EventCounter) counter;
             drivers.add(((EventCounter) counter).driver);
@@ -63,7 +69,7 @@ public final class Bindings {
 
     /** Whether one of the queues is being read, which drives the endpoint. */
     public boolean isDriven() {
-        return receives.driver.isPolling() || transmits.driver.isPolling();
+        return receiveDriver.isPolling() || transmitDriver.isPolling();
     }
 
     /** How many more entries the receive queue has room for. */
@@ -85,7 +91,7 @@ public final class Bindings {
 
     /** Counts an operation, if its kind has a counter. */
     public void count(OperationKind kind, boolean failed) {
-        EventCounter counter = counters[kind.ordinal()];
+        EventCounter counter = counts ? counters[kind.ordinal()] : null;
         if (counter != null) {
             counter.add(failed, 1);
         }

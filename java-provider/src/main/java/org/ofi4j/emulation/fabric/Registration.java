@@ -24,6 +24,9 @@ public final class Registration implements ProviderRegion {
 
     /** Appends a request's segments to a run. */
     public static Segments gather(Request request, Segments into) {
+        if (request.segments == 1) { // A loop would cost more than its body.
+            return into.add(regionOf(request, 0), request.offsets[0], request.lengths[0]);
+        }
         for (int i = 0; i < request.segments; i++) {
             into.add(regionOf(request, i), request.offsets[i], request.lengths[i]);
         }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
-import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
@@ -52,13 +52,15 @@ public final class RdmEndpoint extends FabricEndpoint {
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
     private final Long2ObjectHashMap<RdmPeer> byIdentity = new Long2ObjectHashMap<>();
-    private final Int2ObjectHashMap<RdmPeer> byIndex = new Int2ObjectHashMap<>();
+    private @Nullable RdmPeer[] byIndex = {};
     private final List<Request> beforeHandshake = new ArrayList<>();
     /** The peers whose work has failed in this progress because they are gone, and how. */
     private final Map<RdmPeer, Integer> lost = new LinkedHashMap<>();
     /** The packets that the device may still take. Their buffers come from the pool as they arrive. */
     private int credits;
 
+    private @Nullable RdmPeer lastSender;
+    private long lastIdentity;
     private boolean regionClosed;
 
     /** Opens it. It takes no packet before its first progress. */
@@ -90,20 +92,29 @@ public final class RdmEndpoint extends FabricEndpoint {
             backlog.countStranger(-1);
         }
         peer.index = index;
-        byIndex.put(index, peer);
+        if (index >= byIndex.length) {
+            byIndex = Arrays.copyOf(byIndex, 2 * index + 1);
+        }
+        byIndex[index] = peer;
         return index;
     }
 
     /** The peer's state stays, because it goes on counting message ids. */
     @Override
     public void remove(int index) {
-        requireNonNull(byIndex.remove(index)).index = Entry.UNKNOWN_SOURCE;
+        requireNonNull(byIndex[index]).index = Entry.UNKNOWN_SOURCE;
+        byIndex[index] = null;
         super.remove(index);
     }
 
     @Nullable
     RdmPeer knownPeer(int sourceDevice, int sourceQp, int qkey) {
-        return byIdentity.get(RawAddress.identity(sourceDevice, sourceQp, qkey));
+        long identity = RawAddress.identity(sourceDevice, sourceQp, qkey);
+        if (lastSender == null || lastIdentity != identity) {
+            lastSender = byIdentity.get(identity);
+            lastIdentity = identity;
+        }
+        return lastSender;
     }
 
     @Nullable
@@ -127,18 +138,16 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     public boolean post(Request request) {
-        RdmPeer peer = request.peer == Request.ANY_PEER ? null : byIndex.get(request.peer);
-        switch (request.kind) {
-            case RECEIVE, PEEK, DISCARD -> receives.post(request, peer);
-            default -> {
-                if (!requireNonNull(peer).refused.isEmpty() || !transmit(request, peer)) {
-                    outbox.ring();
-                    return false;
-                }
-            }
+        RdmPeer peer = request.peer == Request.ANY_PEER ? null : byIndex[request.peer];
+        OperationKind kind = request.kind;
+        boolean accepted = true;
+        if (kind == OperationKind.RECEIVE || kind == OperationKind.PEEK || kind == OperationKind.DISCARD) {
+            receives.post(request, peer);
+        } else {
+            accepted = requireNonNull(peer).refused.isEmpty() && transmit(request, peer);
         }
         outbox.ring();
-        return true;
+        return accepted;
     }
 
     private boolean transmit(Request request, RdmPeer peer) {
@@ -219,7 +228,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         bindings.explain(causes);
         Explanation explanation = new Explanation(this, causes);
         beforeHandshake.forEach(
-                request -> explanation.beforeHandshake(request.token, requireNonNull(byIndex.get(request.peer))));
+                request -> explanation.beforeHandshake(request.token, requireNonNull(byIndex[request.peer])));
     }
 
     @Override
