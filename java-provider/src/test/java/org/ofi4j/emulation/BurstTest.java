@@ -39,6 +39,7 @@ class BurstTest {
                     .isTrue();
         }
         bench.b.poll();
+        bench.b.poll(); // One poll delivers 64.
         return bench.b.seen.size();
     }
 
@@ -65,10 +66,10 @@ class BurstTest {
     @Test
     void theFirstPostAndEachFullBatchGoAtOnceAndTheRestWithThePoll() {
         pollPromptly();
-        assertThat(burst(40)).isEqualTo(1 + 32);
+        assertThat(burst(70)).isEqualTo(1 + 64);
         bench.a.poll();
         bench.b.poll();
-        assertThat(bench.b.seen).hasSize(40);
+        assertThat(bench.b.seen).hasSize(70);
     }
 
     @Test

@@ -18,8 +18,8 @@ public interface Connection {
 
     /**
      * Writes as many of the bytes as there is room for, and returns how many. If that is not all of them, {@link
-     * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged. The peer may be reading what is left over, so
-     * the next write must begin with just that, unless {@link #recall()} comes first.
+     * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged. The peer may be reading what is left over,
+     * so the next write must begin with just that, unless {@link #recall()} comes first.
      */
     int write(Gather pieces);
 

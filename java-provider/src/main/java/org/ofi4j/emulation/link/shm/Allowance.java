@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * then. Threads: any.
  */
 final class Allowance {
-    private static final Cleaner CLEANER = Cleaner.create(task -> new Thread(task, "ofi4j-mappings"));
+    private static final Cleaner CLEANER = Cleaner.create();
 
     private final AtomicLong left;
 

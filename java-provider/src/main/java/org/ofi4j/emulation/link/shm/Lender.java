@@ -111,6 +111,7 @@ final class Lender extends Loan {
     }
 
     /** The state in which it ended the loan, or {@link #NONE} if the reader did not pause in time. */
+    @SuppressWarnings("ThreadPriorityCheck") // The reader may be waiting for this very core.
     private long endBetweenCopies() {
         for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE; Thread.yield()) {
             long state = (long) Ring.WORDS.getVolatile(memory, Ring.LOAN_STATE);
