@@ -12,6 +12,7 @@ import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
 import org.ofi4j.DomainOptions;
+import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.device.Device;
@@ -76,7 +77,12 @@ public final class EmulatedDomain implements ProviderDomain {
 
     @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
-        return new Registration(device, device.register(memory, rights), endpoints);
+        try {
+            return new Registration(device, device.register(memory, rights), endpoints);
+        } catch (FabricException e) {
+            link.release(memory);
+            throw e;
+        }
     }
 
     @Override

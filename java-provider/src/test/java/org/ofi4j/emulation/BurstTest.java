@@ -64,6 +64,16 @@ class BurstTest {
     }
 
     @Test
+    void norIsOneThatWorksBetweenTwoPosts() {
+        for (int i = 0; i < 200; i++) {
+            assertThat(burst(2)).isEqualTo(2);
+            bench.network.skip(Duration.ofNanos(500_000));
+            assertThat(burst(1)).isOne();
+            pollAfter(0, 1);
+        }
+    }
+
+    @Test
     void theFirstPostAndEachFullBatchGoAtOnceAndTheRestWithThePoll() {
         pollPromptly();
         assertThat(burst(70)).isEqualTo(1 + 64);

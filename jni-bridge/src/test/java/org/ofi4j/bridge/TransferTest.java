@@ -195,13 +195,14 @@ class TransferTest {
         try (Pair pair = new Pair(target)) {
             Region from = pair.a.patterned(64);
             Region into = pair.b.domain.allocate(64);
-            exchange(pair, from, into, 500);
-            long before = threads.getCurrentThreadAllocatedBytes();
-            exchange(pair, from, into, 2000);
-
-            assertThat(threads.getCurrentThreadAllocatedBytes() - before)
-                    .as("bytes in 2000 rounds")
-                    .isLessThan(2000);
+            long least = Long.MAX_VALUE;
+            // The JVM itself allocates on this thread now and then, as when it links or compiles a method.
+            for (int trial = 0; trial < 10 && least > 0; trial++) {
+                long before = threads.getCurrentThreadAllocatedBytes();
+                exchange(pair, from, into, 2000);
+                least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+            }
+            assertThat(least).as("bytes in 2000 rounds").isZero();
         }
     }
 

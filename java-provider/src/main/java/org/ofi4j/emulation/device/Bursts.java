@@ -33,14 +33,12 @@ final class Bursts {
         return waitingSince != NONE;
     }
 
-    void beginWaiting(long now) {
+    /** A post begins a wait, and ends any earlier one. That earns nothing, since no poll need follow. */
+    void waitFrom(long now) {
+        if (isWaiting()) {
+            settle(Math.min(0, ALLOWANCE - (now - waitingSince)));
+        }
         waitingSince = now;
-    }
-
-    /** A batch was full. That earns nothing, since it does not show that a poll follows. */
-    void onFull(long now) {
-        settle(Math.min(0, ALLOWANCE - (now - waitingSince)));
-        waitingSince = now; // This spares the next batch a reading of the clock.
     }
 
     /** A poll, a wait or the background thread has come for what was waiting. */

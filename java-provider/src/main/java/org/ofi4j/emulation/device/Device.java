@@ -197,12 +197,11 @@ public final class Device {
         if (!session.tryStart(work, hold)) {
             return false;
         }
-        if (!hold || !bursts.isWaiting()) {
-            bursts.beginWaiting(link.nanoTime());
-        } else if (!session.holdsFrames()) {
+        boolean written = !session.holdsFrames();
+        if (written || !bursts.isWaiting()) {
             long now = link.nanoTime();
-            bursts.onFull(now);
-            if (sessions.activeCount() > 1) { // Frames for other peers must not wait for this one's burst to end.
+            bursts.waitFrom(now);
+            if (hold && written && sessions.activeCount() > 1) { // Frames for other peers must not wait any longer.
                 link.requestWork(sessions.step(now, false));
             }
         }

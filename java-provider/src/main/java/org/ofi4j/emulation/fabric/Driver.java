@@ -87,6 +87,10 @@ final class Driver {
         }
     }
 
+    void endBurst() {
+        device.endBurst();
+    }
+
     long now() {
         return device.link().nanoTime();
     }

@@ -75,6 +75,8 @@ public final class EntryQueue implements ProviderQueue {
     public int poll(Consumer<Entry> sink, int limit) {
         if (limit == 0 || count < limit) {
             driver.poll();
+        } else {
+            driver.endBurst();
         }
         return give(sink, limit);
     }
@@ -98,6 +100,7 @@ public final class EntryQueue implements ProviderQueue {
             signalled &= !takesSignal;
             return takesSignal;
         }
+        driver.endBurst();
         driver.progress();
         if (count == 0) {
             driver.sleep(nanos);

@@ -28,6 +28,8 @@ final class SocketConnection implements Connection {
     /** How long the worker stays awake for more of a stream. A wake-up for each gap would cost both sides more. */
     private static final long LINGER = 100_000;
 
+    private static final long LOOK_PERIOD = 1_000_000_000;
+
     private enum State {
         CONNECTING,
         AWAITING_ANSWER,
@@ -50,6 +52,7 @@ final class SocketConnection implements Connection {
     private State state;
     private int greeted;
     private long lastBulk;
+    private long lastLook;
     private @Nullable SharedRings rings;
     private @Nullable Object attachment;
     private @Nullable Loss loss;
@@ -100,8 +103,11 @@ final class SocketConnection implements Connection {
         return state == State.OPEN && rings != null;
     }
 
-    /** When a peer that has not greeted is dropped. */
+    /** When a peer that has not greeted is dropped, or it is time to look which of its memory is still lent. */
     long deadline() {
+        if (rings != null && rings.in.hasBorrowed()) {
+            return lastLook + LOOK_PERIOD;
+        }
         return state == State.AWAITING_GREETING ? openedAt + link.patience : Link.NEVER;
     }
 
@@ -130,6 +136,7 @@ final class SocketConnection implements Connection {
     private void serveRings(LinkHandler handler, SharedRings shared, boolean useSocket) {
         if (useSocket) {
             shared.in.dropWithdrawn();
+            lastLook = link.recentTime();
             try {
                 peerGone |= socket().read(control, 0, GREETING) < 0;
             } catch (IOException e) {
@@ -297,7 +304,7 @@ final class SocketConnection implements Connection {
 
     @Override
     public int recall() {
-        return rings == null ? 0 : rings.out.recall(!peerGone);
+        return rings == null ? 0 : rings.out.recall();
     }
 
     private void noteMoved(int bytes) {

@@ -1,34 +1,35 @@
 package org.ofi4j.emulation.link.shm;
 
-import java.lang.ref.Cleaner;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * A limit on mapped bytes. Only a garbage collection ends a mapping, and mappings never cause one, so they count until
  * then. Threads: any.
  */
 final class Allowance {
-    private static final Cleaner CLEANER = Cleaner.create();
+    /** What a mapping counts for at least. This limits their number too: a JVM dies at the kernel's limit. */
+    static final int LEAST_CHARGE = 1 << 20;
 
-    private final AtomicLong left;
+    private final List<Charge> charges = new ArrayList<>();
+    private final long most;
 
-    Allowance(long bytes) {
-        left = new AtomicLong(bytes);
+    private record Charge(WeakReference<ByteBuffer> mapping, int bytes) {}
+
+    Allowance(long most) {
+        this.most = most;
     }
 
-    /** Whether so many more bytes fit. Threads that ask at the same moment may all be told so. */
-    boolean fits(long bytes) {
-        return bytes <= left.get();
+    /** Whether one more of this size fits. Threads that ask at the same moment may all be told so. */
+    synchronized boolean fits(long bytes) {
+        charges.removeIf(charge -> charge.mapping.refersTo(null));
+        return charges.stream().mapToLong(Charge::bytes).sum() + Math.max(bytes, LEAST_CHARGE) <= most;
     }
 
-    /** Counts a mapping until it is collected, and then runs an action, which must not hold on to it. */
-    void count(ByteBuffer mapping, Runnable onCollected) {
-        int bytes = mapping.capacity();
-        left.addAndGet(-bytes);
-        CLEANER.register(mapping, () -> {
-            left.addAndGet(bytes);
-            onCollected.run();
-        });
+    /** Counts a mapping until it is collected. */
+    synchronized void count(ByteBuffer mapping) {
+        charges.add(new Charge(new WeakReference<>(mapping), Math.max(mapping.capacity(), LEAST_CHARGE)));
     }
 }

@@ -49,20 +49,27 @@ final class Borrowed {
         // The descriptor may be another file's by now. If that is a pipe, opening it only for reading could block.
         try (FileChannel file = FileChannel.open(link, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             long size = identity.equals(SharedFiles.identityIfPrivate(link)) ? file.size() : 0;
-            if (size < Lendable.HEADER || size > Integer.MAX_VALUE || !MAPPED.fits(size)) {
+            if (size < Lendable.HEADER || size > Integer.MAX_VALUE) {
                 return null;
             }
+            if (!MAPPED.fits(size)) {
+                throw new IOException("this process has mapped its limit, until a garbage collection");
+            }
             ByteBuffer bytes = file.map(FileChannel.MapMode.READ_ONLY, 0, size).order(ByteOrder.LITTLE_ENDIAN);
-            MAPPED.count(bytes, () -> {});
+            MAPPED.count(bytes);
             return bytes.getLong(0) == number ? bytes : null;
         } catch (IOException e) {
-            SharedFiles.log("cannot map a peer's memory, so it is copied twice", e);
+            SharedFiles.log("cannot map a peer's memory, so it goes through the ring", e);
             return null;
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    boolean isEmpty() {
+        return mappings.isEmpty();
     }
 
     /** Leaves to the garbage collector what the peer no longer lends. */

@@ -1,14 +1,16 @@
 package org.ofi4j.emulation.link.shm;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The reader's end of a {@link Loan}. It gives up one that it cannot follow, and the writer then sends the rest. */
 final class Borrower extends Loan {
-    /** The most bytes of one copy, which is what a recall waits for. */
-    private static final int LONGEST_COPY = 64 * 1024;
+    /** It stays in the first cache, beside the bytes that stream through that. */
+    private static final int PIECE = 4096;
 
     final Borrowed files = new Borrowed();
 
+    private @Nullable ByteBuffer piece;
     /* The record's next part, and its end. */
     private int next;
     private int end;
@@ -66,24 +68,25 @@ final class Borrower extends Loan {
         return false;
     }
 
-    /** Takes up to {@code length} of the bytes that it has, and returns how many: 0 if they were recalled. */
+    /**
+     * Takes up to {@code length} of the bytes that it has, and returns how many: 0 if they were recalled. Once they
+     * are, the writer's program may put other things there. So each piece waits in this core's cache until the state
+     * shows that it was read in time, and a recall need not wait for anybody.
+     */
     int read(ByteBuffer into, int offset, int length) {
-        int count = Math.min(Math.min(left, length), LONGEST_COPY);
-        long before = stateAfter(taken);
-        if (change(before, before | COPYING)) {
-            into.put(offset, source, index, count);
-            if (change(before | COPYING, stateAfter(taken + count))) {
-                taken += count;
-                index += count;
-                left -= count;
-                return count;
-            }
-            // The writer lost patience, and its program may have put other things into that memory meanwhile.
-            for (int i = 0; i < count; i++) {
-                into.put(offset + i, (byte) 0);
-            }
+        if (piece == null) {
+            piece = ByteBuffer.allocateDirect(PIECE + Ring.CACHE_LINE - 1).alignedSlice(Ring.CACHE_LINE);
         }
-        giveUp();
-        return 0;
+        int count = Math.min(Math.min(left, length), PIECE);
+        piece.put(0, source, index, count);
+        if (!Ring.WORDS.compareAndSet(memory, Ring.LOAN_STATE, join(serial, taken), join(serial, taken + count))) {
+            giveUp();
+            return 0;
+        }
+        into.put(offset, piece, 0, count);
+        taken += count;
+        index += count;
+        left -= count;
+        return count;
     }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
 
 /**
- * Memory that a peer on this host can map, and so copy from without a detour through a ring.
+ * Memory that a peer on this host can map, and so read without a detour through a ring.
  *
  * <p>It is a file in {@code /dev/shm} that has lost its name, so a killed process leaves nothing. A peer opens it
  * through its owner's descriptor in {@code /proc}. The file's first page begins with its random number, until it is
@@ -27,7 +27,7 @@ import org.ofi4j.spi.Memory;
 public final class Lendable {
     static final int HEADER = 4096;
     static final int SMALLEST = 64 * 1024;
-    static final int MOST_FILES = 64;
+    static final int MOST_FILES = 256;
     static final int PROCESS = (int) ProcessHandle.current().pid();
 
     private static final int MOST_BYTES = 1 << 30;
@@ -44,7 +44,7 @@ public final class Lendable {
     private final WeakReference<Memory> whole;
     private final long start;
     private final long end;
-    private int descriptor = -1;
+    private int descriptor;
 
     private Lendable(long number, FileChannel file, ByteBuffer mapping, Memory whole) {
         this.number = number;
@@ -57,7 +57,7 @@ public final class Lendable {
 
     /** Zeroed memory, which can be lent if it is within the limits. Netty's native library must be loaded. */
     public static Memory allocate(long size) {
-        if (size >= SMALLEST && size <= MOST_BYTES && offered.length < MOST_FILES && MAPPED.fits(HEADER + size)) {
+        if (size >= SMALLEST && size <= MOST_BYTES && hasPlaceFor(size) && MAPPED.fits(HEADER + size)) {
             // An interrupt would close the channel, although this is no wait.
             boolean interrupted = Thread.interrupted();
             try {
@@ -65,7 +65,7 @@ public final class Lendable {
                     return map((int) size);
                 }
             } catch (IOException | UnsupportedOperationException e) {
-                SharedFiles.log("memory cannot be shared, so it is copied twice", e);
+                SharedFiles.log("memory cannot be shared, so it goes through the rings", e);
             } finally {
                 if (interrupted) {
                     Thread.currentThread().interrupt();
@@ -73,6 +73,16 @@ public final class Lendable {
             }
         }
         return Memory.allocate(size);
+    }
+
+    /** Small ones get half of the places, so that a pool of them leaves some for those that gain most. */
+    private static boolean hasPlaceFor(long size) {
+        for (Lendable each : offered) {
+            if (each.mapping.refersTo(null)) {
+                each.withdraw();
+            }
+        }
+        return offered.length < (size < Allowance.LEAST_CHARGE ? MOST_FILES / 2 : MOST_FILES);
     }
 
     private static Memory map(int size) throws IOException {
@@ -84,7 +94,7 @@ public final class Lendable {
             mapping.order(ByteOrder.LITTLE_ENDIAN).putLong(0, number);
             Memory memory = Memory.of(mapping.slice(HEADER, size));
             Lendable made = new Lendable(number, file, mapping, memory);
-            MAPPED.count(mapping, made::withdraw);
+            MAPPED.count(mapping);
             made.offer();
             return memory;
         } catch (IOException e) {
@@ -145,8 +155,7 @@ public final class Lendable {
 
     /** Its descriptor, or 0, which a peer then refuses. Java does not tell it, so the first call searches. */
     synchronized int descriptor() {
-        if (descriptor < 0) {
-            descriptor = 0;
+        if (descriptor == 0) {
             try (DirectoryStream<Path> all = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
                 for (Path link : all) {
                     if (leadsTo(link, number)) {

@@ -1,18 +1,14 @@
 package org.ofi4j.emulation.link.shm;
 
 import java.nio.ByteBuffer;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Gather;
 import org.ofi4j.emulation.link.Lane;
 
 /** The writer's end of a {@link Loan}. */
 final class Lender extends Loan {
-    /** For fewer bytes, a second copy costs less than waiting for the reader. */
+    /** For fewer bytes, a copy into the ring costs less than waiting for the reader. */
     private static final int LEAST = 32 * 1024;
-
-    /** How long a recall waits for a copy that is under way. One takes microseconds, unless its thread is stopped. */
-    private static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(50);
 
     /** After a refusal, so many bytes go through the ring before the next try. */
     private static final long AFTER_REFUSAL = 64L << 20;
@@ -83,14 +79,14 @@ final class Lender extends Loan {
             }
             lent += length;
         }
-        Ring.WORDS.setVolatile(memory, Ring.LOAN_STATE, stateAfter(0));
+        Ring.WORDS.setVolatile(memory, Ring.LOAN_STATE, join(serial, 0));
         return at - record;
     }
 
     /** Ends a loan that was returned, and returns how many bytes were taken. */
     int settle() {
         int offered = lent;
-        int taken = recall(false);
+        int taken = recall();
         plainBytesDue = taken < offered ? AFTER_REFUSAL : 0;
         return taken;
     }
@@ -99,26 +95,11 @@ final class Lender extends Loan {
         plainBytesDue = Math.max(0, plainBytesDue - bytes);
     }
 
-    /** Ends the loan that is out, and returns how many bytes were taken. A copy that it cuts short does not count. */
-    int recall(boolean patient) {
-        long state = patient ? endBetweenCopies() : NONE;
-        if (state == NONE) {
-            state = (long) Ring.WORDS.getAndSet(memory, Ring.LOAN_STATE, NONE);
-        }
-        int taken = Math.min((int) state >>> 1, lent);
+    /** Ends the loan that is out, and returns how many bytes were taken. No other can reach the reader's program. */
+    int recall() {
+        long state = (long) Ring.WORDS.getAndSet(memory, Ring.LOAN_STATE, NONE);
+        int taken = Math.max(0, Math.min((int) state, lent));
         lent = 0;
         return taken;
-    }
-
-    /** The state in which it ended the loan, or {@link #NONE} if the reader did not pause in time. */
-    @SuppressWarnings("ThreadPriorityCheck") // The reader may be waiting for this very core.
-    private long endBetweenCopies() {
-        for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE; Thread.yield()) {
-            long state = (long) Ring.WORDS.getVolatile(memory, Ring.LOAN_STATE);
-            if ((state & COPYING) == 0 && change(state, NONE)) {
-                return state;
-            }
-        }
-        return NONE;
     }
 }

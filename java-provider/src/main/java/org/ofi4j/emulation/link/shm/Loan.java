@@ -3,23 +3,22 @@ package org.ofi4j.emulation.link.shm;
 import java.nio.ByteBuffer;
 
 /**
- * One end of a ring's loans. A loan is a record that says where bytes lie in {@link Lendable} memory, so that they are
- * copied once. They count as unwritten until the reader has taken them, and the writer can recall the rest at any time.
+ * One end of a ring's loans. A loan is a record that says where bytes lie in {@link Lendable} memory, so that the
+ * writer copies nothing. They count as unwritten until the reader has taken them, and the writer can recall the rest at
+ * any time.
  *
  * <p>The record is a serial number and then parts. A part begins with a word that has its length in the lower half. If
  * the upper half is {@link #HERE}, the bytes follow, padded to a word. Otherwise it is their offset in a file, and two
  * words follow: the file's number, and its process above its descriptor.
  *
- * <p>A ring has one loan at a time. The word {@link Ring#LOAN_STATE} says how far it has got, and both ends change it
- * by compare-and-set, so they agree on which bytes were taken.
+ * <p>A ring has one loan at a time. The word {@link Ring#LOAN_STATE} has its serial number above the bytes that are
+ * taken, and both ends change it atomically, so they agree on those.
  */
 abstract class Loan {
     static final int HERE = -1;
     static final int LENT_PART = 3 * Ring.WORD;
     /** The state while no loan is out. */
     static final long NONE = 0;
-    /** The state's bit for a reader that is copying. */
-    static final long COPYING = 1;
 
     final ByteBuffer memory;
     int serial;
@@ -34,14 +33,5 @@ abstract class Loan {
 
     static int upper(long word) {
         return (int) (word >>> Integer.SIZE);
-    }
-
-    /** The state once so many of its bytes are taken. */
-    final long stateAfter(int taken) {
-        return join(serial, taken << 1);
-    }
-
-    final boolean change(long from, long to) {
-        return Ring.WORDS.compareAndSet(memory, Ring.LOAN_STATE, from, to);
     }
 }

@@ -113,6 +113,11 @@ public final class RingReader extends Ring {
         return count;
     }
 
+    /** Whether it has mapped some of the peer's memory. */
+    public boolean hasBorrowed() {
+        return !borrower.files.isEmpty();
+    }
+
     /** Lets go of the memory that the peer no longer lends. */
     public void dropWithdrawn() {
         borrower.files.dropWithdrawn();

@@ -91,9 +91,9 @@ public final class RingWriter extends Ring {
         return count;
     }
 
-    /** Takes back what is lent, and returns how much of it was taken. With patience, it lets a copy finish first. */
-    public int recall(boolean patient) {
-        return lender.isOut() ? lender.recall(patient) : 0;
+    /** Takes back what is lent, and returns how much of it was taken. */
+    public int recall() {
+        return lender.isOut() ? lender.recall() : 0;
     }
 
     private int copy(Gather pieces) {

@@ -1,10 +1,12 @@
 package org.ofi4j.emulation.link.shm;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.netty.channel.epoll.Epoll;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -101,23 +103,13 @@ class LoanTest {
     void afterARecallTheRestComesFromElsewhere(int read) {
         out.write(whole());
         assertThat(in.read(got, 0, read)).isEqualTo(read);
-        assertThat(out.recall(true)).isEqualTo(read);
+        assertThat(out.recall()).isEqualTo(read);
         window.put(0, new byte[SIZE]);
         finish(new Gather().add(ByteBuffer.allocateDirect(SIZE).put(0, bytes), read, SIZE - read), read);
     }
 
     @Test
-    void aRecallOutlastsAReaderThatIsStoppedInItsCopy() {
-        out.write(whole());
-        in.read(got, 0, 1000);
-        out.memory.putLong(Ring.LOAN_STATE, out.memory.getLong(Ring.LOAN_STATE) | Loan.COPYING);
-        assertThat(out.recall(true)).isEqualTo(1000);
-        finish(new Gather().add(window, 1000, SIZE - 1000), 1000);
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aReaderKeepsNothingThatWasPutThereAfterARecall(boolean patient) {
+    void aReaderDeliversNothingThatWasPutThereAfterARecall() {
         byte[] reused = new byte[SIZE];
         Arrays.fill(reused, REUSED);
         for (int round = 0; round < 100; round++) {
@@ -129,7 +121,7 @@ class LoanTest {
             while ((long) Ring.WORDS.getVolatile(out.memory, Ring.LOAN_STATE) == unread) {
                 Thread.onSpinWait();
             }
-            int taken = out.recall(patient);
+            int taken = out.recall();
             window.put(taken, reused, taken, SIZE - taken);
 
             assertThat(read.join()).isEqualTo(taken);
@@ -179,13 +171,35 @@ class LoanTest {
         List<String> before = openFiles();
         try (Domain domain = Domain.open("java:efa")) {
             List<Region> regions = new ArrayList<>();
-            for (int i = 0; i < 2 * Lendable.MOST_FILES; i++) {
+            for (int i = 0; i < Lendable.MOST_FILES; i++) {
                 regions.add(domain.allocate(Lendable.SMALLEST));
             }
-            assertThat(openFiles()).hasSizeBetween(2, Lendable.MOST_FILES).allMatch(name -> name.endsWith("(deleted)"));
+            assertThat(openFiles())
+                    .hasSizeBetween(2, Lendable.MOST_FILES / 2)
+                    .allMatch(name -> name.endsWith("(deleted)"));
             regions.forEach(Region::close);
             assertThat(openFiles()).isSubsetOf(before);
         }
+    }
+
+    @Test
+    void memoryThatCannotBeRegisteredLeavesNoFile() throws IOException {
+        List<String> before = openFiles();
+        try (Domain domain = Domain.open("java:efa,memlock=1M")) {
+            assertThatThrownBy(() -> domain.allocate(2 << 20)).hasMessageContaining("memlock");
+            assertThat(openFiles()).isSubsetOf(before);
+        }
+    }
+
+    @Test
+    void manySmallMappingsUseUpAnAllowanceToo() {
+        Allowance allowance = new Allowance(2 * Allowance.LEAST_CHARGE);
+        ByteBuffer small = ByteBuffer.allocateDirect(1);
+        allowance.count(small);
+        assertThat(allowance.fits(1)).isTrue();
+        allowance.count(small);
+        assertThat(allowance.fits(1)).isFalse();
+        Reference.reachabilityFence(small);
     }
 
     private static List<String> openFiles() throws IOException {
