@@ -177,7 +177,7 @@ public final class Domain implements AutoCloseable {
         return register(Memory.unsafeAt(address, size), access);
     }
 
-    private Region register(Memory memory, Access... access) {
+    Region register(Memory memory, Access... access) {
         Set<Access> rights = Set.copyOf(List.of(access));
         if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
             throw new IllegalArgumentException("a read-only buffer cannot be registered for REMOTE_WRITE");

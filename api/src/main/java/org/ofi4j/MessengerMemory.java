@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.ofi4j.spi.Memory;
 
 /**
  * Gives a messenger's transfers their registered memory: a block of its pool to copy through, or the caller's own
@@ -63,9 +64,14 @@ final class MessengerMemory {
     Region block(int length) {
         long size = Long.highestOneBit(Math.max(length, SMALLEST_BLOCK) * 2L - 1);
         if (size > poolSize) {
-            return domain.allocate(length);
+            return make(length);
         }
-        return idle.containsKey(size) ? takeIdle(size) : domain.allocate(size);
+        return idle.containsKey(size) ? takeIdle(size) : make(size);
+    }
+
+    /** Blocks come and go, so they take ordinary memory: a provider's own kind may be scarce, and slow to make. */
+    private Region make(long size) {
+        return size <= Memory.STRIDE ? domain.register(Memory.allocate(size)) : domain.allocate(size);
     }
 
     private Region takeIdle(long size) {
