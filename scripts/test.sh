@@ -13,6 +13,7 @@ source "$root/scripts/snapshot.sh"
 two_host_runs=(
     "java:efa soft:efa --rules MSG,TAG,RMA,SRX,PEER"
     "soft:efa-direct soft:efa-direct --rules MSG,RMA,RNR,ABORT-3"
+    "java:efa soft:efa bench rma-bw --size 64K --verify --seconds 0.05 --warm-up 0.1"
 )
 
 # The arguments of each "ofi4j diff" run.
