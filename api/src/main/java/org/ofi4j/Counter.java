@@ -13,6 +13,13 @@ public final class Counter implements AutoCloseable {
 
     private final Domain domain;
     private final ProviderCounter provider;
+
+    /**
+     * The count of failures that the program knows of. A wait cannot start from a fresh read, which drives transfers
+     * and would swallow the very failure that must end it.
+     */
+    private long knownFailures;
+
     private boolean sweepDue;
     private boolean closed;
 
@@ -35,7 +42,11 @@ public final class Counter implements AutoCloseable {
         domain.lock.lock();
         try {
             sweepIfDue();
-            return providerIn(domain).read(errors);
+            long count = providerIn(domain).read(errors);
+            if (errors) {
+                knownFailures = count;
+            }
+            return count;
         } finally {
             domain.lock.unlock();
         }
@@ -53,19 +64,31 @@ public final class Counter implements AutoCloseable {
 
     /** Adds to the count of failures. */
     public void addErrors(long amount) {
-        domain.locked(() -> providerIn(domain).add(true, amount));
+        domain.locked(() -> {
+            providerIn(domain).add(true, amount);
+            knownFailures += amount;
+        });
+    }
+
+    /** Counts a failure that the API has found. */
+    void countFailure() {
+        providerIn(domain).add(true, 1);
     }
 
     /** Sets the count of failures. */
     public void setErrors(long value) {
-        domain.locked(() -> providerIn(domain).set(true, value));
+        domain.locked(() -> {
+            providerIn(domain).set(true, value);
+            knownFailures = value;
+        });
     }
 
     /**
      * Sleeps until the count of successes reaches a threshold. A negative timeout never ends.
      *
      * @return true at the threshold; false after the timeout or a close
-     * @throws FabricException with EAVAIL if the count of failures changes first
+     * @throws FabricException with EAVAIL if the count of failures changes first. A failure from before the call ends
+     *     it too, unless {@link #errors()} or an earlier wait has reported that one.
      */
     public boolean await(long threshold, Duration timeout) throws InterruptedException {
         ErrorCode outcome;
@@ -83,21 +106,19 @@ public final class Counter implements AutoCloseable {
     }
 
     private ErrorCode awaitBy(long threshold, long deadline) throws InterruptedException {
-        sweepIfDue();
-        long failures = providerIn(domain).read(true);
-        while (true) {
-            long left = Math.max(deadline - domain.scheduler().nanoTime(), 0);
-            ErrorCode outcome = provider.await(threshold, left);
-            if (outcome != ErrorCode.ETIMEDOUT
-                    || closed
-                    || deadline - domain.scheduler().nanoTime() <= 0) {
-                return outcome;
-            }
+        long failures = knownFailures;
+        ErrorCode outcome;
+        do {
             sweepIfDue();
-            if (provider.read(true) != failures) {
-                return ErrorCode.EAVAIL;
-            }
+            long left = Math.max(deadline - domain.scheduler().nanoTime(), 0);
+            outcome = providerIn(domain).await(threshold, failures, left);
+        } while (outcome == ErrorCode.ETIMEDOUT
+                && !closed
+                && deadline - domain.scheduler().nanoTime() > 0);
+        if (outcome == ErrorCode.EAVAIL && !closed) {
+            knownFailures = provider.read(true);
         }
+        return outcome;
     }
 
     /** Makes the next read, or a wait that is under way, look for transmits that have timed out. */

@@ -179,7 +179,7 @@ final class Timeouts {
         }
         Counter counter = counters.get(countedAs(place));
         if (counter != null) {
-            counter.addErrors(1);
+            counter.countFailure();
         }
     }
 

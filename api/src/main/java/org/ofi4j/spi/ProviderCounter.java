@@ -14,11 +14,11 @@ public interface ProviderCounter {
     void set(boolean errors, long value);
 
     /**
-     * Sleeps, without the lock, until the successes reach the threshold.
+     * Drives transfers and sleeps, without the lock, until the successes reach the threshold.
      *
-     * @return SUCCESS; ETIMEDOUT after {@code nanos}, a {@link #wake()} or a close; or EAVAIL if the failures changed
+     * @return SUCCESS; ETIMEDOUT after {@code nanos}, a {@link #wake()} or a close; or EAVAIL if, below the threshold, the count of failures is not {@code failures}
      */
-    ErrorCode await(long threshold, long nanos) throws InterruptedException;
+    ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException;
 
     /** Makes the waits that are under way return, so that the API can time out transmits. It is not remembered. */
     default void wake() {}

@@ -304,9 +304,9 @@ final class SimDomain implements ProviderDomain {
         }
 
         @Override
-        public ErrorCode await(long threshold, long nanos) throws InterruptedException {
+        public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
             timeline.describeWait(nanos, () -> describeWait("a counter to reach " + threshold));
-            return checked(counter.await(threshold, nanos));
+            return checked(counter.await(threshold, failures, nanos));
         }
 
         @Override

@@ -67,15 +67,14 @@ final class NativeCounter implements ProviderCounter {
     }
 
     @Override
-    public ErrorCode await(long threshold, long nanos) throws InterruptedException {
+    public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
         long start = System.nanoTime();
-        long errors = read(true);
         long wakesBefore = wakes;
         while (!closed) {
             if (read(false) >= threshold) {
                 return ErrorCode.SUCCESS;
             }
-            if (read(true) != errors) {
+            if (read(true) != failures) {
                 return ErrorCode.EAVAIL;
             }
             long waited = System.nanoTime() - start;

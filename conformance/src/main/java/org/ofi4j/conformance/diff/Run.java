@@ -203,6 +203,7 @@ final class Run {
         if (step.has(Key.WAIT) && isCountExact(station, OperationKind.SEND)) {
             Counter sends = requireNonNull(stage.port(station.name).counters().get(OperationKind.SEND));
             long value = sends.value();
+            sends.errors(); // An earlier failure that is unread would end the wait.
             trace.put(index, "call", "at the count " + sends.await(value, patience));
             trace.put(index, "call", "above it " + sends.await(value + 1, BRIEF));
         }

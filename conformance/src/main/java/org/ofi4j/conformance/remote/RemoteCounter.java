@@ -22,8 +22,9 @@ record RemoteCounter(Driver driver, ReentrantLock lock, long handle) implements 
     }
 
     @Override
-    public ErrorCode await(long threshold, long nanos) throws InterruptedException {
-        return driver.await(lock, Call.AWAIT_COUNTER.on(handle).putLong(threshold), nanos)
+    public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
+        return driver.await(
+                        lock, Call.AWAIT_COUNTER.on(handle).putLong(threshold).putLong(failures), nanos)
                 .getEnum(ErrorCode.class);
     }
 

@@ -137,7 +137,8 @@ final class ServedDomain {
             case SET_COUNTER -> counter.set(request.getFlag(), request.getLong());
             default -> {
                 long threshold = request.getLong();
-                reply.putEnum(session.interruptibly(request, nanos -> counter.await(threshold, nanos)));
+                long failures = request.getLong();
+                reply.putEnum(session.interruptibly(request, nanos -> counter.await(threshold, failures, nanos)));
             }
         }
     }

@@ -125,4 +125,16 @@ final class CntrRules extends RuleGroup {
         truncateAtA();
         assertRefused(ErrorCode.EAVAIL, wait::result);
     }
+
+    @Test
+    void cntr3_aFailureEndsAWaitThatBeginsAfterIt() {
+        Counter counter = connectCounting(OperationKind.RECEIVE);
+        truncateAtA();
+        a.take(1).assertFailed();
+        assertRefused(ErrorCode.EAVAIL, fixture.background("the wait", () -> counter.await(1, FOR_EVER))::result);
+        assertThat(fixture.background("the next wait", () -> counter.await(1, Duration.ofMillis(1)))
+                        .result())
+                .as("the next wait, with no new failure")
+                .isFalse();
+    }
 }

@@ -91,8 +91,8 @@ public class Fault {
         return real.read(errors);
     }
 
-    ErrorCode awaitCount(ProviderCounter real, long threshold, long nanos) throws InterruptedException {
-        return real.await(threshold, nanos);
+    ErrorCode awaitCount(ProviderCounter real, long threshold, long failures, long nanos) throws InterruptedException {
+        return real.await(threshold, failures, nanos);
     }
 
     final List<Posted> outstandingAt(FaultyEndpoint endpoint) {

@@ -109,8 +109,8 @@ record FaultyDomain(ProviderDomain real, Fault fault) implements ProviderDomain 
         }
 
         @Override
-        public ErrorCode await(long threshold, long nanos) throws InterruptedException {
-            return fault.awaitCount(real, threshold, nanos);
+        public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
+            return fault.awaitCount(real, threshold, failures, nanos);
         }
 
         @Override

@@ -79,8 +79,9 @@ final class QueueBugs {
     @Bug(rule = "CNTR-3", symptom = "below the threshold")
     static final class ReportsATimeoutAsSuccess extends Fault {
         @Override
-        ErrorCode awaitCount(ProviderCounter real, long threshold, long nanos) throws InterruptedException {
-            ErrorCode end = real.await(threshold, nanos);
+        ErrorCode awaitCount(ProviderCounter real, long threshold, long failures, long nanos)
+                throws InterruptedException {
+            ErrorCode end = real.await(threshold, failures, nanos);
             return end == ErrorCode.ETIMEDOUT ? ErrorCode.SUCCESS : end;
         }
     }

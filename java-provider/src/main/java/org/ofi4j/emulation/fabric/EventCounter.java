@@ -39,9 +39,8 @@ public final class EventCounter implements ProviderCounter {
     }
 
     @Override
-    public ErrorCode await(long threshold, long nanos) throws InterruptedException {
+    public ErrorCode await(long threshold, long failuresBefore, long nanos) throws InterruptedException {
         long deadline = driver.now() + nanos;
-        long failuresBefore = failures;
         long wakesBefore = wakes;
         driver.poll();
         while (successes < threshold) {
