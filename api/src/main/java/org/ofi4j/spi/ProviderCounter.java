@@ -16,7 +16,8 @@ public interface ProviderCounter {
     /**
      * Drives transfers and sleeps, without the lock, until the successes reach the threshold.
      *
-     * @return SUCCESS; ETIMEDOUT after {@code nanos}, a {@link #wake()} or a close; or EAVAIL if, below the threshold, the count of failures is not {@code failures}
+     * @return SUCCESS; ETIMEDOUT after {@code nanos}, a {@link #wake()} or a close; or EAVAIL if, below the threshold,
+     *     the count of failures is not {@code failures}
      */
     ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException;
 
