@@ -134,7 +134,7 @@ final class CntrRules extends RuleGroup {
         assertRefused(ErrorCode.EAVAIL, fixture.background("the wait", () -> counter.await(1, FOR_EVER))::result);
         assertThat(fixture.background("the next wait", () -> counter.await(1, Duration.ofMillis(1)))
                         .result())
-                .as("the next wait, with no new failure")
+                .as("the next wait below the threshold, with no new failure")
                 .isFalse();
     }
 }
