@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
@@ -22,7 +23,7 @@ final class Cluster implements AutoCloseable {
 
     private final Host hub = Host.newSwitch();
     private final Deque<Runnable> closers = new ArrayDeque<>(List.of(hub::close));
-    private int members;
+    private final List<Node> members = new ArrayList<>();
 
     Host host() {
         Host host = hub.attach();
@@ -31,7 +32,8 @@ final class Cluster implements AutoCloseable {
     }
 
     Node start(Host host, Duration transmitTimeout) {
-        Node node = new Node(host, members++, transmitTimeout);
+        Node node = new Node(host, members.size(), transmitTimeout);
+        members.add(node);
         closers.push(node::close);
         return node;
     }
@@ -124,8 +126,13 @@ final class Cluster implements AutoCloseable {
         }
     }
 
+    /** Fails if a member has died, which to the others looks like any long break. */
     @Override
     public void close() {
+        List<Node> dead = members.stream().filter(Node::endedByItself).toList();
         closers.forEach(Runnable::run);
+        assertThat(dead.stream().map(node -> node + ": " + node.log()))
+                .as("members that ended by themselves")
+                .isEmpty();
     }
 }

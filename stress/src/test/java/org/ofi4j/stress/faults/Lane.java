@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.ofi4j.Access;
 import org.ofi4j.Address;
 import org.ofi4j.Completion;
@@ -139,10 +140,21 @@ final class Lane implements CompletionListener {
         int sender = message.getInt();
         int number = message.getInt();
         String name = "message " + number + " of member " + sender + " on lane " + index;
-        check(message.equals(pattern.view(shift(sender, number), sizes[number % sizes.length])), name + " is damaged");
+        ByteBuffer sent = pattern.view(shift(sender, number), sizes[number % sizes.length]);
+        if (!message.equals(sent)) {
+            throw new AssertionError(name + " is damaged: " + difference(message.slice(), sent));
+        }
         Tally tally = requireNonNull(flows.get(sender)).tally;
         check(!tally.received.get(number), name + " came twice");
         tally.received.set(number);
+    }
+
+    private static String difference(ByteBuffer got, ByteBuffer sent) {
+        int[] wrong = IntStream.range(0, Math.min(got.limit(), sent.limit()))
+                .filter(at -> got.get(at) != sent.get(at))
+                .toArray();
+        String where = wrong.length == 0 ? "" : ", from " + wrong[0] + " to " + wrong[wrong.length - 1];
+        return got.limit() + " bytes came for " + sent.limit() + ", and " + wrong.length + " are wrong" + where;
     }
 
     @Override

@@ -18,6 +18,7 @@ final class Node implements AutoCloseable {
     final List<String> cards = new ArrayList<>();
 
     private final Child child;
+    private boolean killed;
 
     Node(Host host, int number, Duration transmitTimeout) {
         this.host = host;
@@ -79,6 +80,10 @@ final class Node implements AutoCloseable {
                 .collect(Collectors.joining("\n"));
     }
 
+    boolean endedByItself() {
+        return !killed && !child.process().isAlive();
+    }
+
     @Override
     public String toString() {
         return "member " + number;
@@ -87,6 +92,7 @@ final class Node implements AutoCloseable {
     /** Kills it, with signal 9. */
     @Override
     public void close() {
+        killed = true;
         child.close();
     }
 }
