@@ -13,6 +13,8 @@ import org.ofi4j.spi.Request;
 
 /** An endpoint's operations in flight, in posting order, with their holds on regions and peers. */
 final class Outstanding {
+    private static final int FITS_ONE_PACKET = 8192;
+
     final Pending transmitList = new Pending(0);
     final Pending receiveList = new Pending(0);
     /** Transmits that have timed out, and that the provider has not let go of. */
@@ -34,8 +36,8 @@ final class Outstanding {
     /** Receives by {@link #receiveClass}. */
     private final int[] receivesByClass = new int[4];
 
-    /** libfabric stores data packets that come late in a receive that it has failed (efa_rdm_pke_proc_ctsdata). */
-    private final Set<Region> underLostReceives = new LinkedHashSet<>();
+    /** The regions of operations that libfabric has failed, and {@link #mayResume}. They are held as by a receive. */
+    private final Set<Region> underLost = new LinkedHashSet<>();
 
     private @Nullable ReceiveIndex byContext;
     private int transmits;
@@ -93,12 +95,26 @@ final class Outstanding {
         }
         if (isNumbered(place.kind)) {
             requireNonNull(place.peer).line.loss = providerError;
-        } else if (place.kind == OperationKind.RECEIVE) {
+        }
+        if (providerError != EfaStatus.RECEIVER_NOT_READY && mayResume(place)) {
             for (int i = 0; i < place.segments; i++) {
                 Region region = place.region(i);
-                region.receives += underLostReceives.add(region) ? 1 : 0;
+                region.receives += underLost.add(region) ? 1 : 0;
             }
         }
+    }
+
+    /**
+     * Whether a packet of a peer that has returned makes libfabric use a failed operation's memory. It stores late data
+     * (efa_rdm_pke_proc_ctsdata), and a late clear-to-send starts the sending (efa_rdm_pke_handle_cts_recv).
+     */
+    private boolean mayResume(Pending place) {
+        return switch (place.kind) {
+            case SEND -> place.length > FITS_ONE_PACKET;
+            case WRITE -> !domain.capabilities().has(Feature.DEVICE_WRITE);
+            case READ -> !domain.capabilities().has(Feature.DEVICE_READ);
+            default -> true;
+        };
     }
 
     /** The provider error of a lost message for which the peer would hold this transmit back for ever, or 0. */
@@ -227,11 +243,11 @@ final class Outstanding {
                 end(place, false);
             }
         }
-        for (Region region : underLostReceives) {
+        for (Region region : underLost) {
             region.receives--;
             region.tryRelease();
         }
-        underLostReceives.clear();
+        underLost.clear();
         while (claims.next != claims) {
             Pending claim = claims.next;
             claim.unlink();

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -194,11 +193,7 @@ class BoundsTest {
     /** An endpoint of efa-direct, which sends whatever packets a test makes. */
     private Side rawSender() {
         Side raw = open("java:efa-direct,reorder=off");
-        byte[] address = b.endpoint.address().toBytes();
-        ByteBuffer disguised =
-                ByteBuffer.allocate(47).put(address, 0, 3).put((byte) 10).put((byte) 32);
-        disguised.put("efa-direct".getBytes(StandardCharsets.US_ASCII)).put(address, 8, 32);
-        raw.peer = raw.endpoint.peer(Address.fromBytes(disguised.array()));
+        raw.peer = raw.endpoint.peer(b.addressAsDirect());
         packets = raw.region(20);
         return raw;
     }

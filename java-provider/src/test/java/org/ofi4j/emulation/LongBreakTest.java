@@ -2,18 +2,32 @@ package org.ofi4j.emulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
+import org.ofi4j.RemoteRegion;
 import org.ofi4j.emulation.device.WorkPool;
+import org.ofi4j.emulation.link.memory.MemoryLink;
 
 /** The protocol after a break that outlasts the device's timeout many times. */
 class LongBreakTest {
+    private static final int VERSION_AND_CONNECTION = 4 << 8 | 1 << 31;
+    private static final int HANDSHAKE = 9 | VERSION_AND_CONNECTION;
+    private static final int MESSAGE_THAT_WANTS_A_RECEIPT = 133 | VERSION_AND_CONNECTION | 4 << 16;
+    private static final int RECEIPT = 10;
+    private static final int PEER_ERRORS = 1 << 9;
+
     private final Bench bench =
             new Bench("java:efa,reorder=off", "java:efa,timeout=1000s", 0, new EndpointOptions()).connected();
     private final Side a = bench.a;
@@ -92,6 +106,92 @@ class LongBreakTest {
             assertThat(sink.isReleased()).isTrue();
             bench.linkB.freeze(false);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SEND, 300000, all, true",
+        "SEND, 8192, all, false",
+        "WRITE, 300000, none, true",
+        "WRITE, 300000, all, false",
+        "READ, 300000, none, true",
+        "READ, 300000, all, false"
+    })
+    void withTheGuardOfLibfabricALostTransmitHoldsItsRegionIfItCouldResume(
+            OperationKind kind, int length, String rdma, boolean held) {
+        String target = "java:efa,profile=2.6,rdma=" + rdma;
+        try (Side guarded = Side.open(bench.network.open(), target, new EndpointOptions())) {
+            Peer peer = guarded.endpoint.peer(b.endpoint.address());
+            RemoteRegion remote = b.region(length).export();
+            guarded.endpoint.trySend(peer, null, 0, 0, 0);
+            IntStream.range(0, 5).forEach(i -> settleWith(guarded));
+            guarded.seen.clear();
+
+            bench.linkB.freeze(true);
+            Region region = guarded.region(length);
+            guarded.endpoint.tryPost(
+                    switch (kind) {
+                        case SEND -> new Operation().send(peer, region, 0, length);
+                        case WRITE -> new Operation().write(peer, region, 0, length, remote, 0);
+                        default -> new Operation().read(peer, region, 0, length, remote, 0);
+                    });
+            bench.network.advance(Duration.ofSeconds(11));
+            guarded.poll();
+            assertThat(guarded.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.ECONNABORTED);
+
+            region.close();
+            assertThat(region.isReleased()).isEqualTo(!held);
+            guarded.endpoint.close();
+            assertThat(region.isReleased()).isTrue();
+            bench.linkB.freeze(false);
+        }
+    }
+
+    private void settleWith(Side third) {
+        bench.settle();
+        third.poll();
+    }
+
+    /** The first receipt may have arrived, and a second would make libfabric 2.6 end another send, or crash. */
+    @ParameterizedTest
+    @CsvSource({"true, false, 0", "false, false, 0", "true, true, 1", "false, true, 1"})
+    void aLostReceiptIsSentAgainOnlyToAPeerThatChecksIds(boolean greetsFirst, boolean checksIds, int receipts) {
+        MemoryLink link = bench.network.open();
+        try (Side raw = Side.open(link, "java:efa-direct,reorder=off", new EndpointOptions())) {
+            raw.peer = raw.endpoint.peer(a.addressAsDirect());
+            byte[] address = raw.endpoint.address().toBytes();
+            int qkey = Integer.reverseBytes(ByteBuffer.wrap(address).getInt(address.length - 12));
+            Region inbox = raw.region(16 * 64);
+            IntStream.range(0, 16).forEach(i -> raw.endpoint.tryReceive(inbox, i * 64L, 64, i));
+            int[] handshake = {HANDSHAKE, 4, checksIds ? PEER_ERRORS : 0, 0, qkey, 0};
+            if (greetsFirst) {
+                sendWords(raw, handshake);
+            }
+            sendWords(raw, MESSAGE_THAT_WANTS_A_RECEIPT, 0, 77, 0, qkey);
+
+            link.freeze(true);
+            link.cut();
+            a.endpoint.tryReceive(null, 0, 0, 1);
+            letTimeoutsPass();
+            assertThat(a.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.SUCCESS);
+
+            link.freeze(false);
+            sendWords(raw, handshake);
+            assertThat(raw.seen)
+                    .filteredOn(seen -> seen.kind() == OperationKind.RECEIVE)
+                    .map(seen -> inbox.view(seen.context() * 64, 1).get())
+                    .contains((byte) HANDSHAKE)
+                    .filteredOn(type -> type == RECEIPT)
+                    .hasSize(receipts);
+        }
+    }
+
+    private void sendWords(Side raw, int... words) {
+        int length = words.length * Integer.BYTES;
+        Region packet = raw.region(length);
+        packet.view(0, length).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer().put(words);
+        raw.endpoint.trySend(raw.peer, packet, 0, length, 0);
+        IntStream.range(0, 20).forEach(i -> settleWith(raw));
     }
 
     @Test

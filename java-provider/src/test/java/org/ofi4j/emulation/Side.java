@@ -2,12 +2,15 @@ package org.ofi4j.emulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.ofi4j.Access;
+import org.ofi4j.Address;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.CompletionQueue;
@@ -81,6 +84,15 @@ final class Side implements AutoCloseable, CompletionListener {
         byte[] bytes = new byte[length];
         region.get(0, bytes);
         return bytes;
+    }
+
+    /** The address of this side's efa endpoint, in a form that one of efa-direct takes. */
+    Address addressAsDirect() {
+        byte[] address = endpoint.address().toBytes();
+        ByteBuffer disguised =
+                ByteBuffer.allocate(47).put(address, 0, 3).put((byte) 10).put((byte) 32);
+        disguised.put("efa-direct".getBytes(StandardCharsets.US_ASCII)).put(address, 8, 32);
+        return Address.fromBytes(disguised.array());
     }
 
     Region region(int length) {

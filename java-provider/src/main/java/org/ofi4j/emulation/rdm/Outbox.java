@@ -125,12 +125,43 @@ final class Outbox {
      * unless it asks for something: whatever asked has failed.
      */
     void keepUndelivered(RdmPeer to, WorkRequest packet) {
-        PacketType type = endpoint.inbox.decodeAgain(packet, (int) packet.segments.length()).type;
-        if (type == PacketType.CLEAR_TO_SEND || type == PacketType.EAGER_WRITE) {
-            pool.give(packet);
-        } else {
-            to.undelivered.add(packet);
+        switch (endpoint.inbox.decodeAgain(packet, (int) packet.segments.length()).type) {
+            case CLEAR_TO_SEND, EAGER_WRITE -> pool.give(packet);
+            case HANDSHAKE, PEER_ERROR -> to.undelivered.add(packet);
+            default -> keepAnswer(to, packet);
         }
+    }
+
+    /**
+     * A lost answer may have arrived all the same. libfabric 2.6 does not check the id in it, so a second one would end
+     * whichever transfer has that id by then, or free one twice.
+     */
+    private void keepAnswer(RdmPeer to, WorkRequest answer) {
+        if (to.has(RdmPeer.PEER_ERRORS)) {
+            to.undelivered.add(answer);
+        } else if (!to.handshakeReceived) {
+            to.doubtful.add(answer);
+        } else {
+            pool.give(answer);
+        }
+    }
+
+    /** Settles what depended on a peer's features. */
+    void onHandshake(RdmPeer peer) {
+        peer.untold.forEach(error -> sendError(peer, error.kind(), error.reference(), error.status()));
+        peer.untold.clear();
+        peer.doubtful.forEach(answer -> keepAnswer(peer, answer));
+        peer.doubtful.clear();
+        resendUndelivered(peer);
+    }
+
+    /** Drops all that is owed to a peer. */
+    void forget(RdmPeer peer) {
+        peer.undelivered.forEach(pool::give);
+        peer.undelivered.clear();
+        peer.doubtful.forEach(pool::give);
+        peer.doubtful.clear();
+        peer.untold.clear();
     }
 
     /** A peer has sent or taken a packet. */
@@ -155,7 +186,7 @@ final class Outbox {
     }
 
     static boolean owesTooMuch(RdmPeer peer) {
-        return peer.undelivered.size() + peer.untold.size() >= MOST_OWED;
+        return peer.undelivered.size() + peer.doubtful.size() + peer.untold.size() >= MOST_OWED;
     }
 
     void backOff(RdmPeer peer, WorkRequest refused) {

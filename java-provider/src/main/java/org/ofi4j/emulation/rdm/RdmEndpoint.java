@@ -212,8 +212,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     void onHandshake(RdmPeer peer, long peersFeatures) {
         peer.features = peersFeatures;
         peer.handshakeReceived = true;
-        peer.untold.forEach(error -> outbox.sendError(peer, error.kind(), error.reference(), error.status()));
-        peer.untold.clear();
+        outbox.onHandshake(peer);
         takeWaiting(request -> request.peer == peer.index).forEach(request -> start(request, peer));
     }
 
@@ -319,9 +318,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         peer.handshakeFailure = status;
         boolean gone = status == EfaStatus.BAD_DESTINATION;
         if (gone) {
-            peer.undelivered.forEach(device.pool()::give);
-            peer.undelivered.clear();
-            peer.untold.clear();
+            outbox.forget(peer);
         }
         outbox.onSilence(peer);
         takeWaiting(request -> request.peer == peer.index)
@@ -383,7 +380,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         for (RdmPeer peer : byIdentity.values()) {
             peer.refused.forEach(device.pool()::give);
-            peer.undelivered.forEach(device.pool()::give);
+            outbox.forget(peer);
             peer.early.values().forEach(device.pool()::giveAll);
             peer.route.close();
         }

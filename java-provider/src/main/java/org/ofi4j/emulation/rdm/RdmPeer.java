@@ -23,6 +23,8 @@ final class RdmPeer {
     final List<WorkRequest> refused = new ArrayList<>();
     /** Notices that a break kept from it, to be sent again when it shows that it is back. */
     final List<WorkRequest> undelivered = new ArrayList<>();
+    /** Answers that a break may have kept from it, to be sent again if its handshake shows that a second is harmless. */
+    final List<WorkRequest> doubtful = new ArrayList<>();
     /** Errors to report, if its handshake shows that it understands them. */
     final List<Outbox.PeerError> untold = new ArrayList<>();
     /** Packets that overtook an earlier message, by message id, each the first of a list. */
