@@ -23,7 +23,7 @@ final class RdmPeer {
     final List<WorkRequest> refused = new ArrayList<>();
     /** Notices that a break kept from it, to be sent again when it shows that it is back. */
     final List<WorkRequest> undelivered = new ArrayList<>();
-    /** Answers that a break may have kept from it, to be sent again if its handshake shows that a second is harmless. */
+    /** Answers that may have been lost, to be sent again if its handshake shows that a second is harmless. */
     final List<WorkRequest> doubtful = new ArrayList<>();
     /** Errors to report, if its handshake shows that it understands them. */
     final List<Outbox.PeerError> untold = new ArrayList<>();
