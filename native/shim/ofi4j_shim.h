@@ -103,7 +103,10 @@ void ofi4j_library_start(int64_t library, int32_t same_host_peer, int32_t own_co
 const char *ofi4j_library_devices(int64_t library, int32_t fabric, const char *bind);
 
 /* Loads and starts the soft device. The other calls of this group need that to have succeeded. */
-int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma);
+int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma, const char *data_path,
+                                const char *limits);
+/* 1 once libfabric has taken the rings of a queue pair, which is its direct data path, and else 0. */
+int32_t ofi4j_soft_device_uses_rings(void);
 void ofi4j_soft_device_settle(void);
 /* The protection domain of the domain that this thread opened last. */
 int64_t ofi4j_soft_device_last(void);

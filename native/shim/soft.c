@@ -5,7 +5,8 @@
 #include "internal.h"
 
 static struct {
-    const char *(*start)(const char *, const char *);
+    const char *(*start)(const char *, const char *, const char *, const char *);
+    int (*uses_rings)(void);
     void (*settle)(void);
     void *(*last_pd)(void);
     void (*configure)(void *, int, uint64_t);
@@ -15,13 +16,15 @@ static struct {
     void (*timeout)(void *, int64_t);
 } soft;
 
-int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma)
+int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma, const char *data_path,
+                                const char *limits)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         return fail(-FI_ENODATA, dlerror());
     }
     soft.start = dlsym(handle, "ofi4j_soft_start");
+    soft.uses_rings = dlsym(handle, "ofi4j_soft_uses_rings");
     soft.settle = dlsym(handle, "ofi4j_soft_settle");
     soft.last_pd = dlsym(handle, "ofi4j_soft_last_pd");
     soft.configure = dlsym(handle, "ofi4j_soft_configure");
@@ -29,12 +32,17 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.closing = dlsym(handle, "ofi4j_soft_closing");
     soft.kill = dlsym(handle, "ofi4j_soft_kill");
     soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
-    if (!soft.start || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold || !soft.closing || !soft.kill ||
-        !soft.timeout) {
+    if (!soft.start || !soft.uses_rings || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold ||
+        !soft.closing || !soft.kill || !soft.timeout) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
-    const char *cause = soft.start(bind, rdma);
+    const char *cause = soft.start(bind, rdma, data_path, limits);
     return cause ? fail(-FI_ENODATA, cause) : 0;
+}
+
+int32_t ofi4j_soft_device_uses_rings(void)
+{
+    return soft.uses_rings();
 }
 
 void ofi4j_soft_device_settle(void)

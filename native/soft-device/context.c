@@ -93,7 +93,7 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
         .fw_ver = "0.0.0.0",
         .vendor_id = AMAZON,
         /* The provider aborts if a part lacks the RDMA of its generation. */
-        .vendor_part_id = OLDEST_PART + device.rdma,
+        .vendor_part_id = OLDEST_PART + (device.rdma < RDMA_WRITE ? device.rdma : RDMA_WRITE),
         .max_mr_size = REGION_MAX,
         .page_size_cap = 4096,
         /* The provider indexes a table of this size by queue pair number. */
@@ -127,8 +127,11 @@ int efadv_query_device(struct ibv_context *context, struct efadv_device_attr *at
         own.device_caps |= EFADV_DEVICE_ATTR_CAPS_RDMA_READ;
         own.max_rdma_size = RDMA_MAX;
     }
+    if (device.rdma >= RDMA_WRITE) {
+        own.device_caps |= EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE;
+    }
     if (device.rdma == RDMA_ALL) {
-        own.device_caps |= EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE | EFADV_DEVICE_ATTR_CAPS_UNSOLICITED_WRITE_RECV;
+        own.device_caps |= EFADV_DEVICE_ATTR_CAPS_UNSOLICITED_WRITE_RECV;
     }
     memset(attributes, 0, size);
     memcpy(attributes, &own, size < sizeof own ? size : sizeof own);

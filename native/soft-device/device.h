@@ -33,7 +33,8 @@ enum {
 #define TIMEOUT_MAX_MS INT64_C(1000000000)
 #define REGION_MAX (UINT64_C(1) << 40)
 
-enum rdma { RDMA_NONE, RDMA_READ, RDMA_ALL };
+/* The generations, oldest first. The last adds unsolicited write receives. */
+enum rdma { RDMA_NONE, RDMA_READ, RDMA_WRITE, RDMA_ALL };
 
 struct table {
     void *slots[TABLE_SIZE];
@@ -50,6 +51,7 @@ struct behaviour {
 struct device {
     struct gid gid;
     enum rdma rdma;
+    bool offers_rings, rings_taken, limits_raised;
     struct behaviour defaults;
     uint64_t random;
     int64_t now; /* read when the lock was taken */

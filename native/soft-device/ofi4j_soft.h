@@ -11,12 +11,16 @@ extern "C" {
 
 /*
  * Starts the process's one device: its listener, its thread, and a temporary sysfs tree that SYSFS_PATH names.
- * Call it before libfabric's first fi_getinfo. `rdma` is "all", "read" or "none"; a null argument is the default.
+ * Call it before libfabric's first fi_getinfo. `rdma` is "all", "write", "read" or "none", `data_path` is "direct" or
+ * "verbs", and `limits` is "adapter" or "raised". A null argument is the default, which is the first of each.
  * Returns NULL, or the cause, which is valid until this thread's next call. Repeating it with other values is an error.
  * Repeating it with the same values makes the tree again, for a further copy of libfabric.
  * Without it, the first ibv_get_device_list starts the device from the OFI4J_SOFT_* variables.
  */
-const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma);
+const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma, const char *data_path, const char *limits);
+
+/* Whether a program has taken the rings of a queue pair, as libfabric does on its direct data path. */
+int ofi4j_soft_uses_rings(void);
 
 /* Removes the sysfs tree and restores SYSFS_PATH. libfabric reads them during its first fi_getinfo only. */
 void ofi4j_soft_settle(void);

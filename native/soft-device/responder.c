@@ -40,7 +40,7 @@ static uint8_t admit(const struct peer *peer, const struct header *request, uint
     if (!queue_pair) {
         return STATUS_NO_QUEUE_PAIR;
     }
-    if (is_datagram(queue_pair) || device.rdma < (request->type == READ ? RDMA_READ : RDMA_ALL)) {
+    if (is_datagram(queue_pair) || device.rdma < (request->type == READ ? RDMA_READ : RDMA_WRITE)) {
         return STATUS_FEATURE_MISMATCH;
     }
     if (!peer_handle(peer, queue_pair->domain)) {

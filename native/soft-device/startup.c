@@ -17,7 +17,15 @@
 
 struct device device;
 
-static const char *const rdma_names[] = {[RDMA_NONE] = "none", [RDMA_READ] = "read", [RDMA_ALL] = "all"};
+/* What is fixed for the process. A null member is the default. */
+struct settings {
+    const char *bind, *rdma, *data_path, *limits;
+};
+
+static const char *const rdma_names[] = {
+    [RDMA_NONE] = "none", [RDMA_READ] = "read", [RDMA_WRITE] = "write", [RDMA_ALL] = "all", NULL};
+static const char *const data_path_names[] = {[false] = "verbs", [true] = "direct", NULL};
+static const char *const limits_names[] = {[false] = "adapter", [true] = "raised", NULL};
 static _Atomic pid_t owner; /* 0 until the device has started */
 static bool settles_itself;
 
@@ -62,41 +70,70 @@ static const char *launch(const char *bind, uint32_t host)
     return NULL;
 }
 
-static const char *start(const char *bind, const char *rdma, struct behaviour defaults)
+/* The index of a value among its names, or -1. */
+static int choose(const char *value, const char *const *names, int by_default)
 {
-    bind = bind ? bind : "127.0.0.1";
-    rdma = rdma ? rdma : "all";
+    for (int i = 0; value && names[i]; i++) {
+        if (strcmp(value, names[i]) == 0) {
+            return i;
+        }
+    }
+    return value ? -1 : by_default;
+}
+
+static const char *start(struct settings settings, struct behaviour defaults)
+{
+    const char *bind = settings.bind ? settings.bind : "127.0.0.1";
     struct in_addr address;
     if (inet_pton(AF_INET, bind, &address) != 1 || address.s_addr == INADDR_ANY) {
         return cause("bind is '%.40s', but must be one IPv4 address of this host, such as 127.0.0.1", bind);
     }
-    enum rdma generation = RDMA_NONE;
-    while (strcmp(rdma, rdma_names[generation]) != 0) {
-        if (generation++ == RDMA_ALL) {
-            return cause("rdma is '%.40s', but must be all, read or none", rdma);
-        }
+    int generation = choose(settings.rdma, rdma_names, RDMA_ALL);
+    if (generation < 0) {
+        return cause("rdma is '%.40s', but must be all, write, read or none", settings.rdma);
+    }
+    int direct = choose(settings.data_path, data_path_names, true);
+    if (direct < 0) {
+        return cause("datapath is '%.40s', but must be direct or verbs", settings.data_path);
+    }
+    int raised = choose(settings.limits, limits_names, false);
+    if (raised < 0) {
+        return cause("limits is '%.40s', but must be adapter or raised", settings.limits);
     }
     if (!owner) {
         device.rdma = generation;
+        device.offers_rings = direct;
+        device.limits_raised = raised;
         device.defaults = defaults;
         return launch(bind, ntohl(address.s_addr));
     }
-    if (ntohl(address.s_addr) != gid_host(&device.gid) || generation != device.rdma) {
+    if (ntohl(address.s_addr) != gid_host(&device.gid) || generation != (int)device.rdma ||
+        direct != device.offers_rings || raised != device.limits_raised) {
         const uint8_t *host = device.gid.host;
-        return cause("a process has one soft device, and this one runs with bind=%d.%d.%d.%d,rdma=%s", host[0], host[1],
-                     host[2], host[3], rdma_names[device.rdma]);
+        return cause("a process has one soft device, and this one runs with bind=%d.%d.%d.%d,rdma=%s,datapath=%s,"
+                     "limits=%s",
+                     host[0], host[1], host[2], host[3], rdma_names[device.rdma], data_path_names[device.offers_rings],
+                     limits_names[device.limits_raised]);
     }
     int error = sysfs_create(device.verbs.ibdev_path, sizeof device.verbs.ibdev_path);
     return error ? cause("cannot make a folder in TMPDIR or /tmp: %s", strerror(error)) : NULL;
 }
 
-const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma)
+const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma, const char *data_path, const char *limits)
 {
     device_enter();
-    const char *failure =
-        start(bind_ipv4, rdma, (struct behaviour){.reorder = true, .timeout = DEFAULT_TIMEOUT_MS * MILLISECOND});
+    const char *failure = start((struct settings){bind_ipv4, rdma, data_path, limits},
+                                (struct behaviour){.reorder = true, .timeout = DEFAULT_TIMEOUT_MS * MILLISECOND});
     device_leave();
     return failure;
+}
+
+int ofi4j_soft_uses_rings(void)
+{
+    device_enter();
+    bool taken = device.rings_taken;
+    device_leave();
+    return taken;
 }
 
 static bool read_number(const char *variable, uint64_t *number)
@@ -126,7 +163,9 @@ static const char *start_from_environment(void)
         return "OFI4J_SOFT_TIMEOUT_MS must be a number from 1 to 1000000000";
     }
     defaults.timeout = (int64_t)timeout * MILLISECOND;
-    const char *failure = start(getenv("OFI4J_SOFT_BIND"), getenv("OFI4J_SOFT_RDMA"), defaults);
+    struct settings settings = {getenv("OFI4J_SOFT_BIND"), getenv("OFI4J_SOFT_RDMA"), getenv("OFI4J_SOFT_DATAPATH"),
+                                getenv("OFI4J_SOFT_LIMITS")};
+    const char *failure = start(settings, defaults);
     settles_itself = !failure;
     return failure;
 }

@@ -59,7 +59,7 @@ bool work_prepare(struct work *work)
     } else if (!handle || handle->verbs.pd != &queue_pair->domain->verbs) {
         work->entry.status = STATUS_BAD_HANDLE;
     } else if (work->type != SEND &&
-               (is_datagram(queue_pair) || device.rdma < (work->type == READ ? RDMA_READ : RDMA_ALL))) {
+               (is_datagram(queue_pair) || device.rdma < (work->type == READ ? RDMA_READ : RDMA_WRITE))) {
         work->entry.status = STATUS_UNSUPPORTED;
     } else if (work->length > (work->type == SEND ? MESSAGE_MAX : RDMA_MAX)) {
         work->entry.status = STATUS_TOO_LONG;

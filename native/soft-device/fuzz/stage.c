@@ -104,7 +104,7 @@ static void hurry(void)
 
 static void open_once(void)
 {
-    CHECK(!ofi4j_soft_start(NULL, NULL));
+    CHECK(!ofi4j_soft_start(NULL, NULL, NULL, NULL));
     ofi4j_soft_settle();
     atexit(hurry);
     stage.gid = gid_make(INADDR_LOOPBACK, 1, (const uint8_t *)"fuzzpeer");

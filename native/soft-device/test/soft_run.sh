@@ -49,11 +49,11 @@ grep -qx ' *fabric: efa-direct' <<<"$fabrics" || fail "fi_info lacks efa-direct"
 
 ping_pong 4k -e rdm -c
 ping_pong 4k -e dgram -c
-for rdma in all read none; do
+for rdma in all write read none; do
     OFI4J_SOFT_RDMA=$rdma ping_pong 1m -e rdm -m tagged
 done
 
-for setting in RDMA=some REORDER=yes SEED=-1 TIMEOUT_MS=0 BIND=0.0.0.0; do
+for setting in RDMA=some DATAPATH=rings LIMITS=none REORDER=yes SEED=-1 TIMEOUT_MS=0 BIND=0.0.0.0; do
     if complaint=$(env "OFI4J_SOFT_$setting" "$launcher" soft-run -- fi_info -p efa 2>&1); then
         fail "$setting was accepted"
     fi

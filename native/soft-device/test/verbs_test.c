@@ -231,10 +231,14 @@ static void no_descriptor_survives_an_exec(void)
 static void starting_and_settling(void)
 {
     setenv("SYSFS_PATH", "/earlier", 1);
-    CHECK(strstr(ofi4j_soft_start("localhost", "all"), "IPv4 address"));
-    CHECK(strstr(ofi4j_soft_start("127.0.0.1", "most"), "all, read or none"));
-    CHECK(!ofi4j_soft_start("127.0.0.1", "read") && !ofi4j_soft_start(NULL, "read"));
-    CHECK(strstr(ofi4j_soft_start("127.0.0.1", "all"), "bind=127.0.0.1,rdma=read"));
+    CHECK(strstr(ofi4j_soft_start("localhost", NULL, NULL, NULL), "IPv4 address"));
+    CHECK(strstr(ofi4j_soft_start(NULL, "most", NULL, NULL), "all, write, read or none"));
+    CHECK(strstr(ofi4j_soft_start(NULL, NULL, "rings", NULL), "direct or verbs"));
+    CHECK(strstr(ofi4j_soft_start(NULL, NULL, NULL, "none"), "adapter or raised"));
+    CHECK(!ofi4j_soft_start("127.0.0.1", "read", "direct", "adapter") && !ofi4j_soft_start(NULL, "read", NULL, NULL));
+    CHECK(strstr(ofi4j_soft_start(NULL, "all", NULL, NULL), "bind=127.0.0.1,rdma=read"));
+    CHECK(strstr(ofi4j_soft_start(NULL, "read", "verbs", NULL), "datapath=direct"));
+    CHECK(strstr(ofi4j_soft_start(NULL, "read", NULL, "raised"), "limits=adapter"));
     char *tree = strdup(getenv("SYSFS_PATH"));
     EQUAL(access(tree, F_OK), 0);
     ofi4j_soft_settle();

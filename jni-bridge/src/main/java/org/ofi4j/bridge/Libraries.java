@@ -54,6 +54,8 @@ final class Libraries {
         if (settings.soft() && softDevice != null) {
             requireSame("bind", softDevice.bind(), settings.bind());
             requireSame("rdma", softDevice.rdma(), settings.rdma());
+            requireSame("datapath", softDevice.dataPath(), settings.dataPath());
+            requireSame("limits", softDevice.limits(), settings.limits());
         }
         Kind kind = Kind.of(settings);
         ArrayDeque<Libfabric> ready = READY.computeIfAbsent(kind, unused -> new ArrayDeque<>());
@@ -121,7 +123,7 @@ final class Libraries {
         }
         Path loader = NativeFiles.own(SOFT_LOADER);
         String device = NativeFiles.own("libofi4j-soft-device.so").toString();
-        if (Shim.softDeviceStart(device, settings.bind(), settings.rdma()) < 0) {
+        if (Shim.softDeviceStart(device, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits()) < 0) {
             throw new IOException("cannot start the soft device: " + Shim.cause());
         }
         softDevice = settings;

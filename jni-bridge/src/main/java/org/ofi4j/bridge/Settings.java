@@ -19,6 +19,8 @@ record Settings(
         String device,
         String bind,
         String rdma,
+        String dataPath,
+        String limits,
         boolean sameHostPeer,
         boolean guarded,
         boolean reorder,
@@ -42,7 +44,7 @@ record Settings(
             keys.add("shm");
         }
         if (soft) {
-            keys.addAll(List.of("bind", "reorder", "seed", "rdma", "timeout"));
+            keys.addAll(List.of("bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
         } else if (fabric == Fabric.TCP) {
             keys.add("bind");
         }
@@ -57,7 +59,9 @@ record Settings(
                 fabric,
                 device,
                 target.bind().getHostAddress(),
-                target.choice("rdma", "all", "read", "none"),
+                target.choice("rdma", "all", "write", "read", "none"),
+                target.choice("datapath", "direct", "verbs"),
+                target.choice("limits", "adapter", "raised"),
                 target.choice("shm", "off", "on").equals("on"),
                 target.choice("guards", "on", "off").equals("on"),
                 target.choice("reorder", "on", "off").equals("on"),
