@@ -126,6 +126,15 @@ public final class Domain implements AutoCloseable {
         return Provider.find(parsed).devices(parsed);
     }
 
+    /**
+     * A target's {@linkplain #devices(String) devices}, each with its PCI address and NUMA node. If the target has the
+     * key {@code numa} or {@code near}, both methods give only the nearest. It throws as {@link #open(String)} does.
+     */
+    public static List<Adapter> adapters(String target) {
+        Target parsed = Target.parse(target);
+        return Provider.find(parsed).adapters(parsed);
+    }
+
     /** What it can do. */
     public Capabilities capabilities() {
         return capabilities;

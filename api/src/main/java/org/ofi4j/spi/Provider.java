@@ -3,6 +3,7 @@ package org.ofi4j.spi;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.ServiceLoader;
+import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.FabricException;
 
@@ -21,6 +22,11 @@ public interface Provider {
 
     /** The names of a target's devices. It throws as {@link #open} does. */
     List<String> devices(Target target);
+
+    /** The same devices in the same order, each with its place in the host, which by default is unknown. */
+    default List<Adapter> adapters(Target target) {
+        return devices(target).stream().map(Adapter::new).toList();
+    }
 
     /** All providers on the class path. */
     static List<Provider> installed() {

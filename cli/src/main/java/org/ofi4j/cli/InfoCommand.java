@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.ofi4j.Adapter;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
@@ -55,7 +56,7 @@ final class InfoCommand implements Callable<Integer> {
 
     private static void describe(PrintWriter out, String target, Capabilities capabilities) {
         out.println(target + ": " + capabilities);
-        out.println("  devices: " + String.join(", ", Domain.devices(target)));
+        out.println("  devices: " + joined(Domain.adapters(target).stream().map(Adapter::toString)));
         out.println("  features: " + joined(capabilities.features().stream().map(InfoCommand::words)));
         out.println("  limits: " + joined(Arrays.stream(Limit.values()).map(limit -> limit(capabilities, limit))));
         capabilities.guards().forEach(guard -> out.println("  guard: " + guard.description()));

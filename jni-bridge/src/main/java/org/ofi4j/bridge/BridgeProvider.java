@@ -1,6 +1,7 @@
 package org.ofi4j.bridge;
 
 import java.util.List;
+import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -26,9 +27,9 @@ public final class BridgeProvider implements Provider {
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
                 | (options.unsafeAtomics() ? Shim.ATOMICS : 0)
                 | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0);
-        long handle =
-                Shim.domainOpen(library.handle, settings.fabric().ordinal(), settings.device(), settings.bind(), asked);
         try {
+            long handle = Shim.domainOpen(
+                    library.handle, settings.fabric().ordinal(), device(settings, library), settings.bind(), asked);
             if (handle == -ErrorCode.ENODATA.number()) {
                 throw unavailable(settings, library);
             }
@@ -41,17 +42,34 @@ public final class BridgeProvider implements Provider {
 
     @Override
     public List<String> devices(Target target) {
+        return adapters(target).stream().map(Adapter::name).toList();
+    }
+
+    @Override
+    public List<Adapter> adapters(Target target) {
         Settings settings = Settings.of(target);
         Libfabric library = Libraries.take(settings);
         try {
-            List<String> devices = devices(settings, library);
-            if (devices.isEmpty()) {
-                throw unavailable(settings, library);
-            }
-            return devices;
+            return adapters(settings, library);
         } finally {
             Libraries.giveBack(settings, library);
         }
+    }
+
+    private static String device(Settings settings, Libfabric library) {
+        return settings.fabric().isEfa() && settings.device().isEmpty()
+                ? settings.placement().choose(adapters(settings, library)).name()
+                : settings.device();
+    }
+
+    private static List<Adapter> adapters(Settings settings, Libfabric library) {
+        List<Adapter> adapters = devices(settings, library).stream()
+                .map(name -> Topology.HOST.adapter(settings.fabric(), name))
+                .toList();
+        if (adapters.isEmpty()) {
+            throw unavailable(settings, library);
+        }
+        return settings.placement().narrow(adapters, Topology.HOST);
     }
 
     private static List<String> devices(Settings settings, Libfabric library) {

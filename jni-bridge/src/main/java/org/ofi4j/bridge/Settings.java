@@ -10,13 +10,14 @@ import org.ofi4j.spi.Target;
 /**
  * What a target string asks for.
  *
- * @param device the domain's name in libfabric, or the empty string for the first
+ * @param device the domain's name in libfabric, or the empty string if the placement chooses
  */
 record Settings(
         String name,
         boolean soft,
         Fabric fabric,
         String device,
+        Placement placement,
         String bind,
         String rdma,
         String dataPath,
@@ -42,6 +43,7 @@ record Settings(
         List<String> keys = new ArrayList<>(List.of("device", "guards"));
         if (fabric.isEfa()) {
             keys.add("shm");
+            keys.addAll(Placement.KEYS);
         }
         if (soft) {
             keys.addAll(List.of("bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
@@ -58,6 +60,7 @@ record Settings(
                 soft,
                 fabric,
                 device,
+                Placement.of(target),
                 target.bind().getHostAddress(),
                 target.choice("rdma", "all", "write", "read", "none"),
                 target.choice("datapath", "direct", "verbs"),
