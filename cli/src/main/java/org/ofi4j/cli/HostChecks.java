@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -49,6 +50,11 @@ final class HostChecks {
     }
 
     Finding device() {
+        return device(file -> Files.isReadable(file) && Files.isWritable(file));
+    }
+
+    /** A test says which files can be opened, since no file's mode refuses root. */
+    Finding device(Predicate<Path> mayOpen) {
         String subject = "EFA device";
         List<Path> adapters = adapters();
         if (adapters.isEmpty()) {
@@ -57,26 +63,42 @@ final class HostChecks {
                     "this host has none",
                     "for hardware, launch an EC2 instance with an EFA interface; soft:, java: and sim: need none");
         }
-        for (Path adapter : adapters) {
-            List<Path> nodes = children(adapter.resolve("infiniband_verbs"));
-            if (!Files.exists(adapter.resolve("driver")) || nodes.isEmpty()) {
-                return Finding.problem(
-                        subject,
-                        "the adapter " + adapter.getFileName() + " has no driver",
-                        "run AWS's EFA installer, or \"modprobe -a efa ib_uverbs\"");
-            }
-            String node = "dev/infiniband/" + nodes.get(0).getFileName();
-            if (!Files.isReadable(root.resolve(node)) || !Files.isWritable(root.resolve(node))) {
-                return Finding.problem(
-                        subject,
-                        "this user cannot open /" + node,
-                        "make it readable and writable; give a container \"--device /" + node + "\"");
-            }
+        List<String> files = adapters.stream()
+                .flatMap(adapter -> deviceFile(adapter).stream())
+                .toList();
+        // A container sees all of the host's adapters in /sys. rdma-core lists only those whose file it was given, and
+        // libfabric offers none if it cannot open one of those (efa_device_list_initialize).
+        List<String> given =
+                files.stream().filter(file -> Files.exists(root.resolve(file))).toList();
+        Optional<String> refused = (given.isEmpty() ? files : given)
+                .stream().filter(file -> !mayOpen.test(root.resolve(file))).findFirst();
+        if (refused.isPresent()) {
+            return Finding.problem(
+                    subject,
+                    "this user cannot open /" + refused.get(),
+                    "make it readable and writable; give a container \"--device /" + refused.get() + "\"");
         }
         String version = read(root.resolve("sys/module/efa/version"));
-        return Finding.ok(
-                subject,
-                adapters.size() + " here, with " + (version.isEmpty() ? "the kernel's driver" : "driver " + version));
+        String usable = given.size() + (given.size() < adapters.size() ? " of the host's " + adapters.size() : "")
+                + " here, with " + (version.isEmpty() ? "the kernel's driver" : "driver " + version);
+        return adapters.stream()
+                .filter(adapter -> deviceFile(adapter).isEmpty())
+                .findFirst()
+                .map(adapter -> new Finding(
+                        given.isEmpty() ? Finding.Level.PROBLEM : Finding.Level.NOTE,
+                        subject,
+                        (given.isEmpty() ? "" : usable + "; ") + "the adapter " + adapter.getFileName()
+                                + " has no driver",
+                        "run AWS's EFA installer, or \"modprobe -a efa ib_uverbs\""))
+                .orElse(Finding.ok(subject, usable));
+    }
+
+    /** The file by which a program opens an adapter, if its drivers have given it one. */
+    private static Optional<String> deviceFile(Path adapter) {
+        return children(adapter.resolve("infiniband_verbs")).stream()
+                .filter(node -> Files.exists(adapter.resolve("driver")))
+                .map(node -> "dev/infiniband/" + node.getFileName())
+                .findFirst();
     }
 
     Finding lockedMemory() {

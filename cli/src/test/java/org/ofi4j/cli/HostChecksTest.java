@@ -43,6 +43,25 @@ class HostChecksTest {
     }
 
     @Test
+    void aContainerIsJudgedByTheAdaptersThatItWasGiven() throws IOException {
+        for (int i = 0; i < 32; i++) {
+            String adapter = String.format("sys/bus/pci/devices/0000:%02x:00.0/", 0x40 + i);
+            write(adapter + "vendor", "0x1d0f");
+            write(adapter + "device", "0xefa1");
+            write(adapter + "driver", "");
+            write(adapter + "infiniband_verbs/uverbs" + i + "/dev", "231:" + (192 + i));
+        }
+        expect(checks().device(), PROBLEM, "--device /dev/infiniband/uverbs0");
+        for (int i = 8; i < 12; i++) {
+            write("dev/infiniband/uverbs" + i, "");
+        }
+        expect(checks().device(), OK, "4 of the host's 32 here");
+        expect(checks().device(file -> !file.endsWith("uverbs10")), PROBLEM, "cannot open /dev/infiniband/uverbs10");
+        addAdapter();
+        expect(checks().device(), NOTE, "4 of the host's 33 here", "0000:00:06.0 has no driver");
+    }
+
+    @Test
     void aLimitOnLockedMemoryIsAProblemOnlyWithAnAdapter() throws IOException {
         write("proc/self/limits", "Max locked memory         8388608              unlimited            bytes");
         write("proc/self/status", "CapEff:\t0000000000003fff");
