@@ -8,11 +8,11 @@ endif()
 
 # The fuzzer links the same objects.
 add_library(soft-objects OBJECT
-  completion_queue.c connection.c context.c domain.c handshake.c input.c memory.c output.c peer.c post.c progress.c
-  queue_pair.c requester.c responder.c startup.c support.c sysfs.c unsupported.c wire.c work.c)
+  completion_queue.c connection.c context.c domain.c fallback.c group.c handshake.c input.c memory.c output.c peer.c
+  post.c progress.c queue_pair.c requester.c responder.c startup.c support.c sysfs.c unsupported.c wire.c work.c)
 target_include_directories(soft-objects PUBLIC .)
 target_include_directories(soft-objects SYSTEM PUBLIC "${Efadv_INCLUDE_DIR}")
-target_link_libraries(soft-objects PUBLIC Threads::Threads)
+target_link_libraries(soft-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(soft-objects PRIVATE -fno-semantic-interposition)
 
 add_library(ofi4j-soft-device SHARED)

@@ -38,7 +38,7 @@ void completion_add(struct entry *entry)
 {
     const struct ibv_qp *qp = &entry->queue_pair->verbs.qp_base;
     struct completion_queue *queue = completion_queue_of(is_receive(entry) ? qp->recv_cq : qp->send_cq);
-    struct behaviour *behaviour = &entry->queue_pair->domain->behaviour;
+    struct behaviour *behaviour = &entry->queue_pair->group->behaviour;
     struct list *other = &queue->entries;
     uint32_t depth = behaviour->reorder ? random_below(&behaviour->random, SWAP_DEPTH + 1) : 0;
     for (; depth > 0 && other->previous != &queue->entries; depth--) {
@@ -261,6 +261,7 @@ struct ibv_cq_ex *completion_queue_create(struct ibv_context *context, struct ib
         attributes->channel->refcnt++;
         device_leave();
     }
+    startup_queue_created();
     return &queue->verbs;
 }
 

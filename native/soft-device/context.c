@@ -59,12 +59,19 @@ int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv
     return query_port(context, port, (struct ibv_port_attr *)attributes, offsetof(struct ibv_port_attr, flags));
 }
 
+struct context {
+    /* rdma-core adds members at the front, so a newer one than our headers' finds its own to be null. */
+    void *newer_members[64];
+    struct verbs_context extended;
+};
+
 struct ibv_context *ibv_open_device(struct ibv_device *verbs)
 {
-    struct verbs_context *extended = calloc(1, sizeof *extended);
-    if (!extended) {
+    struct context *context = calloc(1, sizeof *context);
+    if (!context) {
         return NULL;
     }
+    struct verbs_context *extended = &context->extended;
     extended->sz = sizeof *extended;
     extended->query_port = query_port;
     extended->create_cq_ex = completion_queue_create;
@@ -77,12 +84,13 @@ struct ibv_context *ibv_open_device(struct ibv_device *verbs)
         .num_comp_vectors = 2,
         .abi_compat = __VERBS_ABI_IS_EXTENDED,
     };
+    fallback_install(extended);
     return &extended->context;
 }
 
 int ibv_close_device(struct ibv_context *context)
 {
-    free(OWNER(context, struct verbs_context, context));
+    free(OWNER(context, struct context, extended.context));
     return 0;
 }
 

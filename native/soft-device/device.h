@@ -37,11 +37,11 @@ enum {
 enum rdma { RDMA_NONE, RDMA_READ, RDMA_WRITE, RDMA_ALL };
 
 struct table {
-    void *slots[TABLE_SIZE];
-    uint32_t cursor;
+    void **slots;
+    uint32_t size, cursor;
 };
 
-/* The device's defaults, and each domain's own copy. */
+/* The device's defaults, and each group's own copy. */
 struct behaviour {
     bool reorder;
     uint64_t random;
@@ -56,18 +56,25 @@ struct device {
     uint64_t random;
     int64_t now; /* read when the lock was taken */
     struct table regions, queue_pairs, handles;
-    struct list domains;
     struct ibv_device verbs;
+    /* A real libefa looks for its driver's mark behind the device, and refuses a call if there is none. */
+    uint8_t no_driver[256];
 };
 
 extern struct device device;
 
+/* What the controls of ofi4j_soft.h act on. */
+struct group {
+    struct list in_device;
+    const void *name; /* its protection domain, or what the program chose */
+    struct behaviour behaviour;
+    bool made_by_program, held, killed;
+    int64_t held_since;
+};
+
 struct domain {
     struct ibv_pd verbs;
-    struct list in_device;
-    struct behaviour behaviour;
-    bool held, killed;
-    int64_t held_since;
+    struct group group;
     uint32_t users;
 };
 
@@ -81,11 +88,13 @@ struct handle {
     struct ibv_ah verbs;
     struct list in_peer;
     struct peer *peer;
+    uint32_t users;
 };
 
 struct queue_pair {
     struct ibv_qp_ex verbs;
     struct domain *domain;
+    struct group *group;
     struct ibv_qp_cap limits;
     uint32_t qkey;
     uint8_t rnr_retry;
@@ -158,7 +167,14 @@ size_t vector_fill(const struct iovec *parts, int count, const void *bytes, size
 
 /* startup.c; called without the lock. */
 bool startup_from_environment(void);
-void startup_domain_allocated(void);
+void startup_queue_created(void);
+
+/* group.c */
+void group_start(struct group *group, const void *name);
+void group_end(struct group *group);
+
+/* fallback.c; it needs no lock. */
+void fallback_install(struct verbs_context *context);
 
 /* sysfs.c */
 int sysfs_create(char *device_path, size_t size); /* 0, or an errno */

@@ -25,14 +25,26 @@ int ofi4j_soft_uses_rings(void);
 /* Removes the sysfs tree and restores SYSFS_PATH. libfabric reads them during its first fi_getinfo only. */
 void ofi4j_soft_settle(void);
 
-/* The protection domain that this thread allocated last, or NULL. The calls below ignore one that is not live. */
+/*
+ * The controls below act on a group of queue pairs, and ignore one that is not live. A protection domain is the group
+ * of its queue pairs. This gives the one that this thread allocated last, or NULL.
+ */
 void *ofi4j_soft_last_pd(void);
 
-/* Turns the shuffling of a domain's work and completions on or off, and seeds it. */
-void ofi4j_soft_configure(void *pd, int reorder, uint64_t seed);
+/*
+ * libfabric 2.1 has one protection domain for all its domains, so a program that controls them apart makes a group for
+ * each, and adds each queue pair before its first work. The address of any object of the program's can name it. Open
+ * returns 0 or ENOMEM. Close gives the queue pairs back to their protection domains.
+ */
+int ofi4j_soft_group_open(void *group);
+void ofi4j_soft_group_add(void *group, const uint8_t gid[16], uint16_t queue_pair);
+void ofi4j_soft_group_close(void *group);
 
-/* While a domain is held, its work requests start no fragment. It still answers its peers. */
-void ofi4j_soft_hold(void *pd, int held);
+/* Turns the shuffling of a group's work and completions on or off, and seeds it. */
+void ofi4j_soft_configure(void *group, int reorder, uint64_t seed);
+
+/* While a group is held, its work requests start no fragment. It still answers its peers. */
+void ofi4j_soft_hold(void *group, int held);
 
 /*
  * Announces the close of the queue pair with this GID and number: its held work times out at once, and after a second
@@ -41,11 +53,11 @@ void ofi4j_soft_hold(void *pd, int held);
  */
 void ofi4j_soft_closing(const uint8_t gid[16], uint16_t queue_pair);
 
-/* Ends a domain for good: peers' work towards it fails with status 9, and its own, pending or later, with 1. */
-void ofi4j_soft_kill(void *pd);
+/* Ends a group for good: peers' work towards it fails with status 9, and its own, pending or later, with 1. */
+void ofi4j_soft_kill(void *group);
 
-/* Sets how long a domain's work waits for an answer, or for the end of a hold. */
-void ofi4j_soft_timeout(void *pd, int64_t milliseconds);
+/* Sets how long a group's work waits for an answer, or for the end of a hold. */
+void ofi4j_soft_timeout(void *group, int64_t milliseconds);
 
 #ifdef __cplusplus
 }

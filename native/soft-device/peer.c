@@ -116,13 +116,13 @@ void peer_give_up(struct peer *peer)
     peer_fail(peer, peer->met ? STATUS_UNRESPONSIVE : STATUS_UNREACHABLE);
 }
 
-/* Domains share a peer but have their own timeouts: the shortest among those with work applies. */
+/* Groups share a peer but have their own timeouts: the shortest among those with work applies. */
 static int64_t deadline(const struct peer *peer)
 {
     int64_t timeout = NEVER;
     EACH(node, &peer->flows) {
         const struct flow *flow = OWNER(node, struct flow, in_peer);
-        int64_t own = flow->queue_pair->domain->behaviour.timeout;
+        int64_t own = flow->queue_pair->group->behaviour.timeout;
         if (!list_empty(&flow->works) && own < timeout) {
             timeout = own;
         }

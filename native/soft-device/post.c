@@ -169,7 +169,7 @@ static int ring_doorbell(struct ibv_qp_ex *qp)
             work_submit(OWNER(node, struct work, entry.link));
         }
         /* With reordering the work waits for the next poll, so that there is something to shuffle it with. */
-        if (!queue_pair->domain->behaviour.reorder) {
+        if (!queue_pair->group->behaviour.reorder) {
             peers_transmit(false);
         }
     }

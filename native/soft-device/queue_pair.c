@@ -34,6 +34,7 @@ static struct ibv_qp *create(struct ibv_context *context, const struct ibv_qp_in
         .qp_type = attributes->qp_type,
     };
     queue_pair->domain = domain_of(qp->pd);
+    queue_pair->group = &queue_pair->domain->group;
     queue_pair->limits = attributes->cap;
     queue_pair->rnr_retry = is_datagram(queue_pair) ? 0 : RNR_FOR_EVER;
     queue_pair->takes_unsolicited = takes_unsolicited;

@@ -17,7 +17,7 @@ static struct queue_pair *destination(const struct header *request)
     struct queue_pair *queue_pair = table_get(&device.queue_pairs, request->destination_qp);
     bool enabled =
         queue_pair && queue_pair->verbs.qp_base.state >= IBV_QPS_RTR && queue_pair->verbs.qp_base.state < IBV_QPS_ERR;
-    return enabled && !queue_pair->domain->killed && queue_pair->qkey == request->qkey ? queue_pair : NULL;
+    return enabled && !queue_pair->group->killed && queue_pair->qkey == request->qkey ? queue_pair : NULL;
 }
 
 /* Checks 1 and 5, which a close can change while a payload arrives. */

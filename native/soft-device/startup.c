@@ -51,7 +51,10 @@ static const char *launch(const char *bind, uint32_t host)
         return cause("cannot listen on %s: %s", bind, strerror(error));
     }
     device.gid = gid_make(host, port, incarnation);
-    list_init(&device.domains);
+    static void *regions[TABLE_SIZE], *queue_pairs[TABLE_SIZE], *handles[TABLE_SIZE];
+    device.regions = (struct table){.slots = regions, .size = TABLE_SIZE};
+    device.queue_pairs = (struct table){.slots = queue_pairs, .size = TABLE_SIZE};
+    device.handles = (struct table){.slots = handles, .size = TABLE_SIZE};
     device.verbs.node_type = IBV_NODE_UNSPECIFIED;
     device.verbs.transport_type = IBV_TRANSPORT_UNSPECIFIED;
     strcpy(device.verbs.name, "soft_0");
@@ -188,8 +191,11 @@ void ofi4j_soft_settle(void)
     device_leave();
 }
 
-/* libfabric has read the tree by its first domain. Removing it now leaves nothing behind if the program is killed. */
-void startup_domain_allocated(void)
+/*
+ * libfabric has read the tree by its first completion queue, though 2.1 has not by its first protection domain.
+ * Removing it now leaves nothing behind if the program is killed.
+ */
+void startup_queue_created(void)
 {
     if (settles_itself) {
         ofi4j_soft_settle();

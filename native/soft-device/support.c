@@ -43,8 +43,8 @@ void complain(const char *format, ...)
 /* Numbers rotate, so that a stale one names nothing for as long as possible. */
 int table_add(struct table *table, void *object)
 {
-    for (uint32_t tried = 0; tried < TABLE_SIZE; tried++) {
-        table->cursor = (table->cursor + 1) % TABLE_SIZE;
+    for (uint32_t tried = 0; tried < table->size; tried++) {
+        table->cursor = (table->cursor + 1) % table->size;
         if (!table->slots[table->cursor]) {
             table->slots[table->cursor] = object;
             return (int)table->cursor;
@@ -55,7 +55,7 @@ int table_add(struct table *table, void *object)
 
 void *table_get(const struct table *table, uint32_t number)
 {
-    return number < TABLE_SIZE ? table->slots[number] : NULL;
+    return number < table->size ? table->slots[number] : NULL;
 }
 
 size_t vector_fill(const struct iovec *parts, int count, const void *bytes, size_t length)

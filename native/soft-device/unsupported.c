@@ -1,7 +1,7 @@
 /*
- * Verbs that libfabric imports and this device lacks. Left undefined, they would bind to the real libibverbs, which
- * would take our objects for its own. No header is included, since some exist only in certain releases of rdma-core;
- * the arguments are ignored, so they are not declared either.
+ * Verbs that libfabric imports and this device lacks. Left undefined, they would bind to the real libibverbs, and have
+ * only fallback.c between them and our objects. No header is included, since some exist only in certain releases of
+ * rdma-core; the arguments are ignored, so they are not declared either.
  */
 #include <errno.h>
 #include <stddef.h>
@@ -25,6 +25,23 @@ NO_OBJECT(ibv_create_cq)
 NO_OBJECT(ibv_create_qp)
 NO_OBJECT(ibv_create_srq)
 NO_OPERATION(ibv_destroy_srq, EOPNOTSUPP)
+NO_OPERATION(ibv_query_qp, EOPNOTSUPP)
+
+/* The device has no asynchronous events. */
+int ibv_get_async_event(void)
+{
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
+void ibv_ack_async_event(void)
+{
+}
+
+const char *ibv_event_type_str(void)
+{
+    return "unknown";
+}
 
 NO_OBJECT(ibv_reg_dmabuf_mr)
 
@@ -32,12 +49,21 @@ NO_OBJECT(ibv_reg_dmabuf_mr)
 NO_OPERATION(efadv_query_cq, EOPNOTSUPP)
 NO_OPERATION(efadv_query_qp_wqs, EOPNOTSUPP)
 
-/* Imported by releases after 2.6. */
+/* Hardware counters, which releases after 2.6.0 take if the device has them. */
 NO_OBJECT(efadv_create_comp_cntr)
 NO_OBJECT(ibv_create_comp_cntr)
 NO_OPERATION(ibv_destroy_comp_cntr, EOPNOTSUPP)
 NO_OPERATION(ibv_query_comp_cntr_caps, EOPNOTSUPP)
+NO_OPERATION(_ibv_query_comp_cntr_caps, EOPNOTSUPP)
+NO_OPERATION(ibv_inc_comp_cntr, EOPNOTSUPP)
+NO_OPERATION(ibv_inc_err_comp_cntr, EOPNOTSUPP)
+NO_OPERATION(ibv_read_comp_cntr, EOPNOTSUPP)
+NO_OPERATION(ibv_read_err_comp_cntr, EOPNOTSUPP)
+NO_OPERATION(ibv_set_comp_cntr, EOPNOTSUPP)
+NO_OPERATION(ibv_set_err_comp_cntr, EOPNOTSUPP)
 NO_OPERATION(ibv_qp_attach_comp_cntr, EOPNOTSUPP)
+
+/* For work requests with more inline data than this device takes. */
 NO_OPERATION(efadv_get_max_sq_depth, -EOPNOTSUPP)
 NO_OPERATION(efadv_get_max_rq_depth, -EOPNOTSUPP)
 

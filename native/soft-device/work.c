@@ -52,9 +52,9 @@ static bool shuffle_fragments(struct work *work, uint64_t *random)
 bool work_prepare(struct work *work)
 {
     struct queue_pair *queue_pair = work->entry.queue_pair;
-    struct behaviour *behaviour = &queue_pair->domain->behaviour;
+    struct behaviour *behaviour = &queue_pair->group->behaviour;
     const struct handle *handle = table_get(&device.handles, work->handle);
-    if (queue_pair->domain->killed) {
+    if (queue_pair->group->killed) {
         work->entry.status = STATUS_FLUSHED;
     } else if (!handle || handle->verbs.pd != &queue_pair->domain->verbs) {
         work->entry.status = STATUS_BAD_HANDLE;
@@ -75,7 +75,7 @@ bool work_prepare(struct work *work)
 /* The ready list stays in posting order, which a retry would otherwise lose. */
 static int64_t hold_limit(const struct queue_pair *queue_pair)
 {
-    return queue_pair->closing ? 0 : queue_pair->domain->behaviour.timeout;
+    return queue_pair->closing ? 0 : queue_pair->group->behaviour.timeout;
 }
 
 static void make_ready(struct work *work)
@@ -118,7 +118,7 @@ static struct flow *next_turn(const struct peer *peer)
 {
     EACH(node, &peer->turns) {
         struct flow *flow = OWNER(node, struct flow, in_turns);
-        if (!flow->queue_pair->domain->held) {
+        if (!flow->queue_pair->group->held) {
             return flow;
         }
     }
@@ -140,7 +140,7 @@ struct work *work_next(struct peer *peer)
     list_remove(&flow->in_turns);
     list_append(&peer->turns, &flow->in_turns);
 
-    struct behaviour *behaviour = &flow->queue_pair->domain->behaviour;
+    struct behaviour *behaviour = &flow->queue_pair->group->behaviour;
     struct list *candidates[REORDER_DEPTH] = {flow->ready.next};
     uint32_t count = 1;
     for (; behaviour->reorder && count < REORDER_DEPTH && candidates[count - 1]->next != &flow->ready; count++) {
@@ -245,13 +245,13 @@ void work_retry_timers(void)
 
 void flow_hold_timer(struct flow *flow)
 {
-    const struct domain *domain = flow->queue_pair->domain;
-    if (!domain->held) {
+    const struct group *group = flow->queue_pair->group;
+    if (!group->held) {
         return;
     }
     EACH(node, &flow->ready) {
         struct work *work = work_at(node);
-        int64_t since = work->ready_at > domain->held_since ? work->ready_at : domain->held_since;
+        int64_t since = work->ready_at > group->held_since ? work->ready_at : group->held_since;
         if (timer_due(since + hold_limit(flow->queue_pair))) {
             work_fail(work, STATUS_UNRESPONSIVE);
         }

@@ -12,8 +12,13 @@ foreach(name vectors verbs rma requester responder)
   set_tests_properties(soft-${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+add_executable(soft-fallback-test fallback_test.c)
+target_link_libraries(soft-fallback-test PRIVATE soft-fixture)
+add_test(NAME soft-fallback COMMAND soft-fallback-test "${OFI4J_LIBFABRIC_LIBRARY}")
+
+# These two also take each library in the variable OFI4J_TEST_LIBFABRICS, a list with colons.
 add_test(NAME soft-exports
   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/exports.sh" $<TARGET_FILE:ofi4j-soft-device> "${OFI4J_LIBFABRIC_LIBRARY}")
 add_test(NAME soft-run COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/soft_run.sh" "${root}/ofi4j")
-set_tests_properties(soft-exports soft-run PROPERTIES
+set_tests_properties(soft-fallback soft-exports soft-run PROPERTIES
   TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT "OFI4J_DEPS_PREFIX=${OFI4J_DEPS_PREFIX}")

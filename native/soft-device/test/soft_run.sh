@@ -43,15 +43,40 @@ ping_pong() {
     grep -qE "^$1 +10 +=10 " <<<"$table" || fail "${*:2} did not reach $1"
 }
 
-fabrics=$("$launcher" soft-run -- fi_info -p efa)
-grep -qx ' *fabric: efa' <<<"$fabrics" || fail "fi_info lacks efa"
-grep -qx ' *fabric: efa-direct' <<<"$fabrics" || fail "fi_info lacks efa-direct"
+check_library() {
+    local fabrics rdma
+    fabrics=$("$launcher" soft-run -- fi_info -p efa)
+    grep -qx ' *fabric: efa' <<<"$fabrics" || fail "fi_info lacks efa"
+    grep -qx ' *fabric: efa-direct' <<<"$fabrics" || fail "fi_info lacks efa-direct"
 
-ping_pong 4k -e rdm -c
-ping_pong 4k -e dgram -c
-for rdma in all write read none; do
-    OFI4J_SOFT_RDMA=$rdma ping_pong 1m -e rdm -m tagged
+    ping_pong 4k -e rdm -c
+    ping_pong 4k -e dgram -c
+    for rdma in all write read none; do
+        OFI4J_SOFT_RDMA=$rdma ping_pong 1m -e rdm -m tagged
+    done
+}
+
+check_refusal() {
+    local complaint
+    ! complaint=$("$launcher" soft-run -- fi_info -p efa 2>&1) || fail "$OFI4J_LIBFABRIC was accepted"
+    grep -qF 'Install libfabric 2.1 or later' <<<"$complaint" || fail "$OFI4J_LIBFABRIC gave: $complaint"
+}
+
+check_library
+IFS=: read -ra others <<<"${OFI4J_TEST_LIBFABRICS-}"
+for library in "${others[@]}"; do
+    release=$(LD_PRELOAD=$(realpath "$library") fi_info --version | sed -n 's/^libfabric: //p')
+    echo "libfabric $release"
+    case $release in
+        1.* | 2.0.*) OFI4J_LIBFABRIC=$library check_refusal ;;
+        *) OFI4J_LIBFABRIC=$library check_library ;;
+    esac
 done
+
+# Release 2.0 has the symbol version of 2.1.
+echo FABRIC_1.8 >"$TMPDIR/libfabric.so.1"
+OFI4J_LIBFABRIC=$TMPDIR/libfabric.so.1 check_refusal
+rm "$TMPDIR/libfabric.so.1"
 
 for setting in RDMA=some DATAPATH=rings LIMITS=none REORDER=yes SEED=-1 TIMEOUT_MS=0 BIND=0.0.0.0; do
     if complaint=$(env "OFI4J_SOFT_$setting" "$launcher" soft-run -- fi_info -p efa 2>&1); then

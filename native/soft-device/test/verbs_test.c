@@ -35,6 +35,54 @@ static void an_unknown_sender_is_named_by_its_gid(void)
     EQUAL(memcmp(&received.source, &gid, sizeof gid), 0);
 }
 
+static void a_domain_has_one_handle_for_each_gid(void)
+{
+    pair_open(&a, &b, (struct options){0});
+    struct ibv_ah *first = b.ah;
+    uint32_t number = first->handle;
+    aim(&b, own_gid(), a.qp->qp_num);
+    EQUAL(b.ah->handle, number);
+    CHECK(a.ah->handle != number);
+    EQUAL(ibv_destroy_ah(first), 0);
+    post_receive(&b, 0, nothing);
+    post_send(&a, 0, nothing);
+    EQUAL(next(&b).source_handle, number);
+}
+
+static void a_group_is_controlled_apart_from_its_domain(void)
+{
+    pair_open(&a, &b, (struct options){0});
+    struct party sibling = a;
+    party_add_queue_pair(&sibling, (struct options){0});
+    void *group = &sibling;
+    EQUAL(ofi4j_soft_group_open(group), 0);
+    struct gid gid = own_gid();
+    ofi4j_soft_group_add(group, (const uint8_t *)&gid, sibling.qp->qp_num);
+    ofi4j_soft_hold(group, true);
+    post_receive(&b, 0, nothing);
+    post_receive(&b, 0, nothing);
+    post_send(&sibling, 1, nothing);
+    post_send(&a, 2, nothing);
+    EQUAL(next(&a).id, 2);
+    CHECK(is_quiet(&a));
+    ofi4j_soft_group_close(group);
+    struct completion sent = next(&a);
+    CHECK(sent.id == 1 && sent.status == STATUS_OK);
+}
+
+static void the_sysfs_tree_lasts_until_the_first_queue(void)
+{
+    unsetenv("SYSFS_PATH");
+    struct ibv_device **devices = ibv_get_device_list(NULL);
+    static struct ibv_pd *pd;
+    CHECK(pd = ibv_alloc_pd(ibv_open_device(devices[0])));
+    EQUAL(access(devices[0]->ibdev_path, F_OK), 0);
+    a = party_open((struct options){0});
+    EQUAL(access(devices[0]->ibdev_path, F_OK), -1);
+    CHECK(!getenv("SYSFS_PATH"));
+    ibv_free_device_list(devices);
+}
+
 static void each_failed_send_has_its_status(void)
 {
     pair_open(&a, &b, (struct options){0});
@@ -266,6 +314,9 @@ int main(void)
 {
     int failed = RUN(a_message_arrives_with_its_data_and_sender);
     failed |= RUN(an_unknown_sender_is_named_by_its_gid);
+    failed |= RUN(a_domain_has_one_handle_for_each_gid);
+    failed |= RUN(a_group_is_controlled_apart_from_its_domain);
+    failed |= RUN(the_sysfs_tree_lasts_until_the_first_queue);
     failed |= RUN(each_failed_send_has_its_status);
     failed |= RUN(endless_rnr_outlasts_the_timeout_and_lets_other_work_pass);
     failed |= RUN(messages_are_shuffled_only_with_reorder);
