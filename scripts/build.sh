@@ -6,6 +6,9 @@ build=$root/build
 native_libraries=$build/native/lib/ofi4j-native
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 
+# shellcheck source=scripts/conda.sh
+source "$root/scripts/conda.sh"
+
 note() {
     printf 'ofi4j: %s\n' "$*" >&2
 }

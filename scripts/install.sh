@@ -3,6 +3,9 @@
 
 : "${build:?}"
 
+# The releases of libfabric that "ofi4j test --releases" takes, oldest first.
+releases=(2.1.0 2.3.1 2.4.0 2.5.1 2.6.0)
+
 has_header() {
     [[ -f /usr/include/$1 || -f /usr/local/include/$1 || -f /opt/amazon/efa/include/$1 ]]
 }
@@ -45,18 +48,8 @@ install_libfabric() {
     fi
     [[ -z ${OFI4J_DEPS_PREFIX-} ]] ||
         refuse "OFI4J_DEPS_PREFIX is $OFI4J_DEPS_PREFIX, which lacks libfabric 2.x or rdma-core's headers"
-    local client
-    for client in micromamba mamba conda; do
-        if have $client; then
-            note "installing libfabric 2.6.0 from conda-forge into $build/deps"
-            rm -rf "$build/deps"
-            if ! $client create -q -y -p "$build/deps" --override-channels -c conda-forge libfabric=2.6.0 rdma-core >&2; then
-                rm -rf "$build/deps"
-                refuse "$client could not install libfabric 2.6.0"
-            fi
-            return
-        fi
-    done
-    refuse "install micromamba, mamba or conda, and run this again to get libfabric 2.6.0 from conda-forge." \
-        "Or install libfabric 2.x and a recent rdma-core's headers, and name their prefix in OFI4J_DEPS_PREFIX."
+    rm -rf "$build/deps"
+    provide "$build/deps" lib/libfabric.so.1 "libfabric=${releases[-1]}" rdma-core ||
+        refuse "the soft device needs libfabric 2.1 or later and a recent rdma-core's headers. If they are not to come" \
+            "from conda-forge, name their prefix in OFI4J_DEPS_PREFIX."
 }

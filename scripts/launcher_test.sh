@@ -70,6 +70,10 @@ launch test
 expect "test without a package manager" 2 "" "*install these first*cmake*"
 launch test --lung
 expect "test with a wrong option" 2 "" "*usage: ofi4j test*"
+launch test --releases 2.1.0 newest
+expect "a wrong release lists the right ones" 2 "" "*\"newest\" is no release*2.1.0*"
+launch test --releases
+expect "releases without a conda client" 2 "" "*install micromamba*"
 mkdir -p "$copy/stress/src/test/java/org/ofi4j/stress/sample"
 launch test --long simple
 expect "a wrong long test lists the right ones" 2 "" "*no long test \"simple\"*sample*"

@@ -22,19 +22,7 @@ build_peers() {
 
 # JUCX 1.18 fails on older releases of UCX, such as Debian 12's, so the system's is used only if it is named.
 install_ucx() {
-    [[ -z ${OFI4J_UCX_PREFIX-} && ! -f $build/ucx/lib/libucp.so.0 ]] || return 0
-    local client
-    for client in micromamba mamba conda; do
-        if have $client; then
-            note "installing UCX 1.18.1 from conda-forge into $build/ucx"
-            rm -rf "$build/ucx"
-            if ! $client create -q -y -p "$build/ucx" --override-channels -c conda-forge ucx=1.18.1 >&2; then
-                rm -rf "$build/ucx"
-                note "$client could not install UCX 1.18.1"
-            fi
-            return
-        fi
-    done
+    [[ -n ${OFI4J_UCX_PREFIX-} ]] || provide "$build/ucx" lib/libucp.so.0 ucx=1.18.1 || true
 }
 
 provide_ucx() {

@@ -92,7 +92,6 @@ prepare_checks() {
     export MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}
     install_packages
     locked install_libfabric
-    provide_ucx
     locked build_strictly
     : >"$summary"
 }
@@ -108,6 +107,7 @@ check_rules() {
     check "conformance on the variants" scripts/variants.sh --quick >"$build/variants.log" 2>&1 &
     variants=$!
     check "conformance on every available target" "$root/ofi4j" conformance
+    check "ABORT, SRX and WAIT on libfabric ${releases[0]}" scripts/releases.sh --quick "${releases[0]}"
     for run in "${diff_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "diff $run" "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
@@ -150,6 +150,7 @@ await_rule_checks() {
 
 run_every_check() {
     prepare_checks
+    provide_ucx
     start_rule_checks
     check "shell scripts" check_scripts
     check "launcher" scripts/launcher_test.sh
@@ -162,4 +163,19 @@ run_every_check() {
     check "compatibility of the API" scripts/compatibility.sh
     check "waiting for the rules and the sanitizers" await_rule_checks
     summarise_checks
+}
+
+# "ofi4j test --releases [VERSION...]"
+run_on_releases() {
+    local version
+    (($# > 0)) || set -- "${releases[@]}"
+    for version; do
+        [[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
+            refuse "\"$version\" is no release of libfabric. The tested ones are: ${releases[*]}"
+    done
+    conda_client >/dev/null || refuse "install micromamba, mamba or conda, which gets the releases from conda-forge"
+    prepare_checks
+    locked take_snapshot
+    use_snapshot
+    scripts/releases.sh "$@"
 }

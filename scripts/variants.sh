@@ -5,6 +5,11 @@
 set -euo pipefail
 
 root=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=scripts/build.sh
+source "$root/scripts/build.sh"
+# shellcheck source=scripts/runs.sh
+source "$root/scripts/runs.sh"
+
 others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
     0:)
@@ -16,10 +21,7 @@ case $#:${1-} in
         rdma=INFO,MSG-1,RMA,MR,ABORT-3,CNTR
         sockets=LIFE,MSG-1,RMA-1,ABORT-3,SRX-3,WAIT,PEER,FORK
         ;;
-    *)
-        echo "usage: variants.sh [--quick]" >&2
-        exit 2
-        ;;
+    *) refuse "usage: variants.sh [--quick]" ;;
 esac
 
 # A target or pair, and its rules.
@@ -30,6 +32,7 @@ runs=(
     "java:efa,rdma=none $all" "java:efa,rdma=read $rdma" "java:efa-direct,rdma=read $rdma" "java:efa,profile=2.6 $all"
 )
 for fabric in efa efa-direct; do
+    runs+=("soft:$fabric,datapath=verbs $all" "soft:$fabric,rdma=write $rdma")
     runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $all")
     runs+=("java:$fabric,link=shm,reorder=off $all" "java:$fabric,link=tcp,reorder=off $all")
     # Within one host, the plain target takes this link too.
@@ -39,31 +42,9 @@ for fabric in efa efa-direct; do
     done
 done
 
-logs=$(mktemp -d)
-trap 'rm -rf "$logs"' EXIT
-
-# Each lane takes the next run that the other has not taken. An unavailable target is a failure only in CI.
-lane() {
-    local run target rules started code verdict
-    for run in "${runs[@]}"; do
-        read -r target rules <<<"$run"
-        mkdir "$logs/$target" 2>/dev/null || continue
-        started=$SECONDS code=0 verdict=ok
-        "$root/ofi4j" conformance --on "$target" --rules "$rules" >"$logs/$target/out" 2>&1 || code=$?
-        if ((code == 2)) && [[ ${CI-} != true ]]; then
-            verdict=SKIPPED
-        elif ((code != 0)); then
-            verdict=FAILED
-            touch "$logs/failed"
-            cat "$logs/$target/out"
-        fi
-        printf '%-7s %4d s  %-38s %s\n' $verdict $((SECONDS - started)) "$target" \
-            "$(tail -n 2 "$logs/$target/out" | paste -sd ' ')"
-    done
+run_one() {
+    "$root/ofi4j" conformance --on "$1" --rules "$2"
 }
 
 "$root/ofi4j" classpath >/dev/null
-lane &
-lane
-wait
-[[ ! -e $logs/failed ]]
+run_all "$build/logs/variants" 1 "${runs[@]}"

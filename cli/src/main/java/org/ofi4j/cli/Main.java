@@ -26,6 +26,7 @@ import picocli.CommandLine.Option;
             "  soft-run -- PROGRAM...  Runs any libfabric program on the soft device.",
             "  test                    Installs what is missing, then runs every check.",
             "  test --long [NAME...]   Runs the long forms of the reliability tests.",
+            "  test --releases [V...]  Runs the rules on each release of libfabric.",
             "",
             "Exit code 0: all is well, known deviations included. 1: a check failed.",
             "2: a wrong call, or a named target is unavailable."

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Runs the rules and the manual's examples on conda-forge's releases of libfabric, two runs at a time.
+#
+#   scripts/releases.sh [--quick] VERSION...
+#
+# With --quick, it takes only ABORT, SRX and WAIT on the two soft: targets. It exits with 77 without a conda client.
+set -euo pipefail
+
+root=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=scripts/build.sh
+source "$root/scripts/build.sh"
+# shellcheck source=scripts/runs.sh
+source "$root/scripts/runs.sh"
+
+quick=false
+if [[ ${1-} == --quick ]]; then
+    quick=true
+    shift
+fi
+(($# > 0)) || refuse "usage: releases.sh [--quick] VERSION..."
+
+is_at_least() {
+    printf '%s\n' "$2" "$1" | sort -CV
+}
+
+# Prints the runs of a release, one "VERSION TARGET [RULES]" a line.
+runs_of() {
+    local targets=(soft:efa)
+    if is_at_least "$1" 2.1; then targets+=(soft:efa-direct); fi
+    if $quick; then
+        printf "$1 %s ABORT,SRX,WAIT\n" "${targets[@]}"
+        return
+    fi
+    # The default is the direct data path, which efa-direct has from 2.3 on, and efa from 2.4 on: see where efa_cq.c
+    # calls efa_data_path_direct_cq_initialize. Before that, datapath=verbs would repeat the default's run.
+    if is_at_least "$1" 2.4; then targets+=("soft:efa,datapath=verbs"); fi
+    if is_at_least "$1" 2.3; then targets+=("soft:efa-direct,datapath=verbs"); fi
+    printf "$1 %s\n" "${targets[@]}" native:tcp native:shm examples
+    printf "$1 %s MSG,TAG,RMA\n" java:efa+soft:efa soft:efa+java:efa
+}
+
+# The tests of docs/examples run each example on its targets. They end as a run of the rules does, with their totals.
+run_examples() {
+    local code=0 said
+    # The snapshot's archive of classes does not fit Maven's class path. With CI set, a missing target fails.
+    said=$(cd "$root" && locked env -u JAVA_TOOL_OPTIONS CI=true mvn -B -ntp test -pl docs/examples -am \
+        '-Dtest=ExamplesTest#hello+cacheBlocks+fileServer+nettyServer' </dev/null) || code=$?
+    printf '%s\n' "$said"
+    [[ $said =~ .*Tests\ run:\ ([1-9][0-9]*),\ Failures:\ ([0-9]+),\ Errors:\ ([0-9]+),\ Skipped:\ ([0-9]+) ]] || return 1
+    local failed=$((BASH_REMATCH[2] + BASH_REMATCH[3])) skipped=${BASH_REMATCH[4]}
+    echo "$((BASH_REMATCH[1] - failed - skipped)) passed, $failed failed, $skipped skipped"
+    return $code
+}
+
+run_one() {
+    export OFI4J_LIBFABRIC=$build/releases/$1/lib/libfabric.so.1
+    if [[ $2 == examples ]]; then
+        run_examples
+    else
+        # A release that lacks a target has failed, where a variant would be skipped.
+        "$root/ofi4j" conformance --on "$2" ${3:+--rules "$3"} --html "$log.html" || return 1
+    fi
+}
+
+runs=()
+for version in $(printf '%s\n' "$@" | sort -uV); do
+    provide "$build/releases/$version" lib/libfabric.so.1 "libfabric=$version" || exit
+    mapfile -t -O ${#runs[@]} runs < <(runs_of "$version")
+done
+"$root/ofi4j" classpath >/dev/null
+run_all "$build/logs/releases" 2 "${runs[@]}"
