@@ -123,7 +123,8 @@ final class Libraries {
         }
         Path loader = NativeFiles.own(SOFT_LOADER);
         String device = NativeFiles.own("libofi4j-soft-device.so").toString();
-        if (Shim.softDeviceStart(device, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits()) < 0) {
+        if (Shim.softDeviceStart(device, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
+                < 0) {
             throw new IOException("cannot start the soft device: " + Shim.cause());
         }
         softDevice = settings;

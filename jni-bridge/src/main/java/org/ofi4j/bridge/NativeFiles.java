@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URISyntaxException;
 import java.net.URL;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -18,7 +19,10 @@ final class NativeFiles {
 
     private static final String FOLDER = "ofi4j-native/";
     private static final String PLATFORM = platform(System.getProperty("os.name"), System.getProperty("os.arch"));
-    private static final List<String> AWS_FOLDERS = List.of("/opt/amazon/efa/lib64", "/opt/amazon/efa/lib");
+    private static final Path AWS_PREFIX = Path.of("/opt/amazon/efa");
+
+    /** The launcher's build writes it: see scripts/build.sh. */
+    private static final String WHY_MISSING = "missing.txt";
 
     /** A second copy of a library would be loaded as another library. */
     private static final Map<String, Path> COPIES = new HashMap<>();
@@ -65,32 +69,52 @@ final class NativeFiles {
     /** One of our own libraries. */
     static Path own(String name) throws IOException {
         Path file = resource(name);
-        if (file == null) {
-            throw new IOException(
-                    FOLDER + name + " is not on the class path. Add the ofi4j-jni-bridge jar with the classifier "
-                            + PLATFORM + "; in a checkout on Linux, \"./ofi4j test\" builds it");
+        if (file != null) {
+            return file;
         }
-        return file;
+        Path reason = resource(WHY_MISSING);
+        if (reason != null) {
+            throw new IOException(name + " is not built: "
+                    + Files.readString(reason).strip() + ". On Linux, \"./ofi4j test\" installs what the build needs");
+        }
+        throw new IOException(
+                FOLDER + name + " is not on the class path. Add the ofi4j-jni-bridge jar with the classifier "
+                        + PLATFORM + "; in a checkout on Linux, \"./ofi4j test\" builds it");
     }
 
-    /** What to give the dynamic loader: a file, or the bare name to search the system for. */
+    /** The {@linkplain #libfabric(boolean) libfabric} of the {@code native:} targets. */
     static String libfabric() throws IOException {
-        String named = System.getenv("OFI4J_LIBFABRIC");
+        return libfabric(false);
+    }
+
+    /** What to give the dynamic loader for {@code soft:} or for {@code native:}: a file, or the name to search for. */
+    static String libfabric(boolean soft) throws IOException {
+        return libfabric(soft, System.getenv("OFI4J_LIBFABRIC"), AWS_PREFIX, resource(LIBFABRIC));
+    }
+
+    /**
+     * AWS's library matches the host's driver, so it outranks the one that the build has linked. The soft device takes
+     * it too unless it is too old: two libfabrics in a process would have to share the rdma-core of the first.
+     */
+    static String libfabric(boolean soft, @Nullable String named, Path awsPrefix, @Nullable Path linked)
+            throws IOException {
         if (named != null && !named.isEmpty()) {
             if (!Files.isRegularFile(Path.of(named))) {
                 throw new IOException("OFI4J_LIBFABRIC names " + named + ", which is not a file");
             }
             return Path.of(named).toRealPath().toString();
         }
-        Path linked = resource(LIBFABRIC);
-        if (linked != null) {
-            return linked.toString();
+        for (String folder : List.of("lib64", "lib")) {
+            Path aws = awsPrefix.resolve(folder).resolve(LIBFABRIC);
+            if (Files.isRegularFile(aws) && (!soft || linked == null || hasEfaDirect(aws))) {
+                return aws.toString();
+            }
         }
-        return AWS_FOLDERS.stream()
-                .map(folder -> Path.of(folder, LIBFABRIC))
-                .filter(Files::isRegularFile)
-                .map(Path::toString)
-                .findFirst()
-                .orElse(LIBFABRIC);
+        return linked == null ? LIBFABRIC : linked.toString();
+    }
+
+    /** Release 2.1 added that fabric. Its name tells without loading the library, which could not be undone. */
+    private static boolean hasEfaDirect(Path library) throws IOException {
+        return Files.readString(library, StandardCharsets.ISO_8859_1).contains(Fabric.EFA_DIRECT.label);
     }
 }
