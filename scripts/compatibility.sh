@@ -2,6 +2,8 @@
 # Checks with japicmp that programs and providers written against a baseline commit still compile and link.
 #
 #   scripts/compatibility.sh [COMMIT]    the default is in config/api-baseline
+#
+# Without the history it exits with 77, or where CI=true with 1.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,12 +16,15 @@ public='org.ofi4j;org.ofi4j.spi;org.ofi4j.sim;org.ofi4j.junit'
 public+=';org.ofi4j.conformance.runner.ConformanceSuite;org.ofi4j.conformance.runner.ConformanceCommand'
 work=$build/compatibility
 
-if [[ ! -e .git ]]; then
-    note "SKIPPED: this copy has no git history, and so no baseline"
-    exit 0
+baseline=${1:-$(grep -v '^#' config/api-baseline)}
+if [[ ! -e .git ]] || ! git cat-file -e "$baseline^{commit}" 2>/dev/null; then
+    if [[ -e .git && $(git rev-parse --is-shallow-repository) == false ]]; then
+        refuse "the baseline \"$baseline\" is no commit of this clone"
+    fi
+    note "SKIPPED: the API is not checked, since this copy's history does not reach $baseline." \
+        "Use a full clone, or \"git fetch --unshallow\"."
+    [[ ${CI-} == true ]] && exit 1 || exit 77
 fi
-named=${1:-$(grep -v '^#' config/api-baseline || git log -1 --format=%H -- config/api-baseline)}
-baseline=$(git rev-parse --verify --quiet "$named^{commit}") || refuse "the baseline \"$named\" is no commit of this clone"
 
 locked build_java
 mvn -B -ntp -q -f config/japicmp.xml dependency:build-classpath "-Dmdep.outputFile=$work/japicmp.txt" </dev/null
