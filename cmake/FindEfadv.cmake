@@ -5,7 +5,7 @@ include(FindPackageHandleStandardArgs)
 
 # Not cached, so that a prefix given later replaces system headers that were too old.
 unset(Efadv_INCLUDE_DIR)
-set(candidates /opt/amazon/efa/include /usr/local/include /usr/include)
+set(candidates /opt/amazon/efa/include /usr/local/include /usr/include ${OFI4J_LIBFABRIC_INCLUDE_DIR})
 if(OFI4J_DEPS_PREFIX)
   list(PREPEND candidates "${OFI4J_DEPS_PREFIX}/include")
 endif()

@@ -4,6 +4,9 @@
 : "${root:?}"
 build=$root/build
 native_libraries=$build/native/lib/ofi4j-native
+tools=$build/tools
+# What comes before the path of each of the host's files. A test of these scripts names a made-up tree.
+host=
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 
 # shellcheck source=scripts/conda.sh
@@ -47,14 +50,34 @@ deps_prefix() {
         (CDPATH='' cd "$OFI4J_DEPS_PREFIX" 2>/dev/null && pwd) || printf '%s\n' "$OFI4J_DEPS_PREFIX"
     elif [[ -f $build/deps/lib/libfabric.so.1 ]]; then
         printf '%s\n' "$build/deps"
+    elif [[ ${OFI4J_LIBFABRIC-} == */lib/libfabric.so.1 && -f $OFI4J_LIBFABRIC ]]; then
+        (CDPATH='' cd "${OFI4J_LIBFABRIC%lib/libfabric.so.1}" && pwd)
     fi
+}
+
+# Prints the folder that has the headers of libfabric 1.17 or later, or nothing.
+fabric_headers() {
+    local folder prefix pattern='FI_MAJOR_VERSION ([0-9]+).*define FI_MINOR_VERSION ([0-9]+)'
+    prefix=$(deps_prefix)
+    for folder in "$host"{/opt/amazon/efa,/usr/local,/usr} ${prefix:+"$prefix"} "$tools/libfabric"; do
+        if [[ -f $folder/include/rdma/fabric.h && $(<"$folder/include/rdma/fabric.h") =~ $pattern ]] &&
+            ((BASH_REMATCH[1] > 1 || BASH_REMATCH[2] >= 17)); then
+            printf '%s\n' "$folder/include"
+            return
+        fi
+    done
+}
+
+# This is conda-forge's last release that has headers and fi_pingpong. It brings rdma-core's headers too.
+provide_headers() {
+    provide "$tools/libfabric" include/rdma/fabric.h libfabric=1.22.0 rdma-core
 }
 
 # Prints the path of a libfabric 2.x, or nothing.
 find_libfabric_2() {
     local prefix file
     prefix=$(deps_prefix)
-    for file in {"${prefix:-/opt/amazon/efa}",/opt/amazon/efa,/usr/local,/usr}/lib{,64,/*-linux-gnu}/libfabric.so.1; do
+    for file in {"${prefix:-$host/opt/amazon/efa}","$host"{/opt/amazon/efa,/usr/local,/usr}}/lib{,64,/*-linux-gnu}/libfabric.so.1; do
         if is_libfabric_2 "$file"; then
             printf '%s\n' "$file"
             return
@@ -86,28 +109,49 @@ build_java() {
     mv "$build/java.started" "$build/java.stamp"
 }
 
+# compile_native FOLDER [CMAKE_OPTION...]
 compile_native() {
-    cmake -S "$root/native" -B "$build/native" "-DOFI4J_DEPS_PREFIX=$(deps_prefix)" &&
-        cmake --build "$build/native" --parallel "$(getconf _NPROCESSORS_ONLN)"
+    cmake -S "$root/native" -B "$1" "-DOFI4J_DEPS_PREFIX=$(deps_prefix)" "-DOFI4J_LIBFABRIC_INCLUDE_DIR=$(fabric_headers)" \
+        "${@:2}" && cmake --build "$1" --parallel "$(getconf _NPROCESSORS_ONLN)"
+}
+
+# Leaves the reason beside our libraries. A target gives it if it finds one of them missing.
+explain_missing() {
+    mkdir -p "$native_libraries"
+    printf '%s\n' "$1" >"$native_libraries/missing.txt"
 }
 
 # The Java targets need none of this, so a failure is reported and the command goes on.
 build_native() {
-    if ! have cmake || ! have "${CC:-cc}" || [[ $(uname -s) != Linux ]]; then
+    local stamp=$build/native.stamp inputs
+    if [[ $(uname -s) != Linux ]]; then
+        explain_missing "it runs only on Linux"
+        return
+    elif ! have cmake || ! have "${CC:-cc}"; then
+        explain_missing "its build needs CMake and compilers for C and C++"
+        rm -f "$stamp"
         return
     fi
-    local stamp=$build/native.stamp prefix
-    prefix=$(deps_prefix)
+    # Whoever names a libfabric wants its targets, and conda-forge's releases from 2.0 on come without headers.
+    if [[ -n ${OFI4J_LIBFABRIC-} && -z $(fabric_headers) ]] && conda_client >/dev/null; then
+        provide_headers || true
+    fi
+    inputs=$(deps_prefix):$(fabric_headers)
     # The Java build writes the JNI sources.
-    if is_stale "$stamp" "$root/native" "$root/cmake" "$build/java.stamp" || [[ $(<"$stamp") != "$prefix" ]] ||
+    if is_stale "$stamp" "$root/native" "$root/cmake" "$build/java.stamp" || [[ $(<"$stamp") != "$inputs" ]] ||
         [[ ! -d $build/native ]]; then
         note "building the native part"
         rm -f "$stamp" "$build/native.failed"
-        printf '%s\n' "$prefix" >"$build/native.started"
-        if ! compile_native </dev/null >"$build/native.log" 2>&1; then
+        printf '%s\n' "$inputs" >"$build/native.started"
+        if ! compile_native "$build/native" </dev/null >"$build/native.log" 2>&1; then
             # A library of an earlier build may no longer fit the Java classes.
             rm -f "$native_libraries"/libofi4j*
             touch "$build/native.failed"
+            explain_missing "the native build failed, as $build/native.log shows"
+        elif [[ -z $(fabric_headers) ]]; then
+            explain_missing "its build needs the headers of libfabric 1.17 or later, such as Debian's libfabric-dev"
+        else
+            explain_missing "its build needs infiniband/efadv.h of a recent rdma-core, such as conda-forge's"
         fi
         mv "$build/native.started" "$stamp"
     fi

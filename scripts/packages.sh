@@ -15,12 +15,6 @@ gather_libraries() {
     fi
 }
 
-cross_compile() {
-    cmake -S "$root/native" -B "$build/aarch64" "-DCMAKE_TOOLCHAIN_FILE=$root/cmake/aarch64.cmake" -DBUILD_TESTING=OFF \
-        "-DOFI4J_DEPS_PREFIX=$(deps_prefix)" &&
-        cmake --build "$build/aarch64" --parallel "$(getconf _NPROCESSORS_ONLN)"
-}
-
 # install_jars [MAVEN OPTION...]
 install_jars() {
     build
@@ -28,7 +22,8 @@ install_jars() {
     gather_libraries "$native_libraries" "$(uname -m)"
     if [[ $(uname -m) != aarch64 ]] && have aarch64-linux-gnu-g++ && have cmake; then
         note "building the native part for aarch64"
-        if ! cross_compile >"$build/aarch64.log" 2>&1; then
+        if ! compile_native "$build/aarch64" "-DCMAKE_TOOLCHAIN_FILE=$root/cmake/aarch64.cmake" -DBUILD_TESTING=OFF \
+            >"$build/aarch64.log" 2>&1; then
             tail -n 40 "$build/aarch64.log" >&2
             return 1
         fi

@@ -11,6 +11,8 @@ source "$root/scripts/packages.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 repository=$work/repository
+has_aarch64=false
+if [[ $(uname -m) == aarch64 ]] || have aarch64-linux-gnu-g++; then has_aarch64=true; fi
 
 fail() {
     note "packages: $*"
@@ -43,6 +45,8 @@ check_jars() {
         expect_entry $module javadoc '^index\.html$'
     done
     for library in bridge soft-device soft-loader; do
+        expect_entry jni-bridge "linux-$(uname -m)" "linux-$(uname -m)/libofi4j-$library.so"
+        $has_aarch64 || continue
         expect_entry jni-bridge linux-aarch64 "linux-aarch64/libofi4j-$library.so"
         readelf -h "$packages/linux-aarch64/ofi4j-native/linux-aarch64/libofi4j-$library.so" | grep -q AArch64 ||
             fail "libofi4j-$library.so is not for aarch64"
@@ -88,3 +92,8 @@ expect_transfers libfabric -cp "target/classes:$jars" -- "${targets[@]}"
 expect_transfers libfabric -cp target/classes -p "$jars" --add-modules ALL-MODULE-PATH -- "${targets[@]}"
 # With no native code at all, as on macOS.
 expect_transfers "(nio)" -cp "target/classes:$(tr : '\n' <jars | grep -v 'linux-\|jni-bridge' | paste -sd:)" -- java:efa
+
+if ! $has_aarch64; then
+    note "SKIPPED: the jar for aarch64, which needs aarch64-linux-gnu-g++. All else passed."
+    exit 77
+fi

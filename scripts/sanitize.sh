@@ -16,9 +16,8 @@ export TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0:ignore_noninstrumented_mod
 # compile FOLDER SANITIZERS CMAKE_OPTION...
 compile() {
     mkdir -p "$1"
-    if ! { cmake -S "$root/native" -B "$1" "-DOFI4J_DEPS_PREFIX=$(deps_prefix)" "-DOFI4J_SANITIZE=$2" \
-        "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g" -DOFI4J_JNI_SOURCES=none "${@:3}" &&
-        cmake --build "$1" --parallel 2; } >"$1/build.log" 2>&1; then
+    if ! compile_native "$1" "-DOFI4J_SANITIZE=$2" "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g" -DOFI4J_JNI_SOURCES=none \
+        "${@:3}" >"$1/build.log" 2>&1; then
         tail -n 40 "$1/build.log" >&2
         exit 1
     fi

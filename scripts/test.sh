@@ -45,12 +45,21 @@ check() {
     printf '%-7s %4d s  %s\n' $outcome $((SECONDS - started)) "$1" >>"$summary"
 }
 
+needs() {
+    have "$1" || {
+        note "SKIPPED: this needs $1"
+        return 77
+    }
+}
+
 check_scripts() {
+    needs shellcheck || return
     find ofi4j .ci/run scripts native -type f \( -name '*.sh' -o -name ofi4j -o -name run \) -exec shellcheck -x {} +
 }
 
 check_c_format() {
-    find native -name '*.[ch]' -exec clang-format --dry-run --Werror {} +
+    needs clang-format || return
+    find cmake native -name '*.[ch]' -exec clang-format --dry-run --Werror {} +
 }
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
@@ -92,6 +101,7 @@ prepare_checks() {
     export MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}
     install_packages
     locked install_libfabric
+    locked install_tools
     locked build_strictly
     : >"$summary"
 }
@@ -154,12 +164,14 @@ run_every_check() {
     start_rule_checks
     check "shell scripts" check_scripts
     check "launcher" scripts/launcher_test.sh
+    check "installer" scripts/install_test.sh
     check "C format" check_c_format
     check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
     check "Java static checks and tests" locked check_java
     check "races" scripts/races.sh
     check "a newer JDK" check_newer_jdk
     check "packages" scripts/packages_test.sh
+    check "the jars' libraries load on glibc 2.26" scripts/old_glibc_test.sh
     check "compatibility of the API" scripts/compatibility.sh
     check "waiting for the rules and the sanitizers" await_rule_checks
     summarise_checks
