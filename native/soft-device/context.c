@@ -78,7 +78,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *verbs)
     extended->create_qp_ex = queue_pair_create_datagram;
     extended->context = (struct ibv_context){
         .device = verbs,
-        .ops = {.post_recv = post_receives, .req_notify_cq = completion_queue_arm},
+        .ops = {.post_recv = post_receives, .req_notify_cq = channel_arm},
         .cmd_fd = -1,
         .async_fd = -1,
         .num_comp_vectors = 2,
@@ -104,16 +104,16 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
         .vendor_part_id = OLDEST_PART + (device.rdma < RDMA_WRITE ? device.rdma : RDMA_WRITE),
         .max_mr_size = REGION_MAX,
         .page_size_cap = 4096,
-        /* The provider indexes a table of this size by queue pair number. */
-        .max_qp = TABLE_SIZE + 1,
+        /* The provider indexes a table of this size, as a power of two, by queue pair number. */
+        .max_qp = device.queue_pairs.size,
         .max_qp_wr = SEND_QUEUE_MAX,
         .max_sge = SEND_SEGMENTS_MAX,
         .max_sge_rd = 1,
-        .max_cq = TABLE_SIZE,
-        .max_cqe = UNSOLICITED_MAX,
-        .max_mr = TABLE_SIZE,
-        .max_pd = TABLE_SIZE,
-        .max_ah = TABLE_SIZE,
+        .max_cq = device.completion_queues.limit,
+        .max_cqe = MAX_COMPLETION_DEPTH,
+        .max_mr = device.regions.size,
+        .max_pd = device.domains.limit,
+        .max_ah = device.handles.size,
         .max_pkeys = 1,
         .phys_port_cnt = 1,
     };

@@ -11,6 +11,7 @@
 
 #include <infiniband/efadv.h>
 #include <infiniband/verbs.h>
+#include <stdatomic.h>
 #include <sys/uio.h>
 
 enum {
@@ -19,10 +20,19 @@ enum {
     SEND_SEGMENTS_MAX = 2,
     RECEIVE_SEGMENTS_MAX = 3,
     INLINE_MAX = 32,
-    /* Regions, queue pairs and address handles each have this many numbers. 0xffff is the unknown sender's. */
-    TABLE_SIZE = 65535,
+    /* The ep_cnt, cq_cnt and mr_cnt in published listings of fi_info for the part 0xefa1. */
+    MAX_QUEUE_PAIRS = 256,
+    MAX_COMPLETION_QUEUES = 512,
+    MAX_REGIONS = 1 << 18,
+    /* No source gives these two. Each domain that does any work has a queue pair. */
+    MAX_DOMAINS = MAX_QUEUE_PAIRS,
+    MAX_COMPLETION_DEPTH = 1 << 20,
+    /* Queue pairs and address handles have numbers of 16 bits, of which 0xffff is the unknown sender's. */
+    MAX_NUMBERS = 0xffff,
     UNKNOWN_SENDER = 0xffff,
-    /* Unsolicited writes use no posted receive, so nothing else bounds their unread entries. */
+    /* The adapter's descriptors have room for these bits of a local key. */
+    LOCAL_KEY_MASK = 0xffffff,
+    /* With raised limits, a completion queue holds this many unsolicited writes besides its depth. */
     UNSOLICITED_MAX = 1 << 20,
     RNR_FOR_EVER = 7,
 };
@@ -41,6 +51,15 @@ struct table {
     uint32_t size, cursor;
 };
 
+struct quota {
+    uint32_t used, limit;
+};
+
+/* A spin lock of rdma-core's EFA driver. The call that releases it may come from another thread. */
+struct spin {
+    const void *_Atomic holder;
+};
+
 /* The device's defaults, and each group's own copy. */
 struct behaviour {
     bool reorder;
@@ -56,6 +75,7 @@ struct device {
     uint64_t random;
     int64_t now; /* read when the lock was taken */
     struct table regions, queue_pairs, handles;
+    struct quota domains, completion_queues;
     struct ibv_device verbs;
     /* A real libefa looks for its driver's mark behind the device, and refuses a call if there is none. */
     uint8_t no_driver[256];
@@ -98,11 +118,12 @@ struct queue_pair {
     struct ibv_qp_cap limits;
     uint32_t qkey;
     uint8_t rnr_retry;
-    bool takes_unsolicited, closing;
+    bool takes_unsolicited, signals_all, closing;
     int64_t gives_up_at;      /* once its close is announced: when a peer that is not ready counts as unresponsive */
     uint32_t sends, receives; /* posted, and not yet read from a completion queue */
     struct list posted_receives, flows;
-    /* Between wr_start and wr_complete. The caller serialises those calls, so the lock does not guard these. */
+    /* Held from wr_start to wr_complete. It guards the batch, in place of the device's lock. */
+    struct spin posting;
     struct list batch;
     uint32_t batch_size;
     int batch_error;
@@ -131,9 +152,14 @@ struct completion_queue {
     struct ibv_cq_ex verbs;
     struct efadv_cq efa;
     struct list entries, in_channel;
-    struct entry current; /* a copy, since the lock is free between start_poll and end_poll */
-    uint32_t current_qp, unsolicited, users, empty_polls;
+    uint32_t waiting, unsolicited; /* how many are in `entries`: all, and those of unsolicited writes */
+    uint32_t users, events_given, events_acknowledged;
     bool armed;
+    /* Held from a successful start_poll to end_poll. It guards the rest, in place of the device's lock. */
+    struct spin polling;
+    struct entry current;
+    bool has_current;
+    uint32_t current_qp, empty_polls;
 };
 
 static inline struct domain *domain_of(struct ibv_pd *pd)
@@ -156,10 +182,37 @@ static inline bool is_datagram(const struct queue_pair *queue_pair)
     return queue_pair->verbs.qp_base.qp_type == IBV_QPT_UD;
 }
 
+static inline bool is_receive(const struct entry *entry)
+{
+    return entry->opcode & IBV_WC_RECV;
+}
+
+static inline bool quota_take(struct quota *quota)
+{
+    return quota->used < quota->limit && ++quota->used;
+}
+
+/* misuse.c; these need no lock. */
+_Noreturn void misuse(const char *call, const char *reason);
+/* Waits for another thread, but it is a misuse if this one holds it, or if the other does for 10 s. */
+void spin_take(struct spin *spin, const char *call, const char *reason);
+
+static inline bool spin_is_held(const struct spin *spin)
+{
+    return atomic_load_explicit(&spin->holder, memory_order_acquire) != NULL;
+}
+
+static inline void spin_release(struct spin *spin)
+{
+    atomic_store_explicit(&spin->holder, NULL, memory_order_release);
+}
+
 /* support.c; these need no lock of their own. */
 int64_t clock_now(void);
 uint32_t random_below(uint64_t *state, uint32_t bound);
+uint32_t power_of_two_from(uint32_t least);
 void *fail_with(int error);
+void *refuse_more(uint32_t limit, const char *objects); /* explains the limit, and fails with ENOMEM */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int table_add(struct table *table, void *object); /* the object's number, or -1 */
 void *table_get(const struct table *table, uint32_t number);
@@ -191,6 +244,9 @@ void progress_drain(int64_t patience);
 void timer_at(int64_t deadline);
 bool timer_due(int64_t deadline); /* if it is not, the timers run again when it is */
 
+/* mapping.c; it needs no lock. */
+bool mapping_allows(void *bytes, size_t length, bool writing);
+
 /* memory.c */
 void *region_bytes(const struct domain *domain, uint32_t key, uint64_t address, uint64_t length, unsigned access);
 int segments_resolve(const struct domain *domain, const struct ibv_sge *segments, int count, unsigned access,
@@ -198,14 +254,21 @@ int segments_resolve(const struct domain *domain, const struct ibv_sge *segments
 
 /* completion_queue.c */
 void completion_add(struct entry *entry);
+void completion_release(struct completion_queue *queue, struct entry *entry);
 void completions_purge(struct ibv_cq *cq, const struct queue_pair *queue_pair);
 struct ibv_cq_ex *completion_queue_create(struct ibv_context *context, struct ibv_cq_init_attr_ex *attributes);
-int completion_queue_arm(struct ibv_cq *cq, int solicited_only);
+
+/* poll.c; it needs no lock. */
+void poll_install(struct completion_queue *queue);
+
+/* channel.c */
+bool channel_write_event(struct completion_queue *queue);
+void channel_announce(struct completion_queue *queue);  /* if it is armed */
+int channel_arm(struct ibv_cq *cq, int solicited_only); /* an entry point, called without the lock */
 
 /* queue_pair.c and post.c; entry points, called without the lock. */
 struct ibv_qp *queue_pair_create_datagram(struct ibv_context *context, struct ibv_qp_init_attr_ex *attributes);
 void post_install(struct queue_pair *queue_pair);
-void post_discard_batch(struct ibv_qp_ex *qp);
 int post_receives(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **bad);
 
 #endif

@@ -16,8 +16,15 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
     }
     domain->verbs.context = context;
     device_enter();
-    group_start(&domain->group, &domain->verbs);
+    bool room = quota_take(&device.domains);
+    if (room) {
+        group_start(&domain->group, &domain->verbs);
+    }
     device_leave();
+    if (!room) {
+        free(domain);
+        return refuse_more(device.domains.limit, "protection domains");
+    }
     return last_allocated = &domain->verbs;
 }
 
@@ -28,6 +35,7 @@ int ibv_dealloc_pd(struct ibv_pd *pd)
     int error = domain->users ? EBUSY : 0;
     if (!error) {
         last_allocated = last_allocated == pd ? NULL : last_allocated;
+        device.domains.used--;
         group_end(&domain->group);
         free(domain);
     }

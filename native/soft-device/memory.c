@@ -1,18 +1,22 @@
-/* Regions and their keys. A key is a random generation in its upper half and a random table index in its lower. */
+/*
+ * Regions and their keys. A remote key is a random table index in its lower 18 bits, a generation in the next 6, and 8
+ * more random bits. The local key is its lower 24 bits.
+ */
 #include "transport.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #undef ibv_reg_mr
 
-enum { INDEX_BITS = 16, INDEX_MASK = (1 << INDEX_BITS) - 1, GENERATIONS = 0xfffe };
+enum { INDEX_BITS = 18, INDEX_MASK = (1 << INDEX_BITS) - 1, GENERATIONS = 62 };
 
-static uint16_t generations[TABLE_SIZE];
+_Static_assert(MAX_REGIONS == 1 << INDEX_BITS, "every index names a slot");
+
+static uint8_t generations[MAX_REGIONS];
 
 /* From the kernel, because the outputs of a seeded generator tell each other. Returns false if it has none to give. */
 static bool draw_secret(uint64_t *secret)
@@ -29,27 +33,29 @@ static bool draw_secret(uint64_t *secret)
     return true;
 }
 
-/* Returns its key, or 0. The generation is never the slot's previous one, nor 0 or 0xffff, which look like "none". */
+/* Returns its key, or 0. The generation is never the slot's previous one, nor 0 or 63, which look like "none". */
 static uint32_t add_region(struct region *region)
 {
     uint64_t secret;
     if (!draw_secret(&secret)) {
         return 0;
     }
-    device.regions.cursor = (uint32_t)secret % TABLE_SIZE;
+    device.regions.cursor = (uint32_t)secret & INDEX_MASK;
     int index = table_add(&device.regions, region);
     if (index < 0) {
         return 0;
     }
     generations[index] = (generations[index] + 1 + (secret >> 32) % (GENERATIONS - 1)) % GENERATIONS;
-    return (uint32_t)(generations[index] + 1) << INDEX_BITS | index;
+    return ((uint32_t)secret & ~LOCAL_KEY_MASK) | (uint32_t)(generations[index] + 1) << INDEX_BITS | index;
 }
 
-/* An adapter refuses memory that it cannot pin. An asynchronous msync does nothing but check the range. */
-static bool is_mapped(void *bytes, size_t length)
+/* The kernel's EFA driver takes only the rights of its adapter's generation, and ignores the optional flags. */
+static bool are_supported(unsigned access)
 {
-    uintptr_t slack = (uintptr_t)bytes % sysconf(_SC_PAGESIZE);
-    return bytes && (msync((void *)((uintptr_t)bytes - slack), length + slack, MS_ASYNC) == 0 || errno != ENOMEM);
+    unsigned supported = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_OPTIONAL_RANGE |
+                         (device.rdma >= RDMA_READ ? IBV_ACCESS_REMOTE_READ : 0) |
+                         (device.rdma >= RDMA_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0);
+    return !(access & ~supported);
 }
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, uint64_t base, unsigned access)
@@ -58,7 +64,10 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, u
         (access & IBV_ACCESS_REMOTE_WRITE && !(access & IBV_ACCESS_LOCAL_WRITE))) {
         return fail_with(EINVAL);
     }
-    if (!is_mapped(bytes, length)) {
+    if (!are_supported(access)) {
+        return fail_with(EOPNOTSUPP);
+    }
+    if (!mapping_allows(bytes, length, access & IBV_ACCESS_LOCAL_WRITE)) {
         return fail_with(EFAULT);
     }
     struct region *region = malloc(sizeof *region);
@@ -73,7 +82,8 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, u
     device_enter();
     uint32_t key = add_region(region);
     if (key) {
-        region->verbs.lkey = region->verbs.rkey = key;
+        region->verbs.rkey = key;
+        region->verbs.lkey = key & LOCAL_KEY_MASK;
         domain_of(pd)->users++;
     }
     device_leave();
@@ -109,10 +119,12 @@ int efadv_query_mr(struct ibv_mr *mr, struct efadv_mr_attr *attributes, uint32_t
     return 0;
 }
 
-void *region_bytes(const struct domain *domain, uint32_t key, uint64_t address, uint64_t length, unsigned access)
+/* `key_mask` has the bits of the key that count. */
+static void *bytes_by_key(const struct domain *domain, uint32_t key, uint32_t key_mask, uint64_t address,
+                          uint64_t length, unsigned access)
 {
     const struct region *region = table_get(&device.regions, key & INDEX_MASK);
-    if (!region || region->verbs.lkey != key || region->verbs.pd != &domain->verbs ||
+    if (!region || (region->verbs.rkey ^ key) & key_mask || region->verbs.pd != &domain->verbs ||
         (region->access & access) != access) {
         return NULL;
     }
@@ -120,6 +132,11 @@ void *region_bytes(const struct domain *domain, uint32_t key, uint64_t address, 
     return offset <= region->verbs.length && length <= region->verbs.length - offset
                ? (uint8_t *)region->verbs.addr + offset
                : NULL;
+}
+
+void *region_bytes(const struct domain *domain, uint32_t key, uint64_t address, uint64_t length, unsigned access)
+{
+    return bytes_by_key(domain, key, UINT32_MAX, address, length, access);
 }
 
 /* Checks every segment, and gives the parts that hold the range. Returns their number, or -1 for a bad segment. */
@@ -131,7 +148,7 @@ int segments_resolve(const struct domain *domain, const struct ibv_sge *segments
         if (segment->length == 0) {
             continue;
         }
-        uint8_t *bytes = region_bytes(domain, segment->lkey, segment->addr, segment->length, access);
+        uint8_t *bytes = bytes_by_key(domain, segment->lkey, LOCAL_KEY_MASK, segment->addr, segment->length, access);
         if (!bytes) {
             return -1;
         }

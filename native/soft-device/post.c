@@ -10,18 +10,32 @@ static struct queue_pair *owner_of(struct ibv_qp_ex *qp)
     return OWNER(qp, struct queue_pair, verbs);
 }
 
-/* The work request being built, or NULL once the batch has failed. */
-static struct work *newest(struct queue_pair *queue_pair)
+static void require_batch(const struct queue_pair *queue_pair, const char *call)
 {
+    if (!spin_is_held(&queue_pair->posting)) {
+        misuse(call, "no batch is open: ibv_wr_start must come first");
+    }
+}
+
+/* The work request being built, or NULL once the batch has failed. */
+static struct work *newest(struct queue_pair *queue_pair, const char *call)
+{
+    require_batch(queue_pair, call);
     if (!queue_pair->batch_error && list_empty(&queue_pair->batch)) {
-        queue_pair->batch_error = EINVAL;
+        misuse(call, "the batch has no work request to describe");
     }
     return queue_pair->batch_error ? NULL : OWNER(queue_pair->batch.previous, struct work, entry.link);
 }
 
-void post_discard_batch(struct ibv_qp_ex *qp)
+static void open_batch(struct ibv_qp_ex *qp)
+{
+    spin_take(&owner_of(qp)->posting, "ibv_wr_start", "a batch is open already, and holds the lock that this needs");
+}
+
+static void close_batch(struct ibv_qp_ex *qp)
 {
     struct queue_pair *queue_pair = owner_of(qp);
+    require_batch(queue_pair, "ibv_wr_abort");
     EACH(node, &queue_pair->batch) {
         struct work *work = OWNER(node, struct work, entry.link);
         free(work->order);
@@ -30,11 +44,17 @@ void post_discard_batch(struct ibv_qp_ex *qp)
     list_init(&queue_pair->batch);
     queue_pair->batch_size = 0;
     queue_pair->batch_error = 0;
+    spin_release(&queue_pair->posting);
 }
 
-static void add(struct ibv_qp_ex *qp, struct work description)
+static void add(struct ibv_qp_ex *qp, const char *call, struct work description)
 {
     struct queue_pair *queue_pair = owner_of(qp);
+    require_batch(queue_pair, call);
+    /* The adapter reports every work request. */
+    if (!queue_pair->batch_error && !queue_pair->signals_all && !(qp->wr_flags & IBV_SEND_SIGNALED)) {
+        queue_pair->batch_error = EINVAL;
+    }
     if (queue_pair->batch_error) {
         return;
     }
@@ -46,43 +66,43 @@ static void add(struct ibv_qp_ex *qp, struct work description)
     *work = description;
     work->entry.queue_pair = queue_pair;
     work->entry.id = qp->wr_id;
-    work->entry.opcode = work->type == SEND ? IBV_WC_SEND : work->type == WRITE ? IBV_WC_RDMA_WRITE : IBV_WC_RDMA_READ;
     list_append(&queue_pair->batch, &work->entry.link);
     queue_pair->batch_size++;
 }
 
 static void add_send(struct ibv_qp_ex *qp)
 {
-    add(qp, (struct work){.type = SEND});
+    add(qp, "ibv_wr_send", (struct work){.type = SEND});
 }
 
 static void add_send_with_data(struct ibv_qp_ex *qp, __be32 data)
 {
-    add(qp, (struct work){.type = SEND, .has_data = true, .data = data});
+    add(qp, "ibv_wr_send_imm", (struct work){.type = SEND, .has_data = true, .data = data});
 }
 
 static void add_read(struct ibv_qp_ex *qp, uint32_t key, uint64_t address)
 {
-    add(qp, (struct work){.type = READ, .key = key, .address = address});
+    add(qp, "ibv_wr_rdma_read", (struct work){.type = READ, .key = key, .address = address});
 }
 
 static void add_write(struct ibv_qp_ex *qp, uint32_t key, uint64_t address)
 {
-    add(qp, (struct work){.type = WRITE, .key = key, .address = address});
+    add(qp, "ibv_wr_rdma_write", (struct work){.type = WRITE, .key = key, .address = address});
 }
 
 static void add_write_with_data(struct ibv_qp_ex *qp, uint32_t key, uint64_t address, __be32 data)
 {
-    add(qp, (struct work){.type = WRITE, .key = key, .address = address, .has_data = true, .data = data});
+    add(qp, "ibv_wr_rdma_write_imm",
+        (struct work){.type = WRITE, .key = key, .address = address, .has_data = true, .data = data});
 }
 
 static void set_segments(struct ibv_qp_ex *qp, size_t count, const struct ibv_sge *segments)
 {
-    struct work *work = newest(owner_of(qp));
+    struct work *work = newest(owner_of(qp), "ibv_wr_set_sge_list");
     if (!work) {
         return;
     }
-    if (count > owner_of(qp)->limits.max_send_sge || work->is_inline) {
+    if (count > (work->type == SEND ? owner_of(qp)->limits.max_send_sge : 1) || work->is_inline) {
         owner_of(qp)->batch_error = EINVAL;
         return;
     }
@@ -101,7 +121,7 @@ static void set_segment(struct ibv_qp_ex *qp, uint32_t key, uint64_t address, ui
 
 static void set_inline_list(struct ibv_qp_ex *qp, size_t count, const struct ibv_data_buf *buffers)
 {
-    struct work *work = newest(owner_of(qp));
+    struct work *work = newest(owner_of(qp), "ibv_wr_set_inline_data_list");
     if (!work) {
         return;
     }
@@ -127,7 +147,7 @@ static void set_inline(struct ibv_qp_ex *qp, void *bytes, size_t length)
 /* The handle is kept by number, since it may be destroyed before the doorbell. */
 static void set_destination(struct ibv_qp_ex *qp, struct ibv_ah *ah, uint32_t number, uint32_t qkey)
 {
-    struct work *work = newest(owner_of(qp));
+    struct work *work = newest(owner_of(qp), "ibv_wr_set_ud_addr");
     if (work) {
         work->addressed = true;
         work->handle = ah->handle;
@@ -160,6 +180,7 @@ static int prepare_batch(struct queue_pair *queue_pair)
 static int ring_doorbell(struct ibv_qp_ex *qp)
 {
     struct queue_pair *queue_pair = owner_of(qp);
+    require_batch(queue_pair, "ibv_wr_complete");
     device_enter();
     int error = queue_pair->batch_error ? queue_pair->batch_error : prepare_batch(queue_pair);
     if (!error) {
@@ -174,15 +195,15 @@ static int ring_doorbell(struct ibv_qp_ex *qp)
         }
     }
     device_leave();
-    post_discard_batch(qp);
+    close_batch(qp);
     return error;
 }
 
 void post_install(struct queue_pair *queue_pair)
 {
     struct ibv_qp_ex *qp = &queue_pair->verbs;
-    qp->wr_start = post_discard_batch;
-    qp->wr_abort = post_discard_batch;
+    qp->wr_start = open_batch;
+    qp->wr_abort = close_batch;
     qp->wr_complete = ring_doorbell;
     qp->wr_send = add_send;
     qp->wr_send_imm = add_send_with_data;

@@ -4,21 +4,46 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* One doorbell may announce all of a send ring but one entry. */
+enum { MIN_SEND_DEPTH = 2 };
+
 static bool is_acceptable(const struct ibv_qp_init_attr_ex *attributes)
 {
     const struct ibv_qp_cap *limits = &attributes->cap;
     return attributes->comp_mask & IBV_QP_INIT_ATTR_PD && attributes->send_cq && attributes->recv_cq &&
-           !attributes->srq && limits->max_send_wr <= SEND_QUEUE_MAX && limits->max_recv_wr <= RECEIVE_QUEUE_MAX &&
+           !attributes->srq && limits->max_send_wr <= SEND_QUEUE_MAX &&
+           (uint64_t)limits->max_recv_wr * limits->max_recv_sge <= RECEIVE_QUEUE_MAX && limits->max_recv_sge > 0 &&
            limits->max_send_sge <= SEND_SEGMENTS_MAX && limits->max_recv_sge <= RECEIVE_SEGMENTS_MAX &&
            limits->max_inline_data <= INLINE_MAX;
 }
 
-static struct ibv_qp *create(struct ibv_context *context, const struct ibv_qp_init_attr_ex *attributes,
+static bool has_operations(const struct ibv_qp_init_attr_ex *attributes)
+{
+    enum rdma rdma = attributes->qp_type == IBV_QPT_UD ? RDMA_NONE : device.rdma;
+    uint64_t offered = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM |
+                       (rdma >= RDMA_READ ? IBV_QP_EX_WITH_RDMA_READ : 0) |
+                       (rdma >= RDMA_WRITE ? IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM : 0);
+    return !(attributes->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS && attributes->send_ops_flags & ~offered);
+}
+
+/* As in rdma-core, each ring is a power of two, and a receive takes a place for each segment that it may have. */
+static void round_depths(struct ibv_qp_cap *limits)
+{
+    limits->max_send_wr =
+        power_of_two_from(limits->max_send_wr < MIN_SEND_DEPTH ? MIN_SEND_DEPTH : limits->max_send_wr);
+    limits->max_recv_wr = power_of_two_from(limits->max_recv_wr * limits->max_recv_sge) / limits->max_recv_sge;
+}
+
+static struct ibv_qp *create(struct ibv_context *context, struct ibv_qp_init_attr_ex *attributes,
                              bool takes_unsolicited)
 {
     if (!is_acceptable(attributes)) {
         return fail_with(EINVAL);
     }
+    if (!has_operations(attributes)) {
+        return fail_with(EOPNOTSUPP);
+    }
+    round_depths(&attributes->cap);
     struct queue_pair *queue_pair = calloc(1, sizeof *queue_pair);
     if (!queue_pair) {
         return NULL;
@@ -38,6 +63,7 @@ static struct ibv_qp *create(struct ibv_context *context, const struct ibv_qp_in
     queue_pair->limits = attributes->cap;
     queue_pair->rnr_retry = is_datagram(queue_pair) ? 0 : RNR_FOR_EVER;
     queue_pair->takes_unsolicited = takes_unsolicited;
+    queue_pair->signals_all = attributes->sq_sig_all;
     list_init(&queue_pair->posted_receives);
     list_init(&queue_pair->flows);
     list_init(&queue_pair->batch);
@@ -54,7 +80,7 @@ static struct ibv_qp *create(struct ibv_context *context, const struct ibv_qp_in
     device_leave();
     if (number < 0) {
         free(queue_pair);
-        return fail_with(ENOMEM);
+        return refuse_more(device.queue_pairs.size, "queue pairs");
     }
     return qp;
 }
@@ -111,10 +137,19 @@ int ibv_query_qp_data_in_order(struct ibv_qp *qp, enum ibv_wr_opcode operation, 
     return 0;
 }
 
+static void await_end_of_poll(struct ibv_cq *cq)
+{
+    struct spin *polling = &completion_queue_of(cq)->polling;
+    spin_take(polling, "ibv_destroy_qp", "a poll of its completion queue is open, and holds the lock that this needs");
+    spin_release(polling);
+}
+
 int ibv_destroy_qp(struct ibv_qp *qp)
 {
     struct queue_pair *queue_pair = queue_pair_of(qp);
-    post_discard_batch(&queue_pair->verbs);
+    if (spin_is_held(&queue_pair->posting)) {
+        misuse("ibv_destroy_qp", "its batch is open: ibv_wr_complete or ibv_wr_abort must come first");
+    }
     device_enter();
     /* An adapter would have started what was posted, and acknowledged what was received, long before a close. */
     peers_transmit(true);
@@ -128,6 +163,11 @@ int ibv_destroy_qp(struct ibv_qp *qp)
     }
     completions_purge(qp->send_cq, queue_pair);
     completions_purge(qp->recv_cq, queue_pair);
+    device_leave();
+    /* An open poll may still point to the queue pair, though no later one can. */
+    await_end_of_poll(qp->recv_cq);
+    await_end_of_poll(qp->send_cq);
+    device_enter();
     completion_queue_of(qp->send_cq)->users--;
     completion_queue_of(qp->recv_cq)->users--;
     queue_pair->domain->users--;

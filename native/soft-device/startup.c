@@ -39,6 +39,17 @@ __attribute__((format(printf, 1, 2))) static const char *cause(const char *forma
     return text;
 }
 
+static void set_limits(void)
+{
+    static void *regions[MAX_REGIONS], *queue_pairs[MAX_NUMBERS], *handles[MAX_NUMBERS];
+    bool raised = device.limits_raised;
+    device.regions = (struct table){.slots = regions, .size = MAX_REGIONS};
+    device.handles = (struct table){.slots = handles, .size = MAX_NUMBERS};
+    device.queue_pairs = (struct table){.slots = queue_pairs, .size = raised ? MAX_NUMBERS : MAX_QUEUE_PAIRS};
+    device.completion_queues.limit = raised ? 2 * MAX_NUMBERS : MAX_COMPLETION_QUEUES;
+    device.domains.limit = raised ? MAX_NUMBERS : MAX_DOMAINS;
+}
+
 static const char *launch(const char *bind, uint32_t host)
 {
     uint8_t incarnation[8];
@@ -51,10 +62,7 @@ static const char *launch(const char *bind, uint32_t host)
         return cause("cannot listen on %s: %s", bind, strerror(error));
     }
     device.gid = gid_make(host, port, incarnation);
-    static void *regions[TABLE_SIZE], *queue_pairs[TABLE_SIZE], *handles[TABLE_SIZE];
-    device.regions = (struct table){.slots = regions, .size = TABLE_SIZE};
-    device.queue_pairs = (struct table){.slots = queue_pairs, .size = TABLE_SIZE};
-    device.handles = (struct table){.slots = handles, .size = TABLE_SIZE};
+    set_limits();
     device.verbs.node_type = IBV_NODE_UNSPECIFIED;
     device.verbs.transport_type = IBV_TRANSPORT_UNSPECIFIED;
     strcpy(device.verbs.name, "soft_0");

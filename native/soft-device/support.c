@@ -23,6 +23,22 @@ uint32_t random_below(uint64_t *state, uint32_t bound)
     return ((bits ^ bits >> 31) >> 32) * bound >> 32;
 }
 
+uint32_t power_of_two_from(uint32_t least)
+{
+    uint32_t power = 1;
+    while (power < least) {
+        power *= 2;
+    }
+    return power;
+}
+
+void *refuse_more(uint32_t limit, const char *objects)
+{
+    complain("the device has all of its %u %s in use%s", limit, objects,
+             device.limits_raised ? "" : "; limits=raised (OFI4J_SOFT_LIMITS) gives more than an adapter has");
+    return fail_with(ENOMEM);
+}
+
 void *fail_with(int error)
 {
     errno = error;

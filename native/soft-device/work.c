@@ -53,6 +53,7 @@ bool work_prepare(struct work *work)
 {
     struct queue_pair *queue_pair = work->entry.queue_pair;
     struct behaviour *behaviour = &queue_pair->group->behaviour;
+    work->entry.opcode = work->type == SEND ? IBV_WC_SEND : work->type == WRITE ? IBV_WC_RDMA_WRITE : IBV_WC_RDMA_READ;
     const struct handle *handle = table_get(&device.handles, work->handle);
     if (queue_pair->group->killed) {
         work->entry.status = STATUS_FLUSHED;
@@ -72,12 +73,12 @@ bool work_prepare(struct work *work)
     return true;
 }
 
-/* The ready list stays in posting order, which a retry would otherwise lose. */
 static int64_t hold_limit(const struct queue_pair *queue_pair)
 {
     return queue_pair->closing ? 0 : queue_pair->group->behaviour.timeout;
 }
 
+/* The ready list stays in posting order, which a retry would otherwise lose. */
 static void make_ready(struct work *work)
 {
     struct flow *flow = work->flow;

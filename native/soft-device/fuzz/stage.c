@@ -83,9 +83,10 @@ void stage_toggle(enum role role)
         regions[role] = NULL;
         return;
     }
-    EQUAL(mprotect(memory[role], REGION_BYTES, protection[role]), 0);
+    EQUAL(mprotect(memory[role], REGION_BYTES, PROT_READ | PROT_WRITE), 0);
     struct ibv_pd *pd = role == FOREIGN ? bystander.party.pd : stage.party.pd;
     CHECK(regions[role] = ibv_reg_mr(pd, memory[role], REGION_BYTES, rights[role]));
+    EQUAL(mprotect(memory[role], REGION_BYTES, protection[role]), 0);
     stage.keys[role] = *regions[role];
 }
 
@@ -104,7 +105,8 @@ static void hurry(void)
 
 static void open_once(void)
 {
-    CHECK(!ofi4j_soft_start(NULL, NULL, NULL, NULL));
+    /* With an adapter's limits, a flood of writes with data is meant to end the process. */
+    CHECK(!ofi4j_soft_start(NULL, NULL, NULL, "raised"));
     ofi4j_soft_settle();
     atexit(hurry);
     stage.gid = gid_make(INADDR_LOOPBACK, 1, (const uint8_t *)"fuzzpeer");

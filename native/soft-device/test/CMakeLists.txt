@@ -5,7 +5,7 @@ get_filename_component(root "${PROJECT_SOURCE_DIR}" DIRECTORY)
 add_library(soft-fixture STATIC fixture.c mock_peer.c ../wire.c)
 target_link_libraries(soft-fixture PUBLIC ofi4j-soft-device)
 
-foreach(name vectors verbs rma requester responder)
+foreach(name vectors verbs rma limits misuse requester responder)
   add_executable(soft-${name}-test ${name}_test.c)
   target_link_libraries(soft-${name}-test PRIVATE soft-fixture)
   add_test(NAME soft-${name} COMMAND soft-${name}-test WORKING_DIRECTORY "${root}")

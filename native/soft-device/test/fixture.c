@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,6 +33,31 @@ int run_test(const char *name, void (*test)(void))
     return !passed;
 }
 
+int run_misuse(const char *name, void (*misuse)(void), const char *complaint)
+{
+    int ends[2];
+    EQUAL(pipe(ends), 0);
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(3 * PATIENCE_MS / 1000);
+        prctl(PR_SET_DUMPABLE, 0);
+        dup2(ends[1], STDERR_FILENO);
+        misuse();
+        exit(0);
+    }
+    close(ends[1]);
+    char said[4096] = "";
+    FILE *errors = fdopen(ends[0], "r");
+    size_t length = fread(said, 1, sizeof said - 1, errors);
+    fclose(errors);
+    int status;
+    bool passed = child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
+                  WTERMSIG(status) == SIGABRT && length > 0 && strstr(said, complaint);
+    printf("%s %s\n%s", passed ? "ok    " : "FAILED", name, passed ? "" : said);
+    return !passed;
+}
+
 int64_t milliseconds(void)
 {
     struct timespec now;
@@ -38,7 +65,7 @@ int64_t milliseconds(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static struct ibv_context *context(void)
+struct ibv_context *context(void)
 {
     static struct ibv_context *opened;
     if (!opened) {
@@ -67,6 +94,7 @@ void party_add_queue_pair(struct party *party, struct options options)
         .pd = party->pd,
         .send_cq = ibv_cq_ex_to_cq(party->cq),
         .recv_cq = ibv_cq_ex_to_cq(party->cq),
+        .sq_sig_all = true,
         .cap = {DEPTH, DEPTH, 2, 3, 32},
     };
     struct efadv_qp_init_attr efa = {.flags = options.unsolicited ? EFADV_QP_FLAGS_UNSOLICITED_WRITE_RECV : 0};
@@ -81,8 +109,10 @@ struct party party_open(struct options options)
     struct party party = {.pd = ibv_alloc_pd(context()), .channel = ibv_create_comp_channel(context()), .qkey = QKEY};
     CHECK(party.pd && party.channel && ofi4j_soft_last_pd() == party.pd);
     ofi4j_soft_configure(party.pd, options.reorder, 1);
-    party.cq = efadv_create_cq(context(), &(struct ibv_cq_init_attr_ex){.cqe = DEPTH, .channel = party.channel},
-                               &(struct efadv_cq_init_attr){0}, sizeof(struct efadv_cq_init_attr));
+    party.cq = efadv_create_cq(
+        context(),
+        &(struct ibv_cq_init_attr_ex){.cqe = options.entries ? options.entries : 8 * DEPTH, .channel = party.channel},
+        &(struct efadv_cq_init_attr){0}, sizeof(struct efadv_cq_init_attr));
     party_add_queue_pair(&party, options);
     return party;
 }
@@ -117,8 +147,12 @@ struct ibv_mr *region_open(const struct party *party, size_t length, unsigned se
     void *bytes = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(bytes != MAP_FAILED);
     fill(bytes, seed ? length : 0, seed);
-    struct ibv_mr *region =
-        ibv_reg_mr(party->pd, bytes, length, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE);
+    struct efadv_device_attr device;
+    EQUAL(efadv_query_device(context(), &device, sizeof device), 0);
+    unsigned rights = IBV_ACCESS_LOCAL_WRITE |
+                      (device.device_caps & EFADV_DEVICE_ATTR_CAPS_RDMA_READ ? IBV_ACCESS_REMOTE_READ : 0) |
+                      (device.device_caps & EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE ? IBV_ACCESS_REMOTE_WRITE : 0);
+    struct ibv_mr *region = ibv_reg_mr(party->pd, bytes, length, rights);
     CHECK(region);
     return region;
 }
@@ -220,6 +254,7 @@ struct completion next(const struct party *party)
         void *unused;
         EQUAL(ibv_get_cq_event(party->channel, &cq, &unused), 0);
         CHECK(cq == ibv_cq_ex_to_cq(party->cq));
+        ibv_ack_cq_events(cq, 1);
     }
     return completion;
 }

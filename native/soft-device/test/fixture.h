@@ -14,6 +14,7 @@
 #define CHECK(condition) check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
 #define EQUAL(actual, expected) check_equal((actual), (expected), #actual, __FILE__, __LINE__)
 #define RUN(test) run_test(#test, test)
+#define ABORTS(misuse, complaint) run_misuse(#misuse, misuse, complaint)
 
 enum { QKEY = 0x1234567, DEPTH = 512, MIB = 1 << 20, PATIENCE_MS = 20000 };
 
@@ -22,11 +23,15 @@ void check_equal(int64_t actual, int64_t expected, const char *what, const char 
 /* Runs a test in a process of its own, which therefore has a fresh device. Returns 1 if it failed. */
 int run_test(const char *name, void (*test)(void));
 
+/* The same for one that must abort, with these words on standard error. */
+int run_misuse(const char *name, void (*misuse)(void), const char *complaint);
+
 int64_t milliseconds(void);
 
 struct options {
     bool reorder, unsolicited;
     uint8_t rnr_retry;
+    uint32_t entries; /* of the completion queue; 0 gives room for all */
 };
 
 struct party {
@@ -54,6 +59,7 @@ struct completion {
     union ibv_gid source;
 };
 
+struct ibv_context *context(void);
 struct party party_open(struct options options);
 /* Gives it a new queue pair, in place of one that was destroyed. */
 void party_add_queue_pair(struct party *party, struct options options);
@@ -62,7 +68,7 @@ void aim(struct party *party, struct gid gid, uint32_t queue_pair);
 /* Two parties of this device, aimed at each other. */
 void pair_open(struct party *a, struct party *b, struct options options);
 
-/* Every right. A seed of 0 gives zeros, and any other a pattern. */
+/* Every right that the device has. A seed of 0 gives zeros, and any other a pattern. */
 struct ibv_mr *region_open(const struct party *party, size_t length, unsigned seed);
 /* Unmaps the bytes too, so that a later access by the device cannot go unnoticed. */
 void region_close(struct ibv_mr *region);

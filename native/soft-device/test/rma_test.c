@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+enum { REGIONS = 262144 };
+
 static struct party a, b;
 
 static struct operation write_with_data(const struct ibv_mr *from, const struct ibv_mr *into)
@@ -71,6 +73,7 @@ static void the_target_checks_key_range_right_and_peer(void)
         uint64_t address;
     } refused[] = {
         {remote->rkey ^ 0x10000, base},
+        {remote->rkey ^ 0x80000000, base},
         {0xffffffff, base},
         {no_rights->rkey, base},
         {remote->rkey, base + 1},
@@ -145,6 +148,14 @@ static void the_newest_generation_has_all(void)
     check_generation("all", 0x1f, STATUS_OK, STATUS_OK);
 }
 
+static void the_generation_before_has_no_unsolicited_writes(void)
+{
+    check_generation("write", 0x0f, STATUS_OK, STATUS_OK);
+    struct efadv_cq_init_attr unsolicited = {.wc_flags = EFADV_WC_EX_WITH_IS_UNSOLICITED};
+    CHECK(!efadv_create_cq(context(), &(struct ibv_cq_init_attr_ex){.cqe = 1}, &unsolicited, sizeof unsolicited));
+    EQUAL(errno, EOPNOTSUPP);
+}
+
 static void an_older_generation_only_reads(void)
 {
     check_generation("read", 0x07, STATUS_OK, STATUS_UNSUPPORTED);
@@ -159,11 +170,12 @@ static void a_reused_slot_has_a_new_key(void)
 {
     a = party_open((struct options){0});
     static char bytes[8];
-    static uint32_t last[1 << 16];
+    static uint32_t last[REGIONS];
     for (int i = 0; i < 200000; i++) {
         struct ibv_mr *region = ibv_reg_mr(a.pd, bytes, sizeof bytes, 0);
-        CHECK(region->rkey != last[(uint16_t)region->rkey]);
-        last[(uint16_t)region->rkey] = region->rkey;
+        CHECK(region->lkey != last[region->lkey % REGIONS]);
+        EQUAL(region->lkey, region->rkey & 0xffffff);
+        last[region->lkey % REGIONS] = region->lkey;
         EQUAL(ibv_dereg_mr(region), 0);
     }
 }
@@ -172,7 +184,7 @@ static void regions_are_limited_in_number(void)
 {
     a = party_open((struct options){0});
     static char bytes[8];
-    for (int i = 0; i < 65535; i++) {
+    for (int i = 0; i < REGIONS; i++) {
         CHECK(ibv_reg_mr(a.pd, bytes, sizeof bytes, 0));
     }
     CHECK(!ibv_reg_mr(a.pd, bytes, sizeof bytes, 0) && errno == ENOMEM);
@@ -222,6 +234,7 @@ int main(void)
     failed |= RUN(both_sides_must_agree_on_unsolicited_writes);
     failed |= RUN(a_close_aborts_a_transfer_in_flight);
     failed |= RUN(the_newest_generation_has_all);
+    failed |= RUN(the_generation_before_has_no_unsolicited_writes);
     failed |= RUN(an_older_generation_only_reads);
     failed |= RUN(the_oldest_generation_has_no_rdma);
     failed |= RUN(a_reused_slot_has_a_new_key);

@@ -39,7 +39,8 @@ public record Model(
         }
         return new Model(
                 target.fabric().equals("efa-direct"),
-                Generation.valueOf(target.choice("rdma", "all", "read", "none").toUpperCase(Locale.ROOT)),
+                Generation.valueOf(
+                        target.choice("rdma", "all", "write", "read", "none").toUpperCase(Locale.ROOT)),
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 target.choice("profile", "full", "2.6").equals("2.6"),

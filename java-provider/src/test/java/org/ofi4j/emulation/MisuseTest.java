@@ -41,7 +41,7 @@ class MisuseTest {
     void wrongTargets() {
         refuses(() -> Domain.open("jav:efa"), IllegalArgumentException.class, "know java:efa, java:efa-direct");
         refuses(() -> Domain.open("java:efa,shm=on"), IllegalArgumentException.class, "unknown key 'shm'");
-        refuses(() -> Domain.open("java:efa,rdma=write"), IllegalArgumentException.class, "all, read, none");
+        refuses(() -> Domain.open("java:efa,rdma=some"), IllegalArgumentException.class, "all, write, read, none");
         refuses(() -> Domain.open("java:efa,bind=192.0.2.1"), FabricException.class, "an address of this host");
     }
 

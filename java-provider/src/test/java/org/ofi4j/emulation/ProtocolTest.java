@@ -29,13 +29,19 @@ import org.ofi4j.spi.EfaStatus;
 /** The RDM protocol on devices that reorder. */
 class ProtocolTest {
     private static final int[] SIZES = {0, 1, 64, 8000, 8900, 9000, 65_536, 65_537, 300_000, 1 << 20, (1 << 20) + 7};
-    private static final String[] TARGETS = {"java:efa,rdma=all", "java:efa,rdma=read", "java:efa,rdma=none"};
+    private static final String[] TARGETS = {
+        "java:efa,rdma=all", "java:efa,rdma=write", "java:efa,rdma=read", "java:efa,rdma=none"
+    };
 
     private static Bench bench(SplittableRandom random) {
         EndpointOptions options = new EndpointOptions()
                 .receiveDepth(random.nextBoolean() ? 24 : 1024)
                 .deliveryComplete(random.nextBoolean());
-        return new Bench(TARGETS[random.nextInt(3)], TARGETS[random.nextInt(3)], random.nextLong(), options);
+        return new Bench(
+                TARGETS[random.nextInt(TARGETS.length)],
+                TARGETS[random.nextInt(TARGETS.length)],
+                random.nextLong(),
+                options);
     }
 
     private static int size(SplittableRandom random) {

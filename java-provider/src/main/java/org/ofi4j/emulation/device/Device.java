@@ -153,7 +153,8 @@ public final class Device {
         }
         // As on EFA, keys with the highest bit set are not for programs.
         int qkey = (int) link.randomLong() >>> 1;
-        QueuePair queuePair = new QueuePair(this, owner, number, qkey, rnrRetry, unsolicited && generation.writes());
+        QueuePair queuePair =
+                new QueuePair(this, owner, number, qkey, rnrRetry, unsolicited && generation.takesUnsolicitedWrites());
         queuePairs.put(number, queuePair);
         return queuePair;
     }

@@ -4,6 +4,8 @@ package org.ofi4j.emulation.device;
 public enum Generation {
     /** RDMA write and read, and unsolicited write receives. */
     ALL,
+    /** RDMA write and read. Each arriving write with data uses a receive. */
+    WRITE,
     /** RDMA read. */
     READ,
     /** No RDMA. */
@@ -16,6 +18,11 @@ public enum Generation {
 
     /** Whether it can write a peer's region. */
     public boolean writes() {
+        return this == ALL || this == WRITE;
+    }
+
+    /** Whether a peer's write with data can arrive without using a receive. */
+    public boolean takesUnsolicitedWrites() {
         return this == ALL;
     }
 }

@@ -73,7 +73,8 @@ public final class RdmEndpoint extends FabricEndpoint {
                 | RdmPeer.WANTS_CONNECTION
                 | RdmPeer.PEER_ERRORS
                 | (device.generation().reads() ? RdmPeer.READS : 0)
-                | (device.generation().writes() ? RdmPeer.WRITES | RdmPeer.UNSOLICITED : 0);
+                | (device.generation().writes() ? RdmPeer.WRITES : 0)
+                | (device.generation().takesUnsolicitedWrites() ? RdmPeer.UNSOLICITED : 0);
         outbox = new Outbox(this);
         inbox = new Inbox(this);
         receives = new ReceiveContext(this, settings.multiReceiveMinimum);
@@ -195,6 +196,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     private void start(Request request, RdmPeer peer) {
         long common = features & peer.features;
+        boolean agreeOnUnsolicited = ((features ^ peer.features) & RdmPeer.UNSOLICITED) == 0;
         if (request.kind == OperationKind.SEND) {
             transfers.outgoing().beginSend(request, peer);
         } else if (request.kind == OperationKind.ATOMIC) {
@@ -202,7 +204,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         } else if (request.kind == OperationKind.READ && (common & RdmPeer.READS) == 0) {
             transfers.incoming().beginRead(request, peer);
         } else if (request.kind == OperationKind.WRITE
-                && ((common & RdmPeer.WRITES) == 0 || (request.has(Request.DATA) && !peer.has(RdmPeer.UNSOLICITED)))) {
+                && ((common & RdmPeer.WRITES) == 0 || (request.has(Request.DATA) && !agreeOnUnsolicited))) {
             transfers.outgoing().beginWrite(request, peer);
         } else {
             transfers.onDevice().begin(request, peer);
