@@ -1,5 +1,6 @@
 /* Completion counters. */
 #include "internal.h"
+#include "soft.h"
 
 int64_t ofi4j_counter_open(int64_t handle, int32_t wait)
 {
@@ -15,6 +16,7 @@ int64_t ofi4j_counter_open(int64_t handle, int32_t wait)
 
 int64_t ofi4j_counter_read(int64_t counter, int32_t errors)
 {
+    soft_hint(OFI4J_SOFT_FOUND_NONE);
     return (int64_t)(errors ? fi_cntr_readerr(POINTER(counter)) : fi_cntr_read(POINTER(counter)));
 }
 

@@ -4,6 +4,7 @@
 #include <rdma/fi_tagged.h>
 
 #include "internal.h"
+#include "soft.h"
 
 enum { OPERANDS, RESULTS, COMPARANDS };
 
@@ -49,6 +50,7 @@ void ofi4j_post_segment(int64_t handle, int32_t index, int64_t address, int64_t 
 static inline struct context *begin(struct endpoint *endpoint, int32_t kind, int32_t flags, int64_t token,
                                     int64_t address, int64_t length, int64_t descriptor)
 {
+    soft_hint_for(endpoint->domain, OFI4J_SOFT_POSTING);
     endpoint->segments[0] = (struct iovec){POINTER(address), (size_t)length};
     endpoint->descriptors[0] = POINTER(descriptor);
     struct context *context = context_of(endpoint->domain, token);

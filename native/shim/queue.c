@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "internal.h"
+#include "soft.h"
 
 _Static_assert(sizeof(struct ofi4j_record) == 64, "org.ofi4j.bridge.Records has this layout");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "org.ofi4j.bridge.Records reads two fields as one word");
@@ -141,6 +142,7 @@ int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
     }
     /* With no room left, this still drives transfers. */
     int32_t count = read_records(queue, records + done, limit - done, -1);
+    soft_hint_for(queue->domain, count > 0 ? OFI4J_SOFT_FOUND_SOME : OFI4J_SOFT_FOUND_NONE);
     if (queue->domain->injects) {
         queue->drained = count >= 0 && (done + count < limit || fi_cq_read(queue->queue, NULL, 0) == -FI_EAGAIN);
     }
@@ -149,6 +151,7 @@ int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
 
 int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds)
 {
+    soft_hint_for(((struct queue *)POINTER(queue))->domain, OFI4J_SOFT_SLEEPING);
     blocking_begin();
     int32_t count = read_records(POINTER(queue), POINTER(records), limit, milliseconds);
     blocking_end();

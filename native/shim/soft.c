@@ -3,6 +3,7 @@
 #include <rdma/fi_cm.h>
 
 #include "internal.h"
+#include "soft.h"
 
 static struct {
     const char *(*start)(const char *, const char *, const char *, const char *);
@@ -12,6 +13,7 @@ static struct {
     void (*configure)(void *, int, uint64_t);
     void (*hold)(void *, int);
     void (*_Atomic closing)(const uint8_t *, uint16_t); /* read by closes on hardware too, from any thread */
+    void (*_Atomic hint)(enum ofi4j_soft_hint);         /* as is this, by posts and polls */
     void (*kill)(void *pd);
     void (*timeout)(void *, int64_t);
 } soft;
@@ -30,10 +32,11 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.configure = dlsym(handle, "ofi4j_soft_configure");
     soft.hold = dlsym(handle, "ofi4j_soft_hold");
     soft.closing = dlsym(handle, "ofi4j_soft_closing");
+    soft.hint = dlsym(handle, "ofi4j_soft_hint");
     soft.kill = dlsym(handle, "ofi4j_soft_kill");
     soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
     if (!soft.start || !soft.uses_rings || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold ||
-        !soft.closing || !soft.kill || !soft.timeout) {
+        !soft.closing || !soft.kill || !soft.timeout || !soft.hint) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
     const char *cause = soft.start(bind, rdma, data_path, limits);
@@ -63,6 +66,13 @@ void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int
 void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held)
 {
     soft.hold(POINTER(protection_domain), held);
+}
+
+void soft_hint(enum ofi4j_soft_hint hint)
+{
+    if (soft.hint) {
+        soft.hint(hint);
+    }
 }
 
 void soft_announce_close(struct fid_ep *endpoint)

@@ -67,6 +67,7 @@ int channel_arm(struct ibv_cq *cq, int solicited_only)
         return EOPNOTSUPP;
     }
     struct completion_queue *queue = completion_queue_of(cq);
+    forbid_if_ring_taken(cq, "ibv_req_notify_cq");
     if (!queue->verbs.channel) {
         misuse("ibv_req_notify_cq", "the queue has no channel, so an adapter gives it no doorbell to write to");
     }

@@ -1,4 +1,5 @@
 /* Completion queues: their life, and the entries that wait in them. */
+#include "rings.h"
 #include "transport.h"
 
 #include <errno.h>
@@ -9,9 +10,13 @@
 enum { SWAP_DEPTH = 3 };
 
 /* An adapter never asks whether a queue has room: it writes over an unread entry. */
-static void check_room(const struct completion_queue *queue, const struct entry *entry)
+static void check_room(struct completion_queue *queue, const struct entry *entry)
 {
     uint32_t unread = queue->waiting - (device.limits_raised ? queue->unsolicited : 0);
+    /* With raised limits, the ring may be full of unsolicited writes, which do not count. */
+    if (queue->ring.entries && !device.limits_raised) {
+        unread += completion_ring_surely_unread(queue);
+    }
     if (unread > (uint32_t)queue->verbs.cqe) {
         char reason[160];
         snprintf(reason, sizeof reason, "its queue of %d entries overflows, where an adapter would lose entries",
@@ -68,6 +73,9 @@ void completions_purge(struct ibv_cq *cq, const struct queue_pair *queue_pair)
             completion_release(queue, entry);
         }
     }
+    if (queue->ring.entries) {
+        completion_ring_abandon(queue, queue_pair);
+    }
 }
 
 struct ibv_cq_ex *completion_queue_create(struct ibv_context *context, struct ibv_cq_init_attr_ex *attributes)
@@ -88,6 +96,7 @@ struct ibv_cq_ex *completion_queue_create(struct ibv_context *context, struct ib
     poll_install(queue);
     list_init(&queue->entries);
     list_init(&queue->in_channel);
+    list_init(&queue->in_rings);
     device_enter();
     bool room = quota_take(&device.completion_queues);
     if (room && attributes->channel) {
@@ -128,7 +137,8 @@ int ibv_destroy_cq(struct ibv_cq *cq)
     device_enter();
     int error = queue->users ? EBUSY : 0;
     if (!error) {
-        if (queue->events_acknowledged != queue->events_given) {
+        /* The reader of a ring takes its events from the descriptor, unseen. */
+        if (!queue->ring.entries && queue->events_acknowledged != queue->events_given) {
             misuse("ibv_destroy_cq", "it waits for ever, since not exactly the queue's events are acknowledged");
         }
         if (queue->verbs.channel) {
@@ -136,6 +146,7 @@ int ibv_destroy_cq(struct ibv_cq *cq)
         }
         device.completion_queues.used--;
         list_remove(&queue->in_channel);
+        completion_ring_close(queue);
         free(queue);
     }
     device_leave();

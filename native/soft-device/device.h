@@ -70,7 +70,8 @@ struct behaviour {
 struct device {
     struct gid gid;
     enum rdma rdma;
-    bool offers_rings, rings_taken, limits_raised;
+    bool offers_rings, limits_raised;
+    atomic_bool rings_taken; /* read without the lock */
     struct behaviour defaults;
     uint64_t random;
     int64_t now; /* read when the lock was taken */
@@ -111,6 +112,21 @@ struct handle {
     uint32_t users;
 };
 
+/* See rings.h. `entries` is NULL unless the program has taken the ring. */
+struct ring {
+    uint8_t *entries;
+    _Atomic uint32_t *doorbell;
+    uint32_t count, entry_bytes; /* the count is a power of two */
+    uint32_t position;           /* how many entries the device has taken from it, or written to it */
+};
+
+/* What the device knows of the program that reads a completion ring. */
+struct reader {
+    uint32_t position;
+    uint16_t count; /* in the doorbell, when that was last seen */
+    uint32_t written_at_event, position_at_event;
+};
+
 struct queue_pair {
     struct ibv_qp_ex verbs;
     struct domain *domain;
@@ -121,7 +137,8 @@ struct queue_pair {
     bool takes_unsolicited, signals_all, closing;
     int64_t gives_up_at;      /* once its close is announced: when a peer that is not ready counts as unresponsive */
     uint32_t sends, receives; /* posted, and not yet read from a completion queue */
-    struct list posted_receives, flows;
+    struct list posted_receives, flows, in_rings;
+    struct ring send_ring, receive_ring;
     /* Held from wr_start to wr_complete. It guards the batch, in place of the device's lock. */
     struct spin posting;
     struct list batch;
@@ -151,7 +168,9 @@ struct receive {
 struct completion_queue {
     struct ibv_cq_ex verbs;
     struct efadv_cq efa;
-    struct list entries, in_channel;
+    struct list entries, in_channel, in_rings;
+    struct ring ring;
+    struct reader reader;
     uint32_t waiting, unsolicited; /* how many are in `entries`: all, and those of unsolicited writes */
     uint32_t users, events_given, events_acknowledged;
     bool armed;
@@ -159,7 +178,7 @@ struct completion_queue {
     struct spin polling;
     struct entry current;
     bool has_current;
-    uint32_t current_qp, empty_polls;
+    uint32_t current_qp;
 };
 
 static inline struct domain *domain_of(struct ibv_pd *pd)
@@ -194,6 +213,8 @@ static inline bool quota_take(struct quota *quota)
 
 /* misuse.c; these need no lock. */
 _Noreturn void misuse(const char *call, const char *reason);
+/* rdma-core and the user of a ring would each keep a position of their own in it. */
+void forbid_if_ring_taken(const struct ibv_cq *cq, const char *call);
 /* Waits for another thread, but it is a misuse if this one holds it, or if the other does for 10 s. */
 void spin_take(struct spin *spin, const char *call, const char *reason);
 
@@ -240,6 +261,7 @@ void device_leave(void);
 int progress_start(void); /* 0, or an errno */
 void progress_poll(bool about_to_sleep);
 void progress_hand_over(void);
+void progress_yield_if_spinning(bool found); /* called without the lock, after each poll */
 void progress_drain(int64_t patience);
 void timer_at(int64_t deadline);
 bool timer_due(int64_t deadline); /* if it is not, the timers run again when it is */

@@ -1,5 +1,6 @@
 /* A test's controls. They act on a group: the queue pairs of a protection domain, or those that were moved to it. */
 #include "ofi4j_soft.h"
+#include "rings.h"
 #include "transport.h"
 
 #include <errno.h>
@@ -108,6 +109,7 @@ void ofi4j_soft_closing(const uint8_t gid[16], uint16_t number)
     struct queue_pair *queue_pair = own_queue_pair(gid, number);
     if (queue_pair) {
         queue_pair->closing = queue_pair->group->held;
+        rings_stir();
         queue_pair->gives_up_at = device.now + 1000 * MILLISECOND;
         timer_at(device.now);
     }

@@ -16,6 +16,13 @@ void misuse(const char *call, const char *reason)
     abort();
 }
 
+void forbid_if_ring_taken(const struct ibv_cq *cq, const char *call)
+{
+    if (((const struct completion_queue *)cq)->ring.entries) {
+        misuse(call, "the program has taken the completion queue's ring, so the verbs have lost their place in it");
+    }
+}
+
 void spin_take(struct spin *spin, const char *call, const char *reason)
 {
     for (int tries = 0;; tries++) {

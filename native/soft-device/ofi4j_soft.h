@@ -22,6 +22,19 @@ const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma, const char
 /* Whether a program has taken the rings of a queue pair, as libfabric does on its direct data path. */
 int ofi4j_soft_uses_rings(void);
 
+enum ofi4j_soft_hint {
+    OFI4J_SOFT_POSTING,    /* before a post */
+    OFI4J_SOFT_FOUND_SOME, /* after a poll that gave completions */
+    OFI4J_SOFT_FOUND_NONE, /* after one that gave none */
+    OFI4J_SOFT_SLEEPING,   /* before a blocking read */
+};
+
+/*
+ * Says what this thread does on the direct data path, where libfabric makes no call into the device. It is optional:
+ * with hints, a polling thread does the device's work itself, and a doorbell never waits for the end of a long nap.
+ */
+void ofi4j_soft_hint(enum ofi4j_soft_hint hint);
+
 /* Removes the sysfs tree and restores SYSFS_PATH. libfabric reads them during its first fi_getinfo only. */
 void ofi4j_soft_settle(void);
 

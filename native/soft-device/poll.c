@@ -2,11 +2,7 @@
 #include "transport.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
-
-/* Unlike an adapter, the peer's device needs a processor, and may be waiting for that of a thread that spins. */
-enum { EMPTY_POLLS_BEFORE_YIELD = 256 };
 
 static struct completion_queue *queue_of(struct ibv_cq_ex *cq)
 {
@@ -77,6 +73,7 @@ static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes)
         return EINVAL;
     }
     struct completion_queue *queue = queue_of(cq);
+    forbid_if_ring_taken(ibv_cq_ex_to_cq(cq), "ibv_start_poll");
     spin_take(&queue->polling, "ibv_start_poll", "a poll of this queue is open, and holds the lock that this needs");
     device_enter();
     if (list_empty(&queue->entries)) {
@@ -86,15 +83,11 @@ static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attributes)
         peers_transmit(false);
     }
     int result = take_entry(queue);
-    queue->empty_polls = result ? queue->empty_polls + 1 : 0;
-    bool yield = result && queue->empty_polls % EMPTY_POLLS_BEFORE_YIELD == 0;
     device_leave();
     if (result) {
         spin_release(&queue->polling);
     }
-    if (yield) {
-        sched_yield();
-    }
+    progress_yield_if_spinning(result == 0);
     return result;
 }
 

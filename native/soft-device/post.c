@@ -29,6 +29,7 @@ static struct work *newest(struct queue_pair *queue_pair, const char *call)
 
 static void open_batch(struct ibv_qp_ex *qp)
 {
+    forbid_if_ring_taken(qp->qp_base.send_cq, "ibv_wr_start");
     spin_take(&owner_of(qp)->posting, "ibv_wr_start", "a batch is open already, and holds the lock that this needs");
 }
 
@@ -177,7 +178,7 @@ static int prepare_batch(struct queue_pair *queue_pair)
 }
 
 /* As in rdma-core, a batch that fails is dropped whole. */
-static int ring_doorbell(struct ibv_qp_ex *qp)
+static int complete_batch(struct ibv_qp_ex *qp)
 {
     struct queue_pair *queue_pair = owner_of(qp);
     require_batch(queue_pair, "ibv_wr_complete");
@@ -204,7 +205,7 @@ void post_install(struct queue_pair *queue_pair)
     struct ibv_qp_ex *qp = &queue_pair->verbs;
     qp->wr_start = open_batch;
     qp->wr_abort = close_batch;
-    qp->wr_complete = ring_doorbell;
+    qp->wr_complete = complete_batch;
     qp->wr_send = add_send;
     qp->wr_send_imm = add_send_with_data;
     qp->wr_rdma_read = add_read;
@@ -223,6 +224,9 @@ static int post_receive(struct queue_pair *queue_pair, const struct ibv_recv_wr 
         (uint32_t)request->num_sge > queue_pair->limits.max_recv_sge) {
         return EINVAL;
     }
+    if (request->num_sge == 0) {
+        misuse("ibv_post_recv", "a receive without segments takes no entry of the ring, so an adapter never gets it");
+    }
     struct receive *receive = queue_pair->receives < queue_pair->limits.max_recv_wr ? malloc(sizeof *receive) : NULL;
     if (!receive) {
         return ENOMEM;
@@ -239,6 +243,7 @@ static int post_receive(struct queue_pair *queue_pair, const struct ibv_recv_wr 
 
 int post_receives(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **bad)
 {
+    forbid_if_ring_taken(qp->recv_cq, "ibv_post_recv");
     int error = 0;
     device_enter();
     while (request && !(error = post_receive(queue_pair_of(qp), request))) {

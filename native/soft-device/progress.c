@@ -1,20 +1,28 @@
 /*
  * Who drives the device. A thread that polls a completion queue does, with no hand-off. The background thread stands
- * by meanwhile, without touching the lock or the sockets, and takes over when the polls stop.
+ * by meanwhile, without touching the lock or the sockets, and takes over when the polls stop. A thread that polls a
+ * ring makes no call, so it drives the device only if it gives hints.
  */
+#include "ofi4j_soft.h"
+#include "rings.h"
 #include "transport.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
-/* With the kernel's timer slack, this keeps the takeover within a millisecond. */
+/* With the time that a wake-up takes, this keeps the takeover within a millisecond. */
 #define STANDBY (900 * MICROSECOND)
+
+/* Unlike an adapter, the peer's device needs a processor, and may be waiting for that of a thread that spins. */
+enum { EMPTY_POLLS_BEFORE_YIELD = 256 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int kick_fd = -1;
@@ -30,10 +38,23 @@ static struct timespec timespec_of(int64_t time)
     return (struct timespec){.tv_sec = time / (1000 * MILLISECOND), .tv_nsec = time % (1000 * MILLISECOND)};
 }
 
+/* An adapter sees a doorbell before any call that follows it, such as the close of a region. */
+static void catch_up(void)
+{
+    device.now = clock_now();
+    rings_read_doorbells();
+}
+
+static int64_t next_deadline(void)
+{
+    int64_t look = rings_next_look();
+    return look < next_timer ? look : next_timer;
+}
+
 void device_enter(void)
 {
     pthread_mutex_lock(&lock);
-    device.now = clock_now();
+    catch_up();
 }
 
 bool device_enter_within(int64_t patience)
@@ -44,13 +65,14 @@ bool device_enter_within(int64_t patience)
     if (pthread_mutex_timedlock(&lock, &deadline) != 0) {
         return false;
     }
-    device.now = clock_now();
+    catch_up();
     return true;
 }
 
 void device_leave(void)
 {
-    bool kick = blocked && (peers_busy() || next_timer < blocked_until);
+    rings_publish();
+    bool kick = blocked && (peers_busy() || next_deadline() < blocked_until);
     if (kick) {
         blocked = false;
     }
@@ -106,6 +128,39 @@ void progress_hand_over(void)
     }
 }
 
+void progress_yield_if_spinning(bool found)
+{
+    static _Thread_local uint32_t empty_polls;
+    empty_polls = found ? 0 : empty_polls + 1;
+    if (!found && empty_polls % EMPTY_POLLS_BEFORE_YIELD == 0) {
+        sched_yield();
+    }
+}
+
+void ofi4j_soft_hint(enum ofi4j_soft_hint hint)
+{
+    if (!device.rings_taken) {
+        return;
+    }
+    device_enter();
+    switch (hint) {
+    case OFI4J_SOFT_POSTING:
+        rings_stir();
+        break;
+    case OFI4J_SOFT_FOUND_SOME:
+        peers_transmit(false);
+        break;
+    case OFI4J_SOFT_FOUND_NONE:
+        progress_poll(false);
+        break;
+    case OFI4J_SOFT_SLEEPING:
+        progress_hand_over();
+        break;
+    }
+    device_leave();
+    progress_yield_if_spinning(hint != OFI4J_SOFT_FOUND_NONE);
+}
+
 static void sleep_until(int64_t deadline, bool watch_sockets)
 {
     struct pollfd fds[] = {{.fd = kick_fd, .events = POLLIN}, {.fd = connections_fd(), .events = POLLIN}};
@@ -138,12 +193,15 @@ static void stand_by(void)
 
 static void *run(void *unused)
 {
+    /* The default slack is longer than the shortest nap between two looks at the doorbells. */
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
     for (;;) {
         stand_by();
         device_enter();
         step(true);
+        rings_publish();
         blocked = !peers_busy();
-        blocked_until = next_timer;
+        blocked_until = next_deadline();
         bool idle = blocked;
         int64_t deadline = blocked_until;
         pthread_mutex_unlock(&lock);

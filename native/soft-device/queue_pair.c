@@ -1,4 +1,5 @@
 /* Making, enabling and destroying queue pairs. */
+#include "rings.h"
 #include "transport.h"
 
 #include <errno.h>
@@ -66,6 +67,7 @@ static struct ibv_qp *create(struct ibv_context *context, struct ibv_qp_init_att
     queue_pair->signals_all = attributes->sq_sig_all;
     list_init(&queue_pair->posted_receives);
     list_init(&queue_pair->flows);
+    list_init(&queue_pair->in_rings);
     list_init(&queue_pair->batch);
     post_install(queue_pair);
 
@@ -162,7 +164,10 @@ int ibv_destroy_qp(struct ibv_qp *qp)
         free(OWNER(node, struct receive, entry.link));
     }
     completions_purge(qp->send_cq, queue_pair);
-    completions_purge(qp->recv_cq, queue_pair);
+    if (qp->recv_cq != qp->send_cq) {
+        completions_purge(qp->recv_cq, queue_pair);
+    }
+    work_rings_close(queue_pair);
     device_leave();
     /* An open poll may still point to the queue pair, though no later one can. */
     await_end_of_poll(qp->recv_cq);

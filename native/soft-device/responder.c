@@ -1,4 +1,5 @@
 /* The responder's role: executing a peer's requests once each, and answering them in order. */
+#include "rings.h"
 #include "transport.h"
 
 #include <stdlib.h>
@@ -66,6 +67,9 @@ static void report(struct entry *entry, const struct peer *peer, const struct he
 
 static struct receive *take_receive(struct queue_pair *queue_pair)
 {
+    if (queue_pair->receive_ring.entries) {
+        return receive_ring_take(queue_pair);
+    }
     if (list_empty(&queue_pair->posted_receives)) {
         return NULL;
     }

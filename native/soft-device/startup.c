@@ -141,10 +141,7 @@ const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma, const char
 
 int ofi4j_soft_uses_rings(void)
 {
-    device_enter();
-    bool taken = device.rings_taken;
-    device_leave();
-    return taken;
+    return device.rings_taken;
 }
 
 static bool read_number(const char *variable, uint64_t *number)

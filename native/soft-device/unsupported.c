@@ -45,10 +45,6 @@ const char *ibv_event_type_str(void)
 
 NO_OBJECT(ibv_reg_dmabuf_mr)
 
-/* Refusing these keeps the provider away from an adapter's rings, and on the verbs. */
-NO_OPERATION(efadv_query_cq, EOPNOTSUPP)
-NO_OPERATION(efadv_query_qp_wqs, EOPNOTSUPP)
-
 /* Hardware counters, which releases after 2.6.0 take if the device has them. */
 NO_OBJECT(efadv_create_comp_cntr)
 NO_OBJECT(ibv_create_comp_cntr)

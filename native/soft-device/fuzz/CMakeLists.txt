@@ -1,6 +1,6 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-add_executable(soft-fuzz script.c stage.c ../test/fixture.c)
+add_executable(soft-fuzz script.c stage.c ../test/fixture.c ../test/ring_driver.c)
 target_link_libraries(soft-fuzz PRIVATE soft-objects)
 target_link_options(soft-fuzz PRIVATE
   LINKER:--wrap=clock_now,--wrap=progress_start,--wrap=connect,--wrap=sendmsg,--wrap=readv)

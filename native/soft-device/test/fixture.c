@@ -1,4 +1,5 @@
 #include "fixture.h"
+#include "ring_driver.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -102,6 +103,17 @@ void party_add_queue_pair(struct party *party, struct options options)
     CHECK(party->qp);
     struct ibv_qp_attr ready = {.qp_state = IBV_QPS_RTS, .qkey = QKEY, .rnr_retry = options.rnr_retry};
     EQUAL(ibv_modify_qp(party->qp, &ready, IBV_QP_STATE | IBV_QP_QKEY | IBV_QP_RNR_RETRY), 0);
+    if (party->queue_driver) {
+        driver_take_queue_pair(party);
+    }
+}
+
+void party_destroy_queue_pair(struct party *party)
+{
+    EQUAL(ibv_destroy_qp(party->qp), 0);
+    if (party->work_driver) {
+        party->work_driver->sends.entries = NULL;
+    }
 }
 
 struct party party_open(struct options options)
@@ -113,6 +125,9 @@ struct party party_open(struct options options)
         context(),
         &(struct ibv_cq_init_attr_ex){.cqe = options.entries ? options.entries : 8 * DEPTH, .channel = party.channel},
         &(struct efadv_cq_init_attr){0}, sizeof(struct efadv_cq_init_attr));
+    if (options.rings || getenv("SOFT_TEST_RINGS")) {
+        driver_take_queue(&party);
+    }
     party_add_queue_pair(&party, options);
     return party;
 }
@@ -176,6 +191,9 @@ struct ibv_sge whole(const struct ibv_mr *region)
 
 int try_post(const struct party *party, struct operation operation)
 {
+    if (party->work_driver) {
+        return driver_post(party, operation);
+    }
     struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(party->qp);
     ibv_wr_start(qp);
     qp->wr_id = operation.id;
@@ -213,12 +231,19 @@ void post_rma(const struct party *party, enum frame_type type, const struct ibv_
 
 void post_receive(const struct party *party, uint64_t id, struct ibv_sge local)
 {
+    if (party->work_driver) {
+        driver_post_receive(party, id, &local, 1);
+        return;
+    }
     struct ibv_recv_wr request = {.wr_id = id, .sg_list = &local, .num_sge = 1}, *bad;
     EQUAL(ibv_post_recv(party->qp, &request, &bad), 0);
 }
 
 bool try_poll(const struct party *party, struct completion *completion)
 {
+    if (party->queue_driver) {
+        return driver_poll(party, completion);
+    }
     struct ibv_cq_ex *cq = party->cq;
     int result = ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0});
     if (result == ENOENT) {
@@ -241,26 +266,46 @@ bool try_poll(const struct party *party, struct completion *completion)
     return true;
 }
 
+void arm(const struct party *party)
+{
+    if (party->queue_driver) {
+        driver_arm(party);
+    } else {
+        EQUAL(ibv_req_notify_cq(ibv_cq_ex_to_cq(party->cq), 0), 0);
+    }
+}
+
+static void read_event(const struct party *party)
+{
+    if (party->queue_driver) {
+        driver_read_event(party);
+        return;
+    }
+    struct ibv_cq *cq;
+    void *unused;
+    EQUAL(ibv_get_cq_event(party->channel, &cq, &unused), 0);
+    CHECK(cq == ibv_cq_ex_to_cq(party->cq));
+    ibv_ack_cq_events(cq, 1);
+}
+
 struct completion next(const struct party *party)
 {
     struct completion completion;
     while (!try_poll(party, &completion)) {
-        EQUAL(ibv_req_notify_cq(ibv_cq_ex_to_cq(party->cq), 0), 0);
+        arm(party);
         if (try_poll(party, &completion)) {
             break;
         }
         EQUAL(poll(&(struct pollfd){.fd = party->channel->fd, .events = POLLIN}, 1, PATIENCE_MS), 1);
-        struct ibv_cq *cq;
-        void *unused;
-        EQUAL(ibv_get_cq_event(party->channel, &cq, &unused), 0);
-        CHECK(cq == ibv_cq_ex_to_cq(party->cq));
-        ibv_ack_cq_events(cq, 1);
+        read_event(party);
     }
     return completion;
 }
 
 bool is_quiet(const struct party *party)
 {
+    /* An empty poll through the verbs gives the device a turn, and so must this. */
+    ofi4j_soft_hint(OFI4J_SOFT_FOUND_NONE);
     struct completion completion;
     return !try_poll(party, &completion);
 }

@@ -30,6 +30,7 @@ int64_t milliseconds(void);
 
 struct options {
     bool reorder, unsolicited;
+    bool rings; /* the variable SOFT_TEST_RINGS turns it on for every party */
     uint8_t rnr_retry;
     uint32_t entries; /* of the completion queue; 0 gives room for all */
 };
@@ -41,6 +42,9 @@ struct party {
     struct ibv_qp *qp;
     struct ibv_ah *ah; /* with `destination` and `qkey`, where its work goes */
     uint32_t destination, qkey;
+    /* Null unless it takes the direct data path: see ring_driver.h. */
+    struct queue_driver *queue_driver;
+    struct work_driver *work_driver;
 };
 
 struct operation {
@@ -63,6 +67,7 @@ struct ibv_context *context(void);
 struct party party_open(struct options options);
 /* Gives it a new queue pair, in place of one that was destroyed. */
 void party_add_queue_pair(struct party *party, struct options options);
+void party_destroy_queue_pair(struct party *party);
 struct gid own_gid(void);
 void aim(struct party *party, struct gid gid, uint32_t queue_pair);
 /* Two parties of this device, aimed at each other. */
@@ -83,6 +88,7 @@ void post_rma(const struct party *party, enum frame_type type, const struct ibv_
 void post_receive(const struct party *party, uint64_t id, struct ibv_sge local);
 
 bool try_poll(const struct party *party, struct completion *completion);
+void arm(const struct party *party);
 /* Sleeps on the channel until there is a completion. */
 struct completion next(const struct party *party);
 bool is_quiet(const struct party *party);

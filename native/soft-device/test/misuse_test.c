@@ -143,6 +143,13 @@ static void arming_a_queue_without_a_channel(void)
     ibv_req_notify_cq(ibv_cq_ex_to_cq(ibv_create_cq_ex(context(), &(struct ibv_cq_init_attr_ex){.cqe = 1})), 0);
 }
 
+static void posting_a_receive_without_segments(void)
+{
+    open_queue_pair();
+    struct ibv_recv_wr request = {0}, *bad;
+    ibv_post_recv(a.qp, &request, &bad);
+}
+
 static void leave_unread(int count, enum frame_type type)
 {
     pair_open(&a, &b, (struct options){.unsolicited = true, .entries = 4});
@@ -189,6 +196,7 @@ int main(void)
     failed |= ABORTS(destroying_a_queue_pair_in_a_batch, "ibv_destroy_qp: its batch is open");
     failed |= ABORTS(destroying_a_queue_with_an_unacknowledged_event, "ibv_destroy_cq: it waits for ever");
     failed |= ABORTS(arming_a_queue_without_a_channel, "ibv_req_notify_cq: the queue has no channel");
+    failed |= ABORTS(posting_a_receive_without_segments, "ibv_post_recv: a receive without segments");
     failed |= RUN(a_queue_holds_as_many_entries_as_its_depth);
     failed |= ABORTS(overflowing_a_queue_with_receives, "a receive's completion: its queue of 4 entries overflows");
     failed |= ABORTS(overflowing_a_queue_with_unsolicited_writes, "an arriving write with data: its queue of 4");

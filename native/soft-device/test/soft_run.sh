@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
-# soft_run.sh LAUNCHER: libfabric's own unmodified programs work through "ofi4j soft-run".
+# soft_run.sh LAUNCHER PATH_WITNESS: libfabric's own unmodified programs work through "ofi4j soft-run".
 # fi_pingpong's control port listens on all addresses, so this runs only in a network namespace of its own.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 launcher=$1
+witness=$2
 
 fail() {
     echo "FAILED: $*"
     exit 1
 }
 
-if [[ ${2-} != inside ]]; then
+if [[ ${3-} != inside ]]; then
     if ! "$launcher" soft-run -- fi_info --version; then
         [[ ${CI-} == true ]] && exit 1 || exit 77
     fi
@@ -18,7 +19,7 @@ if [[ ${2-} != inside ]]; then
         echo "skipped: this system does not allow a network namespace"
         [[ ${CI-} == true ]] && exit 1 || exit 77
     fi
-    exec unshare --user --map-root-user --net bash "$0" "$launcher" inside
+    exec unshare --user --map-root-user --net bash "$0" "$launcher" "$witness" inside
 fi
 
 ip link set lo up
@@ -27,9 +28,11 @@ export TMPDIR
 server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf "$TMPDIR"' EXIT
 
-# ping_pong LARGEST_SIZE ARGUMENT...: the size shows which fabric ran, since the program skips what is too long.
+# ping_pong DATA_PATH LARGEST_SIZE ARGUMENT...: the size shows which fabric ran, since the program skips what is too long.
 ping_pong() {
-    local command=(timeout 60 "$launcher" soft-run -- fi_pingpong -p efa "${@:2}") table
+    local path=$1
+    shift
+    local command=(timeout 60 env "LD_PRELOAD=$witness" "$launcher" soft-run -- fi_pingpong -p efa "${@:2}") table
     "${command[@]}" >/dev/null &
     server=$!
     until [[ -n $(ss -Hltn 'sport = 47592') ]]; do
@@ -41,6 +44,7 @@ ping_pong() {
     server=
     echo "$table"
     grep -qE "^$1 +10 +=10 " <<<"$table" || fail "${*:2} did not reach $1"
+    grep -qx "data path: $path" <<<"$table" || fail "${*:2} did not take the $path path"
 }
 
 check_library() {
@@ -49,11 +53,25 @@ check_library() {
     grep -qx ' *fabric: efa' <<<"$fabrics" || fail "fi_info lacks efa"
     grep -qx ' *fabric: efa-direct' <<<"$fabrics" || fail "fi_info lacks efa-direct"
 
-    ping_pong 4k -e rdm -c
-    ping_pong 4k -e dgram -c
-    for rdma in all write read none; do
-        OFI4J_SOFT_RDMA=$rdma ping_pong 1m -e rdm -m tagged
+    # The direct data path came to efa-direct in 2.3, and to efa in 2.4. It needs efadv_query_cq at the build.
+    local release on_efa=direct on_efa_direct=direct
+    release=$("$launcher" soft-run -- fi_info --version | sed -n 's/^libfabric: //p')
+    case $release in
+        2.[12].*) on_efa=verbs on_efa_direct=verbs ;;
+        2.3.*) on_efa=verbs ;;
+    esac
+    # shellcheck disable=SC2016 # The variable is that of the inner shell.
+    "$launcher" soft-run -- sh -c 'grep -qaF efadv_query_cq "${LD_PRELOAD##*:}"' || on_efa=verbs on_efa_direct=verbs
+
+    ping_pong $on_efa_direct 4k -e rdm -c
+    ping_pong $on_efa_direct 4k -e dgram -c
+    for rdma in all write read; do
+        OFI4J_SOFT_RDMA=$rdma ping_pong $on_efa 1m -e rdm -m tagged
     done
+    # libfabric never takes the rings of the oldest generation.
+    OFI4J_SOFT_RDMA=none ping_pong verbs 1m -e rdm -m tagged
+    OFI4J_SOFT_DATAPATH=verbs ping_pong verbs 4k -e rdm -c
+    OFI4J_SOFT_DATAPATH=verbs ping_pong verbs 1m -e rdm -m tagged
 }
 
 check_refusal() {

@@ -224,7 +224,7 @@ static void a_destroyed_queue_pair_sends_what_was_posted_and_leaves_no_entries(v
     post_send(&a, 0, whole(from));
     post_send(&a, 0, nothing);
     EQUAL(ibv_destroy_cq(ibv_cq_ex_to_cq(a.cq)), EBUSY);
-    EQUAL(ibv_destroy_qp(a.qp), 0);
+    party_destroy_queue_pair(&a);
     EQUAL(next(&b).status, STATUS_OK);
     post_send(&b, 0, nothing);
     EQUAL(next(&b).status, STATUS_NO_QUEUE_PAIR);
@@ -241,7 +241,7 @@ static void work_goes_on_when_the_polls_stop(void)
 {
     pair_open(&a, &b, (struct options){.reorder = true});
     post_receive(&b, 0, nothing);
-    EQUAL(ibv_req_notify_cq(ibv_cq_ex_to_cq(b.cq), 0), 0);
+    arm(&b);
     CHECK(is_quiet(&a));
     post_send(&a, 0, nothing);
     EQUAL(poll(&(struct pollfd){.fd = b.channel->fd, .events = POLLIN}, 1, PATIENCE_MS), 1);
@@ -326,7 +326,8 @@ int main(void)
     failed |= RUN(a_full_queue_has_room_once_an_entry_is_read);
     failed |= RUN(a_destroyed_queue_pair_sends_what_was_posted_and_leaves_no_entries);
     failed |= RUN(work_goes_on_when_the_polls_stop);
-    failed |= RUN(an_idle_device_sleeps);
+    /* Doorbells have to be watched: rings_test.c has the bound for that. */
+    failed |= getenv("SOFT_TEST_RINGS") ? 0 : RUN(an_idle_device_sleeps);
     failed |= RUN(no_descriptor_survives_an_exec);
     failed |= RUN(starting_and_settling);
     failed |= RUN(a_handle_needs_an_address_that_the_device_may_dial);

@@ -22,7 +22,7 @@ record Goal(String name, String target, Rival rival, Rival floor, boolean alloca
             new Goal("tcp", "native:tcp", Rival.TCP, Rival.SOCKET, true, ratios(1.05, 0.95, BANDWIDTH, 0.97)),
             new Goal(
                     "soft",
-                    "soft:efa-direct,reorder=off",
+                    "soft:efa-direct,reorder=off,datapath=verbs",
                     Rival.SOFT_EFA_DIRECT,
                     Rival.SOCKET,
                     true,

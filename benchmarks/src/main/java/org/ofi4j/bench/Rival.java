@@ -83,7 +83,7 @@ enum Rival {
         return RivalProcess.start(id, builder, conduit != null);
     }
 
-    /** With the same library and device settings as the bridge has with {@code reorder=off}. */
+    /** With the same library and device settings as the bridge has with {@code reorder=off,datapath=verbs}. */
     private ProcessBuilder inC() {
         Path libraries = nativeLibraries().orElseThrow();
         ProcessBuilder builder = new ProcessBuilder(libraries.resolve(PROGRAM).toString(), id.replace(SOFT, ""));
@@ -95,6 +95,7 @@ enum Rival {
         String libfabric = environment.getOrDefault("OFI4J_LIBFABRIC", Files.exists(linked) ? real(linked) : "");
         environment.put("LD_PRELOAD", path(variable("LD_PRELOAD"), id.startsWith(SOFT) ? device : "", libfabric));
         environment.put("OFI4J_SOFT_REORDER", "off");
+        environment.put("OFI4J_SOFT_DATAPATH", "verbs");
         environment.put("FI_EFA_ENABLE_SHM_TRANSFER", "0");
         return builder;
     }
