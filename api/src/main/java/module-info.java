@@ -1,4 +1,5 @@
 /** What programs call, and what a provider implements. */
+@SuppressWarnings("module") // The bridge is compiled later.
 module org.ofi4j {
     requires static transitive org.jspecify;
     requires java.management;
@@ -7,6 +8,8 @@ module org.ofi4j {
 
     exports org.ofi4j;
     exports org.ofi4j.spi;
+    exports org.ofi4j.internal.guard to
+            org.ofi4j.bridge;
 
     uses org.ofi4j.spi.Provider;
 }

@@ -23,8 +23,6 @@ final class AddressBook {
         int operations;
         /** Those of its operations that have timed out. */
         int stranded;
-        /** The provider error of a lost message, under {@link Guard#FAIL_AFTER_LOSS}; otherwise 0. */
-        int loss;
 
         /* What Timeouts knows of the transmits that found no room since the last one was accepted. */
         boolean refusing;
@@ -96,9 +94,7 @@ final class AddressBook {
     }
 
     void noteIfUnused(Line line) {
-        if (line.handle == null
-                && line.operations == 0
-                && !endpoint.domain.capabilities().has(Guard.DEFER_ADDRESS_REMOVAL)) {
+        if (line.handle == null && line.operations == 0) {
             unused.add(line);
         }
     }

@@ -49,12 +49,6 @@ final class Checks {
         }
     }
 
-    static FabricException refusedBy(Guard guard) {
-        return new FabricException(
-                ErrorCode.EOPNOTSUPP,
-                guard.description() + " on this target, because libfabric would crash (guard " + guard + ")");
-    }
-
     static IllegalStateException closed(String what) {
         return new IllegalStateException("the " + what + " is closed");
     }

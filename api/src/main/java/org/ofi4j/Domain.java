@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.ofi4j.internal.guard.GuardedDomain;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.Provider;
@@ -48,8 +49,6 @@ public final class Domain implements AutoCloseable {
     final Roster<Region> regions = new Roster<>();
 
     final Roster<Region> lingering = new Roster<>();
-    /** The serial number of the newest endpoint; the first has 1. */
-    long endpointSerial;
 
     private final String target;
     private final Scheduler scheduler;
@@ -59,13 +58,13 @@ public final class Domain implements AutoCloseable {
     private final boolean unsafeRegistration;
     private boolean closed;
 
-    private Domain(String target, ProviderDomain provider, DomainOptions options) {
+    private Domain(String target, ProviderDomain unguarded, DomainOptions options) {
         recordOrigins = options.recordOrigins();
         unsafeRegistration = options.unsafeRegistration();
         this.target = target;
-        this.provider = provider;
+        capabilities = unguarded.capabilities();
+        provider = GuardedDomain.of(unguarded, capabilities);
         lock = provider.lock();
-        capabilities = provider.capabilities();
         scheduler = provider.scheduler();
         watchdog = new Watchdog(this, options);
         remains = new Remains(provider, "a domain on " + target + caller());
@@ -335,10 +334,6 @@ public final class Domain implements AutoCloseable {
 
     void count(Statistic statistic) {
         statistics[statistic.ordinal()]++;
-    }
-
-    boolean hasEndpointUpTo(long serial) {
-        return serial > 0 && !endpoints.isEmpty() && endpoints.iterator().next().serial <= serial;
     }
 
     void requireOwn(Domain owner, String what) {

@@ -31,7 +31,6 @@ public final class Endpoint implements AutoCloseable {
     final CompletionQueue receiveQueue;
     final AddressBook peers = new AddressBook(this);
     final Outstanding outstanding;
-    final long serial;
     final String origin;
     /** The token of the receive that is being cancelled, until its entry shows that it was. */
     long cancelling;
@@ -61,7 +60,6 @@ public final class Endpoint implements AutoCloseable {
         outstanding = new Outstanding(this, settings, transmitQueue, counted);
         transmits = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
         receives = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
-        serial = ++domain.endpointSerial;
         counters = List.copyOf(counted.values());
         counters.forEach(counter -> counter.users++);
         transmitQueue.users++;
@@ -287,11 +285,6 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private boolean cancel(Pending place) {
-        if (place.peer != null
-                && !place.has(Request.TAGGED)
-                && domain.capabilities().has(Guard.REFUSE_DIRECTED_CANCEL)) {
-            throw Checks.refusedBy(Guard.REFUSE_DIRECTED_CANCEL);
-        }
         cancelling = place.token;
         provider.cancel(place.token);
         // libfabric tells only by the error entry whether it found the receive unmatched.

@@ -24,7 +24,8 @@ public enum OperationKind {
     /** A bit for each of SEND, WRITE, READ and ATOMIC. */
     private static final int TRANSMITS = 0b11101;
 
-    boolean isTransmit() {
+    /** Whether it is a send, write, read or atomic: an operation that this side starts towards a peer. */
+    public boolean isTransmit() {
         return (TRANSMITS >>> ordinal() & 1) != 0;
     }
 

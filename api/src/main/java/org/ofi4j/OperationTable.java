@@ -62,9 +62,6 @@ final class OperationTable {
         int slot = Request.slot(token);
         Pending place = slot < made ? places[slot] : null;
         if (place != null && place.token == token && place.endpoint != null && !place.holdsClaim) {
-            if (entry.providerError != 0) {
-                place.endpoint.outstanding.noteFailure(place, entry.providerError);
-            }
             if (!place.stranded) {
                 return place;
             }

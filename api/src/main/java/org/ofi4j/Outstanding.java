@@ -2,19 +2,14 @@ package org.ofi4j;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Request;
 
 /** An endpoint's operations in flight, in posting order, with their holds on regions and peers. */
 final class Outstanding {
-    private static final int FITS_ONE_PACKET = 8192;
-
     final Pending transmitList = new Pending(0);
     final Pending receiveList = new Pending(0);
     /** Transmits that have timed out, and that the provider has not let go of. */
@@ -28,16 +23,10 @@ final class Outstanding {
     private final Watchdog watchdog;
     private final int transmitDepth;
     private final int receiveDepth;
-    private final boolean refusesMixing;
     /** Each transmit has a place in the device's queue, which a stranded one keeps. Elsewhere only its peer pays. */
     private final boolean strandedFillDepth;
 
     private final Pending claims = new Pending(0);
-    /** Receives by {@link #receiveClass}. */
-    private final int[] receivesByClass = new int[4];
-
-    /** The regions of operations that libfabric has failed, and {@link #mayResume}. They are held as by a receive. */
-    private final Set<Region> underLost = new LinkedHashSet<>();
 
     private @Nullable ReceiveIndex byContext;
     private int transmits;
@@ -55,7 +44,6 @@ final class Outstanding {
         watchdog = domain.watchdog;
         transmitDepth = settings.transmitDepth;
         receiveDepth = settings.receiveDepth;
-        refusesMixing = domain.capabilities().has(Guard.REFUSE_MIXED_RECEIVES);
         strandedFillDepth = !domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
         timeouts = new Timeouts(endpoint, this, transmitQueue, counters);
     }
@@ -66,65 +54,18 @@ final class Outstanding {
         Request request = built.request;
         if (built.transmit) {
             int blocked = strandedFillDepth ? stranded : requireNonNull(built.peer).line.stranded;
-            return transmits + blocked < transmitDepth && lossBefore(built) == 0 ? table.take() : null;
+            return transmits + blocked < transmitDepth ? table.take() : null;
         }
         if (request.has(Request.CLAIMED)) {
             return claimOf(context);
-        }
-        if (refusesMixing
-                && request.kind == OperationKind.RECEIVE
-                && receivesByClass[receiveClass(request.flags, request.peer != Request.ANY_PEER) ^ 1] > 0) {
-            throw Checks.refusedBy(Guard.REFUSE_MIXED_RECEIVES);
         }
         return receives < receiveDepth ? table.take() : null;
     }
 
     /** Notes a refusal. It returns true if there has been no room for so long that the post has failed instead. */
     boolean failsRefused(RequestBuilder built, long context) {
-        if (built.transmit && lossBefore(built) != 0) {
-            return timeouts.failsUnstarted(built, context, transmitDepth, lossBefore(built));
-        }
         // A depth that is full of running transmits makes room by their own timeouts.
         return built.transmit && transmits < transmitDepth && timeouts.failsRefused(built, context, transmitDepth);
-    }
-
-    /** A provider has failed an operation, perhaps one that had timed out before. */
-    void noteFailure(Pending place, int providerError) {
-        if (!EfaStatus.isLoss(providerError) || !domain.capabilities().has(Guard.FAIL_AFTER_LOSS)) {
-            return;
-        }
-        if (isNumbered(place.kind)) {
-            requireNonNull(place.peer).line.loss = providerError;
-        }
-        if (providerError != EfaStatus.RECEIVER_NOT_READY && mayResume(place)) {
-            for (int i = 0; i < place.segments; i++) {
-                Region region = place.region(i);
-                region.receives += underLost.add(region) ? 1 : 0;
-            }
-        }
-    }
-
-    /**
-     * Whether a packet of a peer that has returned makes libfabric use a failed operation's memory. It stores late data
-     * (efa_rdm_pke_proc_ctsdata), and a late clear-to-send starts the sending (efa_rdm_pke_handle_cts_recv).
-     */
-    private boolean mayResume(Pending place) {
-        return switch (place.kind) {
-            case SEND -> place.length > FITS_ONE_PACKET;
-            case WRITE -> !domain.capabilities().has(Feature.DEVICE_WRITE);
-            case READ -> !domain.capabilities().has(Feature.DEVICE_READ);
-            default -> true;
-        };
-    }
-
-    /** The provider error of a lost message for which the peer would hold this transmit back for ever, or 0. */
-    private static int lossBefore(RequestBuilder built) {
-        int loss = requireNonNull(built.peer).line.loss;
-        return loss != 0 && isNumbered(built.request.kind) ? loss : 0;
-    }
-
-    private static boolean isNumbered(OperationKind kind) {
-        return kind == OperationKind.SEND || kind == OperationKind.ATOMIC;
     }
 
     boolean hasTransmits() {
@@ -216,9 +157,6 @@ final class Outstanding {
             transmits += change;
         } else {
             receives += change;
-            if (refusesMixing && place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
-                receivesByClass[receiveClass(place.flags, place.peer != null)] += change;
-            }
         }
         if (place.peer != null) {
             place.peer.line.operations += change;
@@ -243,20 +181,10 @@ final class Outstanding {
                 end(place, false);
             }
         }
-        for (Region region : underLost) {
-            region.receives--;
-            region.tryRelease();
-        }
-        underLost.clear();
         while (claims.next != claims) {
             Pending claim = claims.next;
             claim.unlink();
             table.give(claim);
         }
-    }
-
-    /** Tagged or not in the upper bit, directed or not in the lower. */
-    private static int receiveClass(int flags, boolean directed) {
-        return ((flags & Request.TAGGED) != 0 ? 2 : 0) | (directed ? 1 : 0);
     }
 }

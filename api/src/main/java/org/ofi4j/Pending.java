@@ -93,12 +93,8 @@ final class Pending {
             requireNonNull(first).use(transmit, change);
         }
         for (int i = 1; i < segments; i++) {
-            region(i).use(transmit, change);
+            requireNonNull(further)[i - 1].use(transmit, change);
         }
-    }
-
-    Region region(int segment) {
-        return segment == 0 ? requireNonNull(first) : requireNonNull(further)[segment - 1];
     }
 
     boolean has(int flag) {

@@ -14,25 +14,25 @@ import org.ofi4j.spi.ProviderRegion;
  * <p>Threads: any. Bytes under an outstanding operation belong to that operation until its completion.
  */
 public final class Region implements AutoCloseable {
+    /** From this size on, a second registration costs enough of an adapter's page budget to be put off. */
+    private static final long LARGE_BYTES = 8 << 20;
+
     final Domain domain;
     final boolean readOnly;
     final String origin;
-    /** The outstanding operations' uses of it. */
-    int transmits;
-
-    int receives;
     private final long size;
     private final Set<Access> rights;
     private volatile boolean closed;
     private volatile @Nullable Memory memory;
     /*
-     * Peers get a registration of their own, made by the first export. A close can then shut them out at once, even
-     * while the owner's registration has to stay for a posted receive.
+     * Peers get a registration of their own, so that a close can shut them out at once, even while the owner's has to
+     * stay for a posted receive. A large region with rights begins with the peers' registration, and any other with the
+     * owner's. The second is made when it is first needed.
      */
     private @Nullable ProviderRegion local;
     private @Nullable ProviderRegion remote;
-    /** After the close: through endpoints up to this serial number, a peer may still be touching the bytes. */
-    private long exposedThrough;
+    /** The outstanding receives' uses of it. */
+    private int receives;
 
     private final Roster.Place<Region> inDomain;
     private final Remains.Keys keys;
@@ -45,8 +45,13 @@ public final class Region implements AutoCloseable {
         origin = domain.origin();
         size = memory.size();
         readOnly = memory.isReadOnly();
-        local = register(memory, false);
-        keys = domain.remains.addRegion(local, size, origin);
+        if (size >= LARGE_BYTES && !rights.isEmpty()) {
+            remote = register(memory, true);
+        } else {
+            local = register(memory, false);
+        }
+        keys = domain.remains.addRegion(size, origin);
+        keys.update(local, remote);
         inDomain = domain.regions.add(this);
     }
 
@@ -142,9 +147,7 @@ public final class Region implements AutoCloseable {
         domain.locked(() -> {
             if (!closed) {
                 closed = true;
-                if (remote != null && !domain.capabilities().closeAbortsRemoteAccess()) {
-                    exposedThrough = domain.endpointSerial;
-                }
+                keys.noteClose();
                 tryRelease();
             }
         });
@@ -172,15 +175,38 @@ public final class Region implements AutoCloseable {
         return !closed;
     }
 
-    ProviderRegion registration() {
-        return requireNonNull(local);
+    /** The registration for an operation of its owner. */
+    ProviderRegion registration(OperationKind kind) {
+        return local != null ? local : registrationOfLarge(kind);
+    }
+
+    private ProviderRegion registrationOfLarge(OperationKind kind) {
+        if (canUsePeersRegistration(kind)) {
+            return requireNonNull(remote);
+        }
+        local = register(range(0, size), false);
+        keys.update(local, remote);
+        return local;
+    }
+
+    /**
+     * Whether a close aborts such an operation, and its key stays at home. An adapter's own operations never pass the
+     * local key on, but a message or an emulated write lets the other side fetch the bytes.
+     */
+    private boolean canUsePeersRegistration(OperationKind kind) {
+        Capabilities capabilities = domain.capabilities();
+        return capabilities.closeAbortsTransmits()
+                && switch (kind) {
+                    case SEND -> !capabilities.has(Feature.UNEXPECTED_MESSAGES);
+                    case WRITE -> capabilities.has(Feature.DEVICE_WRITE);
+                    case READ -> capabilities.has(Feature.DEVICE_READ);
+                    default -> false;
+                };
     }
 
     /** Counts an operation's use of it, or the end of one. */
     void use(boolean transmit, int change) {
-        if (transmit) {
-            transmits += change;
-        } else {
+        if (!transmit) {
             receives += change;
         }
         if (change < 0) {
@@ -197,17 +223,14 @@ public final class Region implements AutoCloseable {
 
     /** It stands apart so that the check above is small enough to be inlined into each completion. */
     private void release() {
-        Capabilities capabilities = domain.capabilities();
-        boolean exposed = domain.hasEndpointUpTo(exposedThrough);
-        if (remote != null && !(exposed && capabilities.has(Guard.DEFER_KEY_CLOSE)) && remote.tryClose()) {
+        if (remote != null && remote.tryClose()) {
             remote = null;
         }
-        boolean unused = receives == 0 && (transmits == 0 || capabilities.closeAbortsTransmits());
-        if (local != null && unused && local.tryClose()) {
+        if (local != null && receives == 0 && local.tryClose()) {
             local = null;
         }
         keys.update(local, remote);
-        if (local == null && remote == null && !exposed) {
+        if (local == null && remote == null) {
             memory = null;
             inDomain.leave();
             if (amongLingering != null) {

@@ -41,13 +41,17 @@ final class Remains {
         private final Roster.Place<Keys> place = regions.add(this);
         private final long size;
         private final String origin;
+        private boolean closedByProgram;
         private @Nullable ProviderRegion local;
         private @Nullable ProviderRegion remote;
 
-        private Keys(ProviderRegion local, long size, String origin) {
-            this.local = local;
+        private Keys(long size, String origin) {
             this.size = size;
             this.origin = origin;
+        }
+
+        void noteClose() {
+            closedByProgram = true;
         }
 
         void update(@Nullable ProviderRegion ofOwner, @Nullable ProviderRegion ofPeers) {
@@ -64,7 +68,7 @@ final class Remains {
         }
 
         private String line() {
-            return local == null ? "" : "a region of " + size + " bytes" + origin;
+            return closedByProgram ? "" : "a region of " + size + " bytes" + origin;
         }
     }
 
@@ -84,8 +88,8 @@ final class Remains {
         return part;
     }
 
-    Keys addRegion(ProviderRegion local, long size, String origin) {
-        return new Keys(local, size, origin);
+    Keys addRegion(long size, String origin) {
+        return new Keys(size, origin);
     }
 
     void remove(Object part) {

@@ -3,6 +3,7 @@ package org.ofi4j;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Request;
 
 /**
@@ -169,7 +170,10 @@ final class RequestBuilder {
         if (length > 0) {
             if (regions[index] != region) {
                 regions[index] = region;
-                request.regions[index] = region.registration();
+            }
+            ProviderRegion registration = region.registration(request.kind);
+            if (request.regions[index] != registration) {
+                request.regions[index] = registration;
             }
             request.offsets[index] = offset;
             request.lengths[index] = length;

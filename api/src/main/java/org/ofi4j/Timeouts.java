@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 
 /**
@@ -122,7 +121,7 @@ final class Timeouts {
         if (head.next != head && isOverdue(head.next.seenAt)) {
             queue.drain();
             while (head.next != head && isOverdue(head.next.seenAt)) {
-                fail(head.next, 0);
+                fail(head.next);
                 outstanding.strand(head.next);
             }
         }
@@ -148,35 +147,27 @@ final class Timeouts {
             line.listed = true;
             refusing.add(line);
         }
-        return isOverdue(line.refusalSeenAt) && failsUnstarted(built, context, mostUnread, 0);
-    }
-
-    /** Fails a post with a provider error, or with 0 as timed out. It returns false if too many ends are unread. */
-    boolean failsUnstarted(RequestBuilder built, long context, int mostUnread, int providerError) {
-        if (queue.backlog.size() >= mostUnread) {
+        if (!isOverdue(line.refusalSeenAt) || queue.backlog.size() >= mostUnread) {
             return false;
         }
         Pending neverStarted = new Pending(0);
         neverStarted.token = ANY_TOKEN;
         neverStarted.describe(built, context);
         endpoint.domain.count(Statistic.POSTS);
-        fail(neverStarted, providerError);
+        fail(neverStarted);
         return true;
     }
 
-    private void fail(Pending place, int providerError) {
+    private void fail(Pending place) {
         Domain domain = endpoint.domain;
         Entry entry = new Entry().reset(place.token);
-        entry.error = providerError == 0 ? ErrorCode.ETIMEDOUT : EfaStatus.errorCode(providerError);
-        entry.providerError = providerError;
+        entry.error = ErrorCode.ETIMEDOUT;
         Completion completion = new Completion(domain);
         completion.set(entry, place.kind, place, endpoint);
         queue.backlog.addLast(completion);
         queue.announceBacklog();
         domain.count(Statistic.ERRORS);
-        if (providerError == 0) {
-            domain.count(Statistic.TIMEOUTS);
-        }
+        domain.count(Statistic.TIMEOUTS);
         Counter counter = counters.get(countedAs(place));
         if (counter != null) {
             counter.countFailure();

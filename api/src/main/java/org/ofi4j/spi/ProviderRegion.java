@@ -11,7 +11,8 @@ public interface ProviderRegion {
     /**
      * Deregisters it, which aborts the operations that use it. It may be called from within a queue's sink.
      *
-     * @return false if transmits must finish first; it is then called again as each one ends
+     * @return false if it must stay for now; it is then called again as each of its transmits ends, and whenever an
+     *     endpoint closes
      */
     boolean tryClose();
 }

@@ -34,7 +34,8 @@ class LayersTest {
         "emulation.rdm,       spi emulation.link emulation.device emulation.fabric",
         "sim,                 spi emulation..",
         "junit,               spi",
-        "bridge..,            spi",
+        "internal.guard,      spi",
+        "bridge..,            spi internal.guard",
         "conformance..,       spi",
         "conformance.rules,   spi conformance.fixture conformance.remote",
         "conformance.fixture, spi conformance.remote",
@@ -61,10 +62,17 @@ class LayersTest {
     void theApiNeedsOnlyTheJdk() {
         classes()
                 .that()
-                .resideInAnyPackage(API, API + ".spi")
+                .resideInAnyPackage(API, API + ".spi", API + ".internal..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(API, API + ".spi", "java..", "javax.management..", "jdk.jfr..", "org.jspecify..")
+                .resideInAnyPackage(
+                        API,
+                        API + ".spi",
+                        API + ".internal..",
+                        "java..",
+                        "javax.management..",
+                        "jdk.jfr..",
+                        "org.jspecify..")
                 .check(ALL);
     }
 

@@ -1,0 +1,18 @@
+package org.ofi4j.internal.guard;
+
+import org.ofi4j.spi.ProviderEndpoint;
+
+/**
+ * {@link org.ofi4j.Guard#DEFER_ADDRESS_REMOVAL}: an address stays until the endpoint closes. Inserting it again gives
+ * the index that it has.
+ */
+final class DeferAddressRemoval extends ForwardingEndpoint {
+    DeferAddressRemoval(ProviderEndpoint next) {
+        super(next);
+    }
+
+    @Override
+    public void remove(int index) {
+        // A removal drops efa's operations and restarts its message ids, and unmaps the memory of shm's next command.
+    }
+}

@@ -1,0 +1,98 @@
+package org.ofi4j.internal.guard;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Capabilities;
+import org.ofi4j.Feature;
+import org.ofi4j.OperationKind;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.Request;
+
+/**
+ * {@link org.ofi4j.Guard#FAIL_AFTER_LOSS}. libfabric's efa numbers the sends and atomics to a peer, and that peer waits
+ * for each number (efa_rdm_peer_reorder_msg). It may also go on with an operation that it has failed, so the memory of
+ * such an operation is held until the endpoint closes.
+ */
+final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listener {
+    private static final int ONE_PACKET_BYTES = 8192;
+
+    private final Capabilities capabilities;
+    private final GuardedQueue transmitQueue;
+    private final Map<OperationKind, ProviderCounter> counters;
+    /** The provider error of the lost message, by the index of its peer. */
+    private final Map<Integer, Integer> losses = new HashMap<>();
+
+    private final Set<GuardedRegion> held = new HashSet<>();
+
+    FailAfterLoss(
+            ProviderEndpoint next,
+            Capabilities capabilities,
+            GuardedQueue transmitQueue,
+            Map<OperationKind, ProviderCounter> counters) {
+        super(next);
+        this.capabilities = capabilities;
+        this.transmitQueue = transmitQueue;
+        this.counters = counters;
+    }
+
+    @Override
+    public boolean post(Request request) {
+        Integer loss = losses.isEmpty() || !isNumbered(request.kind) ? null : losses.get(request.peer);
+        if (loss == null) {
+            return next.post(request);
+        }
+        next.flush(); // It may have been the post that ends a batch.
+        transmitQueue.fail(request.token, EfaStatus.errorCode(loss), loss);
+        OperationKind atomic = request.segments > 1 ? OperationKind.READ : OperationKind.WRITE;
+        ProviderCounter counter = counters.get(request.kind == OperationKind.ATOMIC ? atomic : request.kind);
+        if (counter != null) {
+            counter.add(true, 1);
+        }
+        return true;
+    }
+
+    @Override
+    public void ended(InFlight operation, @Nullable Entry entry) {
+        if (entry == null || !EfaStatus.isLoss(entry.providerError) || transmitQueue.isOwn(entry)) {
+            return;
+        }
+        if (isNumbered(operation.kind)) {
+            losses.put(operation.peer, entry.providerError);
+        }
+        if (entry.providerError != EfaStatus.RECEIVER_NOT_READY && mayResume(operation)) {
+            for (int i = 0; i < operation.segments; i++) {
+                operation.region(i).holds += held.add(operation.region(i)) ? 1 : 0;
+            }
+        }
+    }
+
+    private static boolean isNumbered(OperationKind kind) {
+        return kind == OperationKind.SEND || kind == OperationKind.ATOMIC;
+    }
+
+    /**
+     * Whether a packet of a peer that has returned makes libfabric use a failed operation's memory. It stores late data
+     * (efa_rdm_pke_proc_ctsdata), and a late clear-to-send starts the sending (efa_rdm_pke_handle_cts_recv).
+     */
+    private boolean mayResume(InFlight operation) {
+        return switch (operation.kind) {
+            case SEND -> operation.lengthBytes > ONE_PACKET_BYTES;
+            case WRITE -> !capabilities.has(Feature.DEVICE_WRITE);
+            case READ -> !capabilities.has(Feature.DEVICE_READ);
+            default -> true;
+        };
+    }
+
+    @Override
+    public void close() {
+        next.close();
+        held.forEach(region -> region.holds--);
+        held.clear();
+    }
+}

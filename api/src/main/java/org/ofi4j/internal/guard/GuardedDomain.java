@@ -1,0 +1,141 @@
+package org.ofi4j.internal.guard;
+
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.Access;
+import org.ofi4j.AtomicOperation;
+import org.ofi4j.AtomicType;
+import org.ofi4j.Capabilities;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Guard;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Scheduler;
+import org.ofi4j.WaitObject;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.ProviderRegion;
+
+/** A provider's domain behind the guards that its capabilities name. */
+public final class GuardedDomain implements ProviderDomain {
+    private final ProviderDomain next;
+    private final Capabilities capabilities;
+    private final InFlightTable operations = new InFlightTable();
+    private final OpenEndpoints endpoints = new OpenEndpoints();
+
+    private GuardedDomain(ProviderDomain next, Capabilities capabilities) {
+        this.next = next;
+        this.capabilities = capabilities;
+    }
+
+    /** The domain with its guards, or the domain itself if it needs none. */
+    public static ProviderDomain of(ProviderDomain domain, Capabilities capabilities) {
+        return capabilities.guards().isEmpty() ? domain : new GuardedDomain(domain, capabilities);
+    }
+
+    static FabricException refusal(Guard guard) {
+        return new FabricException(
+                ErrorCode.EOPNOTSUPP,
+                guard.description() + " on this target, because libfabric would crash (guard " + guard + ")");
+    }
+
+    @Override
+    public ProviderRegion register(Memory memory, Set<Access> rights) {
+        ProviderRegion registration = next.register(memory, rights);
+        ProviderRegion region = registration;
+        if (capabilities.has(Guard.DEFER_KEY_CLOSE)) { // It holds the memory as well.
+            region = new DeferKeyClose(region, endpoints);
+        } else if (capabilities.has(Guard.HOLD_EXPORTED_MEMORY)) {
+            region = new HoldExportedMemory(region, endpoints);
+        }
+        return new GuardedRegion(registration, region);
+    }
+
+    @Override
+    public ProviderEndpoint openEndpoint(
+            ProviderQueue transmits,
+            ProviderQueue receives,
+            Map<OperationKind, ProviderCounter> counters,
+            EndpointSettings settings) {
+        GuardedQueue transmitQueue = (GuardedQueue) transmits;
+        ProviderEndpoint endpoint = new UnwrapRegions(
+                next.openEndpoint(transmitQueue.next, ((GuardedQueue) receives).next, counters, settings));
+        if (capabilities.has(Guard.FAIL_AFTER_LOSS)) {
+            endpoint = new FailAfterLoss(endpoint, capabilities, transmitQueue, counters);
+        }
+        if (capabilities.has(Guard.DEFER_LOCAL_CLOSE)) {
+            endpoint = new DeferLocalClose(endpoint);
+        }
+        if (capabilities.has(Guard.DEFER_ADDRESS_REMOVAL)) {
+            endpoint = new DeferAddressRemoval(endpoint);
+        }
+        if (capabilities.has(Guard.REFUSE_MIXED_RECEIVES)) {
+            endpoint = new RefuseMixedReceives(endpoint);
+        }
+        if (capabilities.has(Guard.REFUSE_DIRECTED_CANCEL)) {
+            endpoint = new RefuseDirectedCancel(endpoint, operations);
+        }
+        return new GuardedEndpoint(endpoint, operations, endpoints);
+    }
+
+    @Override
+    public ProviderQueue openQueue(int size, WaitObject waitObject) {
+        return new GuardedQueue(next.openQueue(size, waitObject), operations);
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public Lock lock() {
+        return next.lock();
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return next.scheduler();
+    }
+
+    @Override
+    public Runnable alarm(Lock lock, long nanos, Runnable task) {
+        return next.alarm(lock, nanos, task);
+    }
+
+    @Override
+    public Memory allocate(long size) {
+        return next.allocate(size);
+    }
+
+    @Override
+    public ProviderCounter openCounter() {
+        return next.openCounter();
+    }
+
+    @Override
+    public int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return next.atomicLimit(operation, type);
+    }
+
+    @Override
+    public String hostOf(byte[] address) {
+        return next.hostOf(address);
+    }
+
+    @Override
+    public <T> @Nullable T extension(Class<T> type) {
+        return next.extension(type);
+    }
+
+    @Override
+    public void close() {
+        next.close();
+    }
+}

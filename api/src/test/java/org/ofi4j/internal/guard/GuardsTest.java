@@ -1,0 +1,185 @@
+package org.ofi4j.internal.guard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ofi4j.OperationKind.RECEIVE;
+import static org.ofi4j.OperationKind.SEND;
+import static org.ofi4j.OperationKind.WRITE;
+import static org.ofi4j.spi.Request.ANY_PEER;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.Capabilities;
+import org.ofi4j.Guard;
+import org.ofi4j.OperationKind;
+import org.ofi4j.WaitObject;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.ProviderRegion;
+import org.ofi4j.spi.Request;
+
+/** Each guard alone, over a provider that does nothing by itself. */
+class GuardsTest {
+    private final FakeProvider provider = new FakeProvider();
+    private ProviderDomain domain;
+    private ProviderQueue queue;
+    private ProviderEndpoint endpoint;
+    private ProviderRegion region;
+
+    private void open(Guard guard) {
+        domain = GuardedDomain.of(provider, new Capabilities("fake", "1", "", Set.of(), Map.of(), Set.of(guard)));
+        queue = domain.openQueue(8, WaitObject.ANY);
+        endpoint = openEndpoint();
+        region = domain.register(Memory.allocate(1), Set.of());
+    }
+
+    private ProviderEndpoint openEndpoint() {
+        return domain.openEndpoint(queue, queue, Map.of(), new EndpointSettings());
+    }
+
+    private void post(long token, OperationKind kind, int peer, int flags) {
+        Request request = new Request();
+        request.token = token;
+        request.kind = kind;
+        request.peer = peer;
+        request.flags = flags;
+        request.segments = 1;
+        request.regions[0] = region;
+        request.length = 1 << 20;
+        assertThat(endpoint.post(request)).isTrue();
+    }
+
+    private void end(long token, int status) {
+        Entry entry = new Entry().reset(token);
+        entry.error = EfaStatus.errorCode(status);
+        entry.providerError = status;
+        provider.entries.add(entry);
+        assertThat(poll()).containsExactly(token + " " + entry.error);
+    }
+
+    private List<String> poll() {
+        List<String> seen = new ArrayList<>();
+        queue.poll(entry -> seen.add(entry.token + " " + entry.error), 8);
+        return seen;
+    }
+
+    @Test
+    void aProviderWithoutGuardsIsNotWrapped() {
+        assertThat(GuardedDomain.of(provider, new Capabilities("fake", "1", "", Set.of(), Map.of(), Set.of())))
+                .isSameAs(provider);
+    }
+
+    @Test
+    void deferLocalCloseHoldsARegionUntilEachTransmitHasEndedOnce() {
+        open(Guard.DEFER_LOCAL_CLOSE);
+        post(1, SEND, 0, 0);
+        post(2, WRITE, 0, 0);
+        post(3, SEND, 0, Request.INJECT);
+        end(1, EfaStatus.OK);
+        end(1, EfaStatus.OK);
+        assertThat(region.tryClose()).isFalse();
+
+        end(2, EfaStatus.OK);
+
+        assertThat(region.tryClose()).isTrue();
+    }
+
+    @Test
+    void deferLocalCloseLetsGoAtTheEndpointsClose() {
+        open(Guard.DEFER_LOCAL_CLOSE);
+        post(1, SEND, 0, 0);
+        openEndpoint().close();
+        assertThat(region.tryClose()).isFalse();
+
+        endpoint.close();
+
+        assertThat(region.tryClose()).isTrue();
+    }
+
+    @Test
+    void deferKeyCloseKeepsAnExportedKeyForTheEndpointsThatWereOpen() {
+        open(Guard.DEFER_KEY_CLOSE);
+        assertThat(domain.register(Memory.allocate(1), Set.of()).tryClose()).isTrue();
+        region.key();
+        assertThat(region.tryClose()).isFalse();
+        assertThat(provider.registered).hasSize(1);
+
+        openEndpoint();
+        endpoint.close();
+
+        assertThat(region.tryClose()).isTrue();
+    }
+
+    @Test
+    void holdExportedMemoryClosesTheKeyAtOnce() {
+        open(Guard.HOLD_EXPORTED_MEMORY);
+        region.key();
+        assertThat(region.tryClose()).isFalse();
+        assertThat(provider.registered).isEmpty();
+
+        endpoint.close();
+
+        assertThat(region.tryClose()).isTrue();
+    }
+
+    @Test
+    void deferAddressRemovalKeepsTheAddress() {
+        open(Guard.DEFER_ADDRESS_REMOVAL);
+        endpoint.remove(0);
+
+        assertThat(provider.calls).isEmpty();
+    }
+
+    @Test
+    void failAfterLossFailsOnlyNumberedTransmitsToThatPeerAndHoldsTheMemory() {
+        open(Guard.FAIL_AFTER_LOSS);
+        post(1, SEND, 0, 0);
+        end(1, EfaStatus.UNREACHABLE);
+
+        post(2, SEND, 0, 0);
+        post(3, WRITE, 0, 0);
+        post(4, SEND, 1, 0);
+
+        assertThat(provider.calls).containsExactly("SEND 1", "WRITE 3", "SEND 4");
+        assertThat(poll()).containsExactly("2 EHOSTUNREACH");
+        assertThat(region.tryClose()).isFalse();
+        endpoint.close();
+        assertThat(region.tryClose()).isTrue();
+    }
+
+    @Test
+    void refuseMixedReceivesLastsUntilTheOtherSortHasEnded() {
+        open(Guard.REFUSE_MIXED_RECEIVES);
+        post(1, RECEIVE, ANY_PEER, 0);
+        post(2, RECEIVE, 0, Request.TAGGED);
+        assertThatThrownBy(() -> post(3, RECEIVE, 0, 0)).hasMessageContaining("REFUSE_MIXED_RECEIVES");
+        assertThatThrownBy(() -> post(3, RECEIVE, ANY_PEER, Request.TAGGED)).hasMessageContaining("EOPNOTSUPP");
+
+        end(1, EfaStatus.OK);
+        post(3, RECEIVE, 0, 0);
+
+        assertThat(provider.calls).containsExactly("RECEIVE 1", "RECEIVE 2", "RECEIVE 3");
+    }
+
+    @Test
+    void refuseDirectedCancelRefusesOnlyTheUntaggedOne() {
+        open(Guard.REFUSE_DIRECTED_CANCEL);
+        post(1, RECEIVE, 0, 0);
+        post(2, RECEIVE, 0, Request.TAGGED);
+        post(3, RECEIVE, ANY_PEER, 0);
+
+        assertThatThrownBy(() -> endpoint.cancel(1)).hasMessageContaining("REFUSE_DIRECTED_CANCEL");
+        endpoint.cancel(2);
+        endpoint.cancel(3);
+
+        assertThat(provider.calls).endsWith("RECEIVE 3", "cancel 2", "cancel 3");
+    }
+}
