@@ -8,8 +8,8 @@ if(NOT OFI4J_LIBFABRIC_INCLUDE_DIR)
 endif()
 
 find_package(Threads REQUIRED)
-add_library(ofi4j-shim OBJECT counter.c domain.c endpoint.c library.c listener.c memory.c post.c process.c queue.c
-            shared_pages.c soft.c spill.c)
+add_library(ofi4j-shim OBJECT counter.c domain.c endpoint.c imports.c library.c listener.c memory.c post.c process.c
+            queue.c shared_pages.c soft.c spill.c verbs_hooks.c work_lists.c)
 target_include_directories(ofi4j-shim SYSTEM PRIVATE "${OFI4J_LIBFABRIC_INCLUDE_DIR}")
 set_target_properties(ofi4j-shim PROPERTIES C_VISIBILITY_PRESET hidden)
 

@@ -32,6 +32,8 @@ static void learn_from_info(struct domain *domain)
     facts[OFI4J_HAS_ATOMICS] = !!(info->caps & FI_ATOMIC);
     facts[OFI4J_HAS_ORDERED_SENDS] = !!(info->tx_attr->msg_order & FI_ORDER_SAS);
     facts[OFI4J_HAS_ORDERED_ATOMICS] = (info->caps & FI_ATOMIC) && (info->tx_attr->msg_order & FI_ORDER_ATOMIC_WAW);
+    /* efa has buffers of its own for a device that needs a receive. */
+    facts[OFI4J_HAS_UNSOLICITED_WRITES] = rma && !(domain->kind == OFI4J_EFA_DIRECT && (info->mode & FI_RX_CQ_DATA));
     facts[OFI4J_HAS_VIRTUAL_ADDRESSES] = !!(info->domain_attr->mr_mode & FI_MR_VIRT_ADDR);
     facts[OFI4J_MESSAGE_SIZE] = capped(info->ep_attr->max_msg_size);
     facts[OFI4J_RMA_SIZE] = rma ? facts[OFI4J_MESSAGE_SIZE] : 0;
@@ -130,9 +132,10 @@ int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, co
     domain->library = library;
     domain->kind = fabric;
     domain->info = info;
-    domain->injects = fabric == OFI4J_SHM && (options & OFI4J_NEVER_BLOCKS) && FI_MAJOR(library->version) >= 2;
+    domain->options = options;
+    domain->injects = fabric == OFI4J_SHM && (options & OFI4J_NEVER_BLOCKS) && !(options & OFI4J_EARLY_SHM);
     domain->names_by_token = fabric == OFI4J_EFA && !(info->mode & (FI_CONTEXT | FI_CONTEXT2));
-    if ((options & OFI4J_NEVER_BLOCKS) && FI_MAJOR(library->version) >= 2) {
+    if (domain->injects) {
         /* This drops the last lock of a read, on the queue's list of endpoints. fi_getinfo ignores it as a hint. */
         info->domain_attr->control_progress = PROGRESS_CONTROL_UNIFIED;
     }
@@ -140,6 +143,10 @@ int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, co
     handlers_save();
     error = open_parts(domain);
     handlers_restore();
+    error = error ? error : soft_domain_opened(domain);
+    if (!error && fabric == OFI4J_EFA && (library->options & OFI4J_UNLINK_AT_CLOSE)) {
+        error = work_lists_find(domain);
+    }
     if (!error && is_efa(fabric)) {
         error = learn_from_endpoint(domain);
     }
@@ -206,6 +213,7 @@ struct context *context_add(struct domain *domain, uint32_t slot)
 int32_t ofi4j_domain_close(int64_t handle)
 {
     struct domain *domain = POINTER(handle);
+    soft_domain_closed(domain);
     int error = domain->domain ? fi_close(&domain->domain->fid) : 0;
     if (error) {
         return error; /* The provider may still use the contexts, so all of it stays. */

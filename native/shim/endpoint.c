@@ -79,6 +79,8 @@ int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t rece
         free(endpoint);
         return fail_call(domain->library, error, "fi_av_open");
     }
+    endpoint->next = domain->endpoints;
+    domain->endpoints = endpoint;
     error = endpoint_create(domain, transmit_size, receive_size, solicited_writes, &endpoint->endpoint);
     error = error || domain->kind != OFI4J_SHM ? error : name_uniquely(endpoint);
     error = error ? error : bind_all(endpoint, POINTER(transmit_queue), POINTER(receive_queue));
@@ -120,7 +122,7 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
     const bool yes = true, no = false;
     int error = 0;
     /* The shm of 1.x keeps the minimum in a receive context that only fi_enable makes, and crashes before. */
-    bool minimum_last = domain->kind == OFI4J_SHM && FI_MAJOR(domain->library->version) < 2;
+    bool minimum_last = domain->options & OFI4J_EARLY_SHM;
     if (domain->facts[OFI4J_HAS_MULTI_RECEIVE] && !minimum_last) {
         error = set_minimum(endpoint, multi_receive_minimum);
     }
@@ -130,7 +132,9 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
     if (!error && is_efa(domain->kind) && homogeneous) {
         error = set_option(endpoint, OPTION_HOMOGENEOUS_PEERS, &yes, sizeof yes, "homogeneous peers");
     }
-    if (!error && endpoint->solicited_writes) {
+    /* On efa a write with data then takes one of libfabric's buffers, so no peer can overflow the device's queue. */
+    bool solicited = endpoint->solicited_writes || domain->kind == OFI4J_EFA;
+    if (!error && solicited && !(domain->options & OFI4J_NO_SOLICITED_OPTION)) {
         error = set_option(endpoint, OPTION_UNSOLICITED_WRITE_RECEIVE, &no, sizeof no, "solicited writes");
     }
     if (error) {
@@ -140,6 +144,7 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
     if (error) {
         return fail_call(domain->library, error, "fi_enable");
     }
+    soft_endpoint_enabled(endpoint);
     error = shared_pages_reserve(endpoint);
     return !error && minimum_last ? set_minimum(endpoint, multi_receive_minimum) : error;
 }
@@ -186,9 +191,18 @@ int32_t ofi4j_endpoint_close(int64_t handle)
     if (endpoint->endpoint && endpoint->transmits && endpoint->domain->kind == OFI4J_TCP) {
         listener_stop(endpoint);
     }
-    int error = endpoint->endpoint ? fi_close(&endpoint->endpoint->fid) : 0;
+    int error = 0;
+    if (endpoint->endpoint) {
+        error = endpoint->domain->work_lists ? work_lists_close_endpoint(endpoint->domain, endpoint->endpoint)
+                                             : fi_close(&endpoint->endpoint->fid);
+    }
     /* EFA would free an address vector that is still bound. */
     error = error ? error : fi_close(&endpoint->addresses->fid);
+    struct endpoint **link = &endpoint->domain->endpoints;
+    while (*link != endpoint) {
+        link = &(*link)->next;
+    }
+    *link = endpoint->next;
     free(endpoint);
     return error;
 }

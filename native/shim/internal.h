@@ -43,7 +43,8 @@ struct library {
     void (*freeinfo)(struct fi_info *);
     int (*fabric)(struct fi_fabric_attr *, struct fid_fabric **, void *);
     const char *(*strerror)(int);
-    bool same_host_peer; /* its efa uses shm within the host */
+    char release[64];
+    int options; /* enum ofi4j_library_option */
 };
 
 /* An operation's context. It outlives the operation, so a provider's late or second entry finds valid memory. */
@@ -73,6 +74,7 @@ static inline void *context_name(struct context *context)
 struct domain {
     const struct library *library;
     enum ofi4j_fabric kind;
+    int options;         /* enum ofi4j_domain_option */
     bool names_by_token; /* see context_name() */
     bool injects;        /* see may_inject() */
     struct fi_info *info;
@@ -80,6 +82,8 @@ struct domain {
     struct fid_eq *events;
     struct fid_domain *domain;
     int64_t facts[OFI4J_FACTS];
+    struct endpoint *endpoints;    /* those that are open */
+    struct work_lists *work_lists; /* see work_lists.c */
     struct context *contexts[SLOTS / SLOTS_IN_CHUNK];
 };
 
@@ -97,6 +101,7 @@ struct queue {
 
 struct endpoint {
     struct domain *domain;
+    struct endpoint *next;
     struct fid_ep *endpoint;
     struct fid_av *addresses;
     struct queue *transmits;
@@ -130,6 +135,11 @@ int info_find(const struct library *library, enum ofi4j_fabric fabric, const cha
 /* An endpoint that is not bound to anything yet. */
 int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made);
 
+/* On the soft device, these make a domain's queue pairs a group, which has the domain's handle as its name. */
+int soft_domain_opened(struct domain *domain);
+void soft_endpoint_enabled(struct endpoint *endpoint);
+void soft_domain_closed(struct domain *domain);
+
 /* Tells the soft device, if it is loaded, that an efa endpoint is about to close. */
 void soft_announce_close(struct fid_ep *endpoint);
 
@@ -137,7 +147,10 @@ void soft_announce_close(struct fid_ep *endpoint);
 void listener_stop(struct endpoint *endpoint);
 
 /* Whether the domain's receives need spill.c. */
-bool spills(const struct domain *domain);
+static inline bool spills(const struct domain *domain)
+{
+    return domain->options & OFI4J_SPILLS;
+}
 
 /* Puts room for any message behind the endpoint's segments, and returns their new count. */
 size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments);
@@ -160,5 +173,27 @@ static inline struct context *context_of(struct domain *domain, int64_t token)
  */
 int shared_pages_check(const struct domain *domain);
 int shared_pages_reserve(const struct endpoint *endpoint);
+
+/*
+ * Makes the library that holds an address call a replacement in place of a function that it imports. The address of
+ * that function is stored first.
+ */
+void import_replace(const void *inside_library, const char *name, void *replacement, void **original);
+
+/* Installs the hooks that the library's options ask for. */
+void verbs_hooks_install(const struct library *library);
+
+/* Between these two, this thread's registrations get no right beyond access. The second tells whether one was seen. */
+void verbs_narrow_begin(int32_t access);
+bool verbs_narrow_end(void);
+
+/* Finds the lists of a domain that has just opened. It returns 0 or an error. */
+int work_lists_find(struct domain *domain);
+
+/* Closes an endpoint of such a domain. */
+int work_lists_close_endpoint(struct domain *domain, struct fid_ep *endpoint);
+
+/* The hook of ibv_destroy_qp calls it. */
+void work_lists_unlink(void);
 
 #endif

@@ -58,8 +58,9 @@ int64_t ofi4j_library_open(const char *path)
         .fabric = dlvsym(handle, "fi_fabric", "FABRIC_1.1"),
         .strerror = dlvsym(handle, "fi_strerror", "FABRIC_1.0"),
     };
+    char *(*describe)(char *, size_t, const void *, enum fi_type) = dlsym(handle, "fi_tostr_r");
     if (found.version < OLDEST_LIBRARY || !found.getinfo || !found.dupinfo || !found.freeinfo || !found.fabric ||
-        !found.strerror) {
+        !found.strerror || !describe) {
         return fail(-FI_ENODATA, "it is not libfabric 1.17 or later");
     }
     struct library *library = malloc(sizeof *library);
@@ -67,12 +68,18 @@ int64_t ofi4j_library_open(const char *path)
         return fail(-FI_ENOMEM, "no memory");
     }
     *library = found;
+    describe(library->release, sizeof library->release, &found.version, FI_TYPE_VERSION);
     return HANDLE(library);
 }
 
 int32_t ofi4j_library_version(int64_t library)
 {
     return (int32_t)((struct library *)POINTER(library))->version;
+}
+
+const char *ofi4j_library_release(int64_t library)
+{
+    return ((struct library *)POINTER(library))->release;
 }
 
 const char *ofi4j_library_file(int64_t library)
@@ -147,24 +154,27 @@ int info_find(const struct library *library, enum ofi4j_fabric fabric, const cha
     return error ? fail_call(library, error, "fi_getinfo") : 0;
 }
 
-void ofi4j_library_start(int64_t handle, int32_t same_host_peer, int32_t own_copies)
+/* Sets the first of the variables, which it cuts apart, and calls itself for the rest. */
+static void start_with(const struct library *library, char *variables)
 {
-    struct library *library = POINTER(handle);
-    library->same_host_peer = same_host_peer;
+    char *value = strsep(&variables, " ");
+    char *name = strsep(&value, "=");
     struct fi_info *list;
-    char *old = variable_set("FI_EFA_ENABLE_SHM_TRANSFER", same_host_peer ? "1" : "0");
-    /* A peer's copy cannot be called off, so it would go on after the endpoint's close, perhaps into freed memory. */
-    bool forbid = own_copies && !getenv("FI_SHM_DISABLE_CMA");
-    if (forbid) {
-        setenv("FI_SHM_DISABLE_CMA", "1", 1);
-    }
-    if (info_find(library, OFI4J_EFA, "", "", 0, &list) == 0) {
+    if (value) {
+        char *old = variable_set(name, value);
+        start_with(library, variables);
+        variable_restore(name, old);
+    } else if (info_find(library, OFI4J_EFA, "", "", 0, &list) == 0) {
         library->freeinfo(list);
     }
-    if (forbid) {
-        unsetenv("FI_SHM_DISABLE_CMA");
-    }
-    variable_restore("FI_EFA_ENABLE_SHM_TRANSFER", old);
+}
+
+void ofi4j_library_start(int64_t handle, int32_t options, const char *variables)
+{
+    struct library *library = POINTER(handle);
+    library->options = options;
+    verbs_hooks_install(library);
+    start_with(library, strdupa(variables));
 }
 
 const char *ofi4j_library_devices(int64_t handle, int32_t fabric, const char *bind)

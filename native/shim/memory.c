@@ -5,20 +5,65 @@
 
 #include "internal.h"
 
+/* An adapter holds a limited number of pages, of whichever size. */
+#define HUGE_PAGE_SHIFT 21
+#define HUGE_PAGE_BYTES ((size_t)1 << HUGE_PAGE_SHIFT)
+
 int64_t ofi4j_memory_address(const void *bytes)
 {
     return HANDLE(bytes);
 }
 
+static size_t in_huge_pages(int64_t size)
+{
+    return ((size_t)size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+}
+
+/*
+ * Pages that the host has set aside, or NULL. A container's limit on them shows only when one is touched, as SIGBUS, so
+ * they are all taken here. That goes in order and stops at a refusal, so the last page tells.
+ */
+static void *map_reserved(size_t bytes)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_HUGETLB | HUGE_PAGE_SHIFT << MAP_HUGE_SHIFT;
+    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (start == MAP_FAILED) {
+        return NULL;
+    }
+    unsigned char resident = 0;
+    if (mincore(start + bytes - HUGE_PAGE_BYTES, 1, &resident) != 0 || !(resident & 1)) {
+        munmap(start, bytes);
+        return NULL;
+    }
+    return start;
+}
+
+/* Aligned memory, which the kernel backs with transparent huge pages where it can; or NULL. */
+static void *map_transparent(size_t bytes)
+{
+    char *wide = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wide == MAP_FAILED) {
+        return NULL;
+    }
+    size_t lead = -(uintptr_t)wide % HUGE_PAGE_BYTES;
+    if (lead > 0) {
+        munmap(wide, lead);
+    }
+    munmap(wide + lead + bytes, HUGE_PAGE_BYTES - lead);
+    madvise(wide + lead, bytes, MADV_HUGEPAGE);
+    return wide + lead;
+}
+
 int64_t ofi4j_memory_map(int64_t size)
 {
-    void *start = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start == MAP_FAILED ? fail(-FI_ENOMEM, strerror(errno)) : HANDLE(start);
+    void *start = map_reserved(in_huge_pages(size));
+    start = start ? start : map_transparent(in_huge_pages(size));
+    return start ? HANDLE(start) : fail(-FI_ENOMEM, strerror(errno));
 }
 
 void ofi4j_memory_unmap(int64_t address, int64_t size)
 {
-    munmap(POINTER(address), (size_t)size);
+    munmap(POINTER(address), in_huge_pages(size));
 }
 
 int64_t ofi4j_region_open(int64_t handle, int64_t address, int64_t size, int32_t access, int64_t key)
@@ -32,8 +77,19 @@ int64_t ofi4j_region_open(int64_t handle, int64_t address, int64_t size, int32_t
         rights |= access & OFI4J_REMOTE_WRITE ? FI_REMOTE_WRITE : 0;
     }
     struct fid_mr *region;
+    verbs_narrow_begin(access);
     int error = fi_mr_reg(domain->domain, POINTER(address), (size_t)size, rights, 0, (uint64_t)key, 0, &region, NULL);
-    return error ? fail_call(domain->library, error, "fi_mr_reg") : HANDLE(region);
+    bool narrowed = verbs_narrow_end();
+    if (error) {
+        return fail_call(domain->library, error, "fi_mr_reg");
+    }
+    bool too_wide =
+        (domain->library->options & OFI4J_NARROW_ACCESS) && !narrowed && domain->facts[OFI4J_HAS_DEVICE_WRITE];
+    if (too_wide && (access & OFI4J_REMOTE_READ) && !(access & OFI4J_REMOTE_WRITE)) {
+        fi_close(&region->fid);
+        return fail(-FI_EOPNOTSUPP, "this build of libfabric would let peers write to it: install 2.5 or later");
+    }
+    return HANDLE(region);
 }
 
 int64_t ofi4j_region_key(int64_t region)

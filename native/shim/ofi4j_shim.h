@@ -21,7 +21,21 @@ enum ofi4j_domain_option {
     OFI4J_RESOURCE_MANAGEMENT = 1 << 1,
     OFI4J_ATOMICS = 1 << 2,
     /* The caller makes no blocking call, so it orders all of them, and libfabric needs no locks. */
-    OFI4J_NEVER_BLOCKS = 1 << 3
+    OFI4J_NEVER_BLOCKS = 1 << 3,
+    /* The rest follow from org.ofi4j.bridge.Quirk, which says when and why. */
+    OFI4J_SPILLS = 1 << 4,
+    OFI4J_EARLY_SHM = 1 << 5,
+    OFI4J_NO_SOLICITED_OPTION = 1 << 6
+};
+
+enum ofi4j_library_option {
+    OFI4J_SAME_HOST_PEER = 1,
+    /* It is a copy that calls the soft device in place of rdma-core. */
+    OFI4J_ON_SOFT_DEVICE = 1 << 1,
+    /* The rest follow from org.ofi4j.bridge.Quirk: see verbs_hooks.c. */
+    OFI4J_NARROW_ACCESS = 1 << 2,
+    OFI4J_SHARE_ADDRESS_HANDLES = 1 << 3,
+    OFI4J_UNLINK_AT_CLOSE = 1 << 4
 };
 
 /* What ofi4j_domain_fact() tells. Sizes end at INT64_MAX. */
@@ -36,6 +50,7 @@ enum ofi4j_fact {
     OFI4J_HAS_ORDERED_ATOMICS,
     OFI4J_HAS_DEVICE_READ,
     OFI4J_HAS_DEVICE_WRITE,
+    OFI4J_HAS_UNSOLICITED_WRITES,
     OFI4J_HAS_VIRTUAL_ADDRESSES,
     OFI4J_MESSAGE_SIZE,
     OFI4J_RMA_SIZE,
@@ -92,13 +107,15 @@ const char *ofi4j_cause(void);
 int64_t ofi4j_library_open(const char *path);
 /* The major version in the upper 16 bits, the minor in the lower. */
 int32_t ofi4j_library_version(int64_t library);
+/* Its release in full, such as 2.3.1 or 2.1.0amzn3.0. */
+const char *ofi4j_library_release(int64_t library);
 /* The file that the dynamic loader took. */
 const char *ofi4j_library_file(int64_t library);
 /*
- * Makes it start its providers, which is when they read their settings. With own_copies, shm does not let a peer copy
- * straight from or to this process, unless the user has set FI_SHM_DISABLE_CMA.
+ * Makes it start its providers, which is when they read their settings. The variables, each NAME=VALUE and apart by
+ * spaces, are set for that time.
  */
-void ofi4j_library_start(int64_t library, int32_t same_host_peer, int32_t own_copies);
+void ofi4j_library_start(int64_t library, int32_t options, const char *variables);
 /* The names of a fabric's devices, each followed by a line feed; NULL if there is none. */
 const char *ofi4j_library_devices(int64_t library, int32_t fabric, const char *bind);
 
@@ -108,12 +125,10 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
 /* 1 once libfabric has taken the rings of a queue pair, which is its direct data path, and else 0. */
 int32_t ofi4j_soft_device_uses_rings(void);
 void ofi4j_soft_device_settle(void);
-/* The protection domain of the domain that this thread opened last. */
-int64_t ofi4j_soft_device_last(void);
-void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int64_t seed);
-void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held);
-void ofi4j_soft_device_kill(int64_t protection_domain);
-void ofi4j_soft_device_timeout(int64_t protection_domain, int64_t milliseconds);
+void ofi4j_soft_device_configure(int64_t domain, int32_t reorder, int64_t seed);
+void ofi4j_soft_device_hold(int64_t domain, int32_t held);
+void ofi4j_soft_device_kill(int64_t domain);
+void ofi4j_soft_device_timeout(int64_t domain, int64_t milliseconds);
 
 /* An empty device name takes the first device. Only tcp reads bind. */
 int64_t ofi4j_domain_open(int64_t library, int32_t fabric, const char *device, const char *bind, int32_t options);
@@ -126,7 +141,7 @@ const char *ofi4j_domain_event(int64_t domain);
 int32_t ofi4j_domain_close(int64_t domain);
 
 int64_t ofi4j_memory_address(const void *bytes);
-/* Zeroed, anonymous memory. */
+/* Zeroed, anonymous memory, in huge pages if the host has them. */
 int64_t ofi4j_memory_map(int64_t size);
 void ofi4j_memory_unmap(int64_t address, int64_t size);
 
@@ -142,6 +157,8 @@ int32_t ofi4j_queue_has_descriptor(int64_t queue);
 int32_t ofi4j_queue_read(int64_t queue, int64_t records, int32_t limit);
 /* The same by a blocking read. A timeout and a signal give 0. */
 int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds);
+/* Writes the record of an error that the device holds, if there is one, and returns how many. */
+int32_t ofi4j_queue_read_error(int64_t queue, int64_t records);
 int32_t ofi4j_queue_signal(int64_t queue);
 int32_t ofi4j_queue_close(int64_t queue);
 

@@ -19,18 +19,12 @@ static inline uint64_t flags_of(const struct endpoint *endpoint, int32_t kind, i
     }
     return FI_COMPLETION | (flags & OFI4J_POST_DATA ? FI_REMOTE_CQ_DATA : 0) |
            (flags & OFI4J_POST_INJECT ? FI_INJECT : 0) | (flags & OFI4J_POST_MORE ? FI_MORE : 0) |
-           ((flags & OFI4J_POST_HIGH_PPS) && is_efa(endpoint->domain->kind) ? FLAG_HIGH_PPS : 0) |
+           (flags & OFI4J_POST_HIGH_PPS ? FLAG_HIGH_PPS : 0) |
            (flags & OFI4J_POST_DELIVERY_COMPLETE ? FI_DELIVERY_COMPLETE : 0) |
            (flags & OFI4J_POST_MULTI_RECEIVE ? FI_MULTI_RECV : 0) |
            (flags & (OFI4J_POST_CLAIM | OFI4J_POST_CLAIMED) ? FI_CLAIM : 0) |
            ((flags & OFI4J_POST_DISCARD) || kind == OFI4J_DISCARD ? FI_DISCARD : 0) |
            (kind == OFI4J_PEEK ? FI_PEEK : 0);
-}
-
-/* efa reads the first descriptor whatever the count, so no bytes are one empty segment. efa-direct would refuse it. */
-static size_t segment_count(const struct endpoint *endpoint, int32_t segments)
-{
-    return segments == 0 && endpoint->domain->kind != OFI4J_EFA_DIRECT ? 1 : (size_t)segments;
 }
 
 /* For a null descriptor in an array, efa hands its same-host peer an uninitialised one. */
@@ -126,7 +120,8 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     }
     uint64_t native = flags_of(endpoint, kind, flags);
     fi_addr_t other = peer < 0 ? FI_ADDR_UNSPEC : (fi_addr_t)peer;
-    size_t count = segment_count(endpoint, segments);
+    /* efa reads the first descriptor whatever the count, so no bytes are one empty segment. */
+    size_t count = segments == 0 ? 1 : (size_t)segments;
     if (kind == OFI4J_RECEIVE && spills(endpoint->domain)) {
         count = spill_append(endpoint, context, count);
     }
@@ -173,7 +168,7 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
     struct fi_msg_rma message = {
         .msg_iov = endpoint->segments,
         .desc = descriptors_of(endpoint),
-        .iov_count = segment_count(endpoint, length > 0),
+        .iov_count = 1,
         .addr = (fi_addr_t)peer,
         .rma_iov = &remote,
         .rma_iov_count = 1,
@@ -210,7 +205,12 @@ int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t 
         .op = (enum fi_op)operation,
         .context = context_name(context),
     };
-    uint64_t native = flags_of(endpoint, OFI4J_ATOMIC, flags);
+    /*
+     * A fetch ends only with its answer anyway. With the flag, efa up to 2.4 would queue it for the handshake, and read
+     * the descriptors later, when they are another post's (efa_rdm_atomic.c).
+     */
+    uint64_t native =
+        flags_of(endpoint, OFI4J_ATOMIC, segments > RESULTS ? flags & ~OFI4J_POST_DELIVERY_COMPLETE : flags);
     if (segments > COMPARANDS) {
         return (int32_t)fi_compare_atomicmsg(endpoint->endpoint, &message, &local[COMPARANDS], &descriptors[COMPARANDS],
                                              1, &local[RESULTS], &descriptors[RESULTS], 1, native);

@@ -79,11 +79,16 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
     return true;
 }
 
-static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
+/* It returns how many records it has written, or -1 if there is no error to read. */
+static int read_failure(const struct queue *queue, struct ofi4j_record *record)
 {
     struct fi_cq_err_entry failure = {0};
     if (fi_cq_readerr(queue->queue, &failure, 0) < 1) {
-        return false;
+        return -1;
+    }
+    /* Before 2.3, EFA reports each entry that a closed endpoint left in the device as an error of no operation. */
+    if (is_efa(queue->domain->kind) && !failure.op_context && !failure.flags) {
+        return 0;
     }
     struct fi_cq_tagged_entry entry = {
         failure.op_context, failure.flags, failure.len, failure.buf, failure.data, failure.tag,
@@ -95,7 +100,7 @@ static bool read_failure(const struct queue *queue, struct ofi4j_record *record)
     if (record->error == FI_ECANCELED && (record->flags & OFI4J_RECORD_RELEASED)) {
         record->flags |= OFI4J_RECORD_NO_MESSAGE;
     }
-    return true;
+    return 1;
 }
 
 /*
@@ -111,7 +116,8 @@ static int32_t read_records(const struct queue *queue, struct ofi4j_record *reco
         ssize_t count = milliseconds >= 0 ? fi_cq_sreadfrom(queue->queue, &entries, room, sources, NULL, milliseconds)
                                           : fi_cq_readfrom(queue->queue, &entries, room, sources);
         if (count == -FI_EAVAIL) {
-            if (done == limit || !read_failure(queue, &records[done]) || ++done == limit) {
+            int failures = done == limit ? -1 : read_failure(queue, &records[done]);
+            if (failures < 0 || (done += failures) == limit) {
                 return done;
             }
             continue;
@@ -156,6 +162,11 @@ int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t 
     int32_t count = read_records(POINTER(queue), POINTER(records), limit, milliseconds);
     blocking_end();
     return count;
+}
+
+int32_t ofi4j_queue_read_error(int64_t queue, int64_t records)
+{
+    return read_failure(POINTER(queue), POINTER(records)) > 0;
 }
 
 int32_t ofi4j_queue_signal(int64_t queue)

@@ -26,7 +26,8 @@ struct efa_address {
 
 static bool has_file(const struct domain *domain)
 {
-    return domain->kind == OFI4J_SHM || (domain->kind == OFI4J_EFA && domain->library->same_host_peer);
+    return domain->kind == OFI4J_SHM ||
+           (domain->kind == OFI4J_EFA && (domain->library->options & OFI4J_SAME_HOST_PEER));
 }
 
 /*

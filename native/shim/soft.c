@@ -9,6 +9,9 @@ static struct {
     const char *(*start)(const char *, const char *, const char *, const char *);
     int (*uses_rings)(void);
     void (*settle)(void);
+    int (*group_open)(void *);
+    void (*group_add)(void *, const uint8_t *, uint16_t);
+    void (*group_close)(void *);
     void *(*last_pd)(void);
     void (*configure)(void *, int, uint64_t);
     void (*hold)(void *, int);
@@ -17,6 +20,12 @@ static struct {
     void (*kill)(void *pd);
     void (*timeout)(void *, int64_t);
 } soft;
+
+struct efa_address {
+    uint8_t gid[16];
+    uint16_t queue_pair;
+    uint8_t rest[14];
+};
 
 int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma, const char *data_path,
                                 const char *limits)
@@ -28,6 +37,9 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.start = dlsym(handle, "ofi4j_soft_start");
     soft.uses_rings = dlsym(handle, "ofi4j_soft_uses_rings");
     soft.settle = dlsym(handle, "ofi4j_soft_settle");
+    soft.group_open = dlsym(handle, "ofi4j_soft_group_open");
+    soft.group_add = dlsym(handle, "ofi4j_soft_group_add");
+    soft.group_close = dlsym(handle, "ofi4j_soft_group_close");
     soft.last_pd = dlsym(handle, "ofi4j_soft_last_pd");
     soft.configure = dlsym(handle, "ofi4j_soft_configure");
     soft.hold = dlsym(handle, "ofi4j_soft_hold");
@@ -53,9 +65,29 @@ void ofi4j_soft_device_settle(void)
     soft.settle();
 }
 
-int64_t ofi4j_soft_device_last(void)
+static bool is_soft(const struct domain *domain)
 {
-    return HANDLE(soft.last_pd());
+    return domain->library->options & OFI4J_ON_SOFT_DEVICE;
+}
+
+int soft_domain_opened(struct domain *domain)
+{
+    return is_soft(domain) && soft.group_open(domain) ? fail(-FI_ENOMEM, "no memory") : 0;
+}
+
+void soft_endpoint_enabled(struct endpoint *endpoint)
+{
+    struct efa_address address;
+    if (is_soft(endpoint->domain) && fi_getname(&endpoint->endpoint->fid, &address, &(size_t){sizeof address}) == 0) {
+        soft.group_add(endpoint->domain, address.gid, address.queue_pair);
+    }
+}
+
+void soft_domain_closed(struct domain *domain)
+{
+    if (is_soft(domain)) {
+        soft.group_close(domain);
+    }
 }
 
 void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int64_t seed)
@@ -77,11 +109,7 @@ void soft_hint(enum ofi4j_soft_hint hint)
 
 void soft_announce_close(struct fid_ep *endpoint)
 {
-    struct {
-        uint8_t gid[16];
-        uint16_t queue_pair;
-        uint8_t rest[14];
-    } address;
+    struct efa_address address;
     if (soft.closing && fi_getname(&endpoint->fid, &address, &(size_t){sizeof address}) == 0) {
         soft.closing(address.gid, address.queue_pair);
     }

@@ -24,11 +24,6 @@ static void reserve(void)
     }
 }
 
-bool spills(const struct domain *domain)
-{
-    return domain->kind == OFI4J_SHM && FI_MAJOR(domain->library->version) >= 2;
-}
-
 size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -173,7 +173,7 @@ static void run_on(enum ofi4j_fabric chosen)
     fabric = chosen;
     opened(ofi4j_soft_device_start(device_path, "127.0.0.1", "all", "direct", "adapter"));
     library = opened(ofi4j_library_open(libfabric_path));
-    ofi4j_library_start(library, 0, 1);
+    ofi4j_library_start(library, 0, "FI_EFA_ENABLE_SHM_TRANSFER=0");
     ofi4j_soft_device_settle();
     CHECK(ofi4j_library_devices(library, fabric, "127.0.0.1"));
     static struct side sides[2] = {{.other = &sides[1]}, {.other = &sides[0]}};

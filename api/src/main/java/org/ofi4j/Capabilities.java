@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -15,6 +16,8 @@ public final class Capabilities {
     private final EnumSet<Feature> features = EnumSet.noneOf(Feature.class);
     private final EnumSet<Guard> guards = EnumSet.noneOf(Guard.class);
     private final long[] limits = new long[Limit.values().length];
+    private final List<String> quirks;
+    private final boolean tested;
 
     /** For providers. A limit that is not given is 0. */
     public Capabilities(
@@ -24,6 +27,21 @@ public final class Capabilities {
             Set<Feature> features,
             Map<Limit, Long> limits,
             Set<Guard> guards) {
+        this(fabric, version, ioPath, features, limits, guards, List.of(), true);
+    }
+
+    /** For providers that stand on a library whose releases differ: see {@link #quirks()} and {@link #isTested()}. */
+    public Capabilities(
+            String fabric,
+            String version,
+            String ioPath,
+            Set<Feature> features,
+            Map<Limit, Long> limits,
+            Set<Guard> guards,
+            List<String> quirks,
+            boolean tested) {
+        this.quirks = List.copyOf(quirks);
+        this.tested = tested;
         this.fabric = requireNonNull(fabric, "fabric");
         this.version = requireNonNull(version, "version");
         this.ioPath = requireNonNull(ioPath, "ioPath");
@@ -37,9 +55,19 @@ public final class Capabilities {
         return fabric;
     }
 
-    /** The implementation and its version, such as {@code libfabric 2.6}. */
+    /** The implementation and its version, such as {@code libfabric 2.6.0}. */
     public String version() {
         return version;
+    }
+
+    /** Whether ofi4j's own tests run on this {@link #version()}. One that is untested keeps every guard. */
+    public boolean isTested() {
+        return tested;
+    }
+
+    /** The names of the ways in which this version falls short. The manual's page on releases explains each. */
+    public List<String> quirks() {
+        return quirks;
     }
 
     /** How bytes travel, in words for a person. */

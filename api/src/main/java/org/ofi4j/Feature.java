@@ -35,5 +35,11 @@ public enum Feature {
     /** Traffic within the host goes through libfabric's shared-memory provider, not through the device. */
     SAME_HOST_PEER,
     /** Its network and its time are simulated: only {@link Domain#scheduler()} may give threads, sleep and the time. */
-    SIMULATED
+    SIMULATED,
+    /**
+     * A write with data can arrive without using a receive, and does by default. Without this, each one uses a receive.
+     */
+    UNSOLICITED_WRITES,
+    /** {@link EndpointOptions#homogeneousPeers(boolean)} has its effect. Without this, the option is ignored. */
+    HOMOGENEOUS_PEERS
 }

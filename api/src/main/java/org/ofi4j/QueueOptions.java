@@ -13,8 +13,9 @@ public final class QueueOptions {
     public QueueOptions() {}
 
     /**
-     * How many entries it holds, from 1 to 1,048,576; the default is 8192. EFA does not protect its queue, so make it
-     * at least the sum of the depths of the endpoints that use it.
+     * How many entries it holds, from 1 to 1,048,576; the default is 8192. No size loses an entry. On an
+     * adapter, {@link CompletionQueue#await} wakes sooner if this or 16,384 is at least the sum of the depths of the
+     * endpoints that use it.
      */
     public QueueOptions size(int entries) {
         size = Checks.inRange("a queue's size", entries, 1, LARGEST);

@@ -105,7 +105,7 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     private void tryEachTarget() throws IOException, InterruptedException {
-        Optional<String> libfabric = Optional.empty();
+        Optional<LocalTrial.Library> libfabric = Optional.empty();
         for (String target : named.isEmpty() ? Domain.targets() : named) {
             LocalTrial trial = LocalTrial.run(target, Duration.ofSeconds(seconds));
             if (trial.outcome() == LocalTrial.Outcome.WRONG_TARGET) {
@@ -141,16 +141,22 @@ final class DoctorCommand implements Callable<Integer> {
                 parts.length > 1 ? parts[1] : "docs/bridge.md says what it needs");
     }
 
-    static Finding judgeLibfabric(Optional<String> found) {
+    static Finding judgeLibfabric(Optional<LocalTrial.Library> found) {
         String remedy =
                 "on EC2, run AWS's EFA installer; elsewhere \"./ofi4j test\" gets 2.6. OFI4J_LIBFABRIC names a file";
         if (found.isEmpty()) {
             return Finding.note("libfabric", "no target runs on one", remedy);
         }
-        return found.get().startsWith("libfabric 1.")
-                ? Finding.note(
-                        "libfabric", found.get() + ", which is too old for efa-direct and the soft device", remedy)
-                : Finding.ok("libfabric", found.get());
+        String library = found.get().description();
+        return switch (found.get().support()) {
+            case TESTED -> Finding.ok("libfabric", library);
+            case UNTESTED ->
+                Finding.note(
+                        "libfabric",
+                        library + ", which is untested, and so keeps every guard",
+                        "hold it to the rules with \"./ofi4j conformance\"; see docs/releases.md");
+            case TOO_OLD_FOR_EFA -> Finding.note("libfabric", library + ", which is too old for EFA", remedy);
+        };
     }
 
     private void tryBetweenHosts(InetSocketAddress meeting, String target) throws InterruptedException {

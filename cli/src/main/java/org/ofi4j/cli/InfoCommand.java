@@ -59,6 +59,12 @@ final class InfoCommand implements Callable<Integer> {
         out.println("  devices: " + joined(Domain.adapters(target).stream().map(Adapter::toString)));
         out.println("  features: " + joined(capabilities.features().stream().map(InfoCommand::words)));
         out.println("  limits: " + joined(Arrays.stream(Limit.values()).map(limit -> limit(capabilities, limit))));
+        if (!capabilities.isTested()) {
+            out.println("  untested: ofi4j's tests have not run on this release, so it keeps every guard");
+        }
+        if (!capabilities.quirks().isEmpty()) {
+            out.println("  quirks: " + String.join(", ", capabilities.quirks()));
+        }
         capabilities.guards().forEach(guard -> out.println("  guard: " + guard.description()));
     }
 

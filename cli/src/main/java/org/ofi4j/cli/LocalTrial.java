@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -18,9 +19,9 @@ import org.ofi4j.conformance.remote.ChildJvm;
  * A transfer between two domains of one target. It runs in a JVM of its own, so that a crash or a hang in libfabric
  * is a finding.
  *
- * @param libfabric the version and the file of the libfabric that it loaded, if any
+ * @param libfabric the libfabric that it loaded, if any
  */
-record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
+record LocalTrial(Outcome outcome, String detail, Optional<Library> libfabric) {
     private static final Duration TO_START = Duration.ofSeconds(60);
     private static final String MARK = "ofi4j-trial ";
     private static final String LIBRARY = MARK + "LIBRARY ";
@@ -31,6 +32,22 @@ record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
         WRONG_TARGET,
         FAILS
     }
+
+    enum Support {
+        TESTED,
+        UNTESTED,
+        TOO_OLD_FOR_EFA;
+
+        static Support of(Capabilities capabilities) {
+            if (capabilities.quirks().contains(TOO_OLD_FOR_EFA.name())) {
+                return TOO_OLD_FOR_EFA;
+            }
+            return capabilities.isTested() ? TESTED : UNTESTED;
+        }
+    }
+
+    /** A libfabric, with words for its release and its file. */
+    record Library(Support support, String description) {}
 
     static LocalTrial run(String target, Duration timeout) throws IOException, InterruptedException {
         Path folder = Path.of(System.getProperty("java.io.tmpdir"));
@@ -50,7 +67,9 @@ record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
     }
 
     static LocalTrial parse(List<String> lines, int status) {
-        Optional<String> libfabric = after(LIBRARY, lines);
+        Optional<Library> libfabric = after(LIBRARY, lines)
+                .map(line -> line.split(" ", 2))
+                .map(parts -> new Library(Support.valueOf(parts[0]), parts[1]));
         for (Outcome outcome : Outcome.values()) {
             Optional<String> detail = after(MARK + outcome + " ", lines);
             if (detail.isPresent() && status == 0) {
@@ -74,7 +93,7 @@ record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
         String result;
         try (Domain one = Domain.open(arguments[0]);
                 Domain other = Domain.open(arguments[0])) {
-            reportLibrary(one.capabilities().version());
+            reportLibrary(one.capabilities());
             List<TrialParty> parties = List.of(new TrialParty(one), new TrialParty(other));
             parties.get(0).aimAt(parties.get(1).address());
             parties.get(1).aimAt(parties.get(0).address());
@@ -90,14 +109,14 @@ record LocalTrial(Outcome outcome, String detail, Optional<String> libfabric) {
     }
 
     /** The map of the process shows which file the loader chose. */
-    private static void reportLibrary(String version) throws IOException {
+    private static void reportLibrary(Capabilities capabilities) throws IOException {
         Path map = Path.of("/proc/self/maps");
         if (Files.isReadable(map)) {
             try (Stream<String> lines = Files.lines(map)) {
                 lines.filter(line -> line.contains("/libfabric.so"))
                         .findFirst()
-                        .ifPresent(line ->
-                                System.out.println(LIBRARY + version + " in " + line.substring(line.indexOf('/'))));
+                        .ifPresent(line -> System.out.println(LIBRARY + Support.of(capabilities) + " "
+                                + capabilities.version() + " in " + line.substring(line.indexOf('/'))));
             }
         }
     }

@@ -8,10 +8,13 @@ import static org.ofi4j.cli.Finding.Level.PROBLEM;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ofi4j.Capabilities;
 
 class HostChecksTest {
     private static final String ADAPTER = "sys/bus/pci/devices/0000:00:06.0/";
@@ -102,8 +105,15 @@ class HostChecksTest {
     @Test
     void anOldOrMissingLibfabricHasARemedy() {
         expect(DoctorCommand.judgeLibfabric(Optional.empty()), NOTE, "OFI4J_LIBFABRIC");
-        expect(DoctorCommand.judgeLibfabric(Optional.of("libfabric 1.17 in /a")), NOTE, "too old");
-        expect(DoctorCommand.judgeLibfabric(Optional.of("libfabric 2.6 in /a")), OK, "2.6 in /a");
+        expect(judgeLibfabric(List.of("TOO_OLD_FOR_EFA"), true), NOTE, "too old", "installer");
+        expect(judgeLibfabric(List.of(), false), NOTE, "untested", "every guard");
+        expect(judgeLibfabric(List.of("NO_WAIT_OBJECT"), true), OK, "2.x in /a");
+    }
+
+    private static Finding judgeLibfabric(List<String> quirks, boolean tested) {
+        Capabilities capabilities = new Capabilities("tcp", "", "", Set.of(), Map.of(), Set.of(), quirks, tested);
+        String line = "ofi4j-trial LIBRARY " + LocalTrial.Support.of(capabilities) + " libfabric 2.x in /a";
+        return DoctorCommand.judgeLibfabric(LocalTrial.parse(List.of(line), 0).libfabric());
     }
 
     private static void expect(Finding finding, Finding.Level level, String... words) {

@@ -64,9 +64,13 @@ public record Model(
     }
 
     private Set<Feature> directFeatures() {
-        Set<Feature> features = EnumSet.of(Feature.EFA, Feature.AUTOMATIC_PROGRESS, Feature.SOURCE);
+        Set<Feature> features =
+                EnumSet.of(Feature.EFA, Feature.AUTOMATIC_PROGRESS, Feature.SOURCE, Feature.HOMOGENEOUS_PEERS);
         if (generation.writes()) {
             features.addAll(List.of(Feature.RMA, Feature.DEVICE_READ, Feature.DEVICE_WRITE, Feature.SOLICITED_WRITES));
+        }
+        if (generation.takesUnsolicitedWrites()) {
+            features.add(Feature.UNSOLICITED_WRITES);
         }
         return features;
     }
@@ -80,7 +84,9 @@ public record Model(
                 Feature.MULTI_RECEIVE,
                 Feature.CANCEL,
                 Feature.SOURCE,
-                Feature.RMA);
+                Feature.RMA,
+                Feature.UNSOLICITED_WRITES,
+                Feature.HOMOGENEOUS_PEERS);
         Map.of(
                         Feature.DEVICE_READ, generation.reads(),
                         Feature.DEVICE_WRITE, generation.writes(),

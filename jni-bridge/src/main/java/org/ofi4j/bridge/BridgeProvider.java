@@ -1,6 +1,7 @@
 package org.ofi4j.bridge;
 
 import java.util.List;
+import java.util.Set;
 import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
@@ -23,10 +24,14 @@ public final class BridgeProvider implements Provider {
     public ProviderDomain open(Target target, DomainOptions options) {
         Settings settings = Settings.of(target);
         Libfabric library = Libraries.take(settings);
+        Set<Quirk> quirks = library.quirks(settings.fabric());
         int asked = (options.ordered() ? Shim.ORDERED : 0)
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
                 | (options.unsafeAtomics() ? Shim.ATOMICS : 0)
-                | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0);
+                | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0)
+                | (quirks.contains(Quirk.TRUNCATION_CRASHES) ? Shim.SPILLS : 0)
+                | (quirks.contains(Quirk.EARLY_SHM) ? Shim.EARLY_SHM : 0)
+                | (quirks.contains(Quirk.NO_SOLICITED_OPTION) ? Shim.NO_SOLICITED_OPTION : 0);
         try {
             long handle = Shim.domainOpen(
                     library.handle, settings.fabric().ordinal(), device(settings, library), settings.bind(), asked);
@@ -85,7 +90,7 @@ public final class BridgeProvider implements Provider {
                     ? library + " does not offer it with these options"
                     : "there is no device " + settings.device() + ", only " + String.join(", ", devices);
         } else if (settings.soft()) {
-            cause = library + " does not offer this fabric: it needs libfabric 2.1 or later with the efa provider";
+            cause = library + " was built without the efa provider, or FI_PROVIDER hides it";
         } else if (settings.fabric().isEfa()) {
             String fabric = settings.fabric().label;
             cause = library + " finds no EFA device for it. Use an EC2 instance with an EFA interface and AWS's EFA"

@@ -1,42 +1,39 @@
 package org.ofi4j.bridge;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 
-/** One loaded and started libfabric: the installed one, or a copy of it. See {@link Libraries}. */
+/** One loaded libfabric: the installed one, or a copy of it. See {@link Libraries}. */
 final class Libfabric {
     final long handle;
 
     /** The installed file, also for a copy. */
     final String file;
 
-    /**
-     * For a copy that serves one guarded domain at a time, the addresses of all endpoints that it ever had. libfabric
-     * keeps such a list too, and crashes on a peer that is in it.
-     */
-    final @Nullable Set<ByteBuffer> ownAddresses;
+    final Release release;
 
-    private final int version;
+    /** The addresses that {@link RefuseSiblingPeers} has seen. Such a copy serves one domain at a time. */
+    final Set<ByteBuffer> ownAddresses = new HashSet<>();
 
-    Libfabric(long handle, String file, boolean refusesSiblings) {
+    Libfabric(long handle, String file) {
         this.handle = handle;
         this.file = file;
-        ownAddresses = refusesSiblings ? new HashSet<>() : null;
-        version = Shim.libraryVersion(handle);
+        int api = Shim.libraryVersion(handle);
+        release = Release.of(Shim.libraryRelease(handle), api >>> Short.SIZE, api & 0xffff);
     }
 
-    boolean isAtLeast(int major, int minor) {
-        return version >= (major << Short.SIZE | minor);
-    }
-
-    String version() {
-        return "libfabric " + (version >>> Short.SIZE) + "." + (version & 0xffff);
+    Set<Quirk> quirks(Fabric fabric) {
+        return Arrays.stream(Quirk.values())
+                .filter(quirk -> quirk.affects(fabric, release))
+                .collect(Collectors.toCollection(() -> EnumSet.noneOf(Quirk.class)));
     }
 
     @Override
     public String toString() {
-        return version() + " (" + file + ")";
+        return release + " (" + file + ")";
     }
 }

@@ -11,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -19,7 +20,7 @@ import org.ofi4j.FabricException;
  * Gives each domain a libfabric.
  *
  * <p>libfabric reads its devices and settings once, and keeps them in global variables. So whatever needs others gets a
- * copy of the file under another name: the soft device, and EFA's same-host peer. Each domain that uses
+ * copy of the file under another name: the soft device, EFA's same-host peer, and efa before 2.5. Each domain that uses
  * shared memory has a copy to itself. shm lets the endpoints of one library share their mappings, which it neither
  * announces to the peer nor keeps after a close; endpoints of different copies meet as those of two processes do.
  *
@@ -35,15 +36,24 @@ final class Libraries {
     /** The libraries that a further domain can use. An exclusive one leaves while it serves a domain. */
     private static final Map<Kind, ArrayDeque<Libfabric>> READY = new HashMap<>();
 
+    /** The installed library of native: and that of soft:, which is nearly always the same file. */
+    private static final Map<Boolean, Libfabric> INSTALLED = new HashMap<>();
+
     private static boolean shimLoaded;
-    private static @Nullable Libfabric installed;
     private static @Nullable Settings softDevice;
     private static int copies;
 
-    private record Kind(boolean soft, boolean sameHostPeer, boolean exclusive, boolean ownCopies) {
-        static Kind of(Settings settings) {
+    private record Kind(boolean soft, boolean sameHostPeer, boolean exclusive, boolean ownCopies, boolean solicited) {
+        static Kind of(Settings settings, Libfabric library) {
             boolean exclusive = settings.needsOwnLibrary();
-            return new Kind(settings.soft(), settings.usesSameHostPeer(), exclusive, exclusive && settings.guarded());
+            boolean solicited = settings.fabric() == Fabric.EFA
+                    && library.quirks(Fabric.EFA).contains(Quirk.NO_SOLICITED_OPTION);
+            return new Kind(
+                    settings.soft(),
+                    settings.usesSameHostPeer(),
+                    exclusive,
+                    exclusive && settings.guarded(),
+                    solicited);
         }
     }
 
@@ -57,9 +67,11 @@ final class Libraries {
             requireSame("datapath", softDevice.dataPath(), settings.dataPath());
             requireSame("limits", softDevice.limits(), settings.limits());
         }
-        Kind kind = Kind.of(settings);
-        ArrayDeque<Libfabric> ready = READY.computeIfAbsent(kind, unused -> new ArrayDeque<>());
         try {
+            Libfabric installed = installed(settings.soft());
+            requireSupported(settings, installed);
+            Kind kind = Kind.of(settings, installed);
+            ArrayDeque<Libfabric> ready = READY.computeIfAbsent(kind, unused -> new ArrayDeque<>());
             if (ready.isEmpty()) {
                 ready.add(kind.soft ? startSoft(kind, settings) : start(kind, null));
             }
@@ -83,7 +95,19 @@ final class Libraries {
 
     static synchronized void giveBack(Settings settings, Libfabric library) {
         if (settings.needsOwnLibrary()) {
-            requireNonNull(READY.get(Kind.of(settings))).addLast(library);
+            requireNonNull(READY.get(Kind.of(settings, library))).addLast(library);
+        }
+    }
+
+    private static void requireSupported(Settings settings, Libfabric library) throws IOException {
+        Set<Quirk> quirks = library.quirks(settings.fabric());
+        if (quirks.contains(Quirk.TOO_OLD_FOR_EFA) && settings.fabric().isEfa()) {
+            throw new IOException(library + " is too old for EFA. Install libfabric 2.1 or later: on EC2 by AWS's EFA"
+                    + " installer 1.41 or later, and elsewhere by \"./ofi4j test\". OFI4J_LIBFABRIC can name its file");
+        }
+        if (quirks.contains(Quirk.NO_SAME_HOST_PEER) && settings.usesSameHostPeer() && settings.guarded()) {
+            throw new IOException("with shm=on, " + library + " can crash when a peer is added. Leave shm=on out, or"
+                    + " install libfabric 2.6 or later");
         }
     }
 
@@ -98,29 +122,27 @@ final class Libraries {
 
     /** It stays loaded even if only copies run, so that they find the libraries that it needs. */
     @SuppressWarnings("restricted")
-    private static Libfabric installed() throws IOException {
+    private static Libfabric installed(boolean soft) throws IOException {
         if (!shimLoaded) {
             System.load(NativeFiles.own("libofi4j-bridge.so").toString());
             shimLoaded = true;
         }
+        Libfabric installed = INSTALLED.get(soft);
         if (installed == null) {
             FatalVariables.refuse(System.getenv());
-            String file = NativeFiles.libfabric();
+            String file = NativeFiles.libfabric(soft);
             long handle = Shim.libraryOpen(file);
             if (handle < 0) {
                 throw new IOException("cannot load " + file + ": " + Shim.cause()
                         + ". Install libfabric (\"./ofi4j test\" does), or name its file in OFI4J_LIBFABRIC");
             }
-            installed = new Libfabric(handle, Shim.libraryFile(handle), false);
+            installed = new Libfabric(handle, Shim.libraryFile(handle));
+            INSTALLED.put(soft, installed);
         }
         return installed;
     }
 
     private static Libfabric startSoft(Kind kind, Settings settings) throws IOException {
-        if (!installed().isAtLeast(2, 0)) {
-            throw new IOException("the soft device needs libfabric 2.x, not " + installed()
-                    + ". \"./ofi4j test\" gets one, or name its file in OFI4J_LIBFABRIC");
-        }
         Path loader = NativeFiles.own(SOFT_LOADER);
         String device = NativeFiles.own("libofi4j-soft-device.so").toString();
         if (Shim.softDeviceStart(device, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
@@ -136,11 +158,13 @@ final class Libraries {
     }
 
     private static Libfabric start(Kind kind, @Nullable Path loader) throws IOException {
-        Libfabric library = installed();
-        if (kind.soft || kind.sameHostPeer || kind.exclusive) {
-            library = new Libfabric(loadCopy(Path.of(library.file), loader), library.file, kind.ownCopies);
+        Libfabric library = installed(kind.soft);
+        if (kind.soft || kind.exclusive || kind.solicited) {
+            library = new Libfabric(loadCopy(Path.of(library.file), loader), library.file);
         }
-        Shim.libraryStart(library.handle, Shim.bit(kind.sameHostPeer), Shim.bit(kind.ownCopies));
+        StartSettings start = new StartSettings(
+                library.quirks(Fabric.EFA), kind.soft, kind.sameHostPeer, kind.ownCopies, kind.solicited);
+        Shim.libraryStart(library.handle, start.options(), start.variables(System.getenv()));
         return library;
     }
 

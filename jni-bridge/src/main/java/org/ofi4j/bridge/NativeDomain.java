@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,8 @@ import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitObject;
@@ -32,7 +35,7 @@ final class NativeDomain implements ProviderDomain {
     final Settings settings;
     final Libfabric library;
     final ReentrantLock lock = new ReentrantLock();
-    final List<NativeQueue> queues = new ArrayList<>();
+    final List<NativeQueue> queues = new CopyOnWriteArrayList<>();
     final List<NativeCounter> counters = new ArrayList<>();
 
     final PollLists pollLists = new PollLists();
@@ -40,22 +43,35 @@ final class NativeDomain implements ProviderDomain {
     /** The endpoints that hold back a transmit because of "more". */
     final List<NativeEndpoint> batching = new ArrayList<>();
 
+    /** Null unless peers' writes can fill the device's queues. */
+    final @Nullable QueueDrainer drainer;
+
     /** How many multi-receives run as chains. */
     int chains;
 
+    private final Set<Quirk> quirks;
     private final Capabilities capabilities;
     private final boolean virtualAddresses;
     private final @Nullable SoftControl control;
+    /** The region of {@link FillEmptyTransfers}, once an endpoint has needed it. */
+    private @Nullable NativeRegion spare;
+
     private int reads;
 
-    /** It must run on the thread that opened the handle, which is how the soft device tells which domain is meant. */
     NativeDomain(long handle, Settings settings, Libfabric library) {
         this.handle = handle;
         this.settings = settings;
         this.library = library;
-        control = settings.soft() ? new SoftControl(settings) : null;
-        capabilities = Facts.capabilities(handle, settings, library);
-        virtualAddresses = Facts.hasVirtualAddresses(handle);
+        control = settings.soft() ? new SoftControl(handle, settings) : null;
+        quirks = library.quirks(settings.fabric());
+        capabilities = CapabilityMapper.capabilities(handle, settings, library);
+        virtualAddresses = CapabilityMapper.hasVirtualAddresses(handle);
+        boolean exposed = settings.fabric() == Fabric.EFA_DIRECT && capabilities.has(Feature.UNSOLICITED_WRITES);
+        drainer = exposed && settings.guarded() ? new QueueDrainer(this) : null;
+    }
+
+    boolean has(Quirk quirk) {
+        return quirks.contains(quirk);
     }
 
     @Override
@@ -70,7 +86,7 @@ final class NativeDomain implements ProviderDomain {
 
     @Override
     public Memory allocate(long size) {
-        return size <= Memory.STRIDE ? Memory.allocate(size) : NativeMemory.map(size);
+        return size < NativeMemory.LARGE_BYTES ? Memory.allocate(size) : NativeMemory.map(size);
     }
 
     @Override
@@ -80,9 +96,7 @@ final class NativeDomain implements ProviderDomain {
 
     @Override
     public ProviderQueue openQueue(int size, WaitObject waitObject) {
-        NativeQueue queue = new NativeQueue(this, size, waitObject);
-        queues.add(queue);
-        return queue;
+        return new QueueGroup(this, size, waitObject);
     }
 
     @Override
@@ -99,7 +113,24 @@ final class NativeDomain implements ProviderDomain {
             Map<OperationKind, ProviderCounter> counted,
             EndpointSettings chosen) {
         quiesce();
-        return new NativeEndpoint(this, (NativeQueue) transmits, (NativeQueue) receives, counted, chosen);
+        if (spare == null && has(Quirk.EMPTY_TRANSFER_NEEDS_REGION)) {
+            spare = new NativeRegion(this, Memory.allocate(1), Set.of(), virtualAddresses);
+        }
+        ProviderEndpoint endpoint =
+                new NativeEndpoint(this, (QueueGroup) transmits, (QueueGroup) receives, counted, chosen);
+        if (spare != null) {
+            endpoint = new FillEmptyTransfers(endpoint, spare);
+        }
+        if (has(Quirk.NO_HIGH_PPS)) {
+            endpoint = new DropHighPps(endpoint);
+        }
+        if (has(Quirk.EARLY_SHM)) {
+            endpoint = new RefusePeek(endpoint);
+        }
+        if (capabilities.has(Guard.REFUSE_SIBLING_PEERS)) {
+            endpoint = new RefuseSiblingPeers(endpoint, settings.fabric(), library.ownAddresses);
+        }
+        return endpoint;
     }
 
     @Override
@@ -126,6 +157,9 @@ final class NativeDomain implements ProviderDomain {
     @Override
     public void close() {
         logEvents();
+        if (spare != null) {
+            spare.tryClose();
+        }
         if (control != null) {
             control.detach();
         }

@@ -1,6 +1,5 @@
 package org.ofi4j.bridge;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,7 +9,7 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import org.ofi4j.Guard;
+import org.ofi4j.Feature;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
@@ -29,10 +28,17 @@ final class NativeEndpoint implements ProviderEndpoint {
     /** Each takes 9 KiB of registered memory, and efa copies out of them what it cannot deliver yet. */
     private static final int MOST_RECEIVE_PACKETS = 512;
 
+    /** efa_post_recv has room for two segments in each receive, and puts a third into the next receive's place. */
+    private static final int FEWEST_DIRECT_RECEIVES = 2;
+
     private final NativeDomain domain;
     private final Fabric fabric;
     private final NativeQueue transmitQueue;
     private final NativeQueue receiveQueue;
+    /** The depths of the device's two queues. Each place in them can be an entry in a completion queue. */
+    private final int transmitSize;
+
+    private final int receiveSize;
     private final long handle;
     private final byte[] address;
     private final Claims claims = new Claims();
@@ -52,19 +58,35 @@ final class NativeEndpoint implements ProviderEndpoint {
 
     NativeEndpoint(
             NativeDomain domain,
-            NativeQueue transmitQueue,
-            NativeQueue receiveQueue,
+            QueueGroup transmits,
+            QueueGroup received,
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
         this.domain = domain;
-        this.transmitQueue = transmitQueue;
-        this.receiveQueue = receiveQueue;
         fabric = domain.settings.fabric();
-        handle = open(settings);
+        if (fabric == Fabric.EFA) {
+            transmitSize = Math.max(settings.transmitDepth, FEWEST_TRANSMIT_PACKETS);
+            receiveSize = Math.min(settings.receiveDepth, MOST_RECEIVE_PACKETS);
+        } else if (fabric == Fabric.EFA_DIRECT) {
+            transmitSize = settings.transmitDepth;
+            receiveSize = Math.max(settings.receiveDepth, FEWEST_DIRECT_RECEIVES);
+        } else { // These share their queues with peers and with their own traffic.
+            transmitSize = (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
+            receiveSize = (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
+        }
+        boolean oneQueue = transmits.equals(received);
+        transmitQueue = transmits.withRoomFor(transmitSize + (oneQueue ? receiveSize : 0));
+        receiveQueue = oneQueue ? transmitQueue : received.withRoomFor(receiveSize);
+        int solicited = Shim.bit(!settings.unsolicitedWriteReceive);
+        handle = Results.check(
+                Shim.endpointOpen(
+                        domain.handle, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
+                "open an endpoint");
         try {
             counters.forEach((kind, counter) -> Results.check(
                     Shim.endpointCount(handle, ((NativeCounter) counter).handle, kind.ordinal()), "bind a counter"));
-            int homogeneous = Shim.bit(settings.homogeneousPeers);
+            int homogeneous =
+                    Shim.bit(settings.homogeneousPeers && domain.capabilities().has(Feature.HOMOGENEOUS_PEERS));
             Results.check(
                     Shim.endpointEnable(handle, settings.rnrRetry, settings.multiReceiveMinimum, homogeneous),
                     "enable an endpoint");
@@ -75,9 +97,8 @@ final class NativeEndpoint implements ProviderEndpoint {
             Shim.endpointClose(handle);
             throw e;
         }
-        if (domain.library.ownAddresses != null) {
-            domain.library.ownAddresses.add(ByteBuffer.wrap(fabric.checkAddress(address, address)));
-        }
+        transmitQueue.unreservedEntries -= transmitSize;
+        receiveQueue.unreservedEntries -= receiveSize;
         receives = domain.settings.guarded()
                 ? new Receives(domain, receiveQueue, handle, settings.multiReceiveMinimum)
                 : null;
@@ -93,23 +114,6 @@ final class NativeEndpoint implements ProviderEndpoint {
         }
     }
 
-    private long open(EndpointSettings settings) {
-        int transmitSize = settings.transmitDepth;
-        int receiveSize = settings.receiveDepth;
-        if (fabric == Fabric.EFA) {
-            transmitSize = Math.max(transmitSize, FEWEST_TRANSMIT_PACKETS);
-            receiveSize = Math.min(receiveSize, MOST_RECEIVE_PACKETS);
-        } else if (fabric != Fabric.EFA_DIRECT) { // These share their queues with peers and with their own traffic.
-            transmitSize = (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
-            receiveSize = (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
-        }
-        int solicited = Shim.bit(!settings.unsolicitedWriteReceive);
-        return Results.check(
-                Shim.endpointOpen(
-                        domain.handle, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
-                "open an endpoint");
-    }
-
     @Override
     public byte[] address() {
         return address.clone();
@@ -118,13 +122,6 @@ final class NativeEndpoint implements ProviderEndpoint {
     @Override
     public int insert(byte[] peer) {
         byte[] checked = fabric.checkAddress(peer, address);
-        Set<ByteBuffer> siblings = domain.library.ownAddresses;
-        if (siblings != null && siblings.contains(ByteBuffer.wrap(checked)) && !Arrays.equals(checked, address)) {
-            throw new FabricException(
-                    ErrorCode.EOPNOTSUPP,
-                    "that endpoint is closed, or " + Guard.REFUSE_SIBLING_PEERS.description()
-                            + ": libfabric would crash. Open the two in domains of their own");
-        }
         domain.quiesce();
         return (int) Results.check(Shim.endpointInsert(handle, checked), "add a peer");
     }
@@ -147,10 +144,6 @@ final class NativeEndpoint implements ProviderEndpoint {
     }
 
     private int receive(Request request) {
-        if (request.kind == OperationKind.PEEK && fabric == Fabric.SHM && !domain.library.isAtLeast(2, 0)) {
-            throw new FabricException(
-                    ErrorCode.EOPNOTSUPP, "the shm of libfabric 1.x takes a peek for a receive: use libfabric 2.x");
-        }
         int result = receives == null || request.has(Request.TAGGED)
                 ? Posts.start(handle, request, request.flags & ~Request.MORE)
                 : receives.post(request);
@@ -222,7 +215,12 @@ final class NativeEndpoint implements ProviderEndpoint {
             claims.discardAll(handle, receiveQueue);
         }
         domain.logEvents();
+        if (domain.has(Quirk.ERROR_KEEPS_POLL_OPEN)) {
+            queues.forEach(NativeQueue::endOpenPoll);
+        }
         Results.warnIfFailed(Shim.endpointClose(handle), "close an endpoint");
+        transmitQueue.unreservedEntries += transmitSize;
+        receiveQueue.unreservedEntries += receiveSize;
         domain.pollLists.closed(queues, pollers);
         if (fedCounter != null) {
             fedCounter.feeders.remove(receiveQueue);

@@ -82,11 +82,6 @@ final class NativeFiles {
                         + PLATFORM + "; in a checkout on Linux, \"./ofi4j test\" builds it");
     }
 
-    /** The {@linkplain #libfabric(boolean) libfabric} of the {@code native:} targets. */
-    static String libfabric() throws IOException {
-        return libfabric(false);
-    }
-
     /** What to give the dynamic loader for {@code soft:} or for {@code native:}: a file, or the name to search for. */
     static String libfabric(boolean soft) throws IOException {
         return libfabric(soft, System.getenv("OFI4J_LIBFABRIC"), AWS_PREFIX, resource(LIBFABRIC));

@@ -4,19 +4,29 @@ import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.spi.Memory;
 
 /** Memory as libfabric needs it: one run of addresses. Threads: any. */
 final class NativeMemory {
+    /** From this size on, memory is mapped in huge pages. Rounding up to them then adds at most a quarter. */
+    static final long LARGE_BYTES = 8 << 20;
+
     private static final Cleaner CLEANER = Cleaner.create();
+    private static final AtomicLong BYTES_SINCE_COLLECTION = new AtomicLong();
 
     private NativeMemory() {}
 
     /** Zeroed memory of any size. It is unmapped once none of its windows, nor a view of one, is reachable. */
     static Memory map(long size) {
         AtomicInteger windows = new AtomicInteger(Memory.windowCount(size));
+        // Mappings put no pressure on the heap. This bounds the dead ones as the JVM bounds its direct buffers.
+        if (BYTES_SINCE_COLLECTION.getAndAdd(size) > Runtime.getRuntime().maxMemory()) {
+            BYTES_SINCE_COLLECTION.set(size);
+            System.gc();
+        }
         long start = Results.check(Shim.memoryMap(size), "allocate " + size + " bytes");
         Runnable windowDied = () -> {
             if (windows.decrementAndGet() == 0) {

@@ -10,19 +10,19 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.WaitObject;
 import org.ofi4j.spi.Entry;
-import org.ofi4j.spi.ProviderQueue;
 
 /**
- * A completion queue.
+ * One of libfabric's completion queues. See {@link QueueGroup}.
  *
  * <p>One waiting thread at a time, the reader, blocks in libfabric without the lock, and the others sleep on a
  * condition. It blocks in slices, because libfabric ignores interrupts and sleeps through its own retry timers. While
  * it is inside, nobody else reads the queue, so entries keep their order. Whoever next holds the lock moves what it
  * brought to the stash.
  */
-final class NativeQueue implements ProviderQueue {
+final class NativeQueue {
     private static final int NO_READER = Integer.MIN_VALUE;
     private static final int INSIDE = Integer.MIN_VALUE + 1;
+    private static final int MAX_STASHED_ENTRIES = 1 << 20;
     private static final long EVICTION_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
 
     final long handle;
@@ -30,16 +30,14 @@ final class NativeQueue implements ProviderQueue {
     /** The multi-receives that run as chains and report here. */
     final List<Receives.Held> chains = new ArrayList<>();
 
+    /** Whether a wait may block in libfabric. */
+    final boolean canBlock;
+
+    /** The entries that no endpoint has reserved. */
+    int unreservedEntries;
+
     private final NativeDomain domain;
     private final int size;
-    private final boolean awaitable;
-
-    /**
-     * It is polled between naps. shm spins or hangs in a blocking read, and the tcp of 1.x crashes in one once an
-     * endpoint of the queue has closed.
-     */
-    private final boolean naps;
-
     private final Condition news;
     private final Stash stash = new Stash();
     private final Records polled = new Records();
@@ -49,31 +47,37 @@ final class NativeQueue implements ProviderQueue {
     /** NO_READER, INSIDE, or the result of a blocking read whose records are still in {@link #awaited}. */
     private volatile int reader = NO_READER;
 
-    private boolean nudged;
-    private boolean signalled;
-    private long wakes;
-    private boolean closed;
+    /** A read has found no more entries since {@link #wasEmptied()} last asked. */
+    private volatile boolean emptied;
 
-    NativeQueue(NativeDomain domain, int size, WaitObject waitObject) {
+    private boolean nudged;
+
+    /** Whether it has had to drop the entries of peers' writes. */
+    boolean overrun;
+
+    NativeQueue(NativeDomain domain, int size, WaitObject waitObject, Condition news) {
         this.domain = domain;
         this.size = size;
-        awaitable = waitObject != WaitObject.NONE;
-        Fabric fabric = domain.settings.fabric();
-        naps = domain.settings.neverBlocks()
-                || (domain.settings.guarded() && fabric == Fabric.TCP && !domain.library.isAtLeast(2, 0));
-        news = domain.lock.newCondition();
-        // libfabric signals a wait object for each entry, also if nobody ever sleeps on it.
-        boolean unused = domain.settings.neverBlocks() && waitObject == WaitObject.ANY;
-        long result = Shim.queueOpen(domain.handle, size, (unused ? WaitObject.NONE : waitObject).ordinal());
-        if (result == -ErrorCode.ENOSYS.number() && waitObject == WaitObject.DESCRIPTOR) {
+        this.news = news;
+        if (waitObject == WaitObject.DESCRIPTOR && domain.settings.needsOwnLibrary()) {
             throw new FabricException(
                     ErrorCode.ENOSYS, "a queue that shared memory feeds has no descriptor: use WaitObject.ANY");
         }
+        // libfabric signals a wait object for each entry, also if nobody ever sleeps on it.
+        boolean polled = domain.has(Quirk.NO_WAIT_OBJECT)
+                || (domain.has(Quirk.UNSAFE_BLOCKING_READ) && domain.settings.guarded());
+        WaitObject asked = polled ? WaitObject.NONE : waitObject;
+        long result = Shim.queueOpen(domain.handle, size, asked.ordinal());
+        if (result < 0 && asked != WaitObject.NONE) { // An old driver, or a build on an old rdma-core, has none either.
+            asked = WaitObject.NONE;
+            result = Shim.queueOpen(domain.handle, size, asked.ordinal());
+        }
         handle = Results.check(result, "open a queue of " + size + " entries");
+        canBlock = asked != WaitObject.NONE;
+        domain.queues.add(this);
     }
 
-    @Override
-    public int poll(Consumer<Entry> sink, int limit) {
+    int poll(Consumer<Entry> sink, int limit) {
         domain.beforeRead();
         domain.driveChains(this);
         collect();
@@ -99,6 +103,9 @@ final class NativeQueue implements ProviderQueue {
             }
             given += Math.max(count, 0);
         } while (count == asked && given < limit);
+        if (count < asked && !emptied) {
+            emptied = true;
+        }
         return given;
     }
 
@@ -119,6 +126,23 @@ final class NativeQueue implements ProviderQueue {
         }
     }
 
+    /** For {@link QueueDrainer}, without the lock. A thread that is blocked in a read takes whatever comes. */
+    boolean wasEmptied() {
+        boolean was = emptied || reader == INSIDE;
+        emptied = false;
+        return was;
+    }
+
+    /** Moves what the device holds to the stash. It stops after a whole queue, so that a flood cannot hold it here. */
+    void drainDevice() {
+        domain.flushBatches();
+        collect();
+        int read = Records.CAPACITY;
+        for (int taken = 0; reader == NO_READER && read > 0 && taken < size; taken += read) {
+            read = readToStash();
+        }
+    }
+
     /** Moves a batch to the stash and returns its size. There must be no reader. */
     int readToStash() {
         int count = Shim.queueRead(handle, polled.address, Records.CAPACITY);
@@ -127,6 +151,11 @@ final class NativeQueue implements ProviderQueue {
         }
         keep(polled, count);
         return count;
+    }
+
+    /** Takes an error at which a read has stopped, so that the device's poll is not open. There must be no reader. */
+    void endOpenPoll() {
+        keep(polled, Shim.queueReadError(handle, polled.address));
     }
 
     /** Drops the entry that a call of the bridge's own has just caused. There must be no reader. */
@@ -142,6 +171,10 @@ final class NativeQueue implements ProviderQueue {
         records.load(count);
         for (int i = 0; i < count; i++) {
             Entry entry = records.read(i, stash.add(Entry.NO_TOKEN));
+            if (entry.token == Entry.NO_TOKEN && stash.size() > MAX_STASHED_ENTRIES) {
+                stash.removeNewest(Entry.NO_TOKEN);
+                overrun = true;
+            }
             for (int j = 0; j < chains.size(); j++) {
                 if (chains.get(j).request.token == entry.token) {
                     chains.get(j).linkEnded(entry);
@@ -164,37 +197,19 @@ final class NativeQueue implements ProviderQueue {
         return entry;
     }
 
-    @Override
-    public boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException {
-        if (!awaitable) {
-            // tcp and shm crash here, which only guards=off lets them do.
-            int result = domain.settings.guarded()
-                    ? -ErrorCode.ENOSYS.number()
-                    : Shim.queueWait(handle, awaited.address, 1, (int) Math.min(nanos / 1_000_000, 16));
-            throw new FabricException(ErrorCode.of(-result), NO_WAIT_OBJECT);
+    /** Sleeps, without the lock, until there may be an entry. */
+    @SuppressWarnings("WaitNotInLoop") // The loop is the caller's.
+    void sleep(long waitedNanos, long leftNanos) throws InterruptedException {
+        if (reader == NO_READER) {
+            block(Naps.slice(waitedNanos, leftNanos));
+        } else {
+            news.awaitNanos(leftNanos);
         }
-        long start = System.nanoTime();
-        long wakesBefore = wakes;
-        while (!closed && poll(sink, limit) == 0) {
-            if (signalled) {
-                signalled = false;
-                return true;
-            }
-            long waited = System.nanoTime() - start;
-            long left = nanos - waited;
-            if (left <= 0 || wakes != wakesBefore) {
-                break;
-            }
-            if (Thread.interrupted()) {
-                throw new InterruptedException();
-            }
-            if (naps || reader != NO_READER) {
-                news.awaitNanos(naps ? Naps.between(waited, left) : left);
-            } else {
-                block(Naps.slice(waited, left));
-            }
-        }
-        return false;
+    }
+
+    /** What libfabric makes of a blocking read on a queue that has no wait object. */
+    int waitWithoutObject(long nanos) {
+        return Shim.queueWait(handle, awaited.address, 1, Naps.slice(nanos, nanos));
     }
 
     private void block(int milliseconds) {
@@ -241,34 +256,12 @@ final class NativeQueue implements ProviderQueue {
         collect();
     }
 
-    @Override
-    public void signal() {
-        if (!awaitable) {
-            int result = domain.settings.guarded() ? -ErrorCode.EINVAL.number() : Shim.queueSignal(handle);
-            throw new FabricException(ErrorCode.of(-result), NO_WAIT_OBJECT);
-        }
-        signalled = true;
-        news.signalAll();
-        nudge();
+    /** The API makes the descriptor from a wait, so a queue that is polled has one too. */
+    boolean hasDescriptor() {
+        return canBlock ? Shim.queueHasDescriptor(handle) != 0 : !domain.settings.needsOwnLibrary();
     }
 
-    @Override
-    public void wake() {
-        wakes++;
-        news.signalAll();
-        nudge();
-    }
-
-    @Override
-    public boolean hasDescriptor() {
-        return awaitable && Shim.queueHasDescriptor(handle) != 0;
-    }
-
-    @Override
-    public void close() {
-        domain.quiesce();
-        closed = true;
-        news.signalAll();
+    void close() {
         domain.queues.remove(this);
         domain.pollLists.retire(this);
     }

@@ -28,6 +28,7 @@ final class NativeRegion implements ProviderRegion {
     private final long handle;
     private final long key;
     private final long remoteAddress;
+    private final boolean writable;
     /** It is dropped at the close, because an endpoint's last request may go on naming this registration. */
     private @Nullable Memory memory;
 
@@ -52,6 +53,14 @@ final class NativeRegion implements ProviderRegion {
         descriptor = Shim.regionDescriptor(handle);
         key = Shim.regionKey(handle);
         remoteAddress = virtualAddresses ? start : 0;
+        writable = rights.contains(Access.REMOTE_WRITE);
+        countIfWritable(1);
+    }
+
+    private void countIfWritable(int change) {
+        if (writable && domain.drainer != null) {
+            domain.drainer.countWritableRegion(change);
+        }
     }
 
     @Override
@@ -72,6 +81,9 @@ final class NativeRegion implements ProviderRegion {
             result = Shim.regionClose(handle);
         } finally {
             Reference.reachabilityFence(memory);
+        }
+        if (result != -ErrorCode.EBUSY.number()) {
+            countIfWritable(-1);
         }
         if (result == 0) {
             memory = null;

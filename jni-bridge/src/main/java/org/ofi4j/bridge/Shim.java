@@ -19,6 +19,15 @@ final class Shim {
     static final int RESOURCE_MANAGEMENT = 1 << 1;
     static final int ATOMICS = 1 << 2;
     static final int NEVER_BLOCKS = 1 << 3;
+    static final int SPILLS = 1 << 4;
+    static final int EARLY_SHM = 1 << 5;
+    static final int NO_SOLICITED_OPTION = 1 << 6;
+
+    static final int SAME_HOST_PEER = 1;
+    static final int ON_SOFT_DEVICE = 1 << 1;
+    static final int NARROW_ACCESS = 1 << 2;
+    static final int SHARE_ADDRESS_HANDLES = 1 << 3;
+    static final int UNLINK_AT_CLOSE = 1 << 4;
 
     static final int LOCAL_WRITE = 1;
     static final int REMOTE_READ = 1 << 1;
@@ -39,11 +48,14 @@ final class Shim {
     @Name("ofi4j_library_version")
     static native int libraryVersion(long library);
 
+    @Name("ofi4j_library_release")
+    static native String libraryRelease(long library);
+
     @Name("ofi4j_library_file")
     static native String libraryFile(long library);
 
     @Name("ofi4j_library_start")
-    static native void libraryStart(long library, int sameHostPeer, int ownCopies);
+    static native void libraryStart(long library, int options, String variables);
 
     @Name("ofi4j_library_devices")
     static native @Nullable String libraryDevices(long library, int fabric, String bind);
@@ -57,20 +69,17 @@ final class Shim {
     @Name("ofi4j_soft_device_settle")
     static native void softDeviceSettle();
 
-    @Name("ofi4j_soft_device_last")
-    static native long softDeviceLast();
-
     @Name("ofi4j_soft_device_configure")
-    static native void softDeviceConfigure(long protectionDomain, int reorder, long seed);
+    static native void softDeviceConfigure(long domain, int reorder, long seed);
 
     @Name("ofi4j_soft_device_hold")
-    static native void softDeviceHold(long protectionDomain, int held);
+    static native void softDeviceHold(long domain, int held);
 
     @Name("ofi4j_soft_device_kill")
-    static native void softDeviceKill(long protectionDomain);
+    static native void softDeviceKill(long domain);
 
     @Name("ofi4j_soft_device_timeout")
-    static native void softDeviceTimeout(long protectionDomain, long milliseconds);
+    static native void softDeviceTimeout(long domain, long milliseconds);
 
     @Name("ofi4j_domain_open")
     static native long domainOpen(long library, int fabric, String device, String bind, int options);
@@ -130,6 +139,9 @@ final class Shim {
 
     @Name("ofi4j_queue_wait")
     static native int queueWait(long queue, long records, int limit, int milliseconds);
+
+    @Name("ofi4j_queue_read_error")
+    static native int queueReadError(long queue, long records);
 
     @Name("ofi4j_queue_signal")
     static native int queueSignal(long queue);

@@ -8,10 +8,11 @@ final class SoftControl implements DeviceControl {
     private static final Duration LONGEST = Duration.ofDays(365);
 
     /** 0 once the domain is closed. */
-    private long protectionDomain = Shim.softDeviceLast();
+    private long domain;
 
-    SoftControl(Settings settings) {
-        Shim.softDeviceConfigure(protectionDomain, Shim.bit(settings.reorder()), settings.seed());
+    SoftControl(long domain, Settings settings) {
+        this.domain = domain;
+        Shim.softDeviceConfigure(domain, Shim.bit(settings.reorder()), settings.seed());
         timeout(settings.timeout());
     }
 
@@ -26,15 +27,15 @@ final class SoftControl implements DeviceControl {
     }
 
     private synchronized void setHeld(boolean held) {
-        if (protectionDomain != 0) {
-            Shim.softDeviceHold(protectionDomain, Shim.bit(held));
+        if (domain != 0) {
+            Shim.softDeviceHold(domain, Shim.bit(held));
         }
     }
 
     @Override
     public synchronized void kill() {
-        if (protectionDomain != 0) {
-            Shim.softDeviceKill(protectionDomain);
+        if (domain != 0) {
+            Shim.softDeviceKill(domain);
         }
     }
 
@@ -43,13 +44,13 @@ final class SoftControl implements DeviceControl {
         if (timeout.isNegative() || timeout.isZero()) {
             throw new IllegalArgumentException("a device's timeout must be positive, not " + timeout);
         }
-        if (protectionDomain != 0) {
+        if (domain != 0) {
             long milliseconds = (timeout.compareTo(LONGEST) < 0 ? timeout : LONGEST).toMillis();
-            Shim.softDeviceTimeout(protectionDomain, Math.max(1, milliseconds));
+            Shim.softDeviceTimeout(domain, Math.max(1, milliseconds));
         }
     }
 
     synchronized void detach() {
-        protectionDomain = 0;
+        domain = 0;
     }
 }

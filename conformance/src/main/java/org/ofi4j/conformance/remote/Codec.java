@@ -6,6 +6,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongFunction;
+import java.util.regex.Pattern;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
@@ -78,7 +79,9 @@ final class Codec {
                 .putText(capabilities.version())
                 .putText(capabilities.ioPath())
                 .putEnums(capabilities.features())
-                .putEnums(capabilities.guards());
+                .putEnums(capabilities.guards())
+                .putText(String.join(" ", capabilities.quirks()))
+                .putFlag(capabilities.isTested());
     }
 
     static Message put(Message to, EndpointSettings settings) {
@@ -143,7 +146,12 @@ final class Codec {
                 from.getText(),
                 from.getEnums(Feature.class),
                 limits,
-                from.getEnums(Guard.class));
+                from.getEnums(Guard.class),
+                Pattern.compile(" ")
+                        .splitAsStream(from.getText())
+                        .filter(name -> !name.isEmpty())
+                        .toList(),
+                from.getFlag());
     }
 
     static EndpointSettings settings(Message from) {

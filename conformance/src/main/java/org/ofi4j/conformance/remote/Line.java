@@ -17,7 +17,7 @@ import java.net.SocketTimeoutException;
  */
 final class Line implements AutoCloseable {
     static final int MAGIC = 0x6f666941;
-    static final int VERSION = 1;
+    static final int VERSION = 2;
 
     /** How long the other side may be silent when it owes an answer. */
     static final int PATIENCE_MILLIS = 30_000;

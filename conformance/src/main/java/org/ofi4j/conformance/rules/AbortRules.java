@@ -9,6 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
@@ -133,6 +134,36 @@ final class AbortRules extends RuleGroup {
             assertThat(first.outcome()).as("the error of the transmit").isIn("EINVAL/5", "ECANCELED/4127");
         }
         assertWritesAndReads(a, b, 64);
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {64, 64 * KIB, LONG, 2 * MIB})
+    void abort8_aMessageArrivesAfterOneAbortedBeforeTheHandshake(int size) {
+        onEfa();
+        throughTheDevice();
+        introduce(fixture.a().port(), fixture.b().port());
+        Block aborted = a.filled(size);
+        Block later = a.filled(64);
+        Block sink = b.blank(64);
+        b.post(b.blank(size).receive().tag(1).context(1));
+        b.post(sink.receive().tag(2).context(2));
+        fixture.hold();
+        a.post(aborted.sendTo(toB).tag(1).context(1));
+
+        aborted.close();
+        fixture.release();
+
+        a.run(later.sendTo(toB).tag(2)).assertOk();
+        b.take(2).assertOk(OperationKind.RECEIVE, 64);
+        sink.assertHolds(later);
+        Event first = a.take(1);
+        if (first.ok()) {
+            b.take(1).assertOk(OperationKind.RECEIVE, size);
+        }
+        if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
+            first.assertOk();
+            throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+        }
     }
 
     @ParameterizedTest(name = CASE)

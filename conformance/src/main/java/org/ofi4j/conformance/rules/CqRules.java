@@ -1,8 +1,8 @@
 package org.ofi4j.conformance.rules;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +15,7 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
 import org.ofi4j.Limit;
+import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.QueueOptions;
@@ -25,6 +26,8 @@ import org.ofi4j.conformance.fixture.Port;
 
 /** CQ: reading a queue. A is the reader. */
 final class CqRules extends RuleGroup {
+    private static final Duration HELD_BACK = Duration.ofMillis(200);
+
     /** Polls A's queue by hand, never for more than a limit, until it has given some entries. */
     private List<Event> read(int count, int limit) {
         List<Event> all = new ArrayList<>();
@@ -64,9 +67,6 @@ final class CqRules extends RuleGroup {
 
     @Test
     void cq3_anOverfullQueueKeepsItsEntriesOrSaysSo() {
-        assumeFalse(
-                fixture.a().has(Feature.EFA) && !fixture.a().has(Feature.UNEXPECTED_MESSAGES),
-                "this fabric's queue is the device's own, which is not protected");
         connect(
                 fixture.a().inbox(new QueueOptions().size(4)).port(Port.options()),
                 fixture.b().port());
@@ -84,6 +84,56 @@ final class CqRules extends RuleGroup {
                     .isEqualTo(ErrorCode.EOVERRUN);
             assertRefused(ErrorCode.EOVERRUN, () -> a.inbox().poll(8));
         }
+    }
+
+    @Test
+    void cq3_theDevicesQueueHoldsAllThatItsEndpointsCanHave() {
+        onEfaDirect();
+        int depth = (int) fixture.a().capabilities().limit(Limit.RECEIVE_DEPTH);
+        Inbox shared = fixture.a().inbox(new QueueOptions().size(4));
+        Port sender = fixture.another().port();
+        Block sink = fixture.a().blank(8);
+        Block message = sender.filled(8);
+        shared.polling(Inbox.Polling.NONE);
+        for (int endpoint = 0; endpoint < 3; endpoint++) {
+            Port receiver = shared.port(Port.options().receiveDepth(depth));
+            Operation send = message.sendTo(sender.peer(receiver));
+            for (int i = 0; i < depth; i++) {
+                receiver.post(sink.receive().context(endpoint * depth + i));
+                sender.post(send);
+            }
+            sender.expectNext(depth);
+        }
+        shared.polling(Inbox.Polling.TAKE);
+        assertEachOnce(shared.next(3 * depth), 3 * depth);
+    }
+
+    @Test
+    void cq3_noWriteWithDataIsLostWhileTheTargetDoesNotPoll() {
+        fixture.require(Feature.EFA, Feature.RMA, Feature.UNSOLICITED_WRITES);
+        connect(fixture.a().port(), fixture.another().port());
+        int count = 40_000; // It is more than a queue of the device holds.
+        Operation write = b.filled(8).writeTo(toA, a.blank(8));
+        a.inbox().polling(Inbox.Polling.NONE);
+        for (int i = 0; i < count; i++) {
+            if (!b.endpoint().tryPost(write.data(i)) && !passesSoon(write)) {
+                a.inbox().polling(Inbox.Polling.TAKE); // The target may hold the writer back instead.
+                b.post(write);
+            }
+            b.inbox().drain().forEach(Event::assertOk);
+        }
+        a.inbox().polling(Inbox.Polling.TAKE);
+        assertThat(a.expectNext(count).stream().map(Event::data).distinct())
+                .as("the distinct data")
+                .hasSize(count);
+    }
+
+    private boolean passesSoon(Operation refused) {
+        if (fixture.poll() == 0) {
+            long deadline = fixture.nanoTime() + HELD_BACK.toNanos();
+            fixture.until("room for a post", () -> !b.inbox().drain().isEmpty() || fixture.nanoTime() > deadline);
+        }
+        return b.endpoint().tryPost(refused);
     }
 
     @Test

@@ -73,7 +73,7 @@ final class RmaRules extends RuleGroup {
 
     @Test
     void rma3_anUnsolicitedWriteUsesNoReceive() {
-        fixture.require(Feature.EFA, Feature.RMA);
+        fixture.require(Feature.EFA, Feature.RMA, Feature.UNSOLICITED_WRITES);
         connect();
         Block sink = b.blank(64);
         b.post(sink.receive().context(1));
@@ -215,8 +215,11 @@ final class RmaRules extends RuleGroup {
     void rma8_theTargetMustKnowTheInitiator() {
         fixture.require(Feature.EFA, Feature.RMA, Feature.DEVICE_WRITE, Feature.DEVICE_READ);
         throughTheDevice();
-        // An efa endpoint knows its own device, which the domains of one process may share.
-        Party owner = fixture.a().has(Feature.UNEXPECTED_MESSAGES) ? fixture.spawned() : fixture.b();
+        if (fixture.a().has(Feature.UNEXPECTED_MESSAGES)) { // Otherwise the handshake introduces the initiator.
+            fixture.require(Feature.HOMOGENEOUS_PEERS);
+        }
+        // An endpoint may know its own device, which the domains of one process share.
+        Party owner = fixture.spawned();
         Port initiator = fixture.a().inbox().port(Port.options().homogeneousPeers(true));
         Port target = owner.inbox().port(Port.options().homogeneousPeers(true));
         Block local = initiator.filled(64);

@@ -18,6 +18,7 @@ import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
 import org.ofi4j.Statistic;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
@@ -199,6 +200,29 @@ final class SrxRules extends RuleGroup {
         assertDelivers(b, a, 64);
     }
 
+    /**
+     * A read that has met an error behind other entries stops there, and on efa-direct leaves the device's poll open.
+     */
+    @ParameterizedTest(name = "after a poll for {0}")
+    @ValueSource(ints = {0, 1, 8})
+    void srx5_unreadErrorsVanish(int limit) {
+        onEfaFabrics();
+        for (int round = 0; round < 4; round++) {
+            connect();
+            a.inbox().polling(a.party().has(Feature.AUTOMATIC_PROGRESS) ? Inbox.Polling.NONE : Inbox.Polling.DRIVE);
+            for (int room : List.of(64, 64, 64, 64, 8, 8)) {
+                a.post(a.blank(room).receive());
+                b.run(b.filled(64).sendTo(toA));
+            }
+            a.inbox().poll(limit);
+            a.close();
+            a.inbox().polling(Inbox.Polling.TAKE);
+        }
+        fixture.assertSilence();
+        connect(a.inbox().port(Port.options()), fixture.b().port());
+        assertDelivers(b, a, 64);
+    }
+
     @ParameterizedTest(name = "{0}")
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "MULTI")
     void srx6_cancelFailsAnUnmatchedReceive(Receive kind) {
@@ -296,5 +320,48 @@ final class SrxRules extends RuleGroup {
         a.take(1).assertOk(OperationKind.RECEIVE, LONG);
         a.endpoint().cancelReceive(1);
         a.take(1).assertFailed(ErrorCode.ECANCELED, CANCELLED);
+    }
+
+    @Test
+    void srx10_aCloseInTheMiddleOfLongSendsLeavesTheOthersWorking() {
+        onEfa();
+        throughTheDevice();
+        connect();
+        Port leaving = fixture.a().port();
+        Port receiver = fixture.b().port();
+        Peer toReceiver = leaving.meet(receiver);
+        // The first of these to end shows that the others, which take longer, have been told to send.
+        for (int size : List.of(LONG, 4 * LONG - 1, 4 * LONG - 1, 4 * LONG - 1)) {
+            receiver.post(receiver.blank(size).receive().context(size));
+            leaving.post(leaving.filled(size).sendTo(toReceiver).context(size));
+        }
+        a.post(a.filled(4 * LONG - 1).sendTo(toB).context(1));
+        b.post(b.blank(4 * LONG - 1).receive().context(1));
+        receiver.expect(LONG);
+
+        leaving.close();
+
+        a.expect(1);
+        b.expect(1);
+        assertDelivers(a, b, LONG);
+    }
+
+    @Test
+    void srx10_aCloseAbortsNoOtherEndpointsTransmit() {
+        onEfaFabrics();
+        throughTheDevice();
+        connect();
+        Port leaving = fixture.a().port();
+        leaving.meet(b);
+        fixture.settle();
+        b.post(b.blank(64).receive().context(1));
+        fixture.hold();
+        a.post(a.filled(64).sendTo(toB).context(1));
+
+        leaving.close();
+        fixture.release();
+
+        a.expect(1);
+        b.expect(1);
     }
 }

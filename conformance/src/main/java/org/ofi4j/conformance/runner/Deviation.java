@@ -12,6 +12,7 @@ import org.ofi4j.spi.Target;
 record Deviation(
         String rule,
         Pattern cases,
+        String quirk,
         List<String> targets,
         List<String> versions,
         Map<String, String> conditions,
@@ -21,7 +22,8 @@ record Deviation(
         int hangSeconds,
         String what) {
     /** The keys that a condition may name, each with the value that a target has if it does not give one. */
-    static final Map<String, String> DEFAULTS = Map.of("guards", "on", "shm", "off", "rdma", "all", "reorder", "on");
+    static final Map<String, String> DEFAULTS =
+            Map.of("guards", "on", "shm", "off", "rdma", "all", "reorder", "on", "datapath", "direct");
 
     private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+\\S*");
 
@@ -31,12 +33,21 @@ record Deviation(
 
     private boolean appliesTo(Party side) {
         Target target = side.target();
-        Matcher version = VERSION.matcher(side.version());
         return side.isNative()
-                && (targets.contains(target.fabric()) || targets.contains(target.name()))
-                && version.find()
-                && versions.stream().anyMatch(listed -> (version.group() + ".").startsWith(listed + "."))
+                && (quirk.isEmpty() || side.quirks().contains(quirk))
+                && (targets.isEmpty() || targets.contains(target.fabric()) || targets.contains(target.name()))
+                && (versions.isEmpty() || isListed(side.version()))
                 && conditions.entrySet().stream().allMatch(condition -> holds(condition, target));
+    }
+
+    private boolean isListed(String implementation) {
+        Matcher version = VERSION.matcher(implementation);
+        return version.find() && versions.stream().anyMatch(listed -> (version.group() + ".").startsWith(listed + "."));
+    }
+
+    /** Whether it must show in a whole run. On a release that nobody has run, its quirk is only presumed. */
+    boolean isCertain(Party a, Party b) {
+        return !race && (quirk.isEmpty() || (a.tested() && b.tested()));
     }
 
     private static boolean holds(Map.Entry<String, String> condition, Target target) {

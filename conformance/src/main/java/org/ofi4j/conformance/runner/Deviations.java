@@ -23,8 +23,8 @@ final class Deviations {
     private static final String BUILT_IN = "/org/ofi4j/conformance/deviations.json";
     private static final int FORMAT = 1;
     private static final int LARGEST = 1 << 20;
-    private static final List<String> FIELDS =
-            List.of("rule", "case", "fabrics", "versions", "when", "party", "symptom", "race", "hangSeconds", "what");
+    private static final List<String> FIELDS = List.of(
+            "rule", "case", "quirk", "fabrics", "versions", "when", "party", "symptom", "race", "hangSeconds", "what");
 
     private Deviations() {}
 
@@ -80,7 +80,11 @@ final class Deviations {
         require(!entry.has("race") || entry.path("race").isBoolean(), "\"race\" must be true or false");
         int hangSeconds = entry.path("hangSeconds").intValue();
         require(!entry.has("hangSeconds") || hangSeconds > 0, "\"hangSeconds\" must be a number above 0");
-        List<String> fabrics = texts(entry, "fabrics");
+        String quirk = text(entry, "quirk");
+        require(
+                !entry.has("quirk") || quirk.matches("[A-Z][A-Z0-9_]*"),
+                "\"quirk\" must be a name that \"ofi4j info\" prints");
+        List<String> fabrics = scope(entry, "fabrics");
         for (String fabric : fabrics) {
             require(
                     fabric.matches("(native:|soft:)?[a-z-]+"),
@@ -89,14 +93,20 @@ final class Deviations {
         return new Deviation(
                 rule,
                 Pattern.compile(text(entry, "case")),
+                quirk,
                 fabrics,
-                texts(entry, "versions"),
+                scope(entry, "versions"),
                 conditions(entry),
                 text(entry, "party"),
                 Pattern.compile(text(entry, "symptom")),
                 entry.path("race").booleanValue(),
                 hangSeconds,
                 text(entry, "what"));
+    }
+
+    /** A quirk says by itself which fabrics and versions it concerns, so these lists may then be left out. */
+    private static List<String> scope(JsonNode entry, String field) {
+        return entry.has("quirk") && !entry.has(field) ? List.of() : texts(entry, field);
     }
 
     private static Map<String, String> conditions(JsonNode entry) {

@@ -20,12 +20,14 @@ final class Judge {
 
     private static final class Score {
         final Deviation entry;
+        final boolean certain;
         final Map<RuleTest, Integer> accidents = new HashMap<>();
         boolean shown;
         boolean cutShort;
         int passes;
 
-        Score(Deviation entry) {
+        Score(Deviation entry, boolean certain) {
+            this.certain = certain;
             this.entry = entry;
         }
     }
@@ -39,7 +41,7 @@ final class Judge {
         mayBeSpared = a.mayBeSpared() || b.mayBeSpared();
         scores = known.stream()
                 .filter(entry -> entry.appliesTo(a, b))
-                .map(Score::new)
+                .map(entry -> new Score(entry, entry.isCertain(a, b)))
                 .toList();
     }
 
@@ -120,7 +122,7 @@ final class Judge {
     /** A failure for each deviation that no longer happens. Call it only if no case of a rule was filtered out. */
     List<Result> stale() {
         return scores.stream()
-                .filter(score -> !score.shown && !score.cutShort && score.passes > 0 && !score.entry.race())
+                .filter(score -> !score.shown && !score.cutShort && score.passes > 0 && score.certain)
                 .map(score -> new Result(
                         pairing.label(),
                         score.entry.rule(),

@@ -30,7 +30,7 @@ public record Note(Kind kind, List<String> fields) {
         WHERE,
         /** To the worker: exit. */
         QUIT,
-        /** To the runner: version, and the I/O path or for a diff the terms. */
+        /** To the runner: version, I/O path, quirks and whether it is tested; or for a diff, version and terms. */
         OPENED,
         /** To the runner: cause. */
         UNAVAILABLE,

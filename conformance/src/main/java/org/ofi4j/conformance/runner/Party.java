@@ -1,9 +1,10 @@
 package org.ofi4j.conformance.runner;
 
+import java.util.List;
 import org.ofi4j.spi.Target;
 
 /** One side of a run, as it described itself when it was opened. */
-record Party(Target target, String version, String ioPath) {
+record Party(Target target, String version, String ioPath, List<String> quirks, boolean tested) {
     /** Whether libfabric is behind it. Only such a target has known deviations. */
     boolean isNative() {
         return target.provider().equals("native") || target.provider().equals("soft");

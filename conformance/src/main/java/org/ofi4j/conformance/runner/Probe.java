@@ -38,7 +38,12 @@ record Probe(
                 } else if (answer.kind() == Note.Kind.UNAVAILABLE) {
                     return new Probe(pairing, parties, answer.field(0), null);
                 }
-                parties.add(new Party(target, answer.field(0), answer.field(1)));
+                parties.add(new Party(
+                        target,
+                        answer.field(0),
+                        answer.field(1),
+                        List.of(answer.field(2).split(" ")),
+                        Boolean.parseBoolean(answer.field(3))));
             }
             Accident accident = worker.quit();
             return new Probe(pairing, parties, accident == null ? "" : "exiting " + accident.reason(), accident);
@@ -60,7 +65,7 @@ record Probe(
     /** What runs, in words for a person. */
     String description() {
         return parties.stream()
-                .map(party -> party.version() + " over " + party.ioPath())
+                .map(party -> party.version() + (party.tested() ? "" : " (untested)") + " over " + party.ioPath())
                 .distinct()
                 .collect(Collectors.joining(" with "));
     }

@@ -58,7 +58,12 @@ final class Worker {
                         ? Domain.open(target)
                         : Domain.open(agent.provider(), target, new DomainOptions())) {
             Capabilities capabilities = domain.capabilities();
-            return Note.of(Note.Kind.OPENED, capabilities.version(), capabilities.ioPath());
+            return Note.of(
+                    Note.Kind.OPENED,
+                    capabilities.version(),
+                    capabilities.ioPath(),
+                    String.join(" ", capabilities.quirks()),
+                    Boolean.toString(capabilities.isTested()));
         } catch (FabricException | IllegalArgumentException e) {
             return Note.of(Note.Kind.UNAVAILABLE, String.valueOf(e.getMessage()));
         }

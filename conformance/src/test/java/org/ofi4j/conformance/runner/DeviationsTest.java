@@ -30,8 +30,8 @@ class DeviationsTest {
 
     private Judge judge(String on, String version, String fields) throws IOException {
         Pairing pairing = Pairing.parse(on, "");
-        Party a = new Party(pairing.a(), "libfabric " + version, "");
-        Party b = new Party(pairing.b(), "libfabric " + version, "");
+        Party a = new Party(pairing.a(), "libfabric " + version, "", List.of("LEAKS"), !version.equals("2.7"));
+        Party b = new Party(pairing.b(), "libfabric " + version, "", List.of("LEAKS"), !version.equals("2.7"));
         return new Judge(pairing, a, b, read(ENTRY.formatted(fields)));
     }
 
@@ -63,6 +63,8 @@ class DeviationsTest {
                     soft:efa; 2.6; ,'when':{'guards':'on'}; DEVIATION
                     soft:efa,guards=off; 2.6; ,'when':{'guards':'off'}; DEVIATION
                     soft:efa,rdma=none; 2.6; ,'when':{'rdma':'read|none'}; DEVIATION
+                    soft:efa; 2.6; ,'quirk':'LEAKS'; DEVIATION
+                    soft:efa; 2.6; ,'quirk':'HANGS'; FAIL
                     soft:efa; 2.6; ,'case':'first'; FAIL
                     soft:efa; 2.6; ,'symptom':'EINVAL'; DEVIATION
                     soft:efa; 2.6; ,'symptom':'crashed'; FAIL
@@ -82,9 +84,22 @@ class DeviationsTest {
         assertThat(judge.stale()).hasSize(stale);
     }
 
+    @ParameterizedTest
+    @CsvSource({"true, 1", "false, 0"})
+    void aQuirkAloneSaysWhereAnEntryHoldsAndIsStaleOnlyOnATestedRelease(boolean tested, int stale) throws IOException {
+        Party soft = new Party(Target.parse("soft:efa"), "libfabric 9.1", "", List.of("LEAKS"), tested);
+        List<Deviation> known = read("{'rule':'SIZE-1','quirk':'LEAKS','what':'it breaks'}");
+        Judge failing = new Judge(Pairing.parse("soft:efa", ""), soft, soft, known);
+        Judge passing = new Judge(Pairing.parse("soft:efa", ""), soft, soft, known);
+        passing.judge(event(Ending.PASSED));
+
+        assertThat(failing.judge(event(Ending.FAILED)).outcome()).isEqualTo(Outcome.DEVIATION);
+        assertThat(passing.stale()).hasSize(stale);
+    }
+
     @Test
     void anEntryIsNotStaleIfAnotherOnesCrashesCutItsCasesShort() throws IOException {
-        Party soft = new Party(Target.parse("soft:efa"), "libfabric 2.6", "");
+        Party soft = new Party(Target.parse("soft:efa"), "libfabric 2.6", "", List.of(), true);
         List<Deviation> two = read(ENTRY.formatted("") + "," + ENTRY.formatted(",'symptom':'not yet seen'"));
         Judge judge = new Judge(Pairing.parse("soft:efa", ""), soft, soft, two);
         Stream.of(Ending.PASSED, Ending.CRASHED, Ending.CRASHED).forEach(ending -> judge.judge(event(ending)));
@@ -112,6 +127,7 @@ class DeviationsTest {
                     ['2.6']; [2.6]; "versions" must be an array
                     }; ,'case':'('}; Unclosed group
                     }; ,'when':{'guard':'off'}}; not "guard"
+                    }; ,'quirk':'leaks'}; "quirk" must be a name
                     }; ,'race':'yes'}; true or false
                     }; ,'rule':'SIZE-2'}; Duplicate field
                     """)

@@ -26,7 +26,7 @@ public final class DirectEndpoint extends FabricEndpoint {
 
     /** Opens it. */
     public DirectEndpoint(Device device, Bindings bindings, EndpointSettings settings) {
-        super(device, bindings, settings, QueuePair.RETRY_FOR_EVER);
+        super(device, bindings, settings, QueuePair.RETRY_FOR_EVER, settings.unsolicitedWriteReceive);
     }
 
     @Override

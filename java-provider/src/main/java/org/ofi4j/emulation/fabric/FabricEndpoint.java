@@ -24,11 +24,12 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
     public final AddressVector addresses;
 
     /** Makes the queue pair, with {@code rnrRetry} unless the settings choose. */
-    protected FabricEndpoint(Device device, Bindings bindings, EndpointSettings settings, int rnrRetry) {
+    protected FabricEndpoint(
+            Device device, Bindings bindings, EndpointSettings settings, int rnrRetry, boolean unsolicited) {
         this.device = device;
         this.bindings = bindings;
         queuePair = device.createQueuePair(
-                new Receives(), settings.rnrRetry < 0 ? rnrRetry : settings.rnrRetry, settings.unsolicitedWriteReceive);
+                new Receives(), settings.rnrRetry < 0 ? rnrRetry : settings.rnrRetry, unsolicited);
         addresses = new AddressVector(queuePair);
     }
 

@@ -65,7 +65,8 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     /** Opens it. It takes no packet before its first progress. */
     public RdmEndpoint(Device device, Bindings bindings, EndpointSettings settings, boolean resourceManagement) {
-        super(device, bindings, settings, DEFAULT_RNR_RETRY);
+        // As on the bridge, a write with data takes a packet buffer, so a target that does not poll holds writers back.
+        super(device, bindings, settings, DEFAULT_RNR_RETRY, false);
         this.resourceManagement = resourceManagement;
         homogeneousPeers = settings.homogeneousPeers;
         receiveDepth = Math.min(settings.receiveDepth, Device.RECEIVE_QUEUE);
@@ -73,8 +74,7 @@ public final class RdmEndpoint extends FabricEndpoint {
                 | RdmPeer.WANTS_CONNECTION
                 | RdmPeer.PEER_ERRORS
                 | (device.generation().reads() ? RdmPeer.READS : 0)
-                | (device.generation().writes() ? RdmPeer.WRITES : 0)
-                | (device.generation().takesUnsolicitedWrites() ? RdmPeer.UNSOLICITED : 0);
+                | (device.generation().writes() ? RdmPeer.WRITES : 0);
         outbox = new Outbox(this);
         inbox = new Inbox(this);
         receives = new ReceiveContext(this, settings.multiReceiveMinimum);
@@ -196,7 +196,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     private void start(Request request, RdmPeer peer) {
         long common = features & peer.features;
-        boolean agreeOnUnsolicited = ((features ^ peer.features) & RdmPeer.UNSOLICITED) == 0;
+        boolean agreeOnUnsolicited = (peer.features & RdmPeer.UNSOLICITED) == 0;
         if (request.kind == OperationKind.SEND) {
             transfers.outgoing().beginSend(request, peer);
         } else if (request.kind == OperationKind.ATOMIC) {

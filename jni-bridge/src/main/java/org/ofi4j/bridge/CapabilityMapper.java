@@ -11,7 +11,7 @@ import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 
 /** Turns what the shim tells about a domain into its capabilities, and chooses the guards. */
-final class Facts {
+final class CapabilityMapper {
     /** In the order of {@code enum ofi4j_fact}, which goes on with virtual addresses and then the limits. */
     private static final List<Feature> FEATURES = List.of(
             Feature.TAGGED,
@@ -23,7 +23,8 @@ final class Facts {
             Feature.ORDERED_SENDS,
             Feature.ORDERED_ATOMICS,
             Feature.DEVICE_READ,
-            Feature.DEVICE_WRITE);
+            Feature.DEVICE_WRITE,
+            Feature.UNSOLICITED_WRITES);
 
     private static final List<Limit> LIMITS = List.of(
             Limit.MESSAGE_SIZE,
@@ -35,7 +36,7 @@ final class Facts {
             Limit.TRANSMIT_DEPTH,
             Limit.RECEIVE_DEPTH);
 
-    private Facts() {}
+    private CapabilityMapper() {}
 
     /** Whether peers name a byte by its address, not by its offset in the region. */
     static boolean hasVirtualAddresses(long domain) {
@@ -43,18 +44,27 @@ final class Facts {
     }
 
     static Capabilities capabilities(long domain, Settings settings, Libfabric library) {
-        Set<Feature> features = features(domain, settings);
+        Set<Quirk> quirks = library.quirks(settings.fabric());
+        Set<Feature> features = features(domain, settings, quirks);
         Map<Limit, Long> limits = new EnumMap<>(Limit.class);
         for (int i = 0; i < LIMITS.size(); i++) {
             limits.put(LIMITS.get(i), Shim.domainFact(domain, FEATURES.size() + 1 + i));
         }
         String path = "the provider " + Shim.domainProvider(domain) + " on "
                 + (settings.soft() ? "the soft device " : "") + Shim.domainDevice(domain);
-        Set<Guard> guards = settings.guarded() ? guards(settings, features, library) : Set.of();
-        return new Capabilities(settings.fabric().label, library.version(), path, features, limits, guards);
+        Set<Guard> guards = settings.guarded() ? guards(settings, features, quirks) : Set.of();
+        return new Capabilities(
+                settings.fabric().label,
+                library.release.toString(),
+                path,
+                features,
+                limits,
+                guards,
+                quirks.stream().map(Quirk::name).toList(),
+                library.release.isTested());
     }
 
-    private static Set<Feature> features(long domain, Settings settings) {
+    private static Set<Feature> features(long domain, Settings settings, Set<Quirk> quirks) {
         Set<Feature> features = EnumSet.noneOf(Feature.class);
         for (int i = 0; i < FEATURES.size(); i++) {
             if (Shim.domainFact(domain, i) != 0) {
@@ -63,10 +73,14 @@ final class Facts {
         }
         if (settings.fabric().isEfa()) {
             features.add(Feature.EFA);
+            if (!quirks.contains(Quirk.NO_HOMOGENEOUS_PEERS)) {
+                features.add(Feature.HOMOGENEOUS_PEERS);
+            }
         }
         if (settings.fabric() == Fabric.EFA_DIRECT) {
             features.add(Feature.AUTOMATIC_PROGRESS);
-            if (features.contains(Feature.RMA)) {
+            if (features.contains(Feature.RMA)
+                    && !(quirks.contains(Quirk.NO_SOLICITED_WRITES) && features.contains(Feature.UNSOLICITED_WRITES))) {
                 features.add(Feature.SOLICITED_WRITES);
             }
         } else {
@@ -78,31 +92,14 @@ final class Facts {
         return features;
     }
 
-    private static Set<Guard> guards(Settings settings, Set<Feature> features, Libfabric library) {
-        Fabric fabric = settings.fabric();
+    private static Set<Guard> guards(Settings settings, Set<Feature> features, Set<Quirk> quirks) {
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
-        if (settings.needsOwnLibrary()) {
-            guards.add(Guard.REFUSE_SIBLING_PEERS);
-        }
-        if (fabric == Fabric.EFA || fabric == Fabric.SHM) { // They match receives in util_srx.c.
-            guards.addAll(List.of(Guard.REFUSE_MIXED_RECEIVES, Guard.REFUSE_DIRECTED_CANCEL));
-            // A removal drops efa's operations, and unmaps the memory that shm's next command lies in.
-            guards.add(Guard.DEFER_ADDRESS_REMOVAL);
-        }
-        if (fabric == Fabric.EFA) {
-            guards.add(Guard.FAIL_AFTER_LOSS); // efa_rdm_peer_reorder_msg() waits for each message id.
-            boolean sameHost = features.contains(Feature.SAME_HOST_PEER);
-            if (sameHost || !library.isAtLeast(2, 7)) {
-                guards.add(Guard.DEFER_LOCAL_CLOSE);
+        quirks.forEach(quirk -> quirk.guard().ifPresent(guards::add));
+        if (!settings.needsOwnLibrary()) { // No shared memory is in play.
+            guards.remove(Guard.REFUSE_SIBLING_PEERS);
+            if (features.containsAll(List.of(Feature.DEVICE_READ, Feature.DEVICE_WRITE))) {
+                guards.remove(Guard.DEFER_KEY_CLOSE);
             }
-            if (sameHost || !features.containsAll(List.of(Feature.DEVICE_READ, Feature.DEVICE_WRITE))) {
-                guards.add(Guard.DEFER_KEY_CLOSE);
-            }
-        } else if (!fabric.isEfa()) {
-            guards.addAll(List.of(Guard.DEFER_LOCAL_CLOSE, Guard.HOLD_EXPORTED_MEMORY));
-        }
-        if (fabric == Fabric.SHM) { // It answers a closed key with success, and a read with whatever its buffer held.
-            guards.add(Guard.DEFER_KEY_CLOSE);
         }
         return guards;
     }

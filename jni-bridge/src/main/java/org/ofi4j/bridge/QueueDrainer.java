@@ -1,0 +1,71 @@
+package org.ofi4j.bridge;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Empties the device's queues of an efa-direct domain whose program does not. A peer's write with data uses no receive
+ * there, so nothing holds the peer back, and the adapter would overwrite entries ({@link Quirk#QUEUE_OVERFLOWS}). It
+ * runs only while the domain has a region that peers may write.
+ */
+final class QueueDrainer {
+    /** The spare entries of a queue last this long at 4 million writes a second. */
+    private static final long PERIOD_MILLIS = 4;
+
+    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, task -> {
+        Thread thread = new Thread(task, "ofi4j-queue-drainer");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    static {
+        TIMER.setRemoveOnCancelPolicy(true);
+        TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
+
+    private final NativeDomain domain;
+    private @Nullable Future<?> ticks;
+    private int writableRegions;
+
+    QueueDrainer(NativeDomain domain) {
+        this.domain = domain;
+    }
+
+    void countWritableRegion(int change) {
+        writableRegions += change;
+        if (writableRegions > 0 && ticks == null) {
+            ticks = TIMER.scheduleWithFixedDelay(this::tick, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+        } else if (writableRegions == 0 && ticks != null) {
+            ticks.cancel(false);
+            ticks = null;
+        }
+    }
+
+    /** A program that keeps up is not even made to share its lock. */
+    private void tick() {
+        for (NativeQueue queue : domain.queues) {
+            if (!queue.wasEmptied()) {
+                drain(queue);
+            }
+        }
+    }
+
+    private void drain(NativeQueue queue) {
+        try {
+            if (domain.lock.tryLock(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
+                try {
+                    if (domain.queues.contains(queue)) {
+                        queue.drainDevice();
+                    }
+                } finally {
+                    domain.lock.unlock();
+                }
+            }
+        } catch (InterruptedException | RuntimeException e) { // The program's own next poll meets whatever is wrong.
+            Results.LOG.log(System.Logger.Level.DEBUG, "a queue could not be drained", e);
+        }
+    }
+}
