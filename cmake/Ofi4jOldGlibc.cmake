@@ -38,7 +38,7 @@ function(stand_in name soname)
     NO_SONAME ON LINK_DEPENDS "${stem}.map" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/old-glibc")
 endfunction()
 
-stand_in(old-dl libdl.so.2 dladdr dlclose dlerror dlopen dlsym dlvsym)
+stand_in(old-dl libdl.so.2 dladdr dladdr1@2.3.3 dlclose dlerror dlopen dlsym dlvsym)
 stand_in(old-pthread libpthread.so.0 pthread_create pthread_detach pthread_join pthread_mutex_timedlock
   pthread_mutex_trylock pthread_once pthread_setname_np@2.12 pthread_sigmask pthread_spin_destroy pthread_spin_init
   pthread_spin_lock pthread_spin_trylock pthread_spin_unlock)
