@@ -27,6 +27,8 @@
     <netty.version>4.2.21.Final</netty.version>
     <javacpp.version>1.5.14</javacpp.version>
     <ofi4j.root>${maven.multiModuleProjectDirectory}</ofi4j.root>
+    <!-- Most test JVMs end before the optimising compiler, level 4, repays its time. -->
+    <ofi4j.test.jitLevel>1</ofi4j.test.jitLevel>
   </properties>
 
   <dependencyManagement>
@@ -185,7 +187,7 @@
         <configuration>
           <useModulePath>false</useModulePath>
           <!-- G1's own threads would take a third of the time of the large tests. -->
-          <argLine>-XX:+UseSerialGC</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=${ofi4j.test.jitLevel}</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>

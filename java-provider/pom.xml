@@ -11,6 +11,11 @@
   <artifactId>ofi4j-java-provider</artifactId>
   <description>EFA emulated in Java</description>
 
+  <properties>
+    <!-- The simulations run long, and the rings' memory ordering is only put to the test by optimised code. -->
+    <ofi4j.test.jitLevel>4</ofi4j.test.jitLevel>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.ofi4j</groupId>

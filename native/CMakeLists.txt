@@ -8,8 +8,8 @@ include(Ofi4jLibfabric)
 
 add_subdirectory(soft-device)
 add_subdirectory(shim)
-# It links to libfabric, which is here only for this host's processor.
-if(NOT CMAKE_CROSSCOMPILING)
+# It links to libfabric, which is here only for this host's processor. No sanitizer's run starts it.
+if(NOT CMAKE_CROSSCOMPILING AND NOT OFI4J_SANITIZE)
   add_subdirectory(bench)
 endif()
 include(Ofi4jOldGlibc)

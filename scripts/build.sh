@@ -8,6 +8,8 @@ tools=$build/tools
 # What comes before the path of each of the host's files. A test of these scripts names a made-up tree.
 host=
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+# For a JVM that ends before the optimising compiler and a parallel collector repay their time.
+brief_jvm="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 # shellcheck source=scripts/conda.sh
 source "$root/scripts/conda.sh"
@@ -44,13 +46,18 @@ is_libfabric_2() {
     [[ -f $1 ]] && grep -qaF FABRIC_1.8 "$1"
 }
 
+# has_efadv [PREFIX]: whether the host or the prefix has an efadv.h as recent as FindEfadv.cmake asks for.
+has_efadv() {
+    grep -qs wc_is_unsolicited {"${1-}","$host"{/opt/amazon/efa,/usr/local,/usr}}/include/infiniband/efadv.h
+}
+
 # Prints the prefix that supplies libfabric and rdma-core's headers, or nothing if the system does.
 deps_prefix() {
     if [[ -n ${OFI4J_DEPS_PREFIX-} ]]; then
         (CDPATH='' cd "$OFI4J_DEPS_PREFIX" 2>/dev/null && pwd) || printf '%s\n' "$OFI4J_DEPS_PREFIX"
     elif [[ -f $build/deps/lib/libfabric.so.1 ]]; then
         printf '%s\n' "$build/deps"
-    elif [[ ${OFI4J_LIBFABRIC-} == */lib/libfabric.so.1 && -f $OFI4J_LIBFABRIC ]]; then
+    elif [[ ${OFI4J_LIBFABRIC-} == */lib/libfabric.so.1 && -f $OFI4J_LIBFABRIC ]] && ! has_efadv; then
         (CDPATH='' cd "${OFI4J_LIBFABRIC%lib/libfabric.so.1}" && pwd)
     fi
 }
@@ -66,6 +73,10 @@ fabric_headers() {
             return
         fi
     done
+}
+
+provide_release() {
+    provide "$build/releases/$1" lib/libfabric.so.1 "libfabric=$1"
 }
 
 # This is conda-forge's last release that has headers and fi_pingpong. It brings rdma-core's headers too.
@@ -101,7 +112,8 @@ build_java() {
     # The stamp dates from the start, so that an edit made during the build is noticed.
     rm -f "$build/java.stamp"
     touch "$build/java.started"
-    if ! (cd "$root" && mvn -B -q package -Dmaven.test.skip=true) </dev/null >"$build/java.log" 2>&1; then
+    if ! (cd "$root" && MAVEN_OPTS=${MAVEN_OPTS:-$brief_jvm} mvn -B -q package -Dmaven.test.skip=true) </dev/null \
+        >"$build/java.log" 2>&1; then
         tail -n 40 "$build/java.log" >&2
         note "the Java build failed; $build/java.log has all of it"
         exit 1

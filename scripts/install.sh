@@ -66,10 +66,9 @@ install_tools() {
     fi
 }
 
-# The soft: targets need libfabric 2.1, which added efa-direct, and an efadv.h as recent as FindEfadv.cmake asks for.
+# The soft: targets need libfabric 2.1, which added efa-direct.
 has_soft_device_needs() {
-    grep -qsaF efa-direct "$(find_libfabric_2)" &&
-        grep -qs wc_is_unsolicited {"$(deps_prefix)","$host"{/opt/amazon/efa,/usr/local,/usr}}/include/infiniband/efadv.h
+    grep -qsaF efa-direct "$(find_libfabric_2)" && has_efadv "$(deps_prefix)"
 }
 
 install_libfabric() {

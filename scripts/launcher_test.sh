@@ -78,10 +78,16 @@ mkdir -p "$copy/stress/src/test/java/org/ofi4j/stress/sample"
 launch test --long simple
 expect "a wrong long test lists the right ones" 2 "" "*no long test \"simple\"*sample*"
 
+launch classpath
+reason=$copy/build/native/lib/ofi4j-native/missing.txt
+cp "$reason" "$work/out"
+expect "without CMake, the targets are left the reason" 0 "*needs CMake*" ""
 stand_in cc true
 stand_in cmake "mkdir -p '$copy/build/native'; exit 1"
 launch classpath
 expect "a failed native build leaves the Java part" 0 "a.jar:*" "*building the native part*native build failed*"
+cp "$reason" "$work/out"
+expect "the targets are told of the failure" 0 "the native build failed*native.log*" "*"
 stand_in cmake true
 age
 touch "$copy/native/new.c"

@@ -7,6 +7,7 @@
 long_commands=(
     "races scripts/races.sh --long"
     "sanitizers scripts/sanitize.sh --long"
+    "variants scripts/variants.sh"
     "wire scripts/sanitize.sh --fuzz"
 )
 

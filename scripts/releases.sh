@@ -64,7 +64,7 @@ run_one() {
 
 runs=()
 for version in $(printf '%s\n' "$@" | sort -uV); do
-    provide "$build/releases/$version" lib/libfabric.so.1 "libfabric=$version" || exit
+    provide_release "$version" || exit
     mapfile -t -O ${#runs[@]} runs < <(runs_of "$version")
 done
 "$root/ofi4j" classpath >/dev/null

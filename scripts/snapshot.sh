@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A copy of the build, on which "ofi4j test" runs the rules while Maven rebuilds the checkout. It uses build.sh.
 
-: "${root:?}" "${build:?}" "${java:?}"
+: "${root:?}" "${build:?}" "${java:?}" "${brief_jvm:?}"
 snapshot=$build/snapshot
 
 take_snapshot() {
@@ -36,7 +36,7 @@ archive_classes() {
 use_snapshot() {
     OFI4J_SNAPSHOT=$(<"$snapshot/jars"):$snapshot/lib
     export OFI4J_SNAPSHOT
-    local options="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    local options=$brief_jvm
     if archive_classes >"$snapshot/archive.log" 2>&1; then
         options+=" '-XX:SharedArchiveFile=$snapshot/classes.jsa'"
     fi

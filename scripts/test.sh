@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # "ofi4j test": every check. A failed one does not stop the others. It uses the functions of build.sh.
 
-: "${root:?}" "${build:?}"
+: "${root:?}" "${build:?}" "${brief_jvm:?}"
 # shellcheck source=scripts/install.sh
 source "$root/scripts/install.sh"
 # shellcheck source=scripts/peers.sh
@@ -45,6 +45,11 @@ check() {
     printf '%-7s %4d s  %s\n' $outcome $((SECONDS - started)) "$1" >>"$summary"
 }
 
+# Runs a command whose JVMs are all short-lived.
+briefly() {
+    JAVA_TOOL_OPTIONS="$brief_jvm ${JAVA_TOOL_OPTIONS-}" "$@"
+}
+
 needs() {
     have "$1" || {
         note "SKIPPED: this needs $1"
@@ -75,7 +80,7 @@ check_newer_jdk() {
         if [[ -x $home/bin/java ]]; then
             mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" \
                 '-Dtest=SimulationTest,NetworkTest,MonitoringTest,!SimulationTest#aThousand*' &&
-                JAVA_HOME=$home "$root/ofi4j" conformance --on java:efa+soft:efa --rules MSG,RMA-1,ABORT-3,SRX,WAIT
+                JAVA_HOME=$home briefly "$root/ofi4j" conformance --on java:efa+soft:efa --rules MSG,RMA-1,ABORT-3,SRX,WAIT
             return
         fi
     done
@@ -97,8 +102,8 @@ build_strictly() {
 prepare_checks() {
     OFI4J_DEPS_PREFIX=${OFI4J_DEPS_PREFIX:+$(deps_prefix)}
     cd "$root" || exit 1
-    # Maven's runs are too short to repay the optimising compiler. Tests have JVMs of their own.
-    export MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}
+    # Tests have JVMs of their own.
+    export MAVEN_OPTS=${MAVEN_OPTS:-$brief_jvm}
     install_packages
     locked install_libfabric
     locked install_tools
@@ -114,10 +119,12 @@ summarise_checks() {
 # These need only a build, and leave much of a core idle while they wait for timers and silences.
 check_rules() {
     local run arguments variants
-    check "conformance on the variants" scripts/variants.sh --quick >"$build/variants.log" 2>&1 &
+    {
+        check "conformance on the variants" scripts/variants.sh --quick
+        check "ABORT, SRX and WAIT on libfabric ${releases[0]}" scripts/releases.sh --quick "${releases[0]}"
+    } >"$build/variants.log" 2>&1 &
     variants=$!
     check "conformance on every available target" "$root/ofi4j" conformance
-    check "ABORT, SRX and WAIT on libfabric ${releases[0]}" scripts/releases.sh --quick "${releases[0]}"
     for run in "${diff_runs[@]}"; do
         read -ra arguments <<<"$run"
         check "diff $run" "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
@@ -161,6 +168,10 @@ await_rule_checks() {
 run_every_check() {
     prepare_checks
     provide_ucx
+    # The soft device's own tests take this library too. If it is missing, the check of that release says so.
+    if locked provide_release "${releases[0]}"; then
+        export OFI4J_TEST_LIBFABRICS=${OFI4J_TEST_LIBFABRICS:-$build/releases/${releases[0]}/lib/libfabric.so.1}
+    fi
     start_rule_checks
     check "shell scripts" check_scripts
     check "launcher" scripts/launcher_test.sh
@@ -170,9 +181,9 @@ run_every_check() {
     check "Java static checks and tests" locked check_java
     check "races" scripts/races.sh
     check "a newer JDK" check_newer_jdk
-    check "packages" scripts/packages_test.sh
+    check "packages" briefly scripts/packages_test.sh
     check "the jars' libraries load on glibc 2.26" scripts/old_glibc_test.sh
-    check "compatibility of the API" scripts/compatibility.sh
+    check "compatibility of the API" briefly scripts/compatibility.sh
     check "waiting for the rules and the sanitizers" await_rule_checks
     summarise_checks
 }

@@ -14,12 +14,17 @@ others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
     0:)
         all=ABORT,$others raw=ABORT,SRX,WAIT
-        rdma=$all sockets=$all
+        rdma=$all sockets=$all verbs=$all wire=$all
+        socket_fabrics=(efa efa-direct)
         ;;
     1:--quick)
         all=ABORT-3,ABORT-6,$others raw=ABORT-2,ABORT-5,SRX,WAIT
         rdma=INFO,MSG-1,RMA,MR,ABORT-3,CNTR
         sockets=LIFE,MSG-1,RMA-1,ABORT-3,SRX-3,WAIT,PEER,FORK
+        verbs=LIFE,MSG-1,RMA,ABORT-3,ABORT-6,WAIT,CQ,RNR
+        wire=MSG,TAG,RMA,ATOM,ABORT-3,RNR,PEER
+        # Both fabrics share the sockets' code.
+        socket_fabrics=(efa)
         ;;
     *) refuse "usage: variants.sh [--quick]" ;;
 esac
@@ -32,11 +37,13 @@ runs=(
     "java:efa,rdma=none $all" "java:efa,rdma=read $rdma" "java:efa-direct,rdma=read $rdma" "java:efa,profile=2.6 $all"
 )
 for fabric in efa efa-direct; do
-    runs+=("soft:$fabric,datapath=verbs $all" "soft:$fabric,rdma=write $rdma")
-    runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $all")
+    runs+=("soft:$fabric,datapath=verbs $verbs" "soft:$fabric,rdma=write $rdma")
+    runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $wire")
     runs+=("java:$fabric,link=shm,reorder=off $all" "java:$fabric,link=tcp,reorder=off $all")
     # Within one host, the plain target takes this link too.
     (($# > 0)) || runs+=("java:$fabric,link=shm $all")
+done
+for fabric in "${socket_fabrics[@]}"; do
     for io in io_uring epoll nio; do
         runs+=("java:$fabric,link=tcp,io=$io $sockets")
     done

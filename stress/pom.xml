@@ -14,6 +14,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- Some races show only in optimised code. -->
+    <ofi4j.test.jitLevel>4</ofi4j.test.jitLevel>
   </properties>
 
   <dependencies>
