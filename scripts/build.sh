@@ -46,9 +46,9 @@ is_libfabric_2() {
     [[ -f $1 ]] && grep -qaF FABRIC_1.8 "$1"
 }
 
-# has_efadv [PREFIX]: whether the host or the prefix has an efadv.h as recent as FindEfadv.cmake asks for.
+# has_efadv PREFIX: whether the host or the prefix, if any, has an efadv.h as recent as FindEfadv.cmake asks for.
 has_efadv() {
-    grep -qs wc_is_unsolicited {"${1-}","$host"{/opt/amazon/efa,/usr/local,/usr}}/include/infiniband/efadv.h
+    grep -qs wc_is_unsolicited {"$1","$host"{/opt/amazon/efa,/usr/local,/usr}}/include/infiniband/efadv.h
 }
 
 # Prints the prefix that supplies libfabric and rdma-core's headers, or nothing if the system does.
@@ -57,7 +57,7 @@ deps_prefix() {
         (CDPATH='' cd "$OFI4J_DEPS_PREFIX" 2>/dev/null && pwd) || printf '%s\n' "$OFI4J_DEPS_PREFIX"
     elif [[ -f $build/deps/lib/libfabric.so.1 ]]; then
         printf '%s\n' "$build/deps"
-    elif [[ ${OFI4J_LIBFABRIC-} == */lib/libfabric.so.1 && -f $OFI4J_LIBFABRIC ]] && ! has_efadv; then
+    elif [[ ${OFI4J_LIBFABRIC-} == */lib/libfabric.so.1 && -f $OFI4J_LIBFABRIC ]] && ! has_efadv ""; then
         (CDPATH='' cd "${OFI4J_LIBFABRIC%lib/libfabric.so.1}" && pwd)
     fi
 }
