@@ -2,7 +2,6 @@
 #include "device.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -20,7 +19,7 @@ static bool is_listed(FILE *maps, uintptr_t start, uintptr_t end, bool writing)
     size_t room = 0;
     while (start < end && getline(&line, &room, maps) > 0) {
         char *rest;
-        uintptr_t first = strtoumax(line, &rest, 16), last = strtoumax(rest + 1, &rest, 16);
+        uintptr_t first = strtoul(line, &rest, 16), last = strtoul(rest + 1, &rest, 16);
         if (last <= start) {
             continue;
         }

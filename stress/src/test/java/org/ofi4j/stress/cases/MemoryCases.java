@@ -43,7 +43,7 @@ final class MemoryCases extends Cases {
             List<Region> more = new ArrayList<>();
             FabricException refusal = catchThrowableOfType(
                     FabricException.class,
-                    () -> IntStream.range(0, 100_000).forEach(i -> more.add(domain.register(first, 0, 4 * KIB))));
+                    () -> IntStream.range(0, 300_000).forEach(i -> more.add(domain.register(first, 0, 4 * KIB))));
 
             assertThat(refusal).hasMessageContainingAll("4096 bytes", soft ? "ulimit -l" : "memlock=1048576");
             assertThat(refusal.code()).isEqualTo(ErrorCode.ENOMEM);
