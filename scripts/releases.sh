@@ -25,8 +25,7 @@ is_at_least() {
 
 # Prints the runs of a release, one "VERSION TARGET [RULES]" a line.
 runs_of() {
-    local targets=(soft:efa)
-    if is_at_least "$1" 2.1; then targets+=(soft:efa-direct); fi
+    local targets=(soft:efa soft:efa-direct)
     if $quick; then
         printf "$1 %s ABORT,SRX,WAIT\n" "${targets[@]}"
         return
