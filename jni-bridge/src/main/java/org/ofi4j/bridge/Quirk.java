@@ -84,7 +84,9 @@ enum Quirk {
     // What only a known deviation records.
 
     /** smr_progress.c. */
-    REFUSAL_REPORTED_AS_SUCCESS(on(SHM).since(2, 0)),
+    REFUSAL_UNANSWERED(on(SHM).before(2, 5)),
+    /** smr_progress.c. */
+    REFUSAL_REPORTED_AS_SUCCESS(on(SHM).since(2, 5)),
     /** efa_rdm_pke_cmd.c. */
     REPORTS_RECEIVE_TWICE(on(EFA)),
     SAME_HOST_FAILURE_UNCOUNTED(on(EFA)),
