@@ -155,7 +155,7 @@ static inline bool spills(const struct domain *domain)
 /* Puts room for any message behind the endpoint's segments, and returns their new count. */
 size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments);
 
-/* Corrects the record of what shm takes for a successful receive, and counts it. */
+/* Corrects the record of a receive that libfabric takes for a success, and counts each one but a cancelled one. */
 void spill_settle(const struct context *context, struct ofi4j_record *record);
 
 /* Allocates the chunk of contexts that holds a slot. */

@@ -140,7 +140,7 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
         if ((flags & OFI4J_POST_CLAIM) && (endpoint->domain->kind == OFI4J_EFA || spills(endpoint->domain))) {
             return claim(endpoint, context, &message);
         }
-        if ((native & FI_DISCARD) && spills(endpoint->domain)) {
+        if ((native & FI_DISCARD) && spills(endpoint->domain) && endpoint->domain->kind == OFI4J_SHM) {
             return discard_by_spilling(endpoint, context, &message);
         }
         return (int32_t)(kind == OFI4J_SEND ? fi_tsendmsg : fi_trecvmsg)(endpoint->endpoint, &message, native);

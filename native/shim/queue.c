@@ -46,7 +46,7 @@ int32_t ofi4j_queue_has_descriptor(int64_t handle)
 
 /* It returns false for an entry that is not to be reported. */
 static inline bool describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
-                            bool failed, struct ofi4j_record *record)
+                            int error, struct ofi4j_record *record)
 {
     uint64_t flags = entry->flags;
     uintptr_t name = (flags & FI_REMOTE_WRITE) && !queue->direct ? 0 : (uintptr_t)entry->op_context;
@@ -73,7 +73,8 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
             record->flags |= OFI4J_RECORD_RELEASED | (flags & FI_RECV ? 0 : OFI4J_RECORD_NO_MESSAGE);
         }
     }
-    if (context && context->spills && !failed) {
+    record->error = error;
+    if (context && context->spills) {
         spill_settle(context, record);
     }
     return true;
@@ -93,9 +94,8 @@ static int read_failure(const struct queue *queue, struct ofi4j_record *record)
     struct fi_cq_tagged_entry entry = {
         failure.op_context, failure.flags, failure.len, failure.buf, failure.data, failure.tag,
     };
-    describe(queue, &entry, FI_ADDR_NOTAVAIL, true, record);
+    describe(queue, &entry, FI_ADDR_NOTAVAIL, failure.err ? abs(failure.err) : FI_EOTHER, record);
     record->overflow = (int64_t)failure.olen;
-    record->error = failure.err ? abs(failure.err) : FI_EOTHER;
     record->provider_error = failure.prov_errno;
     if (record->error == FI_ECANCELED && (record->flags & OFI4J_RECORD_RELEASED)) {
         record->flags |= OFI4J_RECORD_NO_MESSAGE;
@@ -128,7 +128,7 @@ static int32_t read_records(const struct queue *queue, struct ofi4j_record *reco
                 queue->direct
                     ? (struct fi_cq_tagged_entry){plain->op_context, plain->flags, plain->len, NULL, plain->data, 0}
                     : entries.tagged[i];
-            done += describe(queue, &entry, sources[i], false, &records[done]);
+            done += describe(queue, &entry, sources[i], 0, &records[done]);
         }
         if (count < (ssize_t)room || done == limit) {
             bool harmless = count >= 0 || count == -FI_EAGAIN || count == -FI_ECANCELED || count == -FI_EINTR;

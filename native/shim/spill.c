@@ -1,7 +1,9 @@
 /*
- * Room behind each receive of shm 2.x. It crashes if a message that it has buffered is longer than its receive, never
- * ends a long one that is, and frees a discarded message whose rest is still to come (smr_progress.c, smr_ep.c). So it
- * is given room for every message, and the shim itself reports what did not fit, and counts the receives.
+ * Room behind each receive. shm 2.x crashes if a message that it has buffered is longer than its receive, never ends a
+ * long one that is, and frees a discarded message whose rest is still to come (smr_progress.c, smr_ep.c). efa
+ * before 2.5 frees a packet twice if a message that it would fetch is too long. So they are given room for every
+ * message, and the shim itself reports what did not fit, and counts the receives. efa registers as much of the room as
+ * a fetch needs.
  */
 #include <pthread.h>
 #include <sys/mman.h>
@@ -44,7 +46,7 @@ size_t spill_append(struct endpoint *endpoint, struct context *context, size_t s
 
 void spill_settle(const struct context *context, struct ofi4j_record *record)
 {
-    size_t length = (size_t)record->length;
+    size_t length = record->error ? 0 : (size_t)record->length;
     size_t spilled = length > context->capacity ? length - context->capacity : 0;
     bool truncated = spilled > 0 && context->kind == OFI4J_RECEIVE;
     if (spilled > 0) {
@@ -56,7 +58,8 @@ void spill_settle(const struct context *context, struct ofi4j_record *record)
         record->overflow = (int64_t)spilled;
         record->source = -1;
     }
-    if (context->counter && context->kind == OFI4J_RECEIVE && !(record->flags & OFI4J_RECORD_NO_MESSAGE)) {
-        (truncated ? fi_cntr_adderr : fi_cntr_add)(context->counter, 1);
+    bool counts = record->error != FI_ECANCELED && !(record->flags & OFI4J_RECORD_NO_MESSAGE);
+    if (context->counter && context->kind == OFI4J_RECEIVE && counts) {
+        (record->error ? fi_cntr_adderr : fi_cntr_add)(context->counter, 1);
     }
 }

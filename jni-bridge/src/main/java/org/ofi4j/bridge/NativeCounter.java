@@ -20,7 +20,7 @@ final class NativeCounter implements ProviderCounter {
 
     final long handle;
 
-    /** The queues of its receives on shm, which the shim counts as it reads their entries: see {@code spill.c}. */
+    /** The queues of its receives, where the shim counts those as it reads their entries: see {@code spill.c}. */
     final List<NativeQueue> feeders = new ArrayList<>();
 
     private final NativeDomain domain;

@@ -108,7 +108,7 @@ final class NativeEndpoint implements ProviderEndpoint {
             pollers.addAll(fabric == Fabric.EFA ? queues : Set.of());
         }
         domain.pollLists.opened(queues, pollers);
-        fedCounter = fabric == Fabric.SHM ? (NativeCounter) counters.get(OperationKind.RECEIVE) : null;
+        fedCounter = domain.has(Quirk.TRUNCATION_CRASHES) ? (NativeCounter) counters.get(OperationKind.RECEIVE) : null;
         if (fedCounter != null) {
             fedCounter.feeders.add(receiveQueue);
         }

@@ -59,14 +59,12 @@ enum Quirk {
     ALL_REGIONS_WRITABLE(on(EFA, EFA_DIRECT).before(2, 5)),
     /** efa_post_recv in rdma-core and libfabric, efa_rma.c, efa_rdm_ope_post_read. */
     EMPTY_TRANSFER_NEEDS_REGION(on(EFA_DIRECT), on(EFA).before(2, 5)),
-    /** efa_rdm_pke_proc_matched_longread_rtm. */
-    TRUNCATED_READ_CORRUPTS(on(EFA).before(2, 5)),
     /** efa_rdm_ep_close. */
     CLOSE_LEAVES_WORK_LISTED(on(EFA).before(2, 2)),
     /** efa_ah_release. */
     CLOSE_ABORTS_OTHERS(on(EFA, EFA_DIRECT).before(2, 2)),
-    /** smr_progress.c, smr_ep.c. */
-    TRUNCATION_CRASHES(on(SHM).since(2, 0)),
+    /** smr_progress.c, smr_ep.c, efa_rdm_pke_proc_matched_longread_rtm. */
+    TRUNCATION_CRASHES(on(EFA).before(2, 5), on(SHM).since(2, 0)),
 
     // What a release lacks.
 

@@ -31,9 +31,6 @@ record StartSettings(Set<Quirk> quirks, boolean soft, boolean sameHostPeer, bool
         // Our version of its API hides the field by which later releases leave the adapter's counters alone.
         variables.put("FI_EFA_USE_HW_CNTR", "0");
         variables.put("FI_EFA_ENABLE_HIGH_PPS", "1"); // Otherwise 2.6 ignores the hint.
-        if (quirks.contains(Quirk.TRUNCATED_READ_CORRUPTS)) {
-            variables.put("FI_EFA_INTER_MIN_READ_MESSAGE_SIZE", Long.toString(Long.MAX_VALUE));
-        }
         if (ownCopies) { // A peer's copy cannot be called off, so it would go on after the endpoint's close.
             variables.put("FI_SHM_DISABLE_CMA", "1");
         }

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
@@ -92,7 +93,7 @@ final class CqRules extends RuleGroup {
         int depth = (int) fixture.a().capabilities().limit(Limit.RECEIVE_DEPTH);
         Inbox shared = fixture.a().inbox(new QueueOptions().size(4));
         Port sender = fixture.another().port();
-        Block sink = fixture.a().blank(8);
+        Block sink = fixture.a().blank(8, Access.REMOTE_READ); // A writable region would have the queue drained.
         Block message = sender.filled(8);
         shared.polling(Inbox.Polling.NONE);
         for (int endpoint = 0; endpoint < 3; endpoint++) {
