@@ -12,7 +12,6 @@ static struct {
     int (*group_open)(void *);
     void (*group_add)(void *, const uint8_t *, uint16_t);
     void (*group_close)(void *);
-    void *(*last_pd)(void);
     void (*configure)(void *, int, uint64_t);
     void (*hold)(void *, int);
     void (*_Atomic closing)(const uint8_t *, uint16_t); /* read by closes on hardware too, from any thread */
@@ -40,15 +39,14 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.group_open = dlsym(handle, "ofi4j_soft_group_open");
     soft.group_add = dlsym(handle, "ofi4j_soft_group_add");
     soft.group_close = dlsym(handle, "ofi4j_soft_group_close");
-    soft.last_pd = dlsym(handle, "ofi4j_soft_last_pd");
     soft.configure = dlsym(handle, "ofi4j_soft_configure");
     soft.hold = dlsym(handle, "ofi4j_soft_hold");
     soft.closing = dlsym(handle, "ofi4j_soft_closing");
     soft.hint = dlsym(handle, "ofi4j_soft_hint");
     soft.kill = dlsym(handle, "ofi4j_soft_kill");
     soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
-    if (!soft.start || !soft.uses_rings || !soft.settle || !soft.last_pd || !soft.configure || !soft.hold ||
-        !soft.closing || !soft.kill || !soft.timeout || !soft.hint) {
+    if (!soft.start || !soft.uses_rings || !soft.settle || !soft.group_open || !soft.group_add || !soft.group_close ||
+        !soft.configure || !soft.hold || !soft.closing || !soft.kill || !soft.timeout || !soft.hint) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
     const char *cause = soft.start(bind, rdma, data_path, limits);

@@ -9,14 +9,35 @@
 /* A new entry may change places with one of this many unread ones. */
 enum { SWAP_DEPTH = 3 };
 
+static uint32_t unread_entries(struct completion_queue *queue)
+{
+    return queue->waiting + (queue->ring.entries ? completion_ring_surely_unread(queue) : 0);
+}
+
+/* A JVM that stands still cannot take its peers' writes, and must not die of that. See ofi4j_soft_group_open. */
+bool completion_admits_unsolicited(const struct queue_pair *queue_pair)
+{
+    struct completion_queue *queue = completion_queue_of(queue_pair->verbs.qp_base.recv_cq);
+    bool admitted = true;
+    if (device.limits_raised) {
+        admitted = queue->unsolicited < UNSOLICITED_MAX;
+    } else if (queue_pair->group->made_by_program) {
+        admitted = unread_entries(queue) < (uint32_t)queue->verbs.cqe;
+        if (!admitted && !queue->complained) {
+            queue->complained = true;
+            complain("writes with data have filled a queue of %d entries. They wait, but an adapter would lose entries",
+                     queue->verbs.cqe);
+        }
+    }
+    queue->excuses_unsolicited |= device.limits_raised || queue_pair->group->made_by_program;
+    return admitted;
+}
+
 /* An adapter never asks whether a queue has room: it writes over an unread entry. */
 static void check_room(struct completion_queue *queue, const struct entry *entry)
 {
-    uint32_t unread = queue->waiting - (device.limits_raised ? queue->unsolicited : 0);
-    /* With raised limits, the ring may be full of unsolicited writes, which do not count. */
-    if (queue->ring.entries && !device.limits_raised) {
-        unread += completion_ring_surely_unread(queue);
-    }
+    /* The ring may be full of writes that do not count. */
+    uint32_t unread = queue->excuses_unsolicited ? queue->waiting - queue->unsolicited : unread_entries(queue);
     if (unread > (uint32_t)queue->verbs.cqe) {
         char reason[160];
         snprintf(reason, sizeof reason, "its queue of %d entries overflows, where an adapter would lose entries",

@@ -173,7 +173,7 @@ struct completion_queue {
     struct reader reader;
     uint32_t waiting, unsolicited; /* how many are in `entries`: all, and those of unsolicited writes */
     uint32_t users, events_given, events_acknowledged;
-    bool armed;
+    bool armed, excuses_unsolicited, complained;
     /* Held from a successful start_poll to end_poll. It guards the rest, in place of the device's lock. */
     struct spin polling;
     struct entry current;
@@ -275,6 +275,7 @@ int segments_resolve(const struct domain *domain, const struct ibv_sge *segments
                      uint64_t offset, uint64_t length, struct iovec *parts);
 
 /* completion_queue.c */
+bool completion_admits_unsolicited(const struct queue_pair *queue_pair);
 void completion_add(struct entry *entry);
 void completion_release(struct completion_queue *queue, struct entry *entry);
 void completions_purge(struct ibv_cq *cq, const struct queue_pair *queue_pair);

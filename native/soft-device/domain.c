@@ -102,6 +102,17 @@ struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attributes)
     return handle ? &handle->verbs : fail_with(ENOMEM);
 }
 
+/* The adapter knows one handle, so it aborts the work of those who made it again (libfabric's commit faf13301a). */
+static void abort_work_through(const struct handle *handle)
+{
+    EACH(node, &handle->peer->flows) {
+        struct flow *flow = OWNER(node, struct flow, in_peer);
+        if (flow->queue_pair->domain == domain_of(handle->verbs.pd)) {
+            flow_fail(flow, STATUS_BAD_HANDLE);
+        }
+    }
+}
+
 int ibv_destroy_ah(struct ibv_ah *ah)
 {
     struct handle *handle = OWNER(ah, struct handle, verbs);
@@ -111,6 +122,8 @@ int ibv_destroy_ah(struct ibv_ah *ah)
         list_remove(&handle->in_peer);
         domain_of(ah->pd)->users--;
         free(handle);
+    } else {
+        abort_work_through(handle);
     }
     device_leave();
     return 0;

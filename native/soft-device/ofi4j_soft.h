@@ -47,7 +47,8 @@ void *ofi4j_soft_last_pd(void);
 /*
  * libfabric 2.1 has one protection domain for all its domains, so a program that controls them apart makes a group for
  * each, and adds each queue pair before its first work. The address of any object of the program's can name it. Open
- * returns 0 or ENOMEM. Close gives the queue pairs back to their protection domains.
+ * returns 0 or ENOMEM. Close gives the queue pairs back to their protection domains. An unsolicited write to such a
+ * group meets RNR if the completion queue is full, and the device complains, where it would otherwise abort.
  */
 int ofi4j_soft_group_open(void *group);
 void ofi4j_soft_group_add(void *group, const uint8_t gid[16], uint16_t queue_pair);

@@ -112,8 +112,7 @@ static uint8_t execute_send(const struct peer *peer, const struct header *reques
 
 static struct entry *unsolicited_entry(struct queue_pair *queue_pair)
 {
-    bool room =
-        !device.limits_raised || completion_queue_of(queue_pair->verbs.qp_base.recv_cq)->unsolicited < UNSOLICITED_MAX;
+    bool room = completion_admits_unsolicited(queue_pair);
     struct entry *entry = room ? calloc(1, sizeof *entry) : NULL;
     if (entry) {
         entry->queue_pair = queue_pair;
