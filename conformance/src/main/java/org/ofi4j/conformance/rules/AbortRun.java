@@ -167,6 +167,9 @@ final class AbortRun {
     }
 
     private void newRound() {
+        if (transfer.isRma()) {
+            lanes.forEach(lane -> lane.b.expectWritesWithData());
+        }
         regions.clear();
         postedInRound = 0;
         roundStart = transmits.size();

@@ -27,6 +27,7 @@ import org.ofi4j.conformance.fixture.Port;
 
 /** CQ: reading a queue. A is the reader. */
 final class CqRules extends RuleGroup {
+    private static final int ENDPOINTS = 5;
     private static final Duration HELD_BACK = Duration.ofMillis(200);
 
     /** Polls A's queue by hand, never for more than a limit, until it has given some entries. */
@@ -96,7 +97,7 @@ final class CqRules extends RuleGroup {
         Block sink = fixture.a().blank(8, Access.REMOTE_READ); // A writable region would have the queue drained.
         Block message = sender.filled(8);
         shared.polling(Inbox.Polling.NONE);
-        for (int endpoint = 0; endpoint < 3; endpoint++) {
+        for (int endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
             Port receiver = shared.port(Port.options().receiveDepth(depth));
             Operation send = message.sendTo(sender.peer(receiver));
             for (int i = 0; i < depth; i++) {
@@ -106,7 +107,7 @@ final class CqRules extends RuleGroup {
             sender.expectNext(depth);
         }
         shared.polling(Inbox.Polling.TAKE);
-        assertEachOnce(shared.next(3 * depth), 3 * depth);
+        assertEachOnce(shared.next(ENDPOINTS * depth), ENDPOINTS * depth);
     }
 
     @Test

@@ -104,6 +104,9 @@ final class FlowRules extends RuleGroup {
         for (int i = 0; i < count && !transfer.isRma(); i++) {
             b.post(ofReceives ? remote.receive().more() : remote.receive());
         }
+        for (int i = 0; i < count && transfer.isRma() && !b.party().has(Feature.UNSOLICITED_WRITES); i++) {
+            b.post(remote.slice(0, 0).receive());
+        }
         for (int i = 0; i < count; i++) {
             Operation transmit = transfer.start(toB, local, remote, i);
             a.post(ofReceives ? transmit : transmit.more());
@@ -219,6 +222,7 @@ final class FlowRules extends RuleGroup {
         connect();
         Block source = a.filled(size);
         Framed target = Framed.blank(b, size);
+        b.expectWritesWithData();
         a.run(source.writeTo(toB, target.block()).data(7).highPps()).assertOk(OperationKind.WRITE, size);
         b.inbox().next().assertOk(OperationKind.REMOTE_WRITE, size).assertData(7);
         target.assertHolds(source);

@@ -59,6 +59,7 @@ final class RmaRules extends RuleGroup {
     void rma2_dataArrivesAfterTheBytes(int size) {
         Transfer.WRITE_WITH_DATA.require(fixture, size);
         connect();
+        b.expectWritesWithData();
         Block source = a.filled(size);
         Block target = b.blank(size);
         for (int data = -1; data < 3; data++) {
@@ -203,6 +204,7 @@ final class RmaRules extends RuleGroup {
         connect();
         Block target = b.blank(64);
         RemoteRegion key = target.export();
+        b.expectWritesWithData();
         a.run(new Operation().read(toB, null, 0, 0, key, 0)).assertOk(OperationKind.READ, 0);
         a.run(new Operation().write(toB, null, 0, 0, key, 0)).assertOk(OperationKind.WRITE, 0);
         a.run(new Operation().write(toB, null, 0, 0, key, 0).data(7)).assertOk(OperationKind.WRITE, 0);
