@@ -34,16 +34,16 @@ runs_of() {
     # calls efa_data_path_direct_cq_initialize. Before that, datapath=verbs would repeat the default's run.
     if is_at_least "$1" 2.4; then targets+=("soft:efa,datapath=verbs"); fi
     if is_at_least "$1" 2.3; then targets+=("soft:efa-direct,datapath=verbs"); fi
-    printf "$1 %s\n" "${targets[@]}" native:tcp native:shm examples
+    printf "$1 %s\n" "${targets[@]}" native:tcp native:shm examples bridge
     printf "$1 %s MSG,TAG,RMA\n" java:efa+soft:efa soft:efa+java:efa
 }
 
-# The tests of docs/examples run each example on its targets. They end as a run of the rules does, with their totals.
-run_examples() {
+# run_tests MODULE TESTS: they end as a run of the rules does, with their totals.
+run_tests() {
     local code=0 said
     # The snapshot's archive of classes does not fit Maven's class path. With CI set, a missing target fails.
-    said=$(cd "$root" && locked env -u JAVA_TOOL_OPTIONS CI=true mvn -B -ntp test -pl docs/examples -am \
-        '-Dtest=ExamplesTest#hello+cacheBlocks+fileServer+nettyServer' </dev/null) || code=$?
+    said=$(cd "$root" && locked env -u JAVA_TOOL_OPTIONS CI=true mvn -B -ntp test -pl "$1" -am "-Dtest=$2" </dev/null) ||
+        code=$?
     printf '%s\n' "$said"
     [[ $said =~ .*Tests\ run:\ ([1-9][0-9]*),\ Failures:\ ([0-9]+),\ Errors:\ ([0-9]+),\ Skipped:\ ([0-9]+) ]] || return 1
     local failed=$((BASH_REMATCH[2] + BASH_REMATCH[3])) skipped=${BASH_REMATCH[4]}
@@ -54,7 +54,9 @@ run_examples() {
 run_one() {
     export OFI4J_LIBFABRIC=$build/releases/$1/lib/libfabric.so.1
     if [[ $2 == examples ]]; then
-        run_examples
+        run_tests docs/examples 'ExamplesTest#hello+cacheBlocks+fileServer+nettyServer'
+    elif [[ $2 == bridge ]]; then
+        run_tests jni-bridge ReleaseTest
     else
         # A release that lacks a target has failed, where a variant would be skipped.
         "$root/ofi4j" conformance --on "$2" ${3:+--rules "$3"} --html "$log.html" || return 1

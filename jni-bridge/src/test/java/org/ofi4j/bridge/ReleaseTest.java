@@ -1,6 +1,7 @@
 package org.ofi4j.bridge;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -74,6 +75,48 @@ class ReleaseTest {
     }
 
     @Test
+    void writesWithDataGoOnWhileTheTargetDoesNotPollUntilTheStatedLimit() {
+        try (Pair pair = new Pair("soft:efa-direct,reorder=off")) {
+            Region target = pair.b.domain.allocate(8, Access.REMOTE_WRITE);
+            Operation write = new Operation().write(pair.a.peer, null, 0, 0, target.export(), 0);
+            int kept = 1 << 20;
+            int[] ended = {0};
+            for (int posted = 0; ended[0] < kept + 40_000; ) { // The surplus is more than the device's queue holds.
+                posted += pair.a.endpoint.tryPost(write.data(posted)) ? 1 : 0;
+                if (posted % 256 == 0 || posted - ended[0] >= 1024) {
+                    ended[0] += pair.a.queue.poll(pair.a, 1024);
+                    assertThat(pair.a.seen).allMatch(seen -> seen.error() == ErrorCode.SUCCESS);
+                    pair.a.seen.clear();
+                }
+            }
+            pair.a.endpoint.close();
+
+            int[] read = {0};
+            assertThatThrownBy(() -> {
+                        while (pair.b.queue.poll(pair.b, 1024) > 0) {
+                            read[0] += pair.b.seen.size();
+                            pair.b.seen.clear();
+                        }
+                    })
+                    .hasMessageContaining("EOVERRUN");
+            assertThat(read[0]).isGreaterThanOrEqualTo(kept);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"soft:efa-direct", "soft:efa"})
+    void theDirectDataPathIsTheDefaultWhereAReleaseHasIt(String target) throws Exception {
+        Release release;
+        try (Domain domain = Pair.open(target)) {
+            release = Release.of(domain.capabilities().version().replace("libfabric ", ""), 0, 0);
+        }
+        boolean hasIt = release.isAtLeast(2, target.endsWith("direct") ? 3 : 4);
+
+        assertThat(openInChild(target, Map.of())).contains("rings: " + Shim.bit(hasIt));
+        assertThat(openInChild(target + ",datapath=verbs", Map.of())).contains("rings: 0");
+    }
+
+    @Test
     void aLargeRegionLiesInHugePages() throws IOException {
         Path setting = Path.of("/sys/kernel/mm/transparent_hugepage/enabled");
         assumeTrue(Files.exists(setting) && !Files.readString(setting).contains("[never]"), "the host has none");
@@ -141,6 +184,10 @@ class ReleaseTest {
     public static void main(String[] arguments) {
         try (Domain domain = Domain.open(arguments[0])) {
             System.out.println("opened " + domain.capabilities());
+            if (arguments[0].startsWith("soft:")) {
+                domain.endpoint(domain.completionQueue());
+                System.out.println("rings: " + Shim.softDeviceUsesRings());
+            }
         } catch (FabricException e) {
             System.out.println(e.getMessage());
         }
