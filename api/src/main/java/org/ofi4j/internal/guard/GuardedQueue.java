@@ -1,5 +1,8 @@
 package org.ofi4j.internal.guard;
 
+import static java.util.Objects.requireNonNull;
+
+import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,11 +23,12 @@ final class GuardedQueue implements ProviderQueue {
     private final ArrayDeque<Entry> failures = new ArrayDeque<>();
     private @Nullable Entry ownEntry;
 
-    private record Observer(InFlightTable operations, Consumer<Entry> sink) implements Consumer<Entry> {
+    /** A sink leads to the API's domain, which must stay collectable when a program drops it. */
+    private record Observer(InFlightTable operations, WeakReference<Consumer<Entry>> sink) implements Consumer<Entry> {
         @Override
         public void accept(Entry entry) {
             operations.observe(entry);
-            sink.accept(entry);
+            requireNonNull(sink.get()).accept(entry);
         }
     }
 
@@ -76,13 +80,12 @@ final class GuardedQueue implements ProviderQueue {
         return given;
     }
 
-    @SuppressWarnings("ReferenceEquality")
     private Observer observerOf(Consumer<Entry> sink) {
         for (int i = 0; ; i++) {
             if (i == observers.size()) {
-                observers.add(new Observer(operations, sink));
+                observers.add(new Observer(operations, new WeakReference<>(sink)));
             }
-            if (observers.get(i).sink == sink) {
+            if (observers.get(i).sink.refersTo(sink)) {
                 return observers.get(i);
             }
         }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Guard;
@@ -29,6 +30,8 @@ import org.ofi4j.spi.Request;
 /** Each guard alone, over a provider that does nothing by itself. */
 class GuardsTest {
     private final FakeProvider provider = new FakeProvider();
+    private final List<String> seen = new ArrayList<>();
+    private final Consumer<Entry> sink = entry -> seen.add(entry.token + " " + entry.error);
     private ProviderDomain domain;
     private ProviderQueue queue;
     private ProviderEndpoint endpoint;
@@ -66,8 +69,8 @@ class GuardsTest {
     }
 
     private List<String> poll() {
-        List<String> seen = new ArrayList<>();
-        queue.poll(entry -> seen.add(entry.token + " " + entry.error), 8);
+        seen.clear();
+        queue.poll(sink, 8);
         return seen;
     }
 
