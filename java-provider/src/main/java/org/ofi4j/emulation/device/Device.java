@@ -30,8 +30,6 @@ public final class Device {
     /** The most work requests in a receive queue, as libfabric offers it. */
     public static final int RECEIVE_QUEUE = 8192;
 
-    static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
-
     private static final int PAGE = 4096;
     private static final int MOST_QUEUE_PAIRS = 65_536;
     /** An exported region is registered twice. */

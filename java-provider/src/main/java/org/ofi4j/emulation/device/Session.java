@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Lane;
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.Log;
 import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.spi.EfaStatus;
 
@@ -172,7 +173,7 @@ final class Session {
     void onLost(Loss loss, String detail, boolean established) {
         wire = null;
         if (loss == Loss.FORBIDDEN) {
-            Device.LOG.log(System.Logger.Level.WARNING, "cannot reach " + gid.address() + ": " + detail);
+            Log.write(System.Logger.Level.WARNING, "cannot reach " + gid.address() + ": " + detail);
         }
         if (loss == Loss.REFUSED || loss == Loss.FORBIDDEN) {
             giveUp(silence());

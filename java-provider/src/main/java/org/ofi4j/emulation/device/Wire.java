@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.Log;
 import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.spi.EfaStatus;
 
@@ -113,7 +114,7 @@ final class Wire implements FrameReader.Handler {
                 requireNonNull(session).onRead();
             }
         } catch (BadFrameException e) {
-            Device.LOG.log(System.Logger.Level.WARNING, "dropping a connection, because " + e.getMessage());
+            Log.write(System.Logger.Level.WARNING, "dropping a connection, because " + e.getMessage());
             close();
             if (session != null) {
                 session.giveUp(EfaStatus.BAD_STATUS);

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.link.Log;
 
 /**
  * Bounds what peers can make an endpoint keep. At a bound, a packet that would add to it meets RNR, so its sender keeps
@@ -46,7 +47,7 @@ final class Backlog {
     void countStranger(int sign) {
         strangers += sign;
         if (sign > 0 && strangers == MOST_STRANGERS) {
-            Inbox.LOG.log(
+            Log.write(
                     System.Logger.Level.WARNING,
                     "an endpoint has heard from " + MOST_STRANGERS + " senders that peer() was never called for;"
                             + " further ones have to wait");

@@ -4,12 +4,11 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.link.Log;
 import org.ofi4j.spi.EfaStatus;
 
 /** Takes the packets that arrive, puts each peer's numbered ones in order, and hands each to whom it concerns. */
 final class Inbox {
-    static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
-
     private final RdmEndpoint endpoint;
     private final WorkPool pool;
     private final RemoteAccess remoteAccess;
@@ -153,7 +152,7 @@ final class Inbox {
     }
 
     private void drop(WorkRequest packet, String why) {
-        LOG.log(complained ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING, "dropping a packet: " + why);
+        Log.write(complained ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING, "dropping a packet: " + why);
         complained = true;
         pool.give(packet);
     }

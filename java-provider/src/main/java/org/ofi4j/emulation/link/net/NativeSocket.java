@@ -1,5 +1,7 @@
 package org.ofi4j.emulation.link.net;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
@@ -164,6 +166,15 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
             }
         }
 
+        /** Netty does not watch a socket again once its interest has been {@code NONE}. */
+        @Override
+        void unwatch() {
+            if (interest.contains(EpollIoOps.EPOLLIN)) {
+                interest = EpollIoOps.EPOLLERR;
+                requireNonNull(super.registration).submit(interest);
+            }
+        }
+
         @Override
         public FileDescriptor fd() {
             return socket;
@@ -205,6 +216,10 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
             }
             armed |= writing ? POLLIN | POLLOUT : POLLIN;
         }
+
+        /** A request that is armed wakes the loop only once. */
+        @Override
+        void unwatch() {}
 
         @Override
         public void handle(IoRegistration source, IoEvent event) {

@@ -22,6 +22,7 @@ import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.Log;
 import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.emulation.link.shm.Lendable;
 import org.ofi4j.emulation.link.shm.SharedRings;
@@ -29,8 +30,6 @@ import org.ofi4j.spi.Memory;
 
 /** A listener on a real address, and its connections. */
 public final class NetworkLink implements Link {
-    static final System.Logger LOG = System.getLogger("org.ofi4j.emulation");
-
     private static final int MOST_CONNECTIONS = 65_536;
 
     /** Accepted connections that have not greeted. Beyond this the oldest goes, so that they cannot keep a peer out. */
@@ -38,6 +37,9 @@ public final class NetworkLink implements Link {
 
     /** So many are accepted at a time, so that a flood of them leaves the others their turn. */
     private static final int MOST_ACCEPTS = 128;
+
+    private static final long ACCEPT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long WARNING_PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
     /** How often a poll spends system calls on the listener, and on the sockets of shared memory. */
     private static final long SLOW_PERIOD = 500_000;
     /** Each poll reads the sockets that moved bytes within this time, and a few of the others in turn. */
@@ -72,6 +74,7 @@ public final class NetworkLink implements Link {
     private int pollsUntilClock;
     private long nextSlowPoll;
     private long nextAccept;
+    private long nextAcceptWarning;
     private long wakes;
     private int coldCursor;
     private int sleepers;
@@ -83,6 +86,7 @@ public final class NetworkLink implements Link {
         this.patience = patience;
         this.io = io;
         this.carrier = carrier;
+        Log.prepare();
         listener = io.listen(bind);
         address = new LinkAddress(ByteBuffer.wrap(bind.getAddress()).getInt(), listener.port());
         try {
@@ -250,8 +254,11 @@ public final class NetworkLink implements Link {
             }
         } catch (IOException e) {
             // The listener stays readable, so without a pause the worker would spin on it.
-            nextAccept = now + TimeUnit.SECONDS.toNanos(1);
-            LOG.log(System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
+            nextAccept = now + ACCEPT_PAUSE_NANOS;
+            if (now >= nextAcceptWarning) {
+                nextAcceptWarning = now + WARNING_PERIOD_NANOS;
+                Log.write(System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
+            }
         }
     }
 
@@ -279,7 +286,7 @@ public final class NetworkLink implements Link {
             try {
                 socket.shutdown();
             } catch (IOException e) {
-                LOG.log(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
+                Log.write(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
             }
             retired.add(socket);
             worker.requestWork(0);
@@ -294,6 +301,7 @@ public final class NetworkLink implements Link {
             due = handler.work();
             dropClosed();
             if (nanoTime() < nextAccept) {
+                listener.unwatch();
                 due = Math.min(due, nextAccept);
             } else {
                 listener.watch(loop, false);
@@ -334,7 +342,7 @@ public final class NetworkLink implements Link {
             try {
                 retired.remove().destroy();
             } catch (IOException e) {
-                LOG.log(System.Logger.Level.WARNING, "cannot close a socket", e);
+                Log.write(System.Logger.Level.WARNING, "cannot close a socket", e);
             }
         }
         return any;

@@ -130,6 +130,14 @@ final class NioSocket extends RawSocket implements NioIoHandle {
     }
 
     @Override
+    void unwatch() {
+        if (registration != null && interest != 0) {
+            interest = 0;
+            registration.submit(NioIoOps.NONE);
+        }
+    }
+
+    @Override
     void destroy() throws IOException {
         if (registration != null) {
             registration.cancel();

@@ -34,6 +34,9 @@ abstract class RawSocket {
     /** Makes the loop set {@link #ready} when it can be read, or with {@code writing} also when it can be written. */
     abstract void watch(IoEventLoop loop, boolean writing);
 
+    /** Keeps it from waking the loop again and again, until the next {@link #watch}. */
+    abstract void unwatch();
+
     /** Takes it from the loop and frees its descriptor. */
     abstract void destroy() throws IOException;
 }

@@ -6,6 +6,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import org.ofi4j.emulation.link.Log;
 
 /**
  * A link's background thread. While somebody polls it only looks, once a millisecond, whether they have stopped.
@@ -70,7 +71,7 @@ final class Worker {
         SleepLoop loop;
         try {
             loop = new SleepLoop(io);
-        } catch (RuntimeException | LinkageError e) {
+        } catch (Throwable e) {
             started.completeExceptionally(e);
             return;
         }
@@ -78,8 +79,8 @@ final class Worker {
         for (boolean open = true; open; ) {
             try {
                 open = step(loop);
-            } catch (RuntimeException e) {
-                NetworkLink.LOG.log(System.Logger.Level.ERROR, "the device's background work failed", e);
+            } catch (Throwable e) { // Without this thread, a program that waits would never hear from its peers again.
+                Log.write(System.Logger.Level.ERROR, "the device's background work failed", e);
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
             }
         }

@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.link.Log;
 
 /** Files in shared memory that only their user can open. */
 final class SharedFiles {
@@ -43,6 +44,6 @@ final class SharedFiles {
     }
 
     static void log(String message, Exception cause) {
-        System.getLogger("org.ofi4j.emulation").log(System.Logger.Level.DEBUG, message, cause);
+        Log.write(System.Logger.Level.DEBUG, message, cause);
     }
 }
