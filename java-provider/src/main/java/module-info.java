@@ -7,6 +7,7 @@ module org.ofi4j.emulation {
     requires io.netty.transport.classes.epoll;
     requires io.netty.transport.classes.io_uring;
     requires io.netty.transport.unix.common;
+    requires jdk.unsupported;
     requires org.agrona;
 
     exports org.ofi4j.sim;

@@ -142,6 +142,17 @@ class BoundsTest {
         a.endpoint.trySend(a.peer, null, 0, 0, 0);
         bench.untilSeen(1, 0);
         assertThat(a.seen.get(0).error()).isEqualTo(ErrorCode.SUCCESS);
+
+        // No endpoint has those senders' Q keys, so they make room once their messages are taken.
+        int taken = raw.seen.size();
+        for (int i = 0; i < taken; i++) {
+            bench.until(() -> b.endpoint.tryReceiveTagged(0, 0, null, 0, 0, 0));
+        }
+        until(raw, () -> {
+            bench.network.skip(Duration.ofMillis(10));
+            return raw.seen.size() == rawPosts;
+        });
+        assertThat(raw.seen).extracting(Side.Seen::error).containsOnly(ErrorCode.SUCCESS);
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.Set;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -166,6 +167,13 @@ public final class Device {
         return queuePair != null && queuePair.qkey() == qkey ? queuePair : null;
     }
 
+    /** The numbers of the sessions whose receives no queue pair's owner has taken yet. */
+    BitSet untakenSenders() {
+        BitSet senders = new BitSet();
+        queuePairs.values().forEach(queuePair -> queuePair.addUntakenSenders(senders));
+        return senders;
+    }
+
     void destroy(QueuePair queuePair) {
         // An adapter would have sent its acknowledgements, and what was rung, long ago.
         step(true);
@@ -294,6 +302,8 @@ public final class Device {
     public void close() {
         step(true);
         link.close();
+        // The link unmaps its shared memory, so no wire may keep a lane.
+        sessions.all().forEach(Session::closeWire);
     }
 
     /** Drops accepted connections that stay silent, and returns when the next would be dropped. */

@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -134,6 +135,14 @@ public final class QueuePair {
     /** How many have ended and are not taken yet. */
     public int completedCount() {
         return completed.size();
+    }
+
+    void addUntakenSenders(BitSet senders) {
+        completed.forEach(work -> {
+            if (work.opcode == WorkRequest.Opcode.RECEIVE || work.opcode == WorkRequest.Opcode.WRITTEN) {
+                senders.set(work.sourceDevice);
+            }
+        });
     }
 
     /** Whether what ends now is the next that its owner would take. */

@@ -38,6 +38,11 @@ public final class Route {
         return session.isUnreachable();
     }
 
+    /** Whether the peer's device is known to have ended. */
+    public boolean isDeviceGone() {
+        return session.gone;
+    }
+
     /** Gives up its address handle. It may be repeated. */
     public void close() {
         if (!closed) {

@@ -33,6 +33,10 @@ final class Session {
     boolean active;
     long due = Link.NEVER;
     long lastUsed;
+    /** The peer's listener has refused a dial, or belongs to another device by now. */
+    boolean gone;
+
+    boolean everProbed;
 
     private final Device device;
     private @Nullable Wire wire;
@@ -132,6 +136,7 @@ final class Session {
         wire = greeted;
         greeted.establish();
         everConnected = true;
+        gone = false;
         requester.onConnected(peerExecuted);
         responder.onConnected(greeted.lane() != null);
         device.sessions.activate(this);
@@ -172,6 +177,7 @@ final class Session {
 
     void onLost(Loss loss, String detail, boolean established) {
         wire = null;
+        gone |= loss == Loss.REFUSED;
         if (loss == Loss.FORBIDDEN) {
             Log.write(System.Logger.Level.WARNING, "cannot reach " + gid.address() + ": " + detail);
         }
@@ -202,13 +208,18 @@ final class Session {
 
     /** Drops the connection and fails all work. Later work dials afresh. */
     void giveUp(int status) {
+        closeWire();
+        gone |= status == EfaStatus.BAD_DESTINATION;
+        waitingSince = 0;
+        requester.failAll(status);
+    }
+
+    void closeWire() {
         if (wire != null) {
             wire.close();
             wire = null;
             loop = null;
         }
-        waitingSince = 0;
-        requester.failAll(status);
     }
 
     /**
@@ -218,7 +229,9 @@ final class Session {
      * @return when to call again, or {@link Link#NEVER} if only a frame, a post or room to write can bring more to do
      */
     long step(long now, boolean ackNow) {
-        lastUsed = now;
+        if (wire != null || requester.isWaiting() || !everProbed) { // A failed probe is no use of it.
+            lastUsed = now;
+        }
         held = 0;
         if (device.isStopped()) {
             giveUp(EfaStatus.FLUSHED);
@@ -262,6 +275,17 @@ final class Session {
             waitingAfter = requester.answered();
         }
         return waitingSince + device.timeout();
+    }
+
+    /** Whether the peer could still repeat a request that was executed. */
+    boolean mayGetDuplicates() {
+        return responder.executed() != 0 && !gone;
+    }
+
+    /** Dials with no work, which shows whether the peer is {@link #gone}. */
+    void probe() {
+        everProbed = true;
+        connect();
     }
 
     private void connect() {

@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.device;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,9 +23,9 @@ final class Sessions {
     private final Map<Gid, Session> byGid = new LinkedHashMap<>();
     private final Int2ObjectHashMap<Session> byNumber = new Int2ObjectHashMap<>();
     private final List<Session> active = new ArrayList<>();
+    private final SweepSchedule schedule = new SweepSchedule();
     private long due = Link.NEVER;
     private int nextNumber;
-    private int sweepAt = 64;
 
     Sessions(Device device) {
         this.device = device;
@@ -62,10 +63,8 @@ final class Sessions {
             return session;
         }
         long now = device.link.nanoTime();
-        if (byGid.size() >= sweepAt) {
-            long before = byGid.size() == MOST ? now : now - MEMORY;
-            byGid.values().removeIf(old -> isForgettable(old, before) && byNumber.remove(old.number) != null);
-            sweepAt = Math.min(MOST, 2 * byGid.size() + 64);
+        if (schedule.isDue(byGid.size()) || byGid.size() == MOST) {
+            sweep(byGid.size() == MOST ? now : now - MEMORY);
         }
         if (byGid.size() == MOST) {
             return null;
@@ -80,8 +79,24 @@ final class Sessions {
         return session;
     }
 
-    private static boolean isForgettable(Session session, long before) {
-        return session.handles == 0 && !session.active && session.wire() == null && session.lastUsed < before;
+    /** Forgets the unused sessions that need no memory of duplicates, or are too old, and probes the other unused. */
+    private void sweep(long usedBefore) {
+        // A receive names its sender by the session's number until the queue pair's owner has taken it.
+        BitSet senders = device.untakenSenders();
+        int newlyAsked = 0;
+        for (Session session : List.copyOf(byGid.values())) {
+            if (session.handles > 0 || session.active || session.wire() != null || senders.get(session.number)) {
+                continue;
+            }
+            if (!session.mayGetDuplicates() || session.lastUsed < usedBefore) {
+                byGid.remove(session.gid);
+                byNumber.remove(session.number);
+            } else {
+                newlyAsked += session.everProbed ? 0 : 1;
+                session.probe();
+            }
+        }
+        schedule.onSwept(byGid.size(), newlyAsked);
     }
 
     /** Asks for a session's step as soon as can be. */

@@ -81,6 +81,7 @@ final class Backlog {
 
     private boolean admits(@Nullable RdmPeer from) {
         if (from == null && strangers >= MOST_STRANGERS) {
+            endpoint.peers.onFull();
             return false;
         }
         if (!header.isInSequence()) {

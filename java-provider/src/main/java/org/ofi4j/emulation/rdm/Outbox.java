@@ -74,7 +74,7 @@ final class Outbox {
         post(to, packet);
     }
 
-    private void post(RdmPeer to, WorkRequest work) {
+    void post(RdmPeer to, WorkRequest work) {
         endpoint.queuePair.post(to.route, work);
         unrung = true;
     }
@@ -166,6 +166,7 @@ final class Outbox {
 
     /** A peer has sent or taken a packet. */
     void onContact(RdmPeer peer) {
+        peer.gone = false;
         peer.unaskedRetries = MOST_UNASKED_RETRIES;
         resendUndelivered(peer);
     }

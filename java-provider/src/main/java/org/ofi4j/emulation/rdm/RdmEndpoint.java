@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
-import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
@@ -38,6 +37,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     final Outbox outbox;
     final Inbox inbox;
+    final Peers peers;
     final Transfers transfers = new Transfers(this);
     final ReceiveContext receives;
     /** Sends to peers that could not be told of an abort when they were posted. */
@@ -51,7 +51,6 @@ public final class RdmEndpoint extends FabricEndpoint {
     private final ShortMessages shortMessages = new ShortMessages(this);
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
-    private final Long2ObjectHashMap<RdmPeer> byIdentity = new Long2ObjectHashMap<>();
     private @Nullable RdmPeer[] byIndex = {};
     private final List<Request> beforeHandshake = new ArrayList<>();
     /** The peers whose work has failed in this progress because they are gone, and how. */
@@ -59,8 +58,6 @@ public final class RdmEndpoint extends FabricEndpoint {
     /** The packets that the device may still take. Their buffers come from the pool as they arrive. */
     private int credits;
 
-    private @Nullable RdmPeer lastSender;
-    private long lastIdentity;
     private boolean regionClosed;
 
     /** Opens it. It takes no packet before its first progress. */
@@ -77,6 +74,7 @@ public final class RdmEndpoint extends FabricEndpoint {
                 | (device.generation().writes() ? RdmPeer.WRITES : 0);
         outbox = new Outbox(this);
         inbox = new Inbox(this);
+        peers = new Peers(this);
         receives = new ReceiveContext(this, settings.multiReceiveMinimum);
     }
 
@@ -84,7 +82,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     public int insert(byte[] address) {
         int index = super.insert(address);
         Route route = addresses.route(index);
-        RdmPeer peer = byIdentity.get(RawAddress.identity(route));
+        RdmPeer peer = peers.find(RawAddress.identity(route));
         if (peer == null) {
             peer = meet(queuePair.copy(route));
         }
@@ -100,7 +98,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         return index;
     }
 
-    /** The peer's state stays, because it goes on counting message ids. */
+    /** The peer's state stays while it lives, because it goes on counting message ids. */
     @Override
     public void remove(int index) {
         requireNonNull(byIndex[index]).index = Entry.UNKNOWN_SOURCE;
@@ -110,12 +108,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Nullable
     RdmPeer knownPeer(int sourceDevice, int sourceQp, int qkey) {
-        long identity = RawAddress.identity(sourceDevice, sourceQp, qkey);
-        if (lastSender == null || lastIdentity != identity) {
-            lastSender = byIdentity.get(identity);
-            lastIdentity = identity;
-        }
-        return lastSender;
+        return peers.find(RawAddress.identity(sourceDevice, sourceQp, qkey));
     }
 
     @Nullable
@@ -133,7 +126,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     private RdmPeer meet(Route route) {
         // Even a homogeneous peer may be libfabric 2.6, which a peer error would harm, so that bit needs a handshake.
         RdmPeer peer = new RdmPeer(route, homogeneousPeers ? features & ~RdmPeer.PEER_ERRORS : 0);
-        byIdentity.put(RawAddress.identity(route), peer);
+        peers.add(peer);
         return peer;
     }
 
@@ -269,6 +262,11 @@ public final class RdmEndpoint extends FabricEndpoint {
             } else if (work.opcode == WorkRequest.Opcode.WRITTEN) {
                 reportArrival(work);
                 device.pool().give(work);
+            } else if (work.owner instanceof Peers.Probe probe) {
+                if (peers.onProbed(probe.peer(), work.status)) {
+                    lost.put(probe.peer(), work.status);
+                }
+                device.pool().give(work);
             } else if (!tryFinish(work)) {
                 onWorkDone(work);
             }
@@ -281,6 +279,7 @@ public final class RdmEndpoint extends FabricEndpoint {
             regionClosed = false;
             abortOnClosedRegions();
         }
+        peers.sweepIfWanted();
         credits = receiveDepth;
         backlog.onSettled();
         outbox.retryDue();
@@ -307,7 +306,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         if (transfer != null) {
             transfer.onWorkDone(work);
-        } else if (RdmPeer.isBreak(status)) {
+        } else if (RdmPeer.isBreak(status) && !peer.gone) {
             outbox.keepUndelivered(peer, work);
             return;
         }
@@ -318,7 +317,7 @@ public final class RdmEndpoint extends FabricEndpoint {
     private void giveUpOn(RdmPeer peer, int status) {
         peer.handshakeAsked = false;
         peer.handshakeFailure = status;
-        boolean gone = status == EfaStatus.BAD_DESTINATION;
+        boolean gone = peer.gone || status == EfaStatus.BAD_DESTINATION;
         if (gone) {
             outbox.forget(peer);
         }
@@ -380,12 +379,7 @@ public final class RdmEndpoint extends FabricEndpoint {
                 incoming.dropKept();
             }
         }
-        for (RdmPeer peer : byIdentity.values()) {
-            peer.refused.forEach(device.pool()::give);
-            outbox.forget(peer);
-            peer.early.values().forEach(device.pool()::giveAll);
-            peer.route.close();
-        }
+        peers.close();
         device.pool().forgetOwners();
     }
 }

@@ -49,6 +49,15 @@ final class RdmPeer {
     /** The program has never inserted its address. */
     boolean stranger;
 
+    /** A probe has shown that its endpoint or its device has ended. */
+    boolean gone;
+
+    boolean probing;
+    boolean everProbed;
+
+    /** How many transfers name it, its unexpected messages among them. */
+    int transfers;
+
     /** How often what is undelivered goes again, unasked, before the next contact. */
     int unaskedRetries;
 
@@ -85,6 +94,11 @@ final class RdmPeer {
             return status;
         }
         return handshakeReceived ? EfaStatus.ESTABLISHED_UNRESPONSIVE : EfaStatus.UNESTABLISHED_UNRESPONSIVE;
+    }
+
+    /** Whether a packet may have passed in either direction. */
+    boolean hasHadPackets() {
+        return handshakeSent || handshakeAsked || nextId != 0;
     }
 
     boolean isKnown() {

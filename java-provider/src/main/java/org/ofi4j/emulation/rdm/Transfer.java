@@ -95,6 +95,7 @@ abstract class Transfer {
 
     final void start(RdmPeer with, long ownToken, long totalLength) {
         peer = with;
+        with.transfers++;
         token = ownToken;
         length = totalLength;
         outstanding = 0;

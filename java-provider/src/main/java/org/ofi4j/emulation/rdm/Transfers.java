@@ -96,6 +96,7 @@ final class Transfers {
 
     void retire(Transfer transfer) {
         transfer.inEndpoint.unlink();
+        transfer.peer().transfers--;
         transfer.bytes.clear();
         if (transfer.id != 0) {
             byId.remove(transfer.id);

@@ -68,6 +68,7 @@ public final class NetworkLink implements Link {
     private final ArrayDeque<SocketConnection> newcomers = new ArrayDeque<>();
     private final List<SocketConnection> hot = new ArrayList<>();
     private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
+    private final List<SharedRings> unused = new ArrayList<>();
     private final Worker worker;
     private @Nullable LinkHandler handler;
     private long recent;
@@ -276,7 +277,15 @@ public final class NetworkLink implements Link {
             anyClosed = false;
             connections.removeIf(SocketConnection::isClosed);
             hot.removeIf(SocketConnection::isClosed);
+            unused.forEach(SharedRings::unmap);
+            unused.clear();
         }
+    }
+
+    /** The handler may be reading a frame where it lies, so the rings stay until it has returned. */
+    void unmapLater(SharedRings rings) {
+        anyClosed = true;
+        unused.add(rings);
     }
 
     /** Ends a socket's traffic, and leaves the rest to the worker. */
@@ -310,6 +319,9 @@ public final class NetworkLink implements Link {
                 SocketConnection connection = connections.get(i);
                 due = connection.watch(loop) ? Math.min(due, connection.deadline()) : 0;
             }
+        }
+        if (closed) {
+            dropClosed();
         }
         destroyRetired();
         return closed ? -1 : due;

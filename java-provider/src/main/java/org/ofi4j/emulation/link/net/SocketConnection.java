@@ -211,6 +211,7 @@ final class SocketConnection implements Connection {
         }
         rings.unlink();
         if (control.get(0) != 1) {
+            link.unmapLater(rings);
             rings = null;
             if (link.carrier == Carrier.SHM) {
                 lose(Loss.FORBIDDEN, "this side has link=shm, and the peer does not take shared memory");
@@ -346,6 +347,7 @@ final class SocketConnection implements Connection {
             if (rings != null) {
                 recall();
                 rings.unlink();
+                link.unmapLater(rings);
                 rings = null;
             }
             link.retire(socket);

@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A limit on mapped bytes. Only a garbage collection ends a mapping, and mappings never cause one, so they count until
- * then. Threads: any.
+ * A limit on mapped bytes. A mapping that is not unmapped ends only with a garbage collection, and never causes one,
+ * so it counts until then. Threads: any.
  */
 final class Allowance {
     /** What a mapping counts for at least. This limits their number too: a JVM dies at the kernel's limit. */
@@ -31,5 +31,10 @@ final class Allowance {
     /** Counts a mapping until it is collected. */
     synchronized void count(ByteBuffer mapping) {
         charges.add(new Charge(new WeakReference<>(mapping), Math.max(mapping.capacity(), LEAST_CHARGE)));
+    }
+
+    /** Stops counting a mapping that is being unmapped. */
+    synchronized void discount(ByteBuffer mapping) {
+        charges.removeIf(charge -> charge.mapping.refersTo(mapping));
     }
 }

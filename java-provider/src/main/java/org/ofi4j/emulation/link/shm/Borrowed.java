@@ -14,33 +14,39 @@ import org.jspecify.annotations.Nullable;
 final class Borrowed {
     private static final Allowance MAPPED = new Allowance(4L << 30);
 
-    private final List<Mapping> mappings = new ArrayList<>();
+    private final List<LentFile> files = new ArrayList<>();
 
-    private record Mapping(long number, ByteBuffer bytes) {
+    private record LentFile(long number, Mapping mapping) {
         boolean isWithdrawn() {
-            return bytes.getLong(0) != number;
+            return mapping.bytes.getLong(0) != number;
+        }
+
+        void unmap() {
+            MAPPED.discount(mapping.bytes);
+            mapping.unmap();
         }
     }
 
     /** The whole file that has this number, or null if it cannot be mapped. The peer's words may be anything. */
     @Nullable
     ByteBuffer find(long number, int process, int descriptor) {
-        for (int i = 0; i < mappings.size(); i++) {
-            if (mappings.get(i).number == number) {
-                return mappings.get(i).bytes;
+        for (int i = 0; i < files.size(); i++) {
+            if (files.get(i).number == number) {
+                return files.get(i).mapping.bytes;
             }
         }
         dropWithdrawn();
-        ByteBuffer bytes = mappings.size() < Lendable.MOST_FILES
+        LentFile file = files.size() < Lendable.MOST_FILES
                 ? map(Path.of("/proc/" + process + "/fd/" + descriptor), number)
                 : null;
-        if (bytes != null) {
-            mappings.add(new Mapping(number, bytes));
+        if (file == null) {
+            return null;
         }
-        return bytes;
+        files.add(file);
+        return file.mapping.bytes;
     }
 
-    private static @Nullable ByteBuffer map(Path link, long number) {
+    private static @Nullable LentFile map(Path link, long number) {
         Object identity = Lendable.leadsTo(link, number) ? SharedFiles.identityIfPrivate(link) : null;
         if (identity == null) {
             return null;
@@ -53,11 +59,15 @@ final class Borrowed {
                 return null;
             }
             if (!MAPPED.fits(size)) {
-                throw new IOException("this process has mapped its limit, until a garbage collection");
+                throw new IOException("this process has mapped its limit");
             }
-            ByteBuffer bytes = file.map(FileChannel.MapMode.READ_ONLY, 0, size).order(ByteOrder.LITTLE_ENDIAN);
-            MAPPED.count(bytes);
-            return bytes.getLong(0) == number ? bytes : null;
+            Mapping mapping = Mapping.of(file, FileChannel.MapMode.READ_ONLY, size);
+            if (mapping.bytes.order(ByteOrder.LITTLE_ENDIAN).getLong(0) != number) {
+                mapping.unmap();
+                return null;
+            }
+            MAPPED.count(mapping.bytes);
+            return new LentFile(number, mapping);
         } catch (IOException e) {
             SharedFiles.log("cannot map a peer's memory, so it goes through the ring", e);
             return null;
@@ -69,15 +79,20 @@ final class Borrowed {
     }
 
     boolean isEmpty() {
-        return mappings.isEmpty();
+        return files.isEmpty();
     }
 
-    /** Leaves to the garbage collector what the peer no longer lends. */
+    /** Unmaps what the peer no longer lends. No bytes that {@link #find} gave may be in use. */
     void dropWithdrawn() {
-        for (int i = mappings.size() - 1; i >= 0; i--) {
-            if (mappings.get(i).isWithdrawn()) {
-                mappings.remove(i);
+        for (int i = files.size() - 1; i >= 0; i--) {
+            if (files.get(i).isWithdrawn()) {
+                files.remove(i).unmap();
             }
         }
+    }
+
+    void dropAll() {
+        files.forEach(LentFile::unmap);
+        files.clear();
     }
 }

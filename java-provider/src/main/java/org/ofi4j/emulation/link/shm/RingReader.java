@@ -120,7 +120,14 @@ public final class RingReader extends Ring {
 
     /** Lets go of the memory that the peer no longer lends. */
     public void dropWithdrawn() {
-        borrower.files.dropWithdrawn();
+        // The borrower may be in the middle of one of the files.
+        if (!borrowing) {
+            borrower.files.dropWithdrawn();
+        }
+    }
+
+    void unmapBorrowed() {
+        borrower.files.dropAll();
     }
 
     /** Asks to be woken for bytes, and returns whether there still are none. */

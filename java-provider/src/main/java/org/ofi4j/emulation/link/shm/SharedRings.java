@@ -38,14 +38,16 @@ public final class SharedRings implements Lane {
     public final RingWriter out;
 
     private final Path path;
+    private final Mapping mapping;
     private @Nullable FileChannel locked;
     private Runnable bell = () -> {};
 
-    private SharedRings(Path path, ByteBuffer memory, @Nullable FileChannel locked) {
+    private SharedRings(Path path, Mapping mapping, @Nullable FileChannel locked) {
         this.path = path;
+        this.mapping = mapping;
         this.locked = locked;
-        ByteBuffer first = memory.slice(0, Ring.BYTES);
-        ByteBuffer second = memory.slice(Ring.BYTES, Ring.BYTES);
+        ByteBuffer first = mapping.bytes.slice(0, Ring.BYTES);
+        ByteBuffer second = mapping.bytes.slice(Ring.BYTES, Ring.BYTES);
         in = new RingReader(locked == null ? first : second, this::wakePeer);
         out = new RingWriter(locked == null ? second : first, this::wakePeer);
     }
@@ -57,18 +59,23 @@ public final class SharedRings implements Lane {
         Path path = pathOf(ByteBuffer.wrap(random).getLong());
         OWN.add(path);
         FileChannel file = null;
+        Mapping mapping = null;
         // An interrupt would close the channel in the middle of a poll that has nothing to do with it.
         boolean interrupted = Thread.interrupted();
         try {
             file = SharedFiles.create(path);
             file.lock();
-            ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
+            mapping = Mapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
+            ByteBuffer memory = mapping.bytes;
             Pages.allocate(memory.slice(0, Ring.FIRST_BYTES));
             Pages.allocate(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
-            SharedRings rings = new SharedRings(path, memory.put(0, random, Long.BYTES, SECRET), file);
+            memory.put(0, random, Long.BYTES, SECRET);
             offer.put(at, random);
-            return rings;
+            return new SharedRings(path, mapping, file);
         } catch (IOException | UnsupportedOperationException e) {
+            if (mapping != null) {
+                mapping.unmap();
+            }
             remove(path, file);
             throw new IOException("cannot make " + path + ": " + e, e);
         } finally {
@@ -92,12 +99,13 @@ public final class SharedRings implements Lane {
             if (!identity.equals(identityIfPrivate(path)) || file.size() != SIZE) {
                 return null;
             }
-            ByteBuffer memory = file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE);
-            if (!memory.slice(0, SECRET).equals(offer.slice(at + Long.BYTES, SECRET))) {
+            Mapping mapping = Mapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
+            if (!mapping.bytes.slice(0, SECRET).equals(offer.slice(at + Long.BYTES, SECRET))) {
+                mapping.unmap();
                 return null;
             }
-            Files.deleteIfExists(path);
-            return new SharedRings(path, memory, null);
+            removeName(path);
+            return new SharedRings(path, mapping, null);
         } catch (IOException e) {
             return null;
         } finally {
@@ -194,11 +202,25 @@ public final class SharedRings implements Lane {
         out.prepareFor(bytes);
     }
 
-    /** Removes the file's name, if this side made it. The memory goes when both sides' mappings are collected. */
+    /** Removes the file's name, if this side made it. The memory goes when both sides have unmapped it. */
     public void unlink() {
         if (locked != null) {
             remove(path, locked);
             locked = null;
+        }
+    }
+
+    /** Unmaps the rings and what the peer has lent. Call it once, when nothing can touch either again. */
+    public void unmap() {
+        in.unmapBorrowed();
+        mapping.unmap();
+    }
+
+    private static void removeName(Path path) {
+        try {
+            Files.deleteIfExists(path);
+        } catch (IOException e) {
+            SharedFiles.log("cannot remove " + path + ", so it is left to its maker", e);
         }
     }
 

@@ -1,0 +1,128 @@
+package org.ofi4j.emulation.rdm;
+
+import java.util.List;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.emulation.device.SweepSchedule;
+import org.ofi4j.emulation.device.WorkPool;
+import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.RawAddress;
+import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
+
+/**
+ * The peers that an endpoint has met. One that lives goes on counting message ids, even if the program has removed its
+ * address. So a peer is forgotten only once a probe has shown that it is gone for good: silence is not enough.
+ */
+final class Peers {
+    /** The owner of an empty read with no key. The peer's device refuses it, and its program sees nothing. */
+    record Probe(RdmPeer peer) {}
+
+    private final RdmEndpoint endpoint;
+    private final WorkPool pool;
+    private final Long2ObjectHashMap<RdmPeer> byIdentity = new Long2ObjectHashMap<>();
+    private final SweepSchedule schedule = new SweepSchedule();
+    private @Nullable RdmPeer lastFound;
+    private long lastIdentity;
+    private boolean sweepWanted;
+    private long nextForcedSweep;
+
+    Peers(RdmEndpoint endpoint) {
+        this.endpoint = endpoint;
+        pool = endpoint.device.pool();
+    }
+
+    @Nullable
+    RdmPeer find(long identity) {
+        if (lastFound == null || lastIdentity != identity) {
+            lastFound = byIdentity.get(identity);
+            lastIdentity = identity;
+        }
+        return lastFound;
+    }
+
+    void add(RdmPeer peer) {
+        byIdentity.put(RawAddress.identity(peer.route), peer);
+        if (schedule.isDue(byIdentity.size())) {
+            wantSweep();
+        }
+    }
+
+    /** A newcomer has found no room. The table cannot grow then, so its size would never call for a sweep. */
+    void onFull() {
+        long now = endpoint.device.link().recentTime();
+        if (now >= nextForcedSweep) {
+            nextForcedSweep = now + endpoint.device.timeout();
+            wantSweep();
+        }
+    }
+
+    private void wantSweep() {
+        sweepWanted = true;
+        endpoint.bindings.askForProgress();
+    }
+
+    /** Call it only when all packets are taken: one from a forgotten peer would be judged by new message ids. */
+    void sweepIfWanted() {
+        if (!sweepWanted) {
+            return;
+        }
+        sweepWanted = false;
+        int newlyAsked = 0;
+        for (RdmPeer peer : List.copyOf(byIdentity.values())) {
+            if (peer.index != Entry.UNKNOWN_SOURCE) {
+                continue;
+            }
+            if (peer.gone || !peer.hasHadPackets()) {
+                if (peer.transfers == 0 && peer.refused.isEmpty()) {
+                    forget(peer);
+                }
+            } else if (!peer.probing) {
+                newlyAsked += peer.everProbed ? 0 : 1;
+                probe(peer);
+            }
+        }
+        schedule.onSwept(byIdentity.size(), newlyAsked);
+    }
+
+    private void probe(RdmPeer peer) {
+        peer.probing = true;
+        peer.everProbed = true;
+        WorkRequest read = pool.take(0).as(WorkRequest.Opcode.READ).ownedBy(new Probe(peer));
+        read.key = 0;
+        read.address = 0;
+        endpoint.outbox.post(peer, read);
+    }
+
+    /** Takes a probe's outcome, and returns whether its peer is gone. */
+    boolean onProbed(RdmPeer peer, int status) {
+        peer.probing = false;
+        peer.gone = status == EfaStatus.BAD_DESTINATION || (RdmPeer.isBreak(status) && peer.route.isDeviceGone());
+        return peer.gone;
+    }
+
+    private void forget(RdmPeer peer) {
+        byIdentity.remove(RawAddress.identity(peer.route));
+        lastFound = null;
+        if (peer.stranger) {
+            endpoint.backlog.countStranger(-1);
+        }
+        release(peer);
+    }
+
+    private void release(RdmPeer peer) {
+        peer.refused.forEach(pool::give);
+        endpoint.outbox.forget(peer);
+        for (WorkRequest first : peer.early.values()) {
+            for (WorkRequest packet = first; packet != null; packet = packet.next) {
+                endpoint.backlog.countEarly(packet, -1);
+            }
+            pool.giveAll(first);
+        }
+        peer.route.close();
+    }
+
+    void close() {
+        byIdentity.values().forEach(this::release);
+    }
+}
