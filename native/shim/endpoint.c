@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -34,10 +35,20 @@ int endpoint_create(struct domain *domain, int transmit_size, int receive_size, 
     return 0;
 }
 
+static atomic_uint serial;
+
+/* Each class loader has its own copy of this library, and their numbers must not meet. */
+__attribute__((constructor)) static void start_serial_at_random(void)
+{
+    unsigned first;
+    if (getrandom(&first, sizeof first, 0) == sizeof first) {
+        serial = first;
+    }
+}
+
 /* The name that shm would choose, but with a number that all copies of libfabric in this process count together. */
 static int name_uniquely(struct endpoint *endpoint)
 {
-    static atomic_uint serial;
     char name[64];
     int length = snprintf(name, sizeof name, "fi_shm://%d:%u:%u", getpid(), getuid(), atomic_fetch_add(&serial, 1));
     int error = fi_setname(&endpoint->endpoint->fid, name, (size_t)length + 1);

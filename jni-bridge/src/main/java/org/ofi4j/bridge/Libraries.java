@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +23,15 @@ import org.ofi4j.FabricException;
  * shared memory has a copy to itself. shm lets the endpoints of one library share their mappings, which it neither
  * announces to the peer nor keeps after a close; endpoints of different copies meet as those of two processes do.
  *
+ * <p>A class loader that is not the first in its process to get here has copies of everything: the JVM gives a JNI
+ * library to one loader only, and each shim must be alone in redirecting the calls of its libfabrics.
+ *
  * <p>Nothing is ever unloaded. Threads: any.
  */
 final class Libraries {
     private static final int MOST_COPIES = 256;
+    private static final String SHIM = "libofi4j-bridge.so";
+    private static final String SOFT_DEVICE = "libofi4j-soft-device.so";
     private static final String SOFT_LOADER = "libofi4j-soft-loader.so";
 
     /** The name by which the loader needs libfabric. Each copy has one of the same length. */
@@ -40,6 +44,8 @@ final class Libraries {
     private static final Map<Boolean, Libfabric> INSTALLED = new HashMap<>();
 
     private static boolean shimLoaded;
+    private static boolean isLaterLoader;
+    private static @Nullable Path softDeviceFile;
     private static @Nullable Settings softDevice;
     private static int copies;
 
@@ -61,6 +67,13 @@ final class Libraries {
 
     /** A started library for a target, to be {@linkplain #giveBack given back}. A failure is not remembered. */
     static synchronized Libfabric take(Settings settings) {
+        // A literal is one object for all class loaders, which share the libraries' names and the environment.
+        synchronized ("org.ofi4j.bridge.Libraries") {
+            return takeAlone(settings);
+        }
+    }
+
+    private static Libfabric takeAlone(Settings settings) {
         if (settings.soft() && softDevice != null) {
             requireSame("bind", softDevice.bind(), settings.bind());
             requireSame("rdma", softDevice.rdma(), settings.rdma());
@@ -124,7 +137,9 @@ final class Libraries {
     @SuppressWarnings("restricted")
     private static Libfabric installed(boolean soft) throws IOException {
         if (!shimLoaded) {
-            System.load(NativeFiles.own("libofi4j-bridge.so").toString());
+            Path shim = NativeFiles.own(SHIM);
+            isLaterLoader = NativeFiles.isLoaded(SHIM);
+            System.load((isLaterLoader ? NativeFiles.copyOfOwn(SHIM, SHIM) : shim).toString());
             shimLoaded = true;
         }
         Libfabric installed = INSTALLED.get(soft);
@@ -144,7 +159,12 @@ final class Libraries {
 
     private static Libfabric startSoft(Kind kind, Settings settings) throws IOException {
         Path loader = NativeFiles.own(SOFT_LOADER);
-        String device = NativeFiles.own("libofi4j-soft-device.so").toString();
+        if (softDeviceFile == null) {
+            softDeviceFile = isLaterLoader
+                    ? NativeFiles.copyOfOwn(SOFT_DEVICE, NativeFiles.unusedName("libofi4j-soft-%06d.so"))
+                    : NativeFiles.own(SOFT_DEVICE);
+        }
+        String device = softDeviceFile.toString();
         if (Shim.softDeviceStart(device, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
                 < 0) {
             throw new IOException("cannot start the soft device: " + Shim.cause());
@@ -159,7 +179,7 @@ final class Libraries {
 
     private static Libfabric start(Kind kind, @Nullable Path loader) throws IOException {
         Libfabric library = installed(kind.soft);
-        if (kind.soft || kind.exclusive || kind.solicited) {
+        if (kind.soft || kind.exclusive || kind.solicited || isLaterLoader) {
             library = new Libfabric(loadCopy(Path.of(library.file), loader), library.file);
         }
         StartSettings start = new StartSettings(
@@ -174,12 +194,14 @@ final class Libraries {
             throw new FabricException(
                     ErrorCode.ENOMEM, "a process holds at most " + MOST_COPIES + " domains on shared memory at a time");
         }
-        String name = String.format(Locale.ROOT, "libofi4j-fabric-%04d.so", copies);
+        String name = NativeFiles.unusedName("libofi4j-fabric-%04d.so");
         Path folder = Files.createTempDirectory("ofi4j-libfabric");
         try {
             Path file = Files.copy(libfabric, folder.resolve(name));
             if (loader != null) {
-                String bytes = Files.readString(loader, StandardCharsets.ISO_8859_1);
+                String device = requireNonNull(softDeviceFile).getFileName().toString();
+                String bytes =
+                        Files.readString(loader, StandardCharsets.ISO_8859_1).replace(SOFT_DEVICE, device);
                 file = folder.resolve(SOFT_LOADER);
                 Files.writeString(file, bytes.replace(STAND_IN, name), StandardCharsets.ISO_8859_1);
             }

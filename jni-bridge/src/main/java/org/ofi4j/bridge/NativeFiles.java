@@ -55,15 +55,49 @@ final class NativeFiles {
                 throw new IOException(url + " names no file", e);
             }
         }
-        Path folder = Files.createTempDirectory("ofi4j-native");
-        Path copy = folder.resolve(name);
-        folder.toFile().deleteOnExit();
-        copy.toFile().deleteOnExit();
+        Path copy = temporaryFile(name);
         try (InputStream bytes = url.openStream()) {
             Files.copy(bytes, copy);
         }
         COPIES.put(name, copy);
         return copy;
+    }
+
+    private static Path temporaryFile(String name) throws IOException {
+        Path folder = Files.createTempDirectory("ofi4j-native");
+        Path file = folder.resolve(name);
+        folder.toFile().deleteOnExit();
+        file.toFile().deleteOnExit();
+        return file;
+    }
+
+    /** Whether the process has loaded a library of this name, through whichever class loader. */
+    static boolean isLoaded(String name) throws IOException {
+        return mappings().contains("/" + name);
+    }
+
+    /** The first name, of a format with one number, that no library in the process has. */
+    static String unusedName(String format) throws IOException {
+        String mappings = mappings();
+        for (int number = 0; ; number++) {
+            String name = String.format(Locale.ROOT, format, number);
+            if (!mappings.contains("/" + name)) {
+                return name;
+            }
+        }
+    }
+
+    private static String mappings() throws IOException {
+        return Files.readString(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1);
+    }
+
+    /**
+     * A copy of one of our libraries, which stays until the JVM exits. The dynamic loader knows a library by the name
+     * inside it, so that changes too, and must keep its length.
+     */
+    static Path copyOfOwn(String name, String newName) throws IOException {
+        String bytes = Files.readString(own(name), StandardCharsets.ISO_8859_1);
+        return Files.writeString(temporaryFile(newName), bytes.replace(name, newName), StandardCharsets.ISO_8859_1);
     }
 
     /** One of our own libraries. */
