@@ -30,6 +30,12 @@
       <artifactId>ofi4j-jni-bridge</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- "./ofi4j classpath" is enough to run the examples, and NettyServer has an event loop of its own. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <!-- The rules need these at run time, where the parent's test scope would leave them out. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -59,6 +65,8 @@
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
+              <!-- The Java provider's jar has its own, but within one build Maven goes by its pom in the source. -->
+              <excludeArtifactIds>agrona,netty-transport-classes-epoll,netty-transport-classes-io_uring,netty-transport-native-epoll,netty-transport-native-io_uring,netty-transport-native-unix-common</excludeArtifactIds>
               <outputFile>${project.build.directory}/classpath.txt</outputFile>
             </configuration>
           </execution>

@@ -29,7 +29,7 @@ fi
 locked build_java
 mvn -B -ntp -q -f config/japicmp.xml dependency:build-classpath "-Dmdep.outputFile=$work/japicmp.txt" </dev/null
 
-libraries=$(tr : '\n' <cli/target/classpath.txt | grep -vF "$root/" | paste -sd:)
+libraries=$(tr : '\n' <cli/target/classpath.txt | grep -vF "$root/" | paste -sd:):$(<"$work/japicmp.txt")
 rm -rf "$work/old" "$work/new"
 mkdir -p "$work/old/classes" "$work/new"
 git archive "$baseline" "${modules[@]/%//src/main/java}" | tar -x -C "$work/old"

@@ -101,7 +101,6 @@ enum Rival {
     }
 
     private ProcessBuilder inJava() {
-        // Aeron's jar has an Agrona of its own, which must come before ours.
         String classPath = path(this == JUCX || this == AERON ? variable(CLASS_PATH) : "", Processes.classPath());
         List<String> options = this == AERON
                 ? List.of("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "-Dagrona.disable.bounds.checks=true")

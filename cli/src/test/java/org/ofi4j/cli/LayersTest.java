@@ -20,6 +20,7 @@ class LayersTest {
     private static final String API = "org.ofi4j";
     private static final JavaClasses ALL = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/org/ofi4j/shaded/"))
             .importPackages(API);
 
     /** Every layer may call itself and the API. Two dots take in the packages below. */
@@ -53,8 +54,9 @@ class LayersTest {
                 .that()
                 .resideInAPackage(API + "." + layer)
                 .should()
-                .dependOnClassesThat(
-                        resideInAPackage(API + ".*..").and(DescribedPredicate.not(resideInAnyPackage(allowed))))
+                .dependOnClassesThat(resideInAPackage(API + ".*..")
+                        .and(DescribedPredicate.not(resideInAPackage(API + ".shaded..")))
+                        .and(DescribedPredicate.not(resideInAnyPackage(allowed))))
                 .check(ALL);
     }
 
@@ -77,7 +79,7 @@ class LayersTest {
     }
 
     @ParameterizedTest(name = "only {1} calls {0}")
-    @CsvSource({"io.netty.., emulation.link..", "org.bytedeco.., bridge.."})
+    @CsvSource({"..io.netty.., emulation.link..", "org.bytedeco.., bridge.."})
     void aLibraryStaysInItsLayer(String library, String layer) {
         noClasses()
                 .that()
