@@ -10,10 +10,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.ofi4j.Address;
 
 /** A process of a test's, which it talks to in lines. Closing kills it. */
 final class ChildJvm implements AutoCloseable {
+    private static final long LIFETIME_SECONDS = 60;
+
     private final Process process;
     private final BufferedReader output;
     private final PrintStream input;
@@ -24,6 +28,8 @@ final class ChildJvm implements AutoCloseable {
         command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath, main.getName()));
         command.addAll(List.of(arguments));
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        // This ends a wait for a line that never comes, which no interrupt would.
+        CompletableFuture.delayedExecutor(LIFETIME_SECONDS, TimeUnit.SECONDS).execute(process::destroyForcibly);
         output = process.inputReader(UTF_8);
         input = new PrintStream(process.getOutputStream(), true, UTF_8);
     }

@@ -22,7 +22,6 @@ import org.ofi4j.emulation.link.memory.MemoryNetwork;
 
 /** A server forgets the clients that are gone, and no others. */
 class DepartureTest {
-    private static final int CLIENTS = 1000;
     /** Enough for several sweeps. */
     private static final int PASSERS_BY = 200;
 
@@ -46,7 +45,7 @@ class DepartureTest {
     })
     void memoryStaysFlatAsProcessesComeAndGo(String target, Ending ending, boolean named) {
         try (Side server = open(target)) {
-            assertFlat(() -> visit(server, target, ending, named));
+            assertFlat(1000, () -> visit(server, target, ending, named));
         }
     }
 
@@ -54,7 +53,7 @@ class DepartureTest {
     void memoryStaysFlatAsEndpointsOfOneProcessComeAndGo() {
         try (Side server = open("java:efa");
                 Side process = open("java:efa")) {
-            assertFlat(() -> {
+            assertFlat(10_000, () -> {
                 try (Endpoint client = process.domain.endpoint(process.queue, SMALL)) {
                     server.endpoint.tryReceive(null, 0, 0, 0);
                     client.trySend(client.peer(server.endpoint.address()), null, 0, 0, 0);
@@ -163,14 +162,12 @@ class DepartureTest {
         }
     }
 
-    /** A client that is remembered takes 600 bytes or more. */
-    private static void assertFlat(Runnable visit) {
+    /** A remembered process takes 900 bytes or more, and up to 128 wait for a sweep. */
+    private static void assertFlat(int clients, Runnable visit) {
         IntStream.range(0, PASSERS_BY).forEach(i -> visit.run());
         long before = liveHeapBytes();
-        IntStream.range(0, CLIENTS).forEach(i -> visit.run());
-        assertThat((liveHeapBytes() - before) / CLIENTS)
-                .as("bytes for each client")
-                .isLessThan(300);
+        IntStream.range(0, clients).forEach(i -> visit.run());
+        assertThat(liveHeapBytes() - before).as("growth in bytes").isLessThan(300_000);
     }
 
     /** The serial collector leaves some garbage in place in three of four full collections. */
