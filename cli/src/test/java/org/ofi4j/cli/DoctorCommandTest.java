@@ -39,7 +39,8 @@ class DoctorCommandTest {
                                     : "(?m)^note +" + target + ": unavailable: .+\\R +remedy: .");
         }
         if (isAvailable("native:tcp")) {
-            assertThat(out.toString()).containsPattern("libfabric: libfabric \\d+\\.\\d+\\.\\d+\\S* in /.*libfabric\\.so");
+            assertThat(out.toString())
+                    .containsPattern("libfabric: libfabric \\d+\\.\\d+\\.\\d+\\S* in /.*libfabric\\.so");
         }
     }
 

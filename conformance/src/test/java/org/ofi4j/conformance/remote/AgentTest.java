@@ -281,7 +281,12 @@ class AgentTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 1, 0", Line.MAGIC + ", 2, 0", Line.MAGIC + ", 1, -1", Line.MAGIC + ", 1, 2147483647"})
+    @CsvSource({
+        "0, " + Line.VERSION + ", 0",
+        Line.MAGIC + ", " + (Line.VERSION + 1) + ", 0",
+        Line.MAGIC + ", " + Line.VERSION + ", -1",
+        Line.MAGIC + ", " + Line.VERSION + ", 2147483647"
+    })
     void aWrongHelloOrLengthEndsThatConnectionOnly(int magic, int version, int length) throws IOException {
         try (Agent agent = connect();
                 Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.port())) {
