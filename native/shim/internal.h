@@ -54,7 +54,7 @@ struct context {
     uintptr_t start; /* of the first segment */
     int16_t kind;
     bool multi_receive;
-    bool by_token; /* see context_name() */
+    bool by_token, ended; /* see context_name() */
     /* See spill.c. */
     bool spills;
     bool hides_entry; /* the next one is that of a claim which the program did not ask for */

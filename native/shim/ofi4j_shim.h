@@ -25,7 +25,8 @@ enum ofi4j_domain_option {
     /* The rest follow from org.ofi4j.bridge.Quirk, which says when and why. */
     OFI4J_SPILLS = 1 << 4,
     OFI4J_EARLY_SHM = 1 << 5,
-    OFI4J_NO_SOLICITED_OPTION = 1 << 6
+    OFI4J_NO_SOLICITED_OPTION = 1 << 6,
+    OFI4J_DROPS_REPEATS = 1 << 7
 };
 
 enum ofi4j_library_option {

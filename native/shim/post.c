@@ -54,6 +54,7 @@ static inline struct context *begin(struct endpoint *endpoint, int32_t kind, int
         context->kind = (int16_t)kind;
         context->multi_receive = flags & OFI4J_POST_MULTI_RECEIVE;
         context->by_token = endpoint->domain->names_by_token && kind != OFI4J_PEEK && !(flags & OFI4J_POST_CLAIMED);
+        context->ended = false;
         context->spills = false;
         context->hides_entry = false;
     }

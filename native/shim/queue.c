@@ -55,6 +55,13 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
         context->hides_entry = false;
         return false;
     }
+    if (context && (name & 1) && (queue->domain->options & OFI4J_DROPS_REPEATS)) {
+        bool current = context->token == (int64_t)(name >> 1);
+        if (error && (context->ended || !current)) {
+            return false;
+        }
+        context->ended |= current;
+    }
     *record = (struct ofi4j_record){
         .token = name & 1  ? (int64_t)(name >> 1)
                  : context ? context->token
@@ -94,7 +101,9 @@ static int read_failure(const struct queue *queue, struct ofi4j_record *record)
     struct fi_cq_tagged_entry entry = {
         failure.op_context, failure.flags, failure.len, failure.buf, failure.data, failure.tag,
     };
-    describe(queue, &entry, FI_ADDR_NOTAVAIL, failure.err ? abs(failure.err) : FI_EOTHER, record);
+    if (!describe(queue, &entry, FI_ADDR_NOTAVAIL, failure.err ? abs(failure.err) : FI_EOTHER, record)) {
+        return 0;
+    }
     record->overflow = (int64_t)failure.olen;
     record->provider_error = failure.prov_errno;
     if (record->error == FI_ECANCELED && (record->flags & OFI4J_RECORD_RELEASED)) {

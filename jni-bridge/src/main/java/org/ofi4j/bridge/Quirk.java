@@ -59,6 +59,8 @@ enum Quirk {
     ALL_REGIONS_WRITABLE(on(EFA, EFA_DIRECT).before(2, 5)),
     /** efa_post_recv in rdma-core and libfabric, efa_rma.c, efa_rdm_ope_post_read. */
     EMPTY_TRANSFER_NEEDS_REGION(on(EFA_DIRECT), on(EFA).before(2, 5)),
+    /** efa_rdm_pke_cmd.c. */
+    REPORTS_RECEIVE_TWICE(on(EFA)),
     /** efa_rdm_ep_close. */
     CLOSE_LEAVES_WORK_LISTED(on(EFA).before(2, 2)),
     /** efa_ah_release. */
@@ -85,8 +87,6 @@ enum Quirk {
     REFUSAL_UNANSWERED(on(SHM).before(2, 5)),
     /** smr_progress.c. */
     REFUSAL_REPORTED_AS_SUCCESS(on(SHM).since(2, 5)),
-    /** efa_rdm_pke_cmd.c. */
-    REPORTS_RECEIVE_TWICE(on(EFA)),
     SAME_HOST_FAILURE_UNCOUNTED(on(EFA)),
     /** xnet_srx.c. */
     IGNORES_NAMED_SENDER(on(TCP).since(1, 18)),

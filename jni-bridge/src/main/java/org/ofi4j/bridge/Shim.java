@@ -22,6 +22,7 @@ final class Shim {
     static final int SPILLS = 1 << 4;
     static final int EARLY_SHM = 1 << 5;
     static final int NO_SOLICITED_OPTION = 1 << 6;
+    static final int DROPS_REPEATS = 1 << 7;
 
     static final int SAME_HOST_PEER = 1;
     static final int ON_SOFT_DEVICE = 1 << 1;

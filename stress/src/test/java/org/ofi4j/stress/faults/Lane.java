@@ -102,10 +102,7 @@ final class Lane implements CompletionListener {
     /** Its live tallies. The caller holds this lane's monitor while it reads them. */
     List<Tally> tallies() {
         long twice = domain.statistic(Statistic.DUPLICATE_COMPLETIONS);
-        // libfabric's efa, which has this guard, reports some failures twice. The API drops the second.
-        check(
-                twice == 0 || domain.capabilities().has(Guard.FAIL_AFTER_LOSS),
-                "lane " + index + " ended something twice");
+        check(twice == 0, "lane " + index + " ended something twice");
         return flows.values().stream().map(flow -> flow.tally).toList();
     }
 
