@@ -2,8 +2,10 @@ package org.ofi4j;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint's peers. An address stays with the provider while a handle or an operation needs it. */
@@ -31,12 +33,21 @@ final class AddressBook {
         long lastRefusedAt;
         long refusalSeenAt;
 
+        /** What names it as a sender: the shared handle, or else the oldest open one. It is null if none is open. */
         @Nullable
         Peer handle;
+
+        private @Nullable Peer shared;
+        /** The open handles that have one holder each, oldest first. */
+        private final Set<Peer> unshared = new LinkedHashSet<>();
 
         Line(Address address, int index) {
             this.address = address;
             this.index = index;
+        }
+
+        private void chooseHandle() {
+            handle = shared != null || unshared.isEmpty() ? shared : unshared.iterator().next();
         }
     }
 
@@ -44,16 +55,26 @@ final class AddressBook {
         this.endpoint = endpoint;
     }
 
-    Peer open(Address address) {
+    Peer openShared(Address address) {
+        Line line = lineOf(address);
+        Peer peer = line.shared != null ? line.shared : new Peer(endpoint, line);
+        line.shared = peer;
+        line.chooseHandle();
+        return peer;
+    }
+
+    Peer openUnshared(Address address) {
+        Line line = lineOf(address);
+        Peer peer = new Peer(endpoint, line);
+        line.unshared.add(peer);
+        line.chooseHandle();
+        return peer;
+    }
+
+    private Line lineOf(Address address) {
         removeUnused();
         Line line = byAddress.get(address);
-        if (line == null) {
-            line = insert(address);
-        }
-        if (line.handle == null) {
-            line.handle = new Peer(endpoint, line);
-        }
-        return line.handle;
+        return line != null ? line : insert(address);
     }
 
     private Line insert(Address address) {
@@ -87,7 +108,11 @@ final class AddressBook {
 
     void close(Peer peer) {
         if (peer.isOpen() && endpoint.isOpen()) {
-            peer.line.handle = null;
+            peer.closed = true;
+            if (!peer.line.unshared.remove(peer)) {
+                peer.line.shared = null;
+            }
+            peer.line.chooseHandle();
             noteIfUnused(peer.line);
             removeUnused();
         }

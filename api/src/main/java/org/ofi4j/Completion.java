@@ -83,8 +83,9 @@ public final class Completion {
     }
 
     /**
-     * The other side. It is null for a sender that {@link Endpoint#peer} was not called for. A peek, a discard and a
-     * failed receive have only the sender that they named.
+     * The other side: the handle that the operation named, if it named one. Otherwise it is the sender's handle from
+     * {@link Endpoint#peer}, or else its oldest from {@link Endpoint#openPeer}, or null if none is open. A peek, a
+     * discard and a failed receive have only the sender that they named.
      */
     public @Nullable Peer peer() {
         return peer;

@@ -72,12 +72,24 @@ public final class Endpoint implements AutoCloseable {
         return address;
     }
 
-    /** The handle for an address. It is the same one until it is closed. */
+    /**
+     * The shared handle for an address. It is the same one until any of its holders closes it, so a part of a program
+     * that closes its peers on its own should use {@link #openPeer}.
+     */
     public Peer peer(Address address) {
         requireNonNull(address, "address");
         return domain.locked(() -> {
             requireOpen();
-            return peers.open(address);
+            return peers.openShared(address);
+        });
+    }
+
+    /** A new handle for an address, which only its own close ends. The address is known while any handle is open. */
+    public Peer openPeer(Address address) {
+        requireNonNull(address, "address");
+        return domain.locked(() -> {
+            requireOpen();
+            return peers.openUnshared(address);
         });
     }
 

@@ -25,7 +25,7 @@ public final class Message {
         return tag;
     }
 
-    /** Who sent it. It is null for a sender that {@link Messenger#peer} was not called for. */
+    /** Who sent it. As with {@link Completion#peer()}, it is null for a sender that has no open handle. */
     public @Nullable Peer sender() {
         return sender;
     }

@@ -46,14 +46,19 @@ public final class Messenger implements AutoCloseable {
         return new Messenger(MessengerThread.start(domain, options));
     }
 
-    /** Where peers reach it. Those that {@link #peer} was called for can also write and read the domain's regions. */
+    /** Where peers reach it. Those that it has a handle for can also write and read the domain's regions. */
     public Address address() {
         return transfers.endpoint.address();
     }
 
-    /** The handle for an address, as {@link Endpoint#peer} gives it. */
+    /** The shared handle for an address, as {@link Endpoint#peer} gives it. */
     public Peer peer(Address address) {
         return transfers.endpoint.peer(address);
+    }
+
+    /** A new handle for an address, as {@link Endpoint#openPeer} gives it. */
+    public Peer openPeer(Address address) {
+        return transfers.endpoint.openPeer(address);
     }
 
     /** Sends a message. Success does not say that the peer has received it. */

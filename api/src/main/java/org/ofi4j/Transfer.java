@@ -82,6 +82,12 @@ final class Transfer<T> extends MessengerFuture<T> {
         return bytes.capacity();
     }
 
+    /** Where it goes, or null for a receive. Several handles may share an address, and their sends keep one order. */
+    @Nullable
+    Address destination() {
+        return peer == null ? null : peer.address();
+    }
+
     boolean fills() {
         return kind == OperationKind.RECEIVE || kind == OperationKind.READ;
     }

@@ -47,7 +47,7 @@ final class Transfers {
     private final Set<Transfer<?>> pendingReceives = new LinkedHashSet<>();
     private final Map<Long, Transfer<?>> posted = new LinkedHashMap<>();
     /** Those that the endpoint has no room for: a line for each peer, so that one holds up no other, and receives'. */
-    private final Map<@Nullable Peer, ArrayDeque<Transfer<?>>> lines = new LinkedHashMap<>();
+    private final Map<@Nullable Address, ArrayDeque<Transfer<?>>> lines = new LinkedHashMap<>();
 
     private final Set<Transfer<?>> spares = new LinkedHashSet<>();
     /** Messages that spares took while no receive was pending. With the spares, they never exceed the capacity. */
@@ -157,11 +157,11 @@ final class Transfers {
     }
 
     private void enqueue(Transfer<?> transfer) {
-        if (lines.containsKey(transfer.peer) || !tryPost(transfer)) {
+        if (lines.containsKey(transfer.destination()) || !tryPost(transfer)) {
             if (lines.isEmpty()) {
                 retryAt = now() + RETRY_NANOS;
             }
-            lines.computeIfAbsent(transfer.peer, peer -> new ArrayDeque<>()).addLast(transfer);
+            lines.computeIfAbsent(transfer.destination(), address -> new ArrayDeque<>()).addLast(transfer);
         }
     }
 
@@ -245,7 +245,7 @@ final class Transfers {
     private boolean tryStop(Transfer<?> transfer) {
         if (transfer.context == 0) {
             lines.computeIfPresent(
-                    transfer.peer, (peer, line) -> line.remove(transfer) && line.isEmpty() ? null : line);
+                    transfer.destination(), (address, line) -> line.remove(transfer) && line.isEmpty() ? null : line);
             retire(transfer, endpoint.isOpen());
         } else if (transfer.kind.isTransmit() || !endpoint.isOpen()) {
             memory.abort(transfer);

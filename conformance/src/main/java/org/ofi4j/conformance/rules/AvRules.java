@@ -84,4 +84,41 @@ final class AvRules extends RuleGroup {
                         refusal -> assertThat(refusal.code()).isIn(ErrorCode.EINVAL, ErrorCode.EADDRNOTAVAIL));
         assertDelivers(a, b, 64);
     }
+
+    @Test
+    void av5_closingAHandleEndsNoOther() {
+        connect();
+        Peer first = a.endpoint().openPeer(toB.address());
+        Peer second = a.endpoint().openPeer(toB.address());
+        Block message = a.filled(64);
+        for (Peer closing : List.of(first, toB)) {
+            closing.close();
+            closing.close();
+            assertThatThrownBy(() -> a.post(message.sendTo(closing))).isInstanceOf(IllegalStateException.class);
+            Block sink = b.blank(64);
+            b.post(sink.receive().context(1));
+            assertThat(a.run(message.sendTo(second)).assertOk().peer()).isSameAs(second);
+            b.expect(1);
+            sink.assertHolds(message);
+        }
+        Peer shared = a.peer(b);
+        assertThat(shared).isNotIn(toB, first, second);
+        second.close();
+        assertThat(a.peer(b)).as("the shared handle").isSameAs(shared);
+        assertDelivers(a, b, 64);
+    }
+
+    @Test
+    void av5_aSenderIsNamedByAnOpenHandle() {
+        fixture.require(Feature.SOURCE);
+        connect();
+        Peer older = a.endpoint().openPeer(toB.address());
+        Peer newer = a.endpoint().openPeer(toB.address());
+        for (Peer expected : List.of(toB, older, newer)) {
+            a.post(a.blank(64).receive().context(1));
+            b.run(b.filled(64).sendTo(toA)).assertOk();
+            assertThat(a.expect(1).peer()).as("the sender").isSameAs(expected);
+            expected.close();
+        }
+    }
 }

@@ -36,11 +36,14 @@ import org.ofi4j.Limit;
 import org.ofi4j.Message;
 import org.ofi4j.Messenger;
 import org.ofi4j.MessengerOptions;
+import org.ofi4j.Peer;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
 import org.ofi4j.Statistic;
 import org.ofi4j.junit.Fabric;
 import org.ofi4j.junit.FabricTest;
+import org.ofi4j.sim.Fault;
+import org.ofi4j.sim.Simulation;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
@@ -137,6 +140,20 @@ class MessengerTest {
             assertFails(received, ErrorCode.ETRUNC, "RECEIVE");
             assertThat(tight).isEqualTo(heap(10));
             pair.greet();
+        }
+    }
+
+    @FabricTest(seeds = 3)
+    void sendsKeepTheirOrderAcrossTheHandlesOfOnePeer(Fabric fabric) throws Exception {
+        ((Simulation) fabric.scheduler()).inject(new Fault.FullQueue("host1", 0.5));
+        try (Pair pair = new Pair(fabric);
+                Peer own = pair.a.openPeer(pair.b.address())) {
+            for (int i = 0; i < 20; i++) {
+                pair.a.send(i % 2 == 0 ? own : pair.toB, heap(4).putInt(0, i), LONG);
+            }
+            for (int i = 0; i < 20; i++) {
+                assertThat(await(pair.b.receive(heap(4), LONG)).bytes().getInt()).isEqualTo(i);
+            }
         }
     }
 
@@ -253,4 +270,5 @@ class MessengerTest {
                 new Class<?>[] {type},
                 (proxy, method, arguments) -> change.apply(method.invoke(real, arguments))));
     }
+
 }
