@@ -42,6 +42,7 @@ public final class Domain implements AutoCloseable {
     final Remains remains;
     final Watchdog watchdog;
     final OperationTable operations = new OperationTable(this);
+    final ReleaseNotifier releases = new ReleaseNotifier(this);
     final Set<Endpoint> endpoints = new LinkedHashSet<>();
     final Set<CompletionQueue> queues = new LinkedHashSet<>();
     final Set<Counter> counters = new LinkedHashSet<>();
@@ -292,11 +293,17 @@ public final class Domain implements AutoCloseable {
                 remains.close();
             }
         });
+        releases.finish();
     }
 
     @Override
     public String toString() {
         return target;
+    }
+
+    /** For a caller that holds the lock. */
+    boolean isOpen() {
+        return !closed;
     }
 
     /** Where the program called from, to append to an object's name; or nothing, if that is not recorded. */

@@ -1,29 +1,13 @@
 package org.ofi4j;
 
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
-/**
- * A messenger's future, or a stage that depends on one. Waiting for it lets a simulation run, and is refused on the
- * thread that would have to complete it.
- */
-class MessengerFuture<T> extends CompletableFuture<T> {
-    static final long ENDLESS = Checks.nanos(Duration.ofNanos(-1));
-    private static final CompletionListener DEAF = new CompletionListener() {
-        @Override
-        public void onCompletion(Completion completion) {}
-
-        @Override
-        public void onError(Completion completion) {}
-    };
-
+/** A messenger's future, or a stage that depends on one. The messenger's own thread may not wait for it. */
+class MessengerFuture<T> extends DomainFuture<T> {
     final MessengerThread thread;
 
     MessengerFuture(MessengerThread thread) {
+        super(thread.domain);
         this.thread = thread;
     }
 
@@ -33,66 +17,10 @@ class MessengerFuture<T> extends CompletableFuture<T> {
     }
 
     @Override
-    public T get() throws InterruptedException, ExecutionException {
-        simulateWait(ENDLESS);
-        return super.get();
-    }
-
-    @Override
-    public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        return super.get(simulateWait(Math.min(unit.toNanos(timeout), ENDLESS)) ? 0 : timeout, unit);
-    }
-
-    @Override
-    public T join() {
-        try {
-            simulateWait(ENDLESS);
-        } catch (InterruptedException e) { // That is how a simulation ends its parties.
-            Thread.currentThread().interrupt();
-            throw new CompletionException(e);
-        }
-        return super.join();
-    }
-
-    /** In a simulation, waits in its time and returns true. */
-    private boolean simulateWait(long nanos) throws InterruptedException {
-        if (isDone() || nanos <= 0) {
-            return false;
-        }
+    void checkMayWait() {
         if (thread.isCurrent()) {
             throw new IllegalStateException("the messenger's thread would wait for itself: chain the future with"
                     + " thenCompose, or move this stage to an executor");
-        }
-        if (!thread.simulated) {
-            return false;
-        }
-        Scheduler clock = thread.domain.scheduler();
-        long deadline = clock.nanoTime() + nanos;
-        sleepOnQueue(nanos);
-        // Only after a close: the stage depends on something else, or the messenger's thread has yet to notice.
-        for (long nap = 1000; !isDone() && clock.nanoTime() < deadline; nap = Math.min(2 * nap, 100_000_000)) {
-            clock.sleep(Duration.ofNanos(Math.min(nap, deadline - clock.nanoTime())));
-        }
-        return true;
-    }
-
-    /** An empty queue is a wait that the simulation understands: it ends on time, and can be found deadlocked. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A signal fails only if the wait is over.
-    private void sleepOnQueue(long nanos) throws InterruptedException {
-        Domain domain = thread.domain;
-        QueueOptions small = new QueueOptions().size(1);
-        CompletionQueue bell = domain.locked(() -> thread.isOpen() ? domain.completionQueue(small) : null);
-        if (bell == null) {
-            return;
-        }
-        try (bell) {
-            whenComplete((value, failure) -> bell.signal());
-            bell.await(DEAF, 1, Duration.ofNanos(nanos));
-        } catch (IllegalStateException e) {
-            // The domain may have closed before the wait began. A subclass is a finding of the simulation.
-            if (thread.isOpen() || !e.getClass().equals(IllegalStateException.class)) {
-                throw e;
-            }
         }
     }
 }

@@ -3,7 +3,10 @@ package org.ofi4j;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderRegion;
@@ -37,6 +40,7 @@ public final class Region implements AutoCloseable {
     private final Roster.Place<Region> inDomain;
     private final Remains.Keys keys;
     private Roster.@Nullable Place<Region> amongLingering;
+    private @Nullable List<CompletableFuture<Void>> waiters;
 
     Region(Domain domain, Memory memory, Set<Access> rights) {
         this.domain = domain;
@@ -161,6 +165,27 @@ public final class Region implements AutoCloseable {
         return memory == null;
     }
 
+    /**
+     * A new future that completes once it {@linkplain #isReleased() is released}, and never fails. It does not close
+     * the region, and polls no queue.
+     *
+     * <p>Its stages run without the domain's lock: on a thread of the domain's {@link Scheduler}, where they must not
+     * block, or on the thread that closes the domain. In a simulation, waiting for it lets the simulation run.
+     */
+    public CompletableFuture<Void> whenReleased() {
+        CompletableFuture<Void> released = new DomainFuture<>(domain);
+        domain.locked(() -> {
+            if (isReleased()) {
+                released.complete(null);
+            } else {
+                waiters = waiters != null ? waiters : new ArrayList<>();
+                waiters.removeIf(CompletableFuture::isDone);
+                waiters.add(released);
+            }
+        });
+        return released;
+    }
+
     /** The memory, once it is known that the region is open and holds the range. */
     Memory range(long offset, long length) {
         Memory bytes = memory;
@@ -235,6 +260,10 @@ public final class Region implements AutoCloseable {
             inDomain.leave();
             if (amongLingering != null) {
                 amongLingering.leave();
+            }
+            if (waiters != null) {
+                domain.releases.add(waiters);
+                waiters = null;
             }
         } else if (amongLingering == null) {
             amongLingering = domain.lingering.add(this);

@@ -145,7 +145,7 @@ final class Transfers {
     }
 
     private void admit(Transfer<?> transfer) {
-        boolean endless = transfer.timeoutNanos == MessengerFuture.ENDLESS;
+        boolean endless = transfer.timeoutNanos == DomainFuture.ENDLESS;
         transfer.deadline = endless ? NEVER : now() + transfer.timeoutNanos;
         pending.add(transfer);
         if (transfer.kind.isTransmit()) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -78,5 +79,22 @@ final class MrRules extends RuleGroup {
         fixture.assertSilence();
         (transfer == Transfer.READ ? local : remote).assertBlank();
         assertDelivers(b, a, 64);
+    }
+
+    @Test
+    void mr5_aFutureTellsOfTheRelease() {
+        connect();
+        Block sink = a.blank(64).alias();
+        a.post(sink.receive().context(1));
+        CompletableFuture<Boolean> told = sink.region().whenReleased().thenApply(none -> sink.region().isReleased());
+        sink.region().whenReleased().cancel(false);
+        sink.close();
+        fixture.settle();
+        assertThat(told).as("the future, while a receive holds the region").isNotDone();
+        b.run(b.filled(64).sendTo(toA)).assertOk();
+        a.expect(1);
+        fixture.until("the future of the release", told::isDone);
+        assertThat(told).isCompletedWithValue(true);
+        assertThat(sink.region().whenReleased()).isCompleted();
     }
 }
