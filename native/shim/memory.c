@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "internal.h"
 
@@ -64,6 +65,28 @@ int64_t ofi4j_memory_map(int64_t size)
 void ofi4j_memory_unmap(int64_t address, int64_t size)
 {
     munmap(POINTER(address), in_huge_pages(size));
+}
+
+/*
+ * The kernel replaces the mapping in one step, so no thread finds a hole. MADV_DONTNEED would leave reserved huge pages
+ * reserved, and a later touch of one could meet a container's limit.
+ */
+void ofi4j_memory_remap(int64_t address, int64_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+    if (mmap(POINTER(address), in_huge_pages(size), PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
+        ofi4j_memory_discard(address, size);
+    }
+}
+
+void ofi4j_memory_discard(int64_t address, int64_t size)
+{
+    int64_t page = sysconf(_SC_PAGESIZE);
+    int64_t start = (address + page - 1) / page * page;
+    int64_t end = (address + size) / page * page;
+    if (start < end) {
+        madvise(POINTER(start), (size_t)(end - start), MADV_DONTNEED);
+    }
 }
 
 int64_t ofi4j_region_open(int64_t handle, int64_t address, int64_t size, int32_t access, int64_t key)

@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.internal.guard.GuardedDomain;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Memory;
@@ -145,11 +146,15 @@ public final class Domain implements AutoCloseable {
         return scheduler;
     }
 
-    /** Allocates and registers zeroed memory, which may exceed 2 GiB. */
+    /**
+     * Allocates and registers zeroed memory, which may exceed 2 GiB. Its content lasts until this region, and each one
+     * that is made from it or from a view of it, {@linkplain Region#isReleased() is released}.
+     */
     public Region allocate(long size, Access... access) {
         requirePositive(size);
         whileOpen(() -> this);
-        return register(provider.allocate(size), access);
+        Memory memory = provider.allocate(size);
+        return register(memory, Allocation.of(memory), access);
     }
 
     /** Registers a direct buffer from its position to its limit. A read-only one can only be a source. */
@@ -159,14 +164,20 @@ public final class Domain implements AutoCloseable {
                     + " use ByteBuffer.allocateDirect or Domain.allocate");
         }
         requirePositive(direct.remaining());
-        return register(Memory.of(direct), access);
+        Memory memory = Memory.of(direct);
+        return register(memory, Allocation.retainBehind(memory.window(0)), access);
     }
 
     /** Registers some bytes of a region of any domain again, under a key of their own. Each closes on its own. */
     public Region register(Region memory, long offset, long length, Access... access) {
         Memory whole = memory.range(offset, length);
         requirePositive(length);
-        return register(whole.slice(offset, length), access);
+        Memory part = whole.slice(offset, length);
+        Allocation allocation = memory.allocation;
+        if (allocation != null && !allocation.tryRetain()) {
+            throw Checks.closed("region");
+        }
+        return register(part, allocation, access);
     }
 
     /**
@@ -183,15 +194,23 @@ public final class Domain implements AutoCloseable {
                     "a wrong address can crash the JVM, so this needs DomainOptions.unsafeRegistration(true)");
         }
         requirePositive(size);
-        return register(Memory.unsafeAt(address, size), access);
+        return register(Memory.unsafeAt(address, size), Allocation.retainAt(address), access);
     }
 
-    Region register(Memory memory, Access... access) {
-        Set<Access> rights = Set.copyOf(List.of(access));
-        if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
-            throw new IllegalArgumentException("a read-only buffer cannot be registered for REMOTE_WRITE");
+    /** The region takes over the caller's use of the allocation, which a failure ends. */
+    Region register(Memory memory, @Nullable Allocation allocation, Access... access) {
+        try {
+            Set<Access> rights = Set.copyOf(List.of(access));
+            if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
+                throw new IllegalArgumentException("a read-only buffer cannot be registered for REMOTE_WRITE");
+            }
+            return whileOpen(() -> new Region(this, memory, allocation, rights));
+        } catch (RuntimeException e) {
+            if (allocation != null) {
+                allocation.release();
+            }
+            throw e;
         }
-        return whileOpen(() -> new Region(this, memory, rights));
     }
 
     /** Opens a completion queue that can be awaited. */

@@ -71,7 +71,7 @@ final class MessengerMemory {
 
     /** Blocks come and go, so they take ordinary memory: a provider's own kind may be scarce, and slow to make. */
     private Region make(long size) {
-        return size <= Memory.STRIDE ? domain.register(Memory.allocate(size)) : domain.allocate(size);
+        return size <= Memory.STRIDE ? domain.register(Memory.allocate(size), null) : domain.allocate(size);
     }
 
     private Region takeIdle(long size) {

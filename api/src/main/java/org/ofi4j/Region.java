@@ -23,6 +23,7 @@ public final class Region implements AutoCloseable {
     final Domain domain;
     final boolean readOnly;
     final String origin;
+    final @Nullable Allocation allocation;
     private final long size;
     private final Set<Access> rights;
     private volatile boolean closed;
@@ -42,7 +43,8 @@ public final class Region implements AutoCloseable {
     private Roster.@Nullable Place<Region> amongLingering;
     private @Nullable List<CompletableFuture<Void>> waiters;
 
-    Region(Domain domain, Memory memory, Set<Access> rights) {
+    Region(Domain domain, Memory memory, @Nullable Allocation allocation, Set<Access> rights) {
+        this.allocation = allocation;
         this.domain = domain;
         this.memory = memory;
         this.rights = rights;
@@ -54,7 +56,7 @@ public final class Region implements AutoCloseable {
         } else {
             local = register(memory, false);
         }
-        keys = domain.remains.addRegion(size, origin);
+        keys = domain.remains.addRegion(size, origin, allocation);
         keys.update(local, remote);
         inDomain = domain.regions.add(this);
     }
@@ -72,8 +74,8 @@ public final class Region implements AutoCloseable {
     }
 
     /**
-     * A buffer over some of its bytes. It stays harmless after the close. In a region above 2 GiB, one view spans at
-     * most 1 GiB.
+     * A buffer over some of its bytes. It stays harmless after the close, but memory from {@link Domain#allocate} may
+     * lose its content at the release. In a region above 2 GiB, one view spans at most 1 GiB.
      */
     public ByteBuffer view(long offset, int length) {
         return range(offset, length).view(offset, length);

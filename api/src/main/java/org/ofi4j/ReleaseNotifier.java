@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReleaseNotifier {
     private final Domain domain;
-    /** Each stays until its stages have run, so that the domain's close can leave none behind. */
+    /** Each stays until it is complete, so that the domain's close can leave none behind. */
     private final ArrayDeque<CompletableFuture<Void>> due = new ArrayDeque<>();
 
     private boolean started;

@@ -36,16 +36,18 @@ final class Remains {
     private Cleaner.@Nullable Cleanable watch;
     private boolean closed;
 
-    /** The registrations that a region still has. */
+    /** The registrations that a region still has, and its use of the memory, which ends with the last of them. */
     final class Keys {
         private final Roster.Place<Keys> place = regions.add(this);
         private final long size;
         private final String origin;
+        private @Nullable Allocation allocation;
         private boolean closedByProgram;
         private @Nullable ProviderRegion local;
         private @Nullable ProviderRegion remote;
 
-        private Keys(long size, String origin) {
+        private Keys(long size, String origin, @Nullable Allocation allocation) {
+            this.allocation = allocation;
             this.size = size;
             this.origin = origin;
         }
@@ -59,6 +61,10 @@ final class Remains {
             remote = ofPeers;
             if (local == null && remote == null) {
                 place.leave();
+                if (allocation != null) {
+                    allocation.release();
+                    allocation = null;
+                }
             }
         }
 
@@ -88,8 +94,8 @@ final class Remains {
         return part;
     }
 
-    Keys addRegion(long size, String origin) {
-        return new Keys(size, origin);
+    Keys addRegion(long size, String origin, @Nullable Allocation allocation) {
+        return new Keys(size, origin, allocation);
     }
 
     void remove(Object part) {

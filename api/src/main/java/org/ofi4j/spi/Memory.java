@@ -34,7 +34,14 @@ public final class Memory {
     /** 30 if there are several windows, and otherwise so large that each offset falls into the first. */
     private final int shift;
 
+    private final @Nullable Pages pages;
+
     private Memory(ByteBuffer[] windows, long start, long size) {
+        this(windows, start, size, null);
+    }
+
+    private Memory(ByteBuffer[] windows, long start, long size, @Nullable Pages pages) {
+        this.pages = pages;
         this.windows = windows;
         sole = windows.length == 1 ? windows[0] : null;
         this.start = start;
@@ -115,6 +122,16 @@ public final class Memory {
             }
         }
         throw new IOException("neither /dev/shm nor java.io.tmpdir has that much room");
+    }
+
+    /** The same bytes, which must be one run of addresses, for {@link ProviderDomain#allocate} to return. */
+    public Memory withPages(Pages behind) {
+        return new Memory(windows, start, size, behind);
+    }
+
+    /** What gives its pages back, or null if only a garbage collection does. A slice has none. */
+    public @Nullable Pages pages() {
+        return pages;
     }
 
     /** Its size in bytes. */

@@ -35,7 +35,7 @@ public interface ProviderDomain {
         return Alarms.set(lock, nanos, task);
     }
 
-    /** Zeroed memory that {@link #register} accepts. Called without the lock. */
+    /** Zeroed memory that {@link #register} accepts, with its {@link Pages} if possible. Called without the lock. */
     default Memory allocate(long size) {
         return Memory.allocate(size);
     }

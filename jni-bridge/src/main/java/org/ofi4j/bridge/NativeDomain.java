@@ -86,7 +86,7 @@ final class NativeDomain implements ProviderDomain {
 
     @Override
     public Memory allocate(long size) {
-        return size < NativeMemory.LARGE_BYTES ? Memory.allocate(size) : NativeMemory.map(size);
+        return NativeMemory.allocate(size);
     }
 
     @Override

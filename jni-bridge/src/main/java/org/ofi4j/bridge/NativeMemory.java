@@ -8,16 +8,42 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.Pages;
 
 /** Memory as libfabric needs it: one run of addresses. Threads: any. */
 final class NativeMemory {
     /** From this size on, memory is mapped in huge pages. Rounding up to them then adds at most a quarter. */
     static final long LARGE_BYTES = 8 << 20;
 
+    /** Below this, a system call at each release would cost more than the few pages are worth. */
+    private static final long LEAST_DISCARDED_BYTES = 64 << 10;
+
     private static final Cleaner CLEANER = Cleaner.create();
     private static final AtomicLong BYTES_SINCE_COLLECTION = new AtomicLong();
 
     private NativeMemory() {}
+
+    private record Run(long start, long size) implements Pages {
+        @Override
+        public long addressOf(ByteBuffer direct) {
+            return Shim.memoryAddress(direct);
+        }
+
+        @Override
+        public void discard() {
+            if (size < LARGE_BYTES) {
+                Shim.memoryDiscard(start, size);
+            } else {
+                Shim.memoryRemap(start, size);
+            }
+        }
+    }
+
+    /** Zeroed memory of any size, whose pages can go back at its release. */
+    static Memory allocate(long size) {
+        Memory memory = size < LARGE_BYTES ? Memory.allocate(size) : map(size);
+        return size < LEAST_DISCARDED_BYTES ? memory : memory.withPages(new Run(address(memory), size));
+    }
 
     /** Zeroed memory of any size. It is unmapped once none of its windows, nor a view of one, is reachable. */
     static Memory map(long size) {

@@ -4,10 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Domain;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Operation;
@@ -96,5 +100,26 @@ final class MrRules extends RuleGroup {
         fixture.until("the future of the release", told::isDone);
         assertThat(told).isCompletedWithValue(true);
         assertThat(sink.region().whenReleased()).isCompleted();
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {256 * KIB, 8 * MIB})
+    void mr6_bytesLastUntilTheirLastRegionIsReleased(int size) {
+        Domain other = fixture.another().domain();
+        List<Function<Region, Region>> ways = List.of(
+                whole -> other.register(whole, size / 2, 64), whole -> other.register(whole.view(size / 2, 64)));
+        for (Function<Region, Region> derive : ways) {
+            Region whole = fixture.a().domain().allocate(size);
+            ByteBuffer view = whole.view(0, size).put(size / 2, (byte) 1);
+            Region part = derive.apply(whole);
+            whole.close();
+            assertThat(part.get(0)).as("a byte of the region that is left").isOne();
+            part.close();
+            try (Region next = fixture.a().domain().allocate(size)) {
+                view.put(size / 2, (byte) 2);
+                assertThat(next.get(size / 2)).as("a new region's byte, after an old view's write").isZero();
+                assertThat(view.get(size / 2)).as("the old view's byte").isEqualTo((byte) 2);
+            }
+        }
     }
 }

@@ -1,0 +1,80 @@
+package org.ofi4j;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Memory;
+import org.ofi4j.spi.Pages;
+
+/**
+ * Memory from {@link Domain#allocate}, and the number of regions in all domains that use it. Its pages go back when the
+ * last is released. Threads: any.
+ */
+final class Allocation {
+    /** Those that are in use and have {@link Pages}, by address. A view does not tell where it came from. */
+    private static final ConcurrentSkipListMap<Long, Allocation> BY_ADDRESS = new ConcurrentSkipListMap<>();
+
+    private final @Nullable Pages pages;
+    private final DeadMemory.@Nullable Entry untilCollected;
+    private final long address;
+    private final long size;
+    /** It is null once the last user has gone. */
+    private @Nullable Memory memory;
+
+    private int users = 1;
+
+    private Allocation(Memory memory) {
+        this.memory = memory;
+        size = memory.size();
+        pages = memory.pages();
+        address = pages == null ? 0 : pages.addressOf(memory.view(0, 1));
+        untilCollected = pages == null ? DeadMemory.entryFor(memory) : null;
+    }
+
+    /** Begins with one user. */
+    static Allocation of(Memory memory) {
+        Allocation allocation = new Allocation(memory);
+        if (allocation.pages != null) {
+            BY_ADDRESS.put(allocation.address, allocation);
+        }
+        return allocation;
+    }
+
+    /** Adds a user to the allocation that a buffer is a view of, if that has pages to lose. */
+    static @Nullable Allocation retainBehind(ByteBuffer direct) {
+        Map.Entry<Long, Allocation> any = BY_ADDRESS.firstEntry();
+        Pages locator = any == null ? null : any.getValue().pages;
+        return locator == null ? null : retainAt(locator.addressOf(direct));
+    }
+
+    /** Adds a user to the allocation that holds an address, if that has pages to lose. */
+    static @Nullable Allocation retainAt(long address) {
+        Map.Entry<Long, Allocation> below = BY_ADDRESS.floorEntry(address);
+        Allocation found = below == null ? null : below.getValue();
+        return found != null && address - found.address < found.size && found.tryRetain() ? found : null;
+    }
+
+    /** Adds a user. It returns false if the last has gone, and by then the pages have too. */
+    synchronized boolean tryRetain() {
+        if (memory != null) {
+            users++;
+        }
+        return memory != null;
+    }
+
+    synchronized void release() {
+        if (--users > 0) {
+            return;
+        }
+        if (pages != null) {
+            pages.discard();
+            BY_ADDRESS.remove(address);
+        } else if (untilCollected != null) {
+            DeadMemory.add(untilCollected);
+        }
+        Reference.reachabilityFence(memory); // After a collection, the addresses could be someone else's.
+        memory = null;
+    }
+}
