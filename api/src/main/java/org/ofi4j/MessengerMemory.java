@@ -18,10 +18,16 @@ final class MessengerMemory {
     /** From here on a copy costs more than a registration. {@link Messenger} promises this number. */
     static final int LEAST_IN_PLACE = 64 * 1024;
 
+    /** libfabric's FI_EFA_INTER_MIN_READ_WRITE_SIZE, the lower of its two thresholds for fetching by a key. */
+    private static final int LEAST_FETCHED_BYTES = 64 * 1024;
+
     private static final int SMALLEST_BLOCK = 1024;
 
     private final Domain domain;
     private final long poolSize;
+    /** EFA's protocol has the peer fetch a long message, or a long write that it emulates, by the region's key. */
+    private final boolean showsKeys;
+
     private final Consumer<Runnable> due;
     private final TreeMap<Long, ArrayDeque<Region>> idle = new TreeMap<>();
     private final List<Hold> holds = new ArrayList<>();
@@ -37,6 +43,7 @@ final class MessengerMemory {
         this.domain = domain;
         this.poolSize = poolSize;
         this.due = due;
+        showsKeys = domain.capabilities().has(Feature.EFA) && domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
     }
 
     /** Gives a transfer a region over its own bytes, or a block with a copy of those that it transmits. */
@@ -56,7 +63,35 @@ final class MessengerMemory {
             transfer.region = block(transfer.length());
             if (!transfer.fills()) {
                 transfer.region.put(0, transfer.bytes.duplicate());
+                if (showsKeys && transfer.length() >= LEAST_FETCHED_BYTES) {
+                    giveOwnKey(transfer, transfer.region);
+                }
             }
+        }
+    }
+
+    /** The block's own key would show the peer what earlier transfers have left in it, and what later ones put there. */
+    private void giveOwnKey(Transfer<?> transfer, Region block) {
+        try {
+            transfer.region = domain.register(block, 0, transfer.length());
+            transfer.block = block;
+        } catch (FabricException e) {
+            recycle(transfer);
+            throw e;
+        }
+    }
+
+    /** Ends the key that a peer has seen. While that stays valid, its block must serve no other transfer. */
+    private static void takeBackKey(Transfer<?> transfer) {
+        Region shown = transfer.region;
+        Region block = transfer.block;
+        if (shown != null && block != null) {
+            shown.close();
+            if (!shown.isReleased()) {
+                block.close();
+            }
+            transfer.region = block.isOpen() ? block : null;
+            transfer.block = null;
         }
     }
 
@@ -86,6 +121,7 @@ final class MessengerMemory {
 
     /** Takes back the region of a transfer that nothing uses any more. */
     void recycle(Transfer<?> transfer) {
+        takeBackKey(transfer);
         Region region = transfer.region;
         if (region == null || transfer.inPlace || region.size() > poolSize || Long.bitCount(region.size()) != 1) {
             abort(transfer);
@@ -101,6 +137,7 @@ final class MessengerMemory {
 
     /** Closes the region of a transfer that may be under way, which stops it if the target can. */
     void abort(Transfer<?> transfer) {
+        takeBackKey(transfer);
         Region region = transfer.region;
         transfer.region = null;
         if (region != null) {

@@ -32,6 +32,10 @@ final class Transfer<T> extends MessengerFuture<T> {
     @Nullable
     Region region;
 
+    /** The pool's block, if {@link #region} is a registration of only a part of it. */
+    @Nullable
+    Region block;
+
     boolean inPlace;
 
     private final Class<T> type;
