@@ -30,6 +30,10 @@ public final class Message {
         return sender;
     }
 
+    int length() {
+        return bytes.remaining();
+    }
+
     @Override
     public String toString() {
         return "message of " + bytes.remaining() + " bytes" + (sender == null ? "" : " from " + sender);

@@ -71,7 +71,10 @@ public final class Messenger implements AutoCloseable {
         return start(transmit(OperationKind.SEND, to, from, timeout).tag(tag, 0));
     }
 
-    /** Receives an untagged message from anyone. One that does not fit is lost, and fails it with ETRUNC. */
+    /**
+     * Receives an untagged message from anyone. One that does not fit fails it with ETRUNC, and stays for a larger
+     * receive if it is within {@link MessengerOptions#largestMessage}.
+     */
     public CompletableFuture<Message> receive(ByteBuffer into, Duration timeout) {
         return start(new Transfer<>(thread, Message.class, OperationKind.RECEIVE, null, into, timeout));
     }

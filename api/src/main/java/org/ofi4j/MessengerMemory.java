@@ -46,9 +46,9 @@ final class MessengerMemory {
         showsKeys = domain.capabilities().has(Feature.EFA) && domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
     }
 
-    /** Gives a transfer a region over its own bytes, or a block with a copy of those that it transmits. */
-    void provide(Transfer<?> transfer) {
-        if (transfer.bytes.isDirect() && transfer.length() >= LEAST_IN_PLACE) {
+    /** Gives a transfer a region of a size: its own bytes, or a block with a copy of those that it transmits. */
+    void provide(Transfer<?> transfer, int size) {
+        if (transfer.bytes.isDirect() && transfer.length() == size && size >= LEAST_IN_PLACE) {
             for (Hold hold : holds) {
                 if (hold.buffer == transfer.buffer && (hold.fills || transfer.fills()) && !hold.region.isReleased()) {
                     throw transfer.error(
@@ -59,8 +59,8 @@ final class MessengerMemory {
             }
             transfer.region = domain.register(transfer.bytes);
             transfer.inPlace = true;
-        } else if (transfer.length() > 0) {
-            transfer.region = block(transfer.length());
+        } else if (size > 0) {
+            transfer.region = block(size);
             if (!transfer.fills()) {
                 transfer.region.put(0, transfer.bytes.duplicate());
                 if (showsKeys && transfer.length() >= LEAST_FETCHED_BYTES) {

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * A messenger's transfers, from their start to their outcome. One that is given up can outlive its outcome, and counts
  * against the capacity until the target ends it. The domain's lock guards it all.
  *
+ * <p>A target drops what does not fit, and tells the sender nothing. So a short receive is posted with more room than
+ * its buffer has, and a message that needed that room is kept for another receive.
+ *
  * <p>Where a receive cannot be cancelled, each is posted with a block that fits any message. One that is given up stays
  * as a spare, and its message goes to another receive. Such a fabric has no tags and no order, so any will do.
  */
@@ -30,6 +33,9 @@ final class Transfers {
 
     private static final int LARGEST_SPARE = 1 << 20;
 
+    /** With the default capacity, the pending receives then take no more than the default pool keeps. */
+    private static final int DEFAULT_ROOM_BYTES = 64 * 1024;
+
     final Endpoint endpoint;
     final MessengerMemory memory;
     private final Capabilities capabilities;
@@ -37,6 +43,8 @@ final class Transfers {
     private final long origin;
     private final int capacity;
     private final long graceNanos;
+    private final int leastRoomBytes;
+    private final int largestSendBytes;
     private final boolean cancellable;
     private final Consumer<Runnable> due;
     private final Operation operation = new Operation();
@@ -50,8 +58,7 @@ final class Transfers {
     private final Map<@Nullable Address, ArrayDeque<Transfer<?>>> lines = new LinkedHashMap<>();
 
     private final Set<Transfer<?>> spares = new LinkedHashSet<>();
-    /** Messages that spares took while no receive was pending. With the spares, they never exceed the capacity. */
-    private final ArrayDeque<Message> early = new ArrayDeque<>();
+    private final KeptMessages kept;
 
     private @Nullable Throwable closeCause;
     private long serial;
@@ -64,6 +71,10 @@ final class Transfers {
         this.capacity = capacity;
         this.due = due;
         graceNanos = options.graceNanos;
+        int largest = options.largestMessageBytes;
+        leastRoomBytes = largest == 0 ? DEFAULT_ROOM_BYTES : largest;
+        largestSendBytes = largest == 0 ? Integer.MAX_VALUE : largest;
+        kept = new KeptMessages(capacity);
         capabilities = endpoint.domain.capabilities();
         cancellable = capabilities.has(Feature.CANCEL);
         clock = endpoint.domain.scheduler();
@@ -85,11 +96,14 @@ final class Transfers {
         transfer.serial = ++serial;
         try {
             check(transfer);
-            if (transfer.kind == OperationKind.RECEIVE && !cancellable) {
+            KeptMessage waiting = transfer.kind == OperationKind.RECEIVE ? kept.takeFor(transfer) : null;
+            if (waiting != null) {
+                offer(waiting, transfer);
+            } else if (transfer.kind == OperationKind.RECEIVE && !cancellable) {
                 startOnSpare(transfer);
             } else {
-                requireRoom(transfer);
-                memory.provide(transfer);
+                requireCapacity(transfer);
+                memory.provide(transfer, room(transfer));
                 admit(transfer);
                 enqueue(transfer);
             }
@@ -108,6 +122,10 @@ final class Transfers {
         }
         if (transfer.kind == OperationKind.SEND) {
             Checks.atMost(transfer.length(), Limit.MESSAGE_SIZE, capabilities, ErrorCode.EMSGSIZE);
+            if (transfer.length() > largestSendBytes) {
+                throw transfer.error(
+                        ErrorCode.EMSGSIZE, "exceeds MessengerOptions.largestMessage of " + largestSendBytes, null);
+            }
         } else if (transfer.kind != OperationKind.RECEIVE) {
             Checks.require(capabilities, Feature.RMA);
         } else if (transfer.tagged || capabilities.limit(Limit.MESSAGE_SIZE) > LARGEST_SPARE) {
@@ -115,7 +133,15 @@ final class Transfers {
         }
     }
 
-    private void requireRoom(Transfer<?> transfer) {
+    /** How many bytes of registered memory it needs. */
+    private int room(Transfer<?> transfer) {
+        if (transfer.kind != OperationKind.RECEIVE) {
+            return transfer.length();
+        }
+        return cancellable ? Math.max(transfer.length(), leastRoomBytes) : (int) capabilities.limit(Limit.MESSAGE_SIZE);
+    }
+
+    private void requireCapacity(Transfer<?> transfer) {
         if ((transfer.kind.isTransmit() ? transmits : receives) >= capacity) {
             throw transfer.error(
                     ErrorCode.EAGAIN,
@@ -126,11 +152,9 @@ final class Transfers {
     }
 
     private void startOnSpare(Transfer<?> receive) {
-        if (!early.isEmpty()) {
-            deliver(early.removeFirst(), receive);
-        } else if (spares.isEmpty()) {
-            requireRoom(receive);
-            receive.region = memory.block((int) capabilities.limit(Limit.MESSAGE_SIZE));
+        if (spares.isEmpty()) {
+            requireCapacity(receive);
+            receive.region = memory.block(room(receive));
             admit(receive);
             enqueue(receive);
         } else {
@@ -169,8 +193,7 @@ final class Transfers {
     private boolean tryPost(Transfer<?> transfer) {
         long length =
                 switch (transfer.kind) {
-                    case SEND -> transfer.length();
-                    case RECEIVE -> cancellable ? transfer.length() : capabilities.limit(Limit.MESSAGE_SIZE);
+                    case SEND, RECEIVE -> room(transfer);
                     default -> Math.min(transfer.length() - transfer.moved, capabilities.limit(Limit.RMA_SIZE));
                 };
         try {
@@ -215,6 +238,7 @@ final class Transfers {
         if (transfer.overdue) {
             settle(transfer, null, transfer.timedOut("a message began to arrive, but its sender stalled. It is lost"));
             memory.abort(transfer);
+            passOnPromised(transfer);
             return;
         }
         String why;
@@ -269,16 +293,17 @@ final class Transfers {
         boolean unfinished = succeeded && isUnfinished(transfer, end);
         if (transfer.isSettled()) {
             if (succeeded && !unfinished && spares.contains(transfer)) {
-                passOn(arrived(transfer, end));
+                passOn(new KeptMessage(arrived(transfer, end), transfer));
             }
         } else if (unfinished) {
             transfer.moved += transfer.kind.isTransmit() ? (int) end.length() : 0;
             enqueue(transfer);
             return;
         } else if (!succeeded) {
-            settle(transfer, null, end.toException());
+            settle(transfer, null, failureOf(transfer, end));
+            passOnPromised(transfer);
         } else if (transfer.kind == OperationKind.RECEIVE) {
-            deliver(arrived(transfer, end), transfer);
+            onMessage(arrived(transfer, end), transfer);
         } else {
             if (transfer.kind == OperationKind.READ && !transfer.inPlace && transfer.region != null) {
                 transfer.region.get(0, transfer.bytes.duplicate());
@@ -302,29 +327,74 @@ final class Transfers {
         return new Message(bytes, end.tag(), end.peer());
     }
 
-    private void passOn(Message message) {
-        if (pendingReceives.isEmpty()) {
-            ByteBuffer bytes = message.bytes();
-            early.addLast(new Message(
-                    ByteBuffer.allocate(bytes.remaining()).put(bytes).flip(), 0, message.sender()));
-        } else {
-            Transfer<?> oldest = pendingReceives.iterator().next();
-            deliver(message, oldest);
-            tryStop(oldest);
+    private void onMessage(Message message, Transfer<?> receive) {
+        KeptMessage older = receive.promised;
+        if (older == null && message.length() <= receive.length()) {
+            deliver(message, receive, !receive.inPlace);
+            return;
+        }
+        KeptMessage own = new KeptMessage(message, receive);
+        receive.promised = null;
+        offer(older == null ? own : older, receive);
+        if (older != null) {
+            passOn(own);
         }
     }
 
-    private void deliver(Message message, Transfer<?> receive) {
-        int length = message.bytes().remaining();
-        if (length > receive.length()) {
-            settle(receive, null, receive.error(ErrorCode.ETRUNC, "is too short for a message of " + length, null));
-            return;
+    /** Gives a message to the oldest pending receive that it is for, or else keeps it. */
+    private void passOn(KeptMessage message) {
+        for (Transfer<?> receive : pendingReceives) {
+            if (receive.promised == null && message.isFor(receive)) {
+                if (tryStop(receive)) {
+                    offer(message, receive);
+                    return;
+                }
+                if (receive.serial > message.serial) { // A later message is arriving for it.
+                    receive.promised = message;
+                    return;
+                }
+            }
         }
-        ByteBuffer bytes = receive.bytes.slice(0, length).order(receive.bytes.order());
-        if (!receive.inPlace) {
-            bytes.put(0, message.bytes(), 0, length);
+        kept.add(message);
+    }
+
+    private void passOnPromised(Transfer<?> failed) {
+        KeptMessage message = failed.promised;
+        if (message != null) {
+            failed.promised = null;
+            passOn(message);
+        }
+    }
+
+    /** Ends a receive that the target no longer fills. */
+    private void offer(KeptMessage offered, Transfer<?> receive) {
+        int length = offered.message.length();
+        if (length <= receive.length()) {
+            deliver(offered.message, receive, true);
+        } else if (kept.hasRoomForReported()) {
+            settle(receive, null, receive.tooShort(length + " bytes, which stays for a larger receive", null));
+            offered.reported = true;
+            passOn(offered);
+        } else {
+            String fate = " bytes, which is lost, because " + capacity + " others already wait for a larger receive";
+            settle(receive, null, receive.tooShort(length + fate, null));
+        }
+    }
+
+    private void deliver(Message message, Transfer<?> receive, boolean copy) {
+        ByteBuffer bytes = receive.bytes.slice(0, message.length()).order(receive.bytes.order());
+        if (copy) {
+            bytes.put(0, message.bytes(), 0, message.length());
         }
         settle(receive, new Message(bytes, message.tag(), message.sender()), null);
+    }
+
+    private FabricException failureOf(Transfer<?> transfer, Completion end) {
+        if (transfer.kind != OperationKind.RECEIVE || end.error() != ErrorCode.ETRUNC) {
+            return end.toException();
+        }
+        String fate = " bytes, which is lost: set MessengerOptions.largestMessage on both sides";
+        return transfer.tooShort("more than " + room(transfer) + fate, end.toException());
     }
 
     private void settle(Transfer<?> transfer, @Nullable Object result, @Nullable Throwable failure) {
@@ -365,7 +435,7 @@ final class Transfers {
         posted.clear();
         lines.clear();
         spares.clear();
-        early.clear();
+        kept.clear();
         memory.close();
     }
 
