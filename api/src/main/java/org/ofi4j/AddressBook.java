@@ -47,7 +47,9 @@ final class AddressBook {
         }
 
         private void chooseHandle() {
-            handle = shared != null || unshared.isEmpty() ? shared : unshared.iterator().next();
+            handle = shared != null || unshared.isEmpty()
+                    ? shared
+                    : unshared.iterator().next();
         }
     }
 

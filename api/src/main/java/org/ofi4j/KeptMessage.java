@@ -14,7 +14,8 @@ final class KeptMessage {
 
     KeptMessage(Message arrived, Transfer<?> matched) {
         ByteBuffer bytes = arrived.bytes();
-        message = new Message(ByteBuffer.allocate(bytes.remaining()).put(bytes).flip(), arrived.tag(), arrived.sender());
+        message =
+                new Message(ByteBuffer.allocate(bytes.remaining()).put(bytes).flip(), arrived.tag(), arrived.sender());
         serial = matched.serial;
         tagged = matched.tagged;
     }

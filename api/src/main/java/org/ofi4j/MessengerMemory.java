@@ -43,7 +43,8 @@ final class MessengerMemory {
         this.domain = domain;
         this.poolSize = poolSize;
         this.due = due;
-        showsKeys = domain.capabilities().has(Feature.EFA) && domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
+        showsKeys =
+                domain.capabilities().has(Feature.EFA) && domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
     }
 
     /** Gives a transfer a region of a size: its own bytes, or a block with a copy of those that it transmits. */

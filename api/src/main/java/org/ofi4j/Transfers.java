@@ -185,7 +185,8 @@ final class Transfers {
             if (lines.isEmpty()) {
                 retryAt = now() + RETRY_NANOS;
             }
-            lines.computeIfAbsent(transfer.destination(), address -> new ArrayDeque<>()).addLast(transfer);
+            lines.computeIfAbsent(transfer.destination(), address -> new ArrayDeque<>())
+                    .addLast(transfer);
         }
     }
 

@@ -90,7 +90,8 @@ final class MrRules extends RuleGroup {
         connect();
         Block sink = a.blank(64).alias();
         a.post(sink.receive().context(1));
-        CompletableFuture<Boolean> told = sink.region().whenReleased().thenApply(none -> sink.region().isReleased());
+        CompletableFuture<Boolean> told =
+                sink.region().whenReleased().thenApply(none -> sink.region().isReleased());
         sink.region().whenReleased().cancel(false);
         sink.close();
         fixture.settle();
@@ -117,7 +118,9 @@ final class MrRules extends RuleGroup {
             part.close();
             try (Region next = fixture.a().domain().allocate(size)) {
                 view.put(size / 2, (byte) 2);
-                assertThat(next.get(size / 2)).as("a new region's byte, after an old view's write").isZero();
+                assertThat(next.get(size / 2))
+                        .as("a new region's byte, after an old view's write")
+                        .isZero();
                 assertThat(view.get(size / 2)).as("the old view's byte").isEqualTo((byte) 2);
             }
         }

@@ -46,13 +46,17 @@ class KeysTest {
         try (Domain sender = Domain.open(watched, target, new DomainOptions());
                 Domain receiver = Domain.open(target);
                 Pair pair = new Pair(sender, receiver, new MessengerOptions())) {
-            for (ByteBuffer from : List.of(heap(2 * MIB), heap(MIB + 1), direct(2 * MIB).limit(MIB))) {
+            for (ByteBuffer from :
+                    List.of(heap(2 * MIB), heap(MIB + 1), direct(2 * MIB).limit(MIB))) {
                 CompletableFuture<Message> received = pair.b.receive(heap(2 * MIB), LONG);
                 await(pair.a.send(pair.toB, fill(from, from.limit()), LONG));
                 assertKeyServedOnly(from);
                 assertThat(await(received).bytes()).isEqualTo(from);
             }
-            assertThat(registered.values()).as("the pool").filteredOn(block -> block.size() == 2 * MIB).hasSize(1);
+            assertThat(registered.values())
+                    .as("the pool")
+                    .filteredOn(block -> block.size() == 2 * MIB)
+                    .hasSize(1);
 
             Region shared = receiver.allocate(100_000, Access.REMOTE_WRITE);
             ByteBuffer written = fill(heap(100_000), 1);
@@ -90,7 +94,9 @@ class KeysTest {
                     } else if (result instanceof ProviderDomain domain) {
                         return watch(ProviderDomain.class, domain);
                     }
-                    return result instanceof ProviderEndpoint endpoint ? watch(ProviderEndpoint.class, endpoint) : result;
+                    return result instanceof ProviderEndpoint endpoint
+                            ? watch(ProviderEndpoint.class, endpoint)
+                            : result;
                 }));
     }
 

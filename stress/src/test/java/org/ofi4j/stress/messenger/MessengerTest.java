@@ -152,7 +152,8 @@ class MessengerTest {
                 pair.a.send(i % 2 == 0 ? own : pair.toB, heap(4).putInt(0, i), LONG);
             }
             for (int i = 0; i < 20; i++) {
-                assertThat(await(pair.b.receive(heap(4), LONG)).bytes().getInt()).isEqualTo(i);
+                assertThat(await(pair.b.receive(heap(4), LONG)).bytes().getInt())
+                        .isEqualTo(i);
             }
         }
     }
@@ -270,5 +271,4 @@ class MessengerTest {
                 new Class<?>[] {type},
                 (proxy, method, arguments) -> change.apply(method.invoke(real, arguments))));
     }
-
 }

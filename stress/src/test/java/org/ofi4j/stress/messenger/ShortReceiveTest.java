@@ -127,7 +127,8 @@ class ShortReceiveTest {
             assertOverflows(pair, 101, "stays");
             assertOverflows(pair, 102, "stays");
             assertOverflows(pair, 103, "lost, because 2 others");
-            assertThat(await(pair.b.receive(heap(200), SHORT)).bytes().remaining()).isEqualTo(101);
+            assertThat(await(pair.b.receive(heap(200), SHORT)).bytes().remaining())
+                    .isEqualTo(101);
             assertOverflows(pair, 104, "stays");
         }
     }

@@ -29,7 +29,8 @@ class PagesTest {
 
     /** The bridge needs no collection, so there the program keeps its views. */
     @ParameterizedTest(name = "{0}, regions of {1} MiB")
-    @CsvSource({"soft:efa, 8, true, 40", "native:tcp, 1, true, 40", "java:efa, 8, false, 168", "sim:efa, 1, false, 168"})
+    @CsvSource({"soft:efa, 8, true, 40", "native:tcp, 1, true, 40", "java:efa, 8, false, 168", "sim:efa, 1, false, 168"
+    })
     void pagesGoBack(String target, String regionMib, String keepViews, String mostMib) {
         if (!Files.isReadable(STATUS)) {
             Needs.missing("this system does not tell a process's resident size");
@@ -62,7 +63,8 @@ class PagesTest {
             long grownMib = residentMib() - beforeMib;
             System.out.println("grew by " + grownMib + " MiB");
             assertThat(grownMib).as("the growth in MiB").isLessThanOrEqualTo(mostMib);
-            views.forEach(view -> assertThat(view.put(size / 2, (byte) 2).get(size / 2)).isEqualTo((byte) 2));
+            views.forEach(view ->
+                    assertThat(view.put(size / 2, (byte) 2).get(size / 2)).isEqualTo((byte) 2));
         }
     }
 
@@ -73,7 +75,8 @@ class PagesTest {
         for (int at = 0; at < size; at += PAGE_BYTES) {
             view.put(at, (byte) 1);
         }
-        List.of(whole, domain.register(whole, 0, 1), domain.register(view.slice(1, 1))).forEach(Region::close);
+        List.of(whole, domain.register(whole, 0, 1), domain.register(view.slice(1, 1)))
+                .forEach(Region::close);
         return view;
     }
 

@@ -54,7 +54,10 @@ class WhenReleasedTest {
             if (fabric.scheduler() instanceof Simulation) {
                 assertThatThrownBy(stage::join).hasMessageContaining("would wait for itself");
             }
-            assertThat(failure).succeedsWithin(Duration.ofSeconds(20)).asString().contains("would wait for itself");
+            assertThat(failure)
+                    .succeedsWithin(Duration.ofSeconds(20))
+                    .asString()
+                    .contains("would wait for itself");
         }
     }
 
@@ -68,7 +71,9 @@ class WhenReleasedTest {
                 region.close();
                 return null;
             });
-            long releasedAt = region.whenReleased().thenApply(none -> simulation.nanoTime()).join();
+            long releasedAt = region.whenReleased()
+                    .thenApply(none -> simulation.nanoTime())
+                    .join();
             assertThat(Duration.ofNanos(releasedAt).toMinutes()).isEqualTo(60);
             assertThatThrownBy(domain.allocate(64).whenReleased()::join).isInstanceOf(DeadlockException.class);
         }
