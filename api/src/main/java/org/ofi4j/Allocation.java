@@ -2,8 +2,10 @@ package org.ofi4j;
 
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.Pages;
@@ -14,11 +16,14 @@ import org.ofi4j.spi.Pages;
  */
 final class Allocation {
     /** Those that are in use and have {@link Pages}, by address. A view does not tell where it came from. */
-    private static final ConcurrentSkipListMap<Long, Allocation> BY_ADDRESS = new ConcurrentSkipListMap<>();
+    private static final NavigableMap<Long, Allocation> BY_ADDRESS =
+            Collections.synchronizedNavigableMap(new TreeMap<>());
 
     private final @Nullable Pages pages;
     private final DeadMemory.@Nullable Entry untilCollected;
-    private final long address;
+    /** It is boxed ahead, because a release may be part of a poll. */
+    private final Long address;
+
     private final long size;
     /** It is null once the last user has gone. */
     private @Nullable Memory memory;
@@ -68,13 +73,16 @@ final class Allocation {
         if (--users > 0) {
             return;
         }
-        if (pages != null) {
-            pages.discard();
-            BY_ADDRESS.remove(address);
-        } else if (untilCollected != null) {
-            DeadMemory.add(untilCollected);
+        try {
+            if (pages != null) {
+                pages.discard();
+            } else if (untilCollected != null) {
+                DeadMemory.add(untilCollected);
+            }
+        } finally {
+            BY_ADDRESS.remove(address, this);
+            Reference.reachabilityFence(memory); // After a collection, the addresses could be someone else's.
+            memory = null;
         }
-        Reference.reachabilityFence(memory); // After a collection, the addresses could be someone else's.
-        memory = null;
     }
 }

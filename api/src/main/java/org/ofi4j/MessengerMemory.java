@@ -71,7 +71,7 @@ final class MessengerMemory {
         }
     }
 
-    /** The block's own key would show the peer what earlier transfers have left in it, and what later ones put there. */
+    /** The block's own key would show the peer the bytes of earlier transfers, and those of later ones. */
     private void giveOwnKey(Transfer<?> transfer, Region block) {
         try {
             transfer.region = domain.register(block, 0, transfer.length());

@@ -2,7 +2,9 @@ package org.ofi4j;
 
 /**
  * An endpoint's handle for another endpoint. All callers of {@link Endpoint#peer} share one, and each caller of {@link
- * Endpoint#openPeer} has its own. Two handles name the same endpoint if their {@link #address()} is equal. Threads: any.
+ * Endpoint#openPeer} has its own. Two handles name the same endpoint if their {@link #address()} is equal.
+ *
+ * <p>Threads: any.
  */
 public final class Peer implements AutoCloseable {
     final Endpoint endpoint;
