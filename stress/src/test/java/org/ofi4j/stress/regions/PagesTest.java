@@ -37,6 +37,7 @@ class PagesTest {
         }
         ProcessBuilder command =
                 Child.command(PagesTest.class, List.of("-Xms1g", "-Xmx1g"), target, regionMib, keepViews, mostMib);
+        command.environment().put("MALLOC_MMAP_THRESHOLD_", "131072"); // Otherwise glibc may keep what was freed.
         try (Child child = Child.start(command)) {
             assertThat(child.finish(PATIENCE.multipliedBy(4))).contains("grew by");
         }
