@@ -18,8 +18,10 @@ final class MessengerMemory {
     /** From here on a copy costs more than a registration. {@link Messenger} promises this number. */
     static final int LEAST_IN_PLACE = 64 * 1024;
 
-    /** libfabric's FI_EFA_INTER_MIN_READ_WRITE_SIZE, the lower of its two thresholds for fetching by a key. */
-    private static final int LEAST_FETCHED_BYTES = 64 * 1024;
+    /** The defaults of libfabric's FI_EFA_INTER_MIN_READ_MESSAGE_SIZE and FI_EFA_INTER_MIN_READ_WRITE_SIZE. */
+    private static final int LEAST_FETCHED_SEND_BYTES = 1 << 20;
+
+    private static final int LEAST_FETCHED_WRITE_BYTES = 64 * 1024;
 
     private static final int SMALLEST_BLOCK = 1024;
 
@@ -64,7 +66,8 @@ final class MessengerMemory {
             transfer.region = block(size);
             if (!transfer.fills()) {
                 transfer.region.put(0, transfer.bytes.duplicate());
-                if (showsKeys && transfer.length() >= LEAST_FETCHED_BYTES) {
+                boolean sends = transfer.kind == OperationKind.SEND;
+                if (showsKeys && size >= (sends ? LEAST_FETCHED_SEND_BYTES : LEAST_FETCHED_WRITE_BYTES)) {
                     giveOwnKey(transfer, transfer.region);
                 }
             }

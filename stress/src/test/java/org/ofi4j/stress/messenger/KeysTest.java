@@ -46,8 +46,8 @@ class KeysTest {
         try (Domain sender = Domain.open(watched, target, new DomainOptions());
                 Domain receiver = Domain.open(target);
                 Pair pair = new Pair(sender, receiver, new MessengerOptions())) {
-            for (ByteBuffer from :
-                    List.of(heap(2 * MIB), heap(MIB + 1), direct(2 * MIB).limit(MIB))) {
+            for (ByteBuffer from : List.of(
+                    heap(2 * MIB), heap(MIB + 1), heap(MIB), direct(2 * MIB).limit(MIB))) {
                 CompletableFuture<Message> received = pair.b.receive(heap(2 * MIB), LONG);
                 await(pair.a.send(pair.toB, fill(from, from.limit()), LONG));
                 assertKeyServedOnly(from);
