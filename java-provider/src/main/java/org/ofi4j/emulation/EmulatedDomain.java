@@ -44,6 +44,10 @@ public final class EmulatedDomain implements ProviderDomain {
     private final Capabilities capabilities;
     private final boolean resourceManagement;
     private final List<FabricEndpoint> endpoints = new ArrayList<>();
+    /** A close can come between an allocation and its registration, and must then release that memory. */
+    private final List<Memory> unregistered = new ArrayList<>();
+
+    private boolean closed;
 
     /** Starts a device on a link, which it closes in the end. */
     public EmulatedDomain(Link link, Model model, DomainOptions options) {
@@ -72,11 +76,20 @@ public final class EmulatedDomain implements ProviderDomain {
 
     @Override
     public Memory allocate(long size) {
-        return link.allocate(size);
+        Memory memory = link.allocate(size);
+        locked(() -> {
+            if (closed) {
+                link.release(memory);
+            } else {
+                unregistered.add(memory);
+            }
+        });
+        return memory;
     }
 
     @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
+        unregistered.remove(memory);
         try {
             return new Registration(device, device.register(memory, rights), endpoints);
         } catch (FabricException e) {
@@ -129,7 +142,12 @@ public final class EmulatedDomain implements ProviderDomain {
 
     @Override
     public void close() {
-        locked(device::close);
+        locked(() -> {
+            closed = true;
+            unregistered.forEach(link::release);
+            unregistered.clear();
+            device.close();
+        });
     }
 
     private void locked(Runnable action) {

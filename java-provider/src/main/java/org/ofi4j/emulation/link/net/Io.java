@@ -44,8 +44,8 @@ public enum Io {
         return this == NIO ? NioSocket.listen(address) : NativeSocket.listen(this, address);
     }
 
-    RawSocket dial(InetSocketAddress address) throws IOException {
-        return this == NIO ? NioSocket.dial(address) : NativeSocket.dial(this, address);
+    RawSocket dial(RawSocket listener, InetSocketAddress address) throws IOException {
+        return listener instanceof NioSocket own ? own.dial(address) : NativeSocket.dial(this, address);
     }
 
     @Override

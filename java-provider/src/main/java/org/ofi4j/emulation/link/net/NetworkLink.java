@@ -166,7 +166,8 @@ public final class NetworkLink implements Link {
                     carrier != Carrier.TCP && (remote.isLoopback() || NetworkInterface.getByInetAddress(host) != null);
             connection = carrier == Carrier.SHM && !offers
                     ? SocketConnection.failed(this, Loss.FORBIDDEN, "link=shm cannot reach another host")
-                    : SocketConnection.dialled(this, io.dial(new InetSocketAddress(host, remote.port())), offers);
+                    : SocketConnection.dialled(
+                            this, io.dial(listener, new InetSocketAddress(host, remote.port())), offers);
         } catch (IOException e) {
             connection = SocketConnection.failed(this, SocketConnection.lossOfDial(e), e.toString());
         }

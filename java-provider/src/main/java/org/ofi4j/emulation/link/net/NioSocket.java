@@ -21,14 +21,16 @@ import org.ofi4j.emulation.link.Gather;
 /** A socket of the JDK's. Its calls move a buffer's position, which others share, so bytes pass through its own. */
 final class NioSocket extends RawSocket implements NioIoHandle {
     private static final int BOUNCE_BYTES = 128 * 1024;
-    private static final ThreadLocal<ByteBuffer> BOUNCE =
-            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(BOUNCE_BYTES));
 
     private final SelectableChannel channel;
+    /** All sockets of a link share it, under the link's lock. One for each thread would outlive the link. */
+    private final ByteBuffer bounce;
+
     private @Nullable IoRegistration registration;
     private int interest;
 
-    private NioSocket(SelectableChannel channel) {
+    private NioSocket(SelectableChannel channel, ByteBuffer bounce) {
+        this.bounce = bounce;
         this.channel = channel;
     }
 
@@ -38,21 +40,26 @@ final class NioSocket extends RawSocket implements NioIoHandle {
 
     static NioSocket listen(InetAddress address) throws IOException {
         ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.INET);
-        return wrap(listener, () -> listener.bind(new InetSocketAddress(address, 0), BACKLOG));
+        return wrap(
+                listener,
+                ByteBuffer.allocateDirect(BOUNCE_BYTES),
+                () -> listener.bind(new InetSocketAddress(address, 0), BACKLOG));
     }
 
-    static NioSocket dial(InetSocketAddress address) throws IOException {
+    /** A connection of this listener's link. */
+    NioSocket dial(InetSocketAddress address) throws IOException {
         SocketChannel stream = SocketChannel.open(StandardProtocolFamily.INET);
         return wrap(
                 stream,
+                bounce,
                 () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true).connect(address));
     }
 
-    private static NioSocket wrap(SelectableChannel channel, SetUp setUp) throws IOException {
+    private static NioSocket wrap(SelectableChannel channel, ByteBuffer bounce, SetUp setUp) throws IOException {
         try {
             channel.configureBlocking(false);
             setUp.run();
-            return new NioSocket(channel);
+            return new NioSocket(channel, bounce);
         } catch (IOException e) {
             channel.close();
             throw e;
@@ -68,7 +75,9 @@ final class NioSocket extends RawSocket implements NioIoHandle {
     @Nullable
     RawSocket accept() throws IOException {
         SocketChannel stream = ((ServerSocketChannel) channel).accept();
-        return stream == null ? null : wrap(stream, () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true));
+        return stream == null
+                ? null
+                : wrap(stream, bounce, () -> stream.setOption(StandardSocketOptions.TCP_NODELAY, true));
     }
 
     @Override
@@ -78,7 +87,7 @@ final class NioSocket extends RawSocket implements NioIoHandle {
 
     @Override
     int read(ByteBuffer into, int offset, int length) throws IOException {
-        ByteBuffer bounce = bounce(length);
+        limitBounce(length);
         int count = stream().read(bounce);
         if (count > 0) {
             into.put(offset, bounce, 0, count);
@@ -88,19 +97,19 @@ final class NioSocket extends RawSocket implements NioIoHandle {
 
     @Override
     int write(ByteBuffer from, int offset, int length) throws IOException {
-        ByteBuffer bounce = bounce(length);
+        limitBounce(length);
         return stream().write(bounce.put(0, from, offset, bounce.limit()));
     }
 
     @Override
     int write(Gather pieces) throws IOException {
-        ByteBuffer bounce = bounce(pieces.bytes());
+        limitBounce(pieces.bytes());
         pieces.copyTo(bounce);
         return stream().write(bounce);
     }
 
-    private static ByteBuffer bounce(int length) {
-        return BOUNCE.get().clear().limit(Math.min(length, BOUNCE_BYTES));
+    private void limitBounce(int length) {
+        bounce.clear().limit(Math.min(length, BOUNCE_BYTES));
     }
 
     private SocketChannel stream() {
