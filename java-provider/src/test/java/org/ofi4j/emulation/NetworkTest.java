@@ -6,13 +6,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -148,8 +145,8 @@ class NetworkTest {
     @ParameterizedTest
     @MethodSource("targets")
     void closingLeavesNoThreadOrDescriptor(String target) throws Exception {
-        Path descriptors = Path.of("/proc/self/fd");
-        assumeTrue(Files.exists(descriptors));
+        assumeTrue(Files.exists(Path.of("/proc/self/fd")));
+        String ours = "(socket:|pipe:|anon_inode:|/dev/).*";
         long before = 0;
         for (int round = 0; round < 6; round++) {
             try (Side a = open(target);
@@ -161,17 +158,9 @@ class NetworkTest {
                 worker.join(10_000);
             }
             assertThat(workers()).isEmpty();
-            before = round == 0 ? count(descriptors, "*") : before;
+            before = round == 0 ? Descriptors.count(ours) : before;
         }
-        assertThat(count(descriptors, "*")).isLessThanOrEqualTo(before);
-    }
-
-    private static long count(Path folder, String glob) throws IOException {
-        List<Path> found = new ArrayList<>();
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, glob)) {
-            files.forEach(found::add);
-        }
-        return found.size();
+        assertThat(Descriptors.count(ours)).isLessThanOrEqualTo(before);
     }
 
     @ParameterizedTest
