@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
  * @param name what it calls itself, such as 2.3.1, 2.1.0amzn3.0 or 2.7.0a1
  */
 record Release(String name, int major, int minor) {
-    /** The releases on which the whole suite runs. Of 1.17, that is only tcp and shm. */
-    static final List<String> TESTED = List.of("1.17.0", "2.1.0", "2.3.1", "2.4.0", "2.5.1", "2.6.0");
+    /** The releases on which the whole suite runs. */
+    static final List<String> TESTED = List.of("2.1.0", "2.3.1", "2.4.0", "2.5.1", "2.6.0");
 
     private static final Pattern NUMBERS = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})");
 

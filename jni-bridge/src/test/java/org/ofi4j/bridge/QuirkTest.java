@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,7 +78,7 @@ class QuirkTest {
     private static String where(Quirk quirk) {
         Map<String, List<String>> fabricsByRange = new LinkedHashMap<>();
         for (Fabric fabric : Fabric.values()) {
-            List<String> tested = Release.TESTED.stream()
+            List<String> tested = Stream.concat(Stream.of("1.17.0"), Release.TESTED.stream())
                     .filter(name -> !fabric.isEfa() || !Quirk.TOO_OLD_FOR_EFA.affects(fabric, release(name)))
                     .toList();
             List<String> affected = tested.stream()
