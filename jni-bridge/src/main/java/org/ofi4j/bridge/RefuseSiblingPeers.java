@@ -8,6 +8,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.Guard;
 import org.ofi4j.internal.guard.ForwardingEndpoint;
 import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.Request;
 
 /**
  * {@link Guard#REFUSE_SIBLING_PEERS}. libfabric lists all endpoints that it ever had on shared memory, and crashes on a
@@ -24,6 +25,11 @@ final class RefuseSiblingPeers extends ForwardingEndpoint {
         this.siblings = siblings;
         own = fabric.checkAddress(next.address(), next.address());
         siblings.add(ByteBuffer.wrap(own));
+    }
+
+    @Override
+    public boolean post(Request request) {
+        return next.post(request);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package org.ofi4j.internal.guard;
 
 import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.Request;
 
 /**
  * {@link org.ofi4j.Guard#DEFER_ADDRESS_REMOVAL}: an address stays until the endpoint closes. Inserting it again gives
@@ -9,6 +10,11 @@ import org.ofi4j.spi.ProviderEndpoint;
 final class DeferAddressRemoval extends ForwardingEndpoint {
     DeferAddressRemoval(ProviderEndpoint next) {
         super(next);
+    }
+
+    @Override
+    public boolean post(Request request) {
+        return next.post(request);
     }
 
     @Override

@@ -3,9 +3,11 @@ package org.ofi4j.internal.guard;
 import java.util.function.ObjLongConsumer;
 import org.ofi4j.WaitCause;
 import org.ofi4j.spi.ProviderEndpoint;
-import org.ofi4j.spi.Request;
 
-/** The base of a decorator of an endpoint. It passes each call on. */
+/**
+ * The base of a decorator of an endpoint. It passes on each call but the post. Each decorator makes that call itself,
+ * because the JIT compiler cannot inline through one call site that all of them share.
+ */
 public abstract class ForwardingEndpoint implements ProviderEndpoint {
     /** The endpoint that it decorates. */
     protected final ProviderEndpoint next;
@@ -28,11 +30,6 @@ public abstract class ForwardingEndpoint implements ProviderEndpoint {
     @Override
     public void remove(int index) {
         next.remove(index);
-    }
-
-    @Override
-    public boolean post(Request request) {
-        return next.post(request);
     }
 
     @Override

@@ -14,6 +14,11 @@ final class RefuseDirectedCancel extends ForwardingEndpoint {
     }
 
     @Override
+    public boolean post(Request request) {
+        return next.post(request);
+    }
+
+    @Override
     public void cancel(long token) {
         InFlight receive = operations.get(token);
         if (receive.peer != Request.ANY_PEER && (receive.flags & Request.TAGGED) == 0) {
