@@ -171,7 +171,7 @@ final class NativeQueue {
         records.load(count);
         for (int i = 0; i < count; i++) {
             Entry entry = records.read(i, stash.add(Entry.NO_TOKEN));
-            if (entry.token == Entry.NO_TOKEN && stash.size() > MAX_STASHED_ENTRIES) {
+            if (domain.drainer != null && entry.token == Entry.NO_TOKEN && stash.size() > MAX_STASHED_ENTRIES) {
                 stash.removeNewest(Entry.NO_TOKEN);
                 overrun = true;
             }

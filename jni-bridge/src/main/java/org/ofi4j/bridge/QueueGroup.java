@@ -70,14 +70,20 @@ final class QueueGroup implements ProviderQueue {
     @Override
     public int poll(Consumer<Entry> sink, int limit) {
         int given = drain(sink, limit);
-        for (int i = 0; given == 0 && limit > 0 && i < members.size(); i++) {
+        if (domain.drainer != null && given == 0 && limit > 0) {
+            reportOverrun();
+        }
+        return given;
+    }
+
+    private void reportOverrun() {
+        for (int i = 0; i < members.size(); i++) {
             if (members.get(i).overrun) {
                 throw new FabricException(
                         ErrorCode.EOVERRUN,
                         "peers' writes with data left over a million entries unread, and further ones were lost");
             }
         }
-        return given;
     }
 
     @Override

@@ -16,8 +16,10 @@ final class DeferLocalClose extends ForwardingEndpoint implements InFlight.Liste
     @Override
     public boolean post(Request request) {
         boolean accepted = next.post(request);
-        if (accepted && request.kind.isTransmit() && !request.has(Request.INJECT)) {
-            for (int i = 0; i < request.segments; i++) {
+        if (accepted && request.segments > 0 && request.kind.isTransmit() && !request.has(Request.INJECT)) {
+            // Nearly all have one segment, for which a loop costs more than its body.
+            ((GuardedRegion) requireNonNull(request.regions[0])).holds++;
+            for (int i = 1; i < request.segments; i++) {
                 ((GuardedRegion) requireNonNull(request.regions[i])).holds++;
             }
         }
@@ -26,8 +28,9 @@ final class DeferLocalClose extends ForwardingEndpoint implements InFlight.Liste
 
     @Override
     public void ended(InFlight operation, @Nullable Entry entry) {
-        if (operation.kind.isTransmit()) {
-            for (int i = 0; i < operation.segments; i++) {
+        if (operation.segments > 0 && operation.kind.isTransmit()) {
+            operation.region(0).holds--;
+            for (int i = 1; i < operation.segments; i++) {
                 operation.region(i).holds--;
             }
         }

@@ -21,6 +21,7 @@ final class GuardedQueue implements ProviderQueue {
     private final List<Observer> observers = new ArrayList<>();
 
     private final ArrayDeque<Entry> failures = new ArrayDeque<>();
+    private @Nullable Observer lastUsed;
     private @Nullable Entry ownEntry;
 
     /** A sink leads to the API's domain, which must stay collectable when a program drops it. */
@@ -72,6 +73,10 @@ final class GuardedQueue implements ProviderQueue {
     }
 
     private int giveFailures(Observer observer, int limit) {
+        return failures.isEmpty() ? 0 : giveEach(observer, limit);
+    }
+
+    private int giveEach(Observer observer, int limit) {
         int given = 0;
         for (; given < limit && !failures.isEmpty(); given++) {
             ownEntry = failures.removeFirst();
@@ -80,7 +85,17 @@ final class GuardedQueue implements ProviderQueue {
         return given;
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private Observer observerOf(Consumer<Entry> sink) {
+        Observer last = lastUsed;
+        if (last == null || last.sink.get() != sink) {
+            last = find(sink);
+            lastUsed = last;
+        }
+        return last;
+    }
+
+    private Observer find(Consumer<Entry> sink) {
         for (int i = 0; ; i++) {
             if (i == observers.size()) {
                 observers.add(new Observer(operations, new WeakReference<>(sink)));

@@ -29,7 +29,9 @@ final class InFlight {
     @Nullable
     GuardedEndpoint endpoint;
 
-    private final @Nullable ProviderRegion[] regions = new ProviderRegion[Request.MOST_SEGMENTS];
+    private @Nullable GuardedRegion first;
+    /** The regions after the first, which few operations have. */
+    private @Nullable ProviderRegion @Nullable [] further;
 
     /** References seldom change, and each store of one pays the collector's barrier. */
     @SuppressWarnings("ReferenceEquality")
@@ -45,14 +47,16 @@ final class InFlight {
         if (endpoint != owner) {
             endpoint = owner;
         }
-        for (int i = 0; i < segments; i++) {
-            if (regions[i] != request.regions[i]) {
-                regions[i] = request.regions[i];
-            }
+        if (segments > 0 && first != request.regions[0]) {
+            first = (GuardedRegion) request.regions[0];
+        }
+        if (segments > 1) {
+            further = further != null ? further : new ProviderRegion[Request.MOST_SEGMENTS];
+            System.arraycopy(request.regions, 1, further, 1, segments - 1);
         }
     }
 
     GuardedRegion region(int segment) {
-        return (GuardedRegion) requireNonNull(regions[segment]);
+        return requireNonNull(segment == 0 ? first : (GuardedRegion) requireNonNull(further)[segment]);
     }
 }

@@ -17,16 +17,13 @@ final class UnwrapRegions extends ForwardingEndpoint {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality")
     public boolean post(Request request) {
         Request copy = request.kind.isTransmit() ? transmit : receive;
-        for (int i = 0; i < request.segments; i++) {
-            ProviderRegion registration = ((GuardedRegion) requireNonNull(request.regions[i])).registration;
-            if (copy.regions[i] != registration) {
-                copy.regions[i] = registration;
-            }
-            copy.offsets[i] = request.offsets[i];
-            copy.lengths[i] = request.lengths[i];
+        if (request.segments > 0) { // Nearly all have one segment, for which a loop costs more than its body.
+            copySegment(request, copy, 0);
+        }
+        for (int i = 1; i < request.segments; i++) {
+            copySegment(request, copy, i);
         }
         if (copy.kind != request.kind
                 || copy.atomicOperation != request.atomicOperation
@@ -46,5 +43,15 @@ final class UnwrapRegions extends ForwardingEndpoint {
         copy.key = request.key;
         copy.remoteAddress = request.remoteAddress;
         return next.post(copy);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static void copySegment(Request from, Request to, int index) {
+        ProviderRegion registration = ((GuardedRegion) requireNonNull(from.regions[index])).registration;
+        if (to.regions[index] != registration) {
+            to.regions[index] = registration;
+        }
+        to.offsets[index] = from.offsets[index];
+        to.lengths[index] = from.lengths[index];
     }
 }
