@@ -41,7 +41,7 @@ static void learn_from_info(struct domain *domain)
     facts[OFI4J_INJECT_RMA_SIZE] = rma ? facts[OFI4J_INJECT_SIZE] : 0;
     facts[OFI4J_SEND_SEGMENTS] = segments(info->tx_attr->iov_limit);
     facts[OFI4J_RECEIVE_SEGMENTS] = segments(info->rx_attr->iov_limit) - spills(domain);
-    facts[OFI4J_TRANSMIT_DEPTH] = capped(info->tx_attr->size);
+    facts[OFI4J_TRANSMIT_DEPTH] = capped(info->tx_attr->size) / (domain->options & OFI4J_SPLITS_DATA ? 2 : 1);
     facts[OFI4J_RECEIVE_DEPTH] = capped(info->rx_attr->size);
 }
 

@@ -106,6 +106,7 @@ int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind)
 {
     static const uint64_t flags[] = {FI_SEND, FI_RECV, FI_WRITE, FI_READ};
     struct endpoint *counted = POINTER(endpoint);
+    counted->counts_writes |= kind == OFI4J_WRITE;
     if (kind == OFI4J_RECEIVE && spills(counted->domain)) { /* libfabric would count what spills as a success. */
         counted->receive_counter = POINTER(counter);
         return 0;

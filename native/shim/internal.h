@@ -82,6 +82,7 @@ struct domain {
     struct fid_eq *events;
     struct fid_domain *domain;
     int64_t facts[OFI4J_FACTS];
+    struct context unreported;     /* see write_then_data() */
     struct endpoint *endpoints;    /* those that are open */
     struct work_lists *work_lists; /* see work_lists.c */
     struct context *contexts[SLOTS / SLOTS_IN_CHUNK];
@@ -106,7 +107,7 @@ struct endpoint {
     struct fid_av *addresses;
     struct queue *transmits;
     struct fid_cntr *receive_counter;
-    bool solicited_writes;
+    bool solicited_writes, counts_writes;
     struct iovec segments[MOST_SEGMENTS];
     void *descriptors[MOST_SEGMENTS];
 };

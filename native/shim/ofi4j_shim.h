@@ -26,7 +26,8 @@ enum ofi4j_domain_option {
     OFI4J_SPILLS = 1 << 4,
     OFI4J_EARLY_SHM = 1 << 5,
     OFI4J_NO_SOLICITED_OPTION = 1 << 6,
-    OFI4J_DROPS_REPEATS = 1 << 7
+    OFI4J_DROPS_REPEATS = 1 << 7,
+    OFI4J_SPLITS_DATA = 1 << 8
 };
 
 enum ofi4j_library_option {

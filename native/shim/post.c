@@ -157,6 +157,25 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     return (int32_t)(kind == OFI4J_SEND ? fi_sendmsg : fi_recvmsg)(endpoint->endpoint, &message, native);
 }
 
+/*
+ * The tcp of 1.17 crashes if a connection ends inside an arriving write with data (rxm_handle_comp_error). So the data
+ * follows in an empty write on the same connection, whose entry tells of both. The depth leaves room for it.
+ */
+static int32_t write_then_data(struct endpoint *endpoint, struct fi_msg_rma *message, uint64_t flags)
+{
+    struct fi_msg_rma bytes = *message;
+    bytes.context = &endpoint->domain->unreported;
+    ssize_t error = fi_writemsg(endpoint->endpoint, &bytes, FI_COMPLETION);
+    if (error) {
+        return (int32_t)error;
+    }
+    struct fi_rma_iov nothing = {.addr = message->rma_iov->addr, .key = message->rma_iov->key};
+    endpoint->segments[0].iov_len = 0;
+    message->rma_iov = &nothing;
+    error = fi_writemsg(endpoint->endpoint, message, flags);
+    return error == -FI_EAGAIN ? -FI_EIO : (int32_t)error;
+}
+
 int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int64_t address,
                        int64_t length, int64_t descriptor, int64_t key, int64_t remote_address, int32_t data)
 {
@@ -177,6 +196,10 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
         .data = (uint32_t)data,
     };
     uint64_t native = flags_of(endpoint, kind, flags);
+    bool splits = (endpoint->domain->options & OFI4J_SPLITS_DATA) && !endpoint->counts_writes && length > 0;
+    if (splits && (flags & (OFI4J_POST_DATA | OFI4J_POST_INJECT)) == OFI4J_POST_DATA) {
+        return write_then_data(endpoint, &message, native);
+    }
     return (int32_t)(kind == OFI4J_WRITE ? fi_writemsg : fi_readmsg)(endpoint->endpoint, &message, native);
 }
 

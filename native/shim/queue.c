@@ -51,6 +51,9 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
     uint64_t flags = entry->flags;
     uintptr_t name = (flags & FI_REMOTE_WRITE) && !queue->direct ? 0 : (uintptr_t)entry->op_context;
     struct context *context = name & 1 ? context_of(queue->domain, (int64_t)(name >> 1)) : POINTER(name);
+    if (context == &queue->domain->unreported) {
+        return false;
+    }
     if (context && context->hides_entry) {
         context->hides_entry = false;
         return false;

@@ -31,6 +31,7 @@ public final class BridgeProvider implements Provider {
                 | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0)
                 | (quirks.contains(Quirk.TRUNCATION_CRASHES) ? Shim.SPILLS : 0)
                 | (quirks.contains(Quirk.EARLY_SHM) ? Shim.EARLY_SHM : 0)
+                | (quirks.contains(Quirk.EARLY_TCP) ? Shim.SPLITS_DATA : 0)
                 | (quirks.contains(Quirk.NO_SOLICITED_OPTION) ? Shim.NO_SOLICITED_OPTION : 0)
                 | (quirks.contains(Quirk.REPORTS_RECEIVE_TWICE) && settings.guarded() ? Shim.DROPS_REPEATS : 0);
         try {

@@ -71,7 +71,8 @@ final class NativeEndpoint implements ProviderEndpoint {
             transmitSize = settings.transmitDepth;
             receiveSize = Math.max(settings.receiveDepth, FEWEST_DIRECT_RECEIVES);
         } else { // These share their queues with peers and with their own traffic.
-            transmitSize = (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
+            int postsForEach = domain.has(Quirk.EARLY_TCP) ? 2 : 1;
+            transmitSize = postsForEach * (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
             receiveSize = (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
         }
         boolean oneQueue = transmits.equals(received);

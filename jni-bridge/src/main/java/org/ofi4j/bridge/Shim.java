@@ -23,6 +23,7 @@ final class Shim {
     static final int EARLY_SHM = 1 << 5;
     static final int NO_SOLICITED_OPTION = 1 << 6;
     static final int DROPS_REPEATS = 1 << 7;
+    static final int SPLITS_DATA = 1 << 8;
 
     static final int SAME_HOST_PEER = 1;
     static final int ON_SOFT_DEVICE = 1 << 1;
