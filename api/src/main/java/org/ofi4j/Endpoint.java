@@ -319,6 +319,7 @@ public final class Endpoint implements AutoCloseable {
             domain.remains.remove(provider);
             domain.endpoints.remove(this);
             outstanding.discardAll();
+            domain.watchdog.forget(outstanding.timeouts);
             // Whatever the provider still holds for this endpoint must be gone before its tokens' places are reused.
             transmitQueue.drain();
             receiveQueue.drain();

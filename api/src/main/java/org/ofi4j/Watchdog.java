@@ -74,6 +74,11 @@ final class Watchdog {
         start();
     }
 
+    /** Lets go of a closed endpoint at once, so that its memory does not wait for the next tick. */
+    void forget(Timeouts endpoint) {
+        watched.remove(endpoint);
+    }
+
     private void tick() {
         callOff = null;
         if (closed) {
