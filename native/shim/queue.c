@@ -60,10 +60,10 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
     }
     if (context && (name & 1) && (queue->domain->options & OFI4J_DROPS_REPEATS)) {
         bool current = context->token == (int64_t)(name >> 1);
-        if (error && (context->ended || !current)) {
+        if (context->ended || !current) {
             return false;
         }
-        context->ended |= current;
+        context->ended = true;
     }
     *record = (struct ofi4j_record){
         .token = name & 1  ? (int64_t)(name >> 1)
