@@ -41,5 +41,9 @@ public enum Feature {
      */
     UNSOLICITED_WRITES,
     /** {@link EndpointOptions#homogeneousPeers(boolean)} has its effect. Without this, the option is ignored. */
-    HOMOGENEOUS_PEERS
+    HOMOGENEOUS_PEERS,
+    /** An endpoint can find out that a peer has failed without sending it a message. */
+    KEEP_ALIVE,
+    /** A message of any size that is too long for a {@link Messenger}'s receive stays for a larger one. */
+    KEEP_LONGER
 }

@@ -34,6 +34,18 @@ public final class Request {
     public static final int DISCARD = 1 << 8;
     /** The receive or discard takes the message that a peek with the same token reserved. */
     public static final int CLAIMED = 1 << 9;
+    /**
+     * The read, which has no segment and no key, only asks whether the peer's endpoint is there. It succeeds if so,
+     * whether or not that program polls, and otherwise fails as a send would. Neither that program nor a counter sees
+     * it. It needs {@link org.ofi4j.Feature#KEEP_ALIVE}.
+     */
+    public static final int PROBE = 1 << 10;
+    /**
+     * A message that is longer than this receive fails it with ETRUNC, fills nothing, and goes on to the next receive
+     * or waits for one. Further receives with this flag that are too short pass that message by. It needs {@link
+     * org.ofi4j.Feature#KEEP_LONGER}.
+     */
+    public static final int KEEP_LONGER = 1 << 11;
 
     /** Local segments, none of them empty. An atomic's are its operands, then its results, then its comparands. */
     public final @Nullable ProviderRegion[] regions = new ProviderRegion[MOST_SEGMENTS];
