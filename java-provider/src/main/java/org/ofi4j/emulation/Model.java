@@ -68,6 +68,7 @@ public record Model(
                 EnumSet.of(Feature.EFA, Feature.AUTOMATIC_PROGRESS, Feature.SOURCE, Feature.HOMOGENEOUS_PEERS);
         if (generation.writes()) {
             features.addAll(List.of(Feature.RMA, Feature.DEVICE_READ, Feature.DEVICE_WRITE, Feature.SOLICITED_WRITES));
+            features.add(Feature.KEEP_ALIVE);
         }
         if (generation.takesUnsolicitedWrites()) {
             features.add(Feature.UNSOLICITED_WRITES);
@@ -85,6 +86,8 @@ public record Model(
                 Feature.CANCEL,
                 Feature.SOURCE,
                 Feature.RMA,
+                Feature.KEEP_ALIVE,
+                Feature.KEEP_LONGER,
                 Feature.UNSOLICITED_WRITES,
                 Feature.HOMOGENEOUS_PEERS);
         Map.of(

@@ -196,7 +196,8 @@ final class Requester {
         WorkRequest work = sent.work;
         frame.reset(Frame.VOID, sequence, ack);
         sent.readLength = NO_READ;
-        boolean reads = work != null && work.opcode == WorkRequest.Opcode.READ;
+        boolean reads =
+                work != null && (work.opcode == WorkRequest.Opcode.READ || work.opcode == WorkRequest.Opcode.PROBE);
         if (work == null || !work.segments.isLive() || (!reads && sequence <= peerExecuted)) {
             if (work != null && reads) {
                 work.fail(EfaStatus.BAD_LOCAL_KEY);
@@ -287,7 +288,9 @@ final class Requester {
             delay(work);
             return;
         }
-        work.fail(status);
+        if (status != EfaStatus.OK && !(work.opcode == WorkRequest.Opcode.PROBE && provesQueuePair(status))) {
+            work.fail(status);
+        }
         if (work.unanswered == 0 && !work.waiting) {
             if (work.canStart()) {
                 submit(work);
@@ -295,6 +298,13 @@ final class Requester {
                 queuePair.complete(work);
             }
         }
+    }
+
+    /** Whether a read fails so only after its queue pair was found. */
+    private static boolean provesQueuePair(int status) {
+        return status == EfaStatus.FEATURE_MISMATCH
+                || status == EfaStatus.UNKNOWN_PEER
+                || status == EfaStatus.BAD_REMOTE_ADDRESS;
     }
 
     /** Ends all work with a status. Its requests are never sent again. */

@@ -16,6 +16,8 @@ public final class WorkRequest {
         SEND,
         WRITE,
         READ,
+        /** An empty read with no key. It succeeds if the queue pair is there to refuse it. */
+        PROBE,
         RECEIVE,
         /** A peer's write with data has landed. */
         WRITTEN
@@ -94,6 +96,13 @@ public final class WorkRequest {
             opcode = what;
         }
         return this;
+    }
+
+    /** Makes it a probe. */
+    public WorkRequest asProbe() {
+        key = 0;
+        address = 0;
+        return as(Opcode.PROBE);
     }
 
     /** Sets its owner. */

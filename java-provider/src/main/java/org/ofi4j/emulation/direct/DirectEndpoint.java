@@ -52,6 +52,9 @@ public final class DirectEndpoint extends FabricEndpoint {
         }
         work.key = (int) request.key;
         work.address = request.remoteAddress;
+        if (request.has(Request.PROBE)) {
+            work.asProbe();
+        }
         work.hasData = request.has(Request.DATA);
         work.data = request.data;
         if (request.has(Request.MORE)) {
@@ -111,6 +114,7 @@ public final class DirectEndpoint extends FabricEndpoint {
             case SEND -> bindings.transmitted(OperationKind.SEND, work.token, work.status);
             case WRITE -> bindings.transmitted(OperationKind.WRITE, work.token, work.status);
             case READ -> bindings.transmitted(OperationKind.READ, work.token, work.status);
+            case PROBE -> bindings.probed(work.token, work.status);
             case WRITTEN -> reportArrival(work);
             case RECEIVE -> {
                 bindings.count(OperationKind.RECEIVE, work.status != EfaStatus.OK);

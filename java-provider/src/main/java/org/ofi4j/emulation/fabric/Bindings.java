@@ -83,6 +83,11 @@ public final class Bindings {
         withStatus(transmits.add(token), status);
     }
 
+    /** Reports the end of a probe, which no counter sees. */
+    public void probed(long token, int status) {
+        withStatus(transmits.add(token), status);
+    }
+
     /** Names the operations that have ended, and whose entries are not read yet. */
     public void explain(ObjLongConsumer<WaitCause> causes) {
         transmits.explain(causes);

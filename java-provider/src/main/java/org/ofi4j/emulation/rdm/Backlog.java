@@ -114,7 +114,8 @@ final class Backlog {
             Incoming message = from == null ? null : from.arriving.get(header.messageId());
             return message == null || message.isPlaced();
         }
-        boolean matches = !matchPending && endpoint.receives.awaits(from, tagged, header.get(Field.TAG));
+        boolean matches =
+                !matchPending && endpoint.receives.awaits(from, tagged, header.get(Field.TAG), header.totalLength());
         matchPending |= matches;
         return matches;
     }

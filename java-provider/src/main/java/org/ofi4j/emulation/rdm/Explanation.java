@@ -34,7 +34,7 @@ final class Explanation {
         } else if (work.owner instanceof Transfer transfer && transfer.token != Entry.NO_TOKEN) {
             withDevice.add(transfer);
             ofWork(work, cause, transfer.token, transfer.peer());
-        } else if (work.owner instanceof RdmPeer peer && ShortMessages.isOwn(work)) {
+        } else if (work.owner instanceof RdmPeer peer && work.token != Entry.NO_TOKEN) {
             ofWork(work, cause, work.token, peer);
         }
     }

@@ -59,6 +59,11 @@ final class Header {
                 || (type == PacketType.PEER_ERROR && get(Field.REFERENCE_KIND) != Outbox.OF_TRANSFER);
     }
 
+    /** Of a decoded request: the bytes of its whole transfer. */
+    long totalLength() {
+        return type.protocol == Protocol.EAGER ? payloadLength : get(Field.LENGTH);
+    }
+
     int messageId() {
         return getInt(type == PacketType.PEER_ERROR ? Field.REFERENCE : Field.MESSAGE_ID);
     }

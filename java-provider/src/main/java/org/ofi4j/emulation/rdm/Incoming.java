@@ -18,6 +18,8 @@ final class Incoming extends Transfer {
     long tag;
     /** A peek has reserved it, so it stays even if it fails. */
     boolean claimed;
+    /** It has failed a receive that was too short and has left it, so further such receives pass it by. */
+    boolean announced;
 
     /** The sender's ranges to read, as in the packet. */
     private final long[] sources = new long[3 * Request.MOST_SEGMENTS];
@@ -46,10 +48,7 @@ final class Incoming extends Transfer {
 
     /** Starts from a peer's request. Its bytes have no place yet. */
     void begin(RdmPeer from, Header header, ByteBuffer packet) {
-        reset(
-                from,
-                header.type,
-                header.type.protocol == Protocol.EAGER ? header.payloadLength : header.get(Field.LENGTH));
+        reset(from, header.type, header.totalLength());
         messageId = header.getInt(Field.MESSAGE_ID);
         tag = header.get(Field.TAG);
         hasData = header.hasData();
@@ -92,6 +91,7 @@ final class Incoming extends Transfer {
         placed = false;
         silence = EfaStatus.OK;
         claimed = false;
+        announced = false;
         multiReceive = null;
         multiOffset = 0;
     }
@@ -298,9 +298,7 @@ final class Incoming extends Transfer {
         Entry entry = describe(token, failure);
         entry.offset = multiOffset;
         if (failure == EfaStatus.OK && length > bytes.length()) {
-            entry.overflow = length - bytes.length();
-            entry.error = ErrorCode.ETRUNC;
-            entry.providerError = -ErrorCode.ETRUNC.number();
+            truncate(entry, bytes.length());
         }
         // libfabric names the sender only of a receive that succeeds.
         entry.source = entry.error == ErrorCode.SUCCESS ? peer().index : Entry.UNKNOWN_SOURCE;
@@ -308,6 +306,21 @@ final class Incoming extends Transfer {
         if (multiReceive != null) {
             endpoint.receives.onLanded(multiReceive);
         }
+    }
+
+    /** Fails a receive that is too short for it, and stays. */
+    void announceTo(PostedReceive receive) {
+        announced = true;
+        Entry entry = describe(receive.token, EfaStatus.OK);
+        truncate(entry, receive.bytes.length());
+        entry.source = peer().index;
+        endpoint.bindings.count(OperationKind.RECEIVE, true);
+    }
+
+    private void truncate(Entry entry, long roomBytes) {
+        entry.overflow = length - roomBytes;
+        entry.error = ErrorCode.ETRUNC;
+        entry.providerError = -ErrorCode.ETRUNC.number();
     }
 
     /** Appends an entry that tells of it. */

@@ -15,9 +15,6 @@ import org.ofi4j.spi.Entry;
  * address. So a peer is forgotten only once a probe has shown that it is gone for good: silence is not enough.
  */
 final class Peers {
-    /** The owner of an empty read with no key. The peer's device refuses it, and its program sees nothing. */
-    record Probe(RdmPeer peer) {}
-
     private final RdmEndpoint endpoint;
     private final WorkPool pool;
     private final Long2ObjectHashMap<RdmPeer> byIdentity = new Long2ObjectHashMap<>();
@@ -88,10 +85,7 @@ final class Peers {
     private void probe(RdmPeer peer) {
         peer.probing = true;
         peer.everProbed = true;
-        WorkRequest read = pool.take(0).as(WorkRequest.Opcode.READ).ownedBy(new Probe(peer));
-        read.key = 0;
-        read.address = 0;
-        endpoint.outbox.post(peer, read);
+        endpoint.outbox.send(peer, pool.take(0).asProbe());
     }
 
     /** Takes a probe's outcome, and returns whether its peer is gone. */

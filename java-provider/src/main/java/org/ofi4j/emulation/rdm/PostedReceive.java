@@ -16,6 +16,7 @@ final class PostedReceive {
     long tag;
     long ignore;
     boolean multi;
+    boolean keepsLonger;
     /** Of a multi-receive: the bytes given out, and the messages that have a place and have not ended. */
     long used;
 
@@ -30,6 +31,11 @@ final class PostedReceive {
 
     boolean isExact() {
         return tagged && ignore == 0;
+    }
+
+    /** Whether it leaves a message of this length for another receive. */
+    boolean leaves(long length) {
+        return keepsLonger && length > bytes.length();
     }
 
     boolean takes(@Nullable RdmPeer from, long itsTag) {

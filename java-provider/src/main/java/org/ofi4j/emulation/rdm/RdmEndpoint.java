@@ -137,6 +137,10 @@ public final class RdmEndpoint extends FabricEndpoint {
         boolean accepted = true;
         if (kind == OperationKind.RECEIVE || kind == OperationKind.PEEK || kind == OperationKind.DISCARD) {
             receives.post(request, peer);
+        } else if (request.has(Request.PROBE)) {
+            WorkRequest probe = device.pool().take(0).asProbe();
+            probe.token = request.token;
+            outbox.send(requireNonNull(peer), probe);
         } else {
             accepted = requireNonNull(peer).refused.isEmpty() && transmit(request, peer);
         }
@@ -262,10 +266,8 @@ public final class RdmEndpoint extends FabricEndpoint {
             } else if (work.opcode == WorkRequest.Opcode.WRITTEN) {
                 reportArrival(work);
                 device.pool().give(work);
-            } else if (work.owner instanceof Peers.Probe probe) {
-                if (peers.onProbed(probe.peer(), work.status)) {
-                    lost.put(probe.peer(), work.status);
-                }
+            } else if (work.opcode == WorkRequest.Opcode.PROBE) {
+                onProbed((RdmPeer) requireNonNull(work.owner), work.token, work.status);
                 device.pool().give(work);
             } else if (!tryFinish(work)) {
                 onWorkDone(work);
@@ -284,6 +286,21 @@ public final class RdmEndpoint extends FabricEndpoint {
         backlog.onSettled();
         outbox.retryDue();
         outbox.ring();
+    }
+
+    private void onProbed(RdmPeer peer, long token, int status) {
+        if (token == Entry.NO_TOKEN) {
+            if (peers.onProbed(peer, status)) {
+                lost.put(peer, status);
+            }
+            return;
+        }
+        bindings.probed(token, peer.reported(status));
+        if (status == EfaStatus.OK) {
+            outbox.onContact(peer);
+        } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isBreak(status)) {
+            lost.put(peer, status);
+        }
     }
 
     private void onWorkDone(WorkRequest work) {

@@ -48,6 +48,7 @@ final class ReceiveContext {
         receive.tag = request.tag;
         receive.ignore = request.ignore;
         receive.multi = request.has(Request.MULTI_RECEIVE);
+        receive.keepsLonger = request.has(Request.KEEP_LONGER) && !receive.multi;
         receive.used = 0;
         receive.sender = sender;
         if (request.kind == OperationKind.PEEK) {
@@ -57,6 +58,11 @@ final class ReceiveContext {
         }
         Registration.gather(request, receive.bytes);
         Incoming message = oldestFor(receive);
+        if (message != null && receive.leaves(message.length)) {
+            message.announceTo(receive);
+            recycle(receive);
+            return;
+        }
         if (message == null || receive.multi) {
             enqueue(receive);
         }
@@ -104,7 +110,13 @@ final class ReceiveContext {
 
     /** Gives a message whose turn has come to the oldest receive that takes it, or keeps it. */
     void match(Incoming message) {
-        PostedReceive receive = oldestFor(message.peer(), message.isTagged(), message.tag);
+        PostedReceive receive = oldestFor(message.peer(), message.isTagged(), message.tag, 0);
+        if (receive != null && receive.leaves(message.length)) {
+            message.announceTo(receive);
+            dequeue(receive);
+            recycle(receive);
+            receive = oldestFor(message.peer(), message.isTagged(), message.tag, message.length);
+        }
         if (receive != null) {
             give(receive, message);
             return;
@@ -120,7 +132,7 @@ final class ReceiveContext {
 
     /** Does the same for a whole message and returns true, if it ends a plain receive in success. */
     boolean tryFill(RdmPeer from, boolean tagged, long tag, ByteBuffer bytes, int at, int length) {
-        PostedReceive receive = oldestFor(from, tagged, tag);
+        PostedReceive receive = oldestFor(from, tagged, tag, 0);
         if (receive == null || receive.multi || length > receive.bytes.length() || !receive.bytes.isLive()) {
             return false;
         }
@@ -135,9 +147,9 @@ final class ReceiveContext {
         return true;
     }
 
-    /** Whether a receive is posted for such a message. */
-    boolean awaits(@Nullable RdmPeer from, boolean tagged, long tag) {
-        return oldestFor(from, tagged, tag) != null;
+    /** Whether a receive is posted that would take such a message. */
+    boolean awaits(@Nullable RdmPeer from, boolean tagged, long tag, long length) {
+        return oldestFor(from, tagged, tag, length) != null;
     }
 
     private void give(PostedReceive receive, Incoming message) {
@@ -207,21 +219,24 @@ final class ReceiveContext {
         Chain.Node<Incoming> node = receive.isExact()
                 ? unexpectedByTag.first(receive.tag)
                 : (receive.tagged ? unexpectedTagged : unexpected).first();
-        while (node != null && !receive.takes(node.item.peer(), node.item.tag)) {
+        while (node != null
+                && (!receive.takes(node.item.peer(), node.item.tag)
+                        || (node.item.announced && receive.leaves(node.item.length)))) {
             node = node.next();
         }
         return node == null ? null : node.item;
     }
 
-    private @Nullable PostedReceive oldestFor(@Nullable RdmPeer from, boolean tagged, long tag) {
-        PostedReceive receive = oldestFor(from, tag, (tagged ? masked : untagged).first());
-        PostedReceive byTag = tagged ? oldestFor(from, tag, exact.first(tag)) : null;
+    /** The oldest receive that matches, but for those that would leave a message of this length. */
+    private @Nullable PostedReceive oldestFor(@Nullable RdmPeer from, boolean tagged, long tag, long length) {
+        PostedReceive receive = oldestFor(from, tag, length, (tagged ? masked : untagged).first());
+        PostedReceive byTag = tagged ? oldestFor(from, tag, length, exact.first(tag)) : null;
         return receive == null || (byTag != null && byTag.serial < receive.serial) ? byTag : receive;
     }
 
     private static @Nullable PostedReceive oldestFor(
-            @Nullable RdmPeer from, long tag, Chain.@Nullable Node<PostedReceive> node) {
-        while (node != null && !node.item.takes(from, tag)) {
+            @Nullable RdmPeer from, long tag, long length, Chain.@Nullable Node<PostedReceive> node) {
+        while (node != null && (!node.item.takes(from, tag) || node.item.leaves(length))) {
             node = node.next();
         }
         return node == null ? null : node.item;

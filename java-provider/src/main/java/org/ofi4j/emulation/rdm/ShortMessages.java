@@ -67,7 +67,7 @@ final class ShortMessages {
 
     /** Whether the device's work is one of its sends. */
     static boolean isOwn(WorkRequest work) {
-        return work.token != Entry.NO_TOKEN;
+        return work.token != Entry.NO_TOKEN && work.opcode == WorkRequest.Opcode.SEND;
     }
 
     /** Reports one of its sends and returns true, if that has succeeded. */
