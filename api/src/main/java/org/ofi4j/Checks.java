@@ -5,6 +5,8 @@ import java.time.Duration;
 /** The argument checks that several classes share. */
 final class Checks {
     private static final Duration LONGEST = Duration.ofDays(36_500);
+    private static final String IF_EMULATED = ". Where libfabric only emulates them, a stale key can crash the peer, so"
+            + " the target also needs guards=partial";
 
     private Checks() {}
 
@@ -32,11 +34,24 @@ final class Checks {
 
     static void require(Capabilities capabilities, Feature feature) {
         if (!capabilities.has(feature)) {
-            String remedy = feature == Feature.ATOMICS
-                    ? "open a fabric that has them with DomainOptions.unsafeAtomics(true)"
-                    : "choose a target whose Capabilities have it";
+            String remedy =
+                    switch (feature) {
+                        case ATOMICS ->
+                            "open a fabric that has them with DomainOptions.unsafeAtomics(true)" + IF_EMULATED;
+                        case RMA -> "choose a target whose Capabilities have it" + IF_EMULATED;
+                        default -> "choose a target whose Capabilities have it";
+                    };
             throw new FabricException(
                     ErrorCode.EOPNOTSUPP, "this " + capabilities.fabric() + " domain lacks " + feature + ": " + remedy);
+        }
+    }
+
+    /** A device that can only read lacks {@link Feature#RMA}, and still reads. */
+    static void requireRma(Capabilities capabilities, OperationKind kind) {
+        if (kind != OperationKind.READ
+                || !capabilities.has(Feature.DEVICE_READ)
+                || capabilities.limit(Limit.RMA_SIZE) == 0) {
+            require(capabilities, Feature.RMA);
         }
     }
 

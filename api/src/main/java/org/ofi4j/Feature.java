@@ -22,7 +22,7 @@ public enum Feature {
     SOURCE,
     /** Writes, writes with data, and reads. */
     RMA,
-    /** The device performs reads, so the target's program takes no part. */
+    /** The device performs reads, so the target's program takes no part. They work also without {@link #RMA}. */
     DEVICE_READ,
     /** The device performs writes, so the target's program takes no part. */
     DEVICE_WRITE,

@@ -210,7 +210,7 @@ final class RequestBuilder {
     }
 
     private void checkRma(@Nullable RemoteRegion remote, long at) {
-        Checks.require(capabilities, Feature.RMA);
+        Checks.requireRma(capabilities, request.kind);
         Checks.inRange("the number of segments of a write or read", request.segments, 0, 1);
         Checks.atMost(request.length, Limit.RMA_SIZE, capabilities, ErrorCode.EMSGSIZE);
         if (request.has(Request.INJECT)) {

@@ -127,7 +127,7 @@ final class Transfers {
                         ErrorCode.EMSGSIZE, "exceeds MessengerOptions.largestMessage of " + largestSendBytes, null);
             }
         } else if (transfer.kind != OperationKind.RECEIVE) {
-            Checks.require(capabilities, Feature.RMA);
+            Checks.requireRma(capabilities, transfer.kind);
         } else if (transfer.tagged || capabilities.limit(Limit.MESSAGE_SIZE) > LARGEST_SPARE) {
             Checks.require(capabilities, Feature.CANCEL);
         }
