@@ -118,7 +118,7 @@ done
 
 jars=$(<jars)
 [[ $jars != *"$root"* ]] || fail "the class path reaches into the checkout"
-targets=(java:efa sim:efa native:tcp soft:efa soft:efa-direct)
+targets=(java:efa sim:efa "native:tcp,guards=partial" soft:efa soft:efa-direct)
 expect_transfers libfabric -cp "target/classes:$jars" consumer.TwoLoaders -- "${targets[@]}"
 expect_transfers libfabric -cp target/classes -p "$jars" --add-modules ALL-MODULE-PATH consumer.Transfer -- "${targets[@]}"
 # With no native code at all, as on macOS: no jar has a library for this processor.

@@ -32,10 +32,11 @@ runs_of() {
     fi
     # The default is the direct data path, which efa-direct has from 2.3 on, and efa from 2.4 on: see where efa_cq.c
     # calls efa_data_path_direct_cq_initialize. Before that, datapath=verbs would repeat the default's run.
-    if is_at_least "$1" 2.4; then targets+=("soft:efa,datapath=verbs"); fi
+    if is_at_least "$1" 2.4; then targets+=("soft:efa,datapath=verbs,guards=partial"); fi
     if is_at_least "$1" 2.3; then targets+=("soft:efa-direct,datapath=verbs"); fi
-    printf "$1 %s\n" "${targets[@]}" native:tcp native:shm examples bridge
-    printf "$1 %s MSG,TAG,RMA\n" java:efa+soft:efa soft:efa+java:efa
+    printf "$1 %s\n" "${targets[@]}" native:{tcp,shm},guards=partial examples bridge
+    printf "$1 %s ATOM,RMA-5\n" soft:efa,guards=partial
+    printf "$1 %s MSG,TAG,RMA\n" java:efa+soft:efa,guards=partial soft:efa,guards=partial+java:efa
 }
 
 # run_tests MODULE TESTS: they end as a run of the rules does, with their totals.

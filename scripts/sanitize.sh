@@ -48,7 +48,7 @@ rules_in_jvm() {
     path=$folder/lib:$root/cli/target/classes:$(<"$root/cli/target/classpath.txt")
     rm -f "$folder"/report.*
     local code=0 log=log_path=$folder/report
-    for target in soft:efa soft:efa-direct native:tcp native:shm; do
+    for target in soft:efa-direct {soft:efa,native:tcp,native:shm},guards=partial; do
         LD_PRELOAD="$("${CC:-cc}" -print-file-name=libasan.so) $("${CXX:-c++}" -print-file-name=libstdc++.so)" \
             ASAN_OPTIONS=handle_segv=0:detect_leaks=0:$log UBSAN_OPTIONS=$UBSAN_OPTIONS:$log \
             "$java" -cp "$path" org.ofi4j.cli.Main conformance --on "$target" | tail -n 20 || code=1

@@ -18,7 +18,8 @@ two_host_runs=(
 
 # The arguments of each "ofi4j diff" run.
 diff_runs=(
-    "--on java:efa --on soft:efa --seed 1 --cases 100"
+    "--on java:efa --on soft:efa --seed 1 --cases 40"
+    "--on java:efa --on soft:efa,guards=partial --seed 41 --cases 60"
     "--on java:efa-direct --on soft:efa-direct --seed 1 --cases 100"
 )
 
@@ -26,7 +27,7 @@ diff_runs=(
 abort_runs=(
     "soft:efa --op read --close target"
     "soft:efa-direct --mode partial --op writedata"
-    "native:shm --mode tagged"
+    "native:shm,guards=partial --mode tagged"
 )
 
 # A line for each check that has ended. It is a file, since checks run side by side.

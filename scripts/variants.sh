@@ -14,12 +14,13 @@ others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
     0:)
         all=ABORT,$others raw=ABORT,SRX,WAIT
-        rdma=$all sockets=$all verbs=$all wire=$all
+        rdma=$all sockets=$all verbs=$all wire=$all withheld=$all
         socket_fabrics=(efa efa-direct)
         ;;
     1:--quick)
         all=ABORT-3,ABORT-6,$others raw=ABORT-2,ABORT-5,SRX,WAIT
         rdma=INFO,MSG-1,RMA,MR,ABORT-3,CNTR
+        withheld=INFO,MR
         sockets=LIFE,MSG-1,RMA-1,ABORT-3,SRX-3,WAIT,PEER,FORK
         verbs=LIFE,MSG-1,RMA,ABORT-3,ABORT-6,WAIT,CQ,RNR
         wire=MSG,TAG,RMA,ATOM,ABORT-3,RNR,PEER
@@ -31,14 +32,17 @@ esac
 
 # A target or pair, and its rules.
 runs=(
-    "soft:efa,rdma=none $all" "soft:efa,rdma=read $rdma" "soft:efa-direct,rdma=none $rdma"
+    "soft:efa,rdma=none,guards=partial $all" "soft:efa,rdma=read,guards=partial $rdma" "soft:efa-direct,rdma=none $rdma"
+    "soft:efa,guards=partial INFO,ATOM,RMA-5" "soft:efa,rdma=read $withheld"
     "soft:efa,guards=off $raw" "soft:efa-direct,guards=off $raw" "native:tcp,guards=off $raw" "native:shm,guards=off $raw"
-    "soft:efa,shm=on SRX-7,WAIT-6,WAIT-10"
+    "soft:efa,shm=on,guards=partial SRX-7,WAIT-6,WAIT-10"
     "java:efa,rdma=none $all" "java:efa,rdma=read $rdma" "java:efa-direct,rdma=read $rdma" "java:efa,profile=2.6 $all"
 )
 for fabric in efa efa-direct; do
-    runs+=("soft:$fabric,datapath=verbs $verbs" "soft:$fabric,rdma=write $rdma")
-    runs+=("java:$fabric+soft:$fabric $all" "soft:$fabric+java:$fabric $wire")
+    # With atomics, which only efa has.
+    soft=soft:${fabric/%efa/efa,guards=partial}
+    runs+=("$soft,datapath=verbs $verbs" "$soft,rdma=write $rdma")
+    runs+=("java:$fabric+$soft $all" "$soft+java:$fabric $wire")
     runs+=("java:$fabric,link=shm,reorder=off $all" "java:$fabric,link=tcp,reorder=off $all")
     # Within one host, the plain target takes this link too.
     (($# > 0)) || runs+=("java:$fabric,link=shm $all")

@@ -30,7 +30,7 @@ import org.ofi4j.junit.FabricTest;
 @Timeout(120)
 class ExamplesTest {
     @FabricTest(
-            on = {"java:efa", "java:efa-direct", "sim:efa", "soft:efa", "native:tcp"},
+            on = {"java:efa", "java:efa-direct", "sim:efa", "soft:efa", "native:tcp,guards=partial"},
             profiles = "full")
     void hello(Fabric fabric) throws Throwable {
         assertThat(outputOf(() -> Hello.main(new String[] {fabric.target()}))).containsExactly("hello, world");
@@ -54,7 +54,7 @@ class ExamplesTest {
     }
 
     @FabricTest(
-            on = {"java:efa", "java:efa,rdma=none", "soft:efa", "soft:efa-direct", "native:tcp"},
+            on = {"java:efa", "java:efa,rdma=none", "soft:efa", "soft:efa-direct", "native:tcp,guards=partial"},
             profiles = "full")
     void fileServer(Fabric fabric, @TempDir Path folder) throws Throwable {
         byte[] content = new byte[2_500_000];
@@ -67,7 +67,7 @@ class ExamplesTest {
     }
 
     @FabricTest(
-            on = {"java:efa", "java:efa-direct", "soft:efa", "soft:efa-direct", "native:tcp"},
+            on = {"java:efa", "java:efa-direct", "soft:efa", "soft:efa-direct", "native:tcp,guards=partial"},
             profiles = "full")
     void nettyServer(Fabric fabric) throws Throwable {
         assertThat(outputOf(() -> NettyServer.main(new String[] {fabric.target()})))

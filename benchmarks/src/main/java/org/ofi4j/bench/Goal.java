@@ -19,7 +19,13 @@ import java.util.TreeMap;
  */
 record Goal(String name, String target, Rival rival, Rival floor, boolean allocationFree, Map<Measure, Double> ratios) {
     static final List<Goal> ALL = List.of(
-            new Goal("tcp", "native:tcp", Rival.TCP, Rival.SOCKET, true, ratios(1.05, 0.95, BANDWIDTH, 0.97)),
+            new Goal(
+                    "tcp",
+                    "native:tcp,guards=partial",
+                    Rival.TCP,
+                    Rival.SOCKET,
+                    true,
+                    ratios(1.05, 0.95, BANDWIDTH, 0.97)),
             new Goal(
                     "soft",
                     "soft:efa-direct,reorder=off,datapath=verbs",
@@ -27,8 +33,14 @@ record Goal(String name, String target, Rival rival, Rival floor, boolean alloca
                     Rival.SOCKET,
                     true,
                     ratios(1.05, 0.95, WRITE_BANDWIDTH, 0.97)),
-            new Goal("shm", "native:shm", Rival.SHM, Rival.RING, true, ratios(1.25, 0.8, BANDWIDTH, 0.97)),
-            new Goal("jucx", "native:shm", Rival.JUCX, Rival.RING, true, ratios(0.5, 4, BANDWIDTH, 0.9)),
+            new Goal(
+                    "shm",
+                    "native:shm,guards=partial",
+                    Rival.SHM,
+                    Rival.RING,
+                    true,
+                    ratios(1.25, 0.8, BANDWIDTH, 0.97)),
+            new Goal("jucx", "native:shm,guards=partial", Rival.JUCX, Rival.RING, true, ratios(0.5, 4, BANDWIDTH, 0.9)),
             new Goal(
                     "java-tcp",
                     "java:efa,link=tcp,reorder=off",

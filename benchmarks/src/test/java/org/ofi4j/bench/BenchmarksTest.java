@@ -89,8 +89,8 @@ class BenchmarksTest {
             delimiter = '|',
             value = {
                 "pingpong --on java:efa-direct --size 0,8K            | tcp,ring",
-                "rate --on native:tcp --more --window 8 --size 0,100K | shm,socket,ring",
-                "rma-bw --on native:shm --window 4 --size 100K        | tcp"
+                "rate --on native:tcp,guards=partial --more --window 8 --size 0,100K | shm,socket,ring",
+                "rma-bw --on native:shm,guards=partial --window 4 --size 100K        | tcp"
             })
     void takesTurnsWithItsPeers(String call, String peers) throws IOException {
         Cli.assumeNativeBuild();

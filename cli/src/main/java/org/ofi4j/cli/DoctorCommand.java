@@ -11,6 +11,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
+import org.ofi4j.conformance.runner.OffByDefault;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -106,7 +107,8 @@ final class DoctorCommand implements Callable<Integer> {
 
     private void tryEachTarget() throws IOException, InterruptedException {
         Optional<LocalTrial.Library> libfabric = Optional.empty();
-        for (String target : named.isEmpty() ? Domain.targets() : named) {
+        List<String> all = Domain.targets().stream().map(OffByDefault::enabled).toList();
+        for (String target : named.isEmpty() ? all : named) {
             LocalTrial trial = LocalTrial.run(target, Duration.ofSeconds(seconds));
             if (trial.outcome() == LocalTrial.Outcome.WRONG_TARGET) {
                 throw wrong(trial.detail());
@@ -133,7 +135,9 @@ final class DoctorCommand implements Callable<Integer> {
         // A provider's message is the cause, and after its first sentence the remedy.
         String[] parts =
                 trial.detail().replaceFirst("^\\S+ is unavailable: ", "").split("\\. ", 2);
-        boolean expected = !named.isEmpty() || (target.equals("native:efa") && host.hasEfa());
+        boolean expected = named.isEmpty()
+                ? target.equals("native:efa") && host.hasEfa()
+                : !parts[0].contains(" is off by default"); // That is no fault of the host.
         return new Finding(
                 expected ? Finding.Level.PROBLEM : Finding.Level.NOTE,
                 target,

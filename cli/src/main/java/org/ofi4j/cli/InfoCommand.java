@@ -13,6 +13,7 @@ import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
 import org.ofi4j.Limit;
+import org.ofi4j.conformance.runner.OffByDefault;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -39,7 +40,7 @@ final class InfoCommand implements Callable<Integer> {
     public Integer call() {
         PrintWriter out = command.commandLine().getOut();
         boolean allAvailable = true;
-        for (String target : named.isEmpty() ? Domain.targets() : named) {
+        for (String target : named.isEmpty() ? everyTarget() : named) {
             try (Domain domain = Domain.open(target)) {
                 describe(out, target, domain.capabilities());
             } catch (FabricException e) {
@@ -52,6 +53,14 @@ final class InfoCommand implements Callable<Integer> {
             }
         }
         return allAvailable || named.isEmpty() ? ExitCode.OK : ExitCode.USAGE;
+    }
+
+    /** One that is off by default comes twice: to say why, and with what it offers once it is asked for. */
+    private static List<String> everyTarget() {
+        return Domain.targets().stream()
+                .flatMap(target -> Stream.of(target, OffByDefault.enabled(target)))
+                .distinct()
+                .toList();
     }
 
     private static void describe(PrintWriter out, String target, Capabilities capabilities) {

@@ -19,6 +19,7 @@ import org.ofi4j.Domain;
 import org.ofi4j.Endpoint;
 import org.ofi4j.FabricException;
 import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.conformance.runner.OffByDefault;
 
 @Timeout(300)
 class DoctorCommandTest {
@@ -31,17 +32,25 @@ class DoctorCommandTest {
         assertThat(run("doctor", "--timeout", "100")).as(out.toString()).isZero();
         assertThat(out.toString())
                 .contains("EFA device", "locked memory", "huge pages", "fork safety", "/dev/shm", "io_uring");
-        for (String target : Domain.targets()) {
+        for (String name : Domain.targets()) {
+            String target = OffByDefault.enabled(name);
             assertThat(out.toString())
                     .containsPattern(
                             isAvailable(target)
                                     ? "(?m)^ok +" + target + ": 4096 bytes went"
                                     : "(?m)^note +" + target + ": unavailable: .+\\R +remedy: .");
         }
-        if (isAvailable("native:tcp")) {
+        if (isAvailable("native:tcp,guards=partial")) {
             assertThat(out.toString())
                     .containsPattern("libfabric: libfabric \\d+\\.\\d+\\.\\d+\\S* in /.*libfabric\\.so");
         }
+    }
+
+    @Test
+    void aTargetThatIsOffByDefaultIsNoProblemOfTheHost() {
+        assertThat(run("doctor", "--on", "native:tcp")).as(out.toString()).isEqualTo(2);
+        assertThat(out.toString())
+                .containsPattern("(?m)^note +native:tcp: .* off by default, .*\\R +remedy: Add guards=partial");
     }
 
     @Test

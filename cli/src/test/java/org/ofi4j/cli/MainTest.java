@@ -27,6 +27,7 @@ class MainTest {
                 .allSatisfy(target ->
                         assertThat(out.toString()).containsPattern("(?m)^" + target + "(: .* by | is unavailable: )."));
         assertThat(out.toString()).contains("message size 8928").containsPattern("devices: \\w");
+        assertThat(out.toString()).contains("native:shm is unavailable: it is off by default");
     }
 
     @ParameterizedTest

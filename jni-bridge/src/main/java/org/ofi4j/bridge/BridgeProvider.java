@@ -22,12 +22,12 @@ public final class BridgeProvider implements Provider {
 
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
-        Settings settings = Settings.of(target);
+        Settings settings = offered(target);
         Libfabric library = Libraries.take(settings);
         Set<Quirk> quirks = library.quirks(settings.fabric());
         int asked = (options.ordered() ? Shim.ORDERED : 0)
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
-                | (options.unsafeAtomics() ? Shim.ATOMICS : 0)
+                | (options.unsafeAtomics() && settings.offersUnsafe() ? Shim.ATOMICS : 0)
                 | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0)
                 | (quirks.contains(Quirk.TRUNCATION_CRASHES) ? Shim.SPILLS : 0)
                 | (quirks.contains(Quirk.EARLY_SHM) ? Shim.EARLY_SHM : 0)
@@ -54,13 +54,31 @@ public final class BridgeProvider implements Provider {
 
     @Override
     public List<Adapter> adapters(Target target) {
-        Settings settings = Settings.of(target);
+        Settings settings = offered(target);
         Libfabric library = Libraries.take(settings);
         try {
             return adapters(settings, library);
         } finally {
             Libraries.giveBack(settings, library);
         }
+    }
+
+    /** A target's settings, unless it is one that no guard makes safe and it does not accept that. */
+    private static Settings offered(Target target) {
+        Settings settings = Settings.of(target);
+        if (settings.offersUnsafe() || (settings.fabric().isEfa() && !settings.usesSameHostPeer())) {
+            return settings;
+        }
+        String risk = settings.fabric() == Fabric.TCP
+                ? "libfabric's tcp can lose sends that it reports as successful, and one stalled peer can block others"
+                : "libfabric's shm reports success for sends to a dead peer and for refused writes, and a fast sender"
+                        + " can use up the receiver's memory";
+        boolean isEfa = settings.usesSameHostPeer();
+        throw new FabricException(
+                ErrorCode.ENODATA,
+                settings.name() + " is unavailable: " + (isEfa ? "shm=on" : "it") + " is off by default, because "
+                        + risk + ". Add guards=partial to accept that, " + (isEfa ? "leave shm=on out, " : "")
+                        + "or use java:efa, which is the safe choice without hardware");
     }
 
     private static String device(Settings settings, Libfabric library) {

@@ -50,6 +50,12 @@ final class CapabilityMapper {
         for (int i = 0; i < LIMITS.size(); i++) {
             limits.put(LIMITS.get(i), Shim.domainFact(domain, FEATURES.size() + 1 + i));
         }
+        if (!features.contains(Feature.RMA)) {
+            limits.put(Limit.INJECT_RMA_SIZE, 0L);
+            if (!features.contains(Feature.DEVICE_READ)) {
+                limits.put(Limit.RMA_SIZE, 0L);
+            }
+        }
         String path = "the provider " + Shim.domainProvider(domain) + " on "
                 + (settings.soft() ? "the soft device " : "") + Shim.domainDevice(domain);
         Set<Guard> guards = settings.guarded() ? guards(settings, features, quirks) : Set.of();
@@ -70,6 +76,10 @@ final class CapabilityMapper {
             if (Shim.domainFact(domain, i) != 0) {
                 features.add(FEATURES.get(i));
             }
+        }
+        if (settings.fabric() == Fabric.EFA && !settings.offersUnsafe() && !deviceDoesRma(features)) {
+            // A stale key in an emulated write or read crashes its target, and nothing can tell the initiator.
+            features.removeAll(List.of(Feature.RMA, Feature.UNSOLICITED_WRITES));
         }
         if (settings.fabric().isEfa()) {
             features.add(Feature.EFA);
@@ -92,12 +102,16 @@ final class CapabilityMapper {
         return features;
     }
 
+    private static boolean deviceDoesRma(Set<Feature> features) {
+        return features.contains(Feature.DEVICE_READ) && features.contains(Feature.DEVICE_WRITE);
+    }
+
     private static Set<Guard> guards(Settings settings, Set<Feature> features, Set<Quirk> quirks) {
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
         quirks.forEach(quirk -> quirk.guard().ifPresent(guards::add));
         if (!settings.needsOwnLibrary()) { // No shared memory is in play.
             guards.remove(Guard.REFUSE_SIBLING_PEERS);
-            if (features.containsAll(List.of(Feature.DEVICE_READ, Feature.DEVICE_WRITE))) {
+            if (deviceDoesRma(features) || !features.contains(Feature.RMA)) {
                 guards.remove(Guard.DEFER_KEY_CLOSE);
             }
         }

@@ -23,10 +23,20 @@ record Settings(
         String dataPath,
         String limits,
         boolean sameHostPeer,
-        boolean guarded,
+        Guards guards,
         boolean reorder,
         long seed,
         Duration timeout) {
+
+    /** The values of the key {@code guards}. */
+    enum Guards {
+        /** Every guard, and nothing that the guards cannot make safe. */
+        ON,
+        /** Every guard, and also what they cannot make safe. */
+        PARTIAL,
+        /** libfabric as it is. */
+        OFF
+    }
 
     static final List<String> TARGETS =
             List.of("native:efa", "native:efa-direct", "native:tcp", "native:shm", "soft:efa", "soft:efa-direct");
@@ -66,10 +76,20 @@ record Settings(
                 target.choice("datapath", "direct", "verbs"),
                 target.choice("limits", "adapter", "raised"),
                 target.choice("shm", "off", "on").equals("on"),
-                target.choice("guards", "on", "off").equals("on"),
+                Guards.valueOf(target.choice("guards", "on", "partial", "off").toUpperCase(Locale.ROOT)),
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 target.timeout());
+    }
+
+    /** Whether the guards and workarounds apply. */
+    boolean guarded() {
+        return guards != Guards.OFF;
+    }
+
+    /** Whether it offers what no guard makes safe: tcp, shared memory, atomics, and RMA that libfabric emulates. */
+    boolean offersUnsafe() {
+        return guards != Guards.ON;
     }
 
     /** Whether traffic within the host takes libfabric's shared memory, which only the fabric efa can do. */
@@ -79,7 +99,7 @@ record Settings(
 
     /** Whether all its waits are naps, so that no thread is inside libfabric without the domain's lock. */
     boolean neverBlocks() {
-        return guarded && fabric == Fabric.SHM;
+        return guarded() && fabric == Fabric.SHM;
     }
 
     /** Whether its domain must be alone in a copy of libfabric: see {@link Libraries}. */

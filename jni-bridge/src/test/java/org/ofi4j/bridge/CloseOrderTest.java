@@ -44,7 +44,7 @@ class CloseOrderTest {
 
     @Test
     void aTcpEndpointEndsAConnectionThatHasNotSpokenYet() throws IOException {
-        try (Pair pair = new Pair("native:tcp");
+        try (Pair pair = new Pair("native:tcp,guards=partial");
                 Socket silent = new Socket(InetAddress.getLoopbackAddress(), portOf(pair.a.endpoint))) {
             silent.setSoTimeout((int) Pair.PATIENCE.toMillis());
             pair.a.queue.poll(pair.a, 1); // It accepts the connection.

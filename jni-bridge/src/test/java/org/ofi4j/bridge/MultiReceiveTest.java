@@ -22,7 +22,7 @@ class MultiReceiveTest {
     private final EndpointOptions options = new EndpointOptions().multiReceiveMinimum(10);
 
     @ParameterizedTest
-    @ValueSource(strings = {"soft:efa", "native:shm"})
+    @ValueSource(strings = {"soft:efa", "native:shm,guards=partial"})
     void aMessageLongerThanWhatIsLeftEndsTheBufferAndNothingLandsBeyondIt(String target) {
         try (Pair pair = new Pair(target, options)) {
             Region from = pair.a.patterned(80);
@@ -45,7 +45,7 @@ class MultiReceiveTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"soft:efa", "native:shm", "native:tcp"})
+    @ValueSource(strings = {"soft:efa", "native:shm,guards=partial", "native:tcp,guards=partial"})
     void cancellingItLetsTheReceivesBehindItGoOn(String target) {
         try (Pair pair = new Pair(target, options)) {
             Region into = pair.b.domain.allocate(300);
@@ -66,7 +66,7 @@ class MultiReceiveTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"soft:efa", "native:shm", "native:tcp"})
+    @ValueSource(strings = {"soft:efa", "native:shm,guards=partial", "native:tcp,guards=partial"})
     void aCounterAloneDrivesIt(String target) {
         try (Pair pair = new Pair(target)) {
             Counter counter = pair.b.domain.counter();

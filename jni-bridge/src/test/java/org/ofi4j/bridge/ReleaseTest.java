@@ -154,10 +154,12 @@ class ReleaseTest {
     void aReleaseThatIsTooOldForEfaSaysWhatToInstall() throws Exception {
         Path debians = Path.of(
                 "/usr/lib", System.getProperty("os.arch").replace("amd64", "x86_64") + "-linux-gnu/libfabric.so.1");
-        Pair.open("native:tcp").close();
+        Pair.open("native:tcp,guards=partial").close();
         assumeTrue(Files.exists(debians), "the system has no libfabric of its own");
         Map<String, String> old = Map.of("OFI4J_LIBFABRIC", debians.toString());
-        assumeTrue(openInChild("native:tcp", old).contains("libfabric 1."), "the system's libfabric is recent");
+        assumeTrue(
+                openInChild("native:tcp,guards=partial", old).contains("libfabric 1."),
+                "the system's libfabric is recent");
 
         for (String target : List.of("native:efa", "soft:efa-direct")) {
             assertThat(openInChild(target, old))

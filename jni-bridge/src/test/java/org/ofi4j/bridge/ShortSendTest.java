@@ -18,7 +18,7 @@ class ShortSendTest {
     private final Operation operation = new Operation();
 
     private Pair connected() {
-        Pair pair = new Pair("native:shm");
+        Pair pair = new Pair("native:shm,guards=partial");
         pair.post(pair.b, operation.receive(pair.b.domain.allocate(8), 0, 8));
         pair.post(pair.a, operation.send(pair.a.peer, null, 0, 0));
         pair.take(pair.a, 1);

@@ -8,5 +8,5 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs a test on each target that needs no hardware. They share one JVM, as they may in a user's program. */
 @Retention(RetentionPolicy.RUNTIME)
 @ParameterizedTest
-@ValueSource(strings = {"native:tcp", "soft:efa", "native:shm", "soft:efa-direct"})
+@ValueSource(strings = {"native:tcp,guards=partial", "soft:efa", "native:shm,guards=partial", "soft:efa-direct"})
 @interface Targets {}

@@ -13,7 +13,7 @@ import org.ofi4j.Domain;
 class TemporaryFolderTest {
     @Test
     void aMissingOneIsNamedAsTheCause(@TempDir Path folder) throws Exception {
-        Pair.open("native:shm").close();
+        Pair.open("native:shm,guards=partial").close();
         Path missing = folder.resolve("missing");
         Process child = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -31,7 +31,7 @@ class TemporaryFolderTest {
 
     static final class Opener {
         public static void main(String[] arguments) {
-            Domain.open("native:shm").close();
+            Domain.open("native:shm,guards=partial").close();
         }
     }
 }

@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
@@ -155,10 +157,10 @@ class TransferTest {
         }
     }
 
-    @Targets
+    @ParameterizedTest
+    @ValueSource(strings = {"soft:efa,guards=partial", "native:shm,guards=partial"})
     void aComparingAtomicSwapsAndFetches(String target) {
         try (Pair pair = new Pair(target)) {
-            assumeTrue(pair.a.domain.capabilities().has(Feature.ATOMICS));
             Region local = pair.a.domain.allocate(3);
             Region cell = pair.b.domain.allocate(1, Access.values());
             local.put(0, new byte[] {7, 0, 4});

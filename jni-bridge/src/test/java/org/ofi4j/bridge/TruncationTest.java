@@ -23,7 +23,7 @@ class TruncationTest {
     @ParameterizedTest
     @ValueSource(ints = {100, 4000, 100_000, 8 << 20})
     void aMessageThatWaitsForTooShortAReceiveIsTruncated(int size) {
-        try (Pair pair = new Pair("native:shm")) {
+        try (Pair pair = new Pair("native:shm,guards=partial")) {
             sendAndAwaitArrival(pair, size);
             Region into = pair.b.domain.allocate(100);
             pair.post(pair.b, operation.receive(into, 0, 50).tag(TAG));
@@ -38,7 +38,7 @@ class TruncationTest {
     @ParameterizedTest
     @ValueSource(ints = {100, 4000, 100_000, 8 << 20})
     void aDiscardedMessageLeavesTheNextOneWhole(int size) {
-        try (Pair pair = new Pair("native:shm")) {
+        try (Pair pair = new Pair("native:shm,guards=partial")) {
             sendAndAwaitArrival(pair, size);
             pair.post(pair.b, operation.peek(TAG, 0).discard().context(1));
             Region into = pair.b.domain.allocate(size);
@@ -55,7 +55,7 @@ class TruncationTest {
 
     @Test
     void theEntryThatADiscardHidesTakesNoPlaceInAPoll() {
-        try (Pair pair = new Pair("native:shm")) {
+        try (Pair pair = new Pair("native:shm,guards=partial")) {
             sendAndAwaitArrival(pair, 64);
             pair.post(pair.b, operation.peek(TAG, 0).discard());
 

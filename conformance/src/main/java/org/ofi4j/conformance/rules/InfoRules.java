@@ -22,6 +22,7 @@ import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Party;
 import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.spi.Target;
 
 /** INFO: what a fabric offers. */
 final class InfoRules extends RuleGroup {
@@ -31,9 +32,12 @@ final class InfoRules extends RuleGroup {
         onEfa();
         Capabilities offered = fixture.a().capabilities();
         assertThat(offered.features())
-                .contains(Feature.TAGGED, Feature.RMA, Feature.ATOMICS, Feature.SOURCE)
-                .contains(Feature.DIRECTED_RECEIVE, Feature.MULTI_RECEIVE)
+                .contains(Feature.TAGGED, Feature.SOURCE, Feature.DIRECTED_RECEIVE, Feature.MULTI_RECEIVE)
                 .doesNotContain(Feature.AUTOMATIC_PROGRESS);
+        assertThat(offered.has(Feature.ATOMICS)).as("ATOMICS").isEqualTo(emulates());
+        assertThat(offered.has(Feature.RMA))
+                .as("RMA, which the device does or the provider emulates")
+                .isEqualTo(emulates() || (offered.has(Feature.DEVICE_READ) && offered.has(Feature.DEVICE_WRITE)));
         assertThat(offered.limit(Limit.MESSAGE_SIZE)).as("the message limit").isEqualTo(Long.MAX_VALUE);
         connect();
         b.post(b.blank(64).receive().context(1));
@@ -141,6 +145,13 @@ final class InfoRules extends RuleGroup {
         assertThat(fixture.a().has(Feature.ORDERED_SENDS)).as("ORDERED_SENDS").isEqualTo(ordered);
         assertThat(fixture.a().has(Feature.ORDERED_ATOMICS))
                 .as("ORDERED_ATOMICS")
-                .isEqualTo(ordered);
+                .isEqualTo(ordered && emulates());
+    }
+
+    /** Whether A must offer what no device does. libfabric's emulation is unsafe, so its targets have to ask. */
+    private boolean emulates() {
+        Target target = Target.parse(fixture.a().domain().toString());
+        return !List.of("native", "soft").contains(target.provider())
+                || !target.value("guards", "on").equals("on");
     }
 }

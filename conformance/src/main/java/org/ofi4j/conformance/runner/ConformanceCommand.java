@@ -101,7 +101,9 @@ public final class ConformanceCommand implements Callable<Integer> {
 
     /** The command, on ofi4j's rules and the providers on the class path. */
     public ConformanceCommand() {
-        this(Catalogue.RULES, Domain::targets);
+        this(
+                Catalogue.RULES,
+                () -> Domain.targets().stream().map(OffByDefault::enabled).toList());
     }
 
     ConformanceCommand(String rulesPackage, Supplier<List<String>> installed) {
@@ -205,7 +207,7 @@ public final class ConformanceCommand implements Callable<Integer> {
             if (!probe.isUnavailable()) {
                 available.add(probe);
             } else if (on.isEmpty()) {
-                unavailable.put(pairing.label(), probe.problem().replace(pairing.label() + " is unavailable: ", ""));
+                unavailable.put(pairing.label(), probe.cause());
                 say(spec.commandLine().getOut(), probe.complaint());
             } else {
                 throw new WrongCall(probe.complaint());

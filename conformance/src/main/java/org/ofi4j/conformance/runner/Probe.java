@@ -52,10 +52,13 @@ record Probe(
 
     /** The problem, as a line that names the target once. */
     String complaint() {
-        boolean whole = problem.startsWith(pairing.label() + " is unavailable")
-                || problem.startsWith("wrong target ")
-                || problem.startsWith("unknown target ");
-        return whole ? problem : pairing.label() + " is unavailable: " + problem;
+        boolean whole = problem.startsWith("wrong target ") || problem.startsWith("unknown target ");
+        return whole ? problem : pairing.label() + " is unavailable: " + cause();
+    }
+
+    /** The problem without the target's name, which only a pair needs. */
+    String cause() {
+        return pairing.namesBoth() ? problem : problem.replaceFirst("^\\S+ is unavailable: ", "");
     }
 
     boolean isUnavailable() {

@@ -23,7 +23,8 @@ import org.ofi4j.conformance.runner.WrongCall;
 /** Replays against libfabric on the soft device: its known differences, and corners where both must agree. */
 @Timeout(120)
 class KnownTest {
-    private static final List<String> TARGETS = List.of("soft:efa", "soft:efa,guards=off", "soft:efa,rdma=none");
+    private static final List<String> TARGETS =
+            List.of("soft:efa,guards=partial", "soft:efa,guards=off", "soft:efa,rdma=none,guards=partial");
 
     private static final Map<String, WorkerSide> SIDES = new HashMap<>();
 

@@ -33,8 +33,8 @@ import org.ofi4j.stress.Form;
 class CasesTest {
     private static final List<String> TARGETS = List.of(
             "soft:efa",
-            "native:tcp",
-            "native:shm",
+            "native:tcp,guards=partial",
+            "native:shm,guards=partial",
             "soft:efa-direct",
             "java:efa",
             "java:efa-direct",
@@ -46,7 +46,7 @@ class CasesTest {
             "java:efa-direct,reorder=off",
             "java:efa,rdma=none",
             "java:efa,profile=2.6",
-            "soft:efa,rdma=none");
+            "soft:efa,rdma=none,guards=partial");
     private static final Duration LIMIT = Duration.ofMinutes(Form.pick(10, 30));
 
     @TestFactory

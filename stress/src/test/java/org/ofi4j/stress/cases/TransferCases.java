@@ -219,7 +219,7 @@ final class TransferCases extends Cases {
         assumeTrue(fixture.a().capabilities().version().startsWith("libfabric"), "it does not load libfabric");
         connect();
         int count = Form.isLong() || fixture.a().capabilities().fabric().equals("shm") ? 100_000 : 1000;
-        try (Domain shm = Needs.openInChild("native:shm")) {
+        try (Domain shm = Needs.openInChild("native:shm,guards=partial")) {
             shm.endpoint(shm.completionQueue()); // This is where shm installs its handler for SIGSEGV.
             Task<Integer> faults = fixture.background("the null checks", () -> {
                 IntStream.range(0, 1_000_000).forEach(i -> faultsOn(new int[1]));

@@ -40,7 +40,11 @@ class FullSharedMemoryTest {
     @Test
     void afterTheConnectionIsMadeNothingFails() {
         long empty = host.sharedMemoryLeft();
-        open("java:efa,link=shm", "java:efa-direct,link=shm", "soft:efa,shm=on", "native:shm");
+        open(
+                "java:efa,link=shm",
+                "java:efa-direct,link=shm",
+                "soft:efa,shm=on,guards=partial",
+                "native:shm,guards=partial");
         both.forEach(node -> node.ask("knock"));
         both.forEach(node -> Cluster.await(node, "a connection", (i, tally) -> tally.goodRounds == 1));
         assertThat(host.sharedMemoryLeft()).isLessThan(empty);

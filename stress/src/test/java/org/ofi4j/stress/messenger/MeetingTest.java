@@ -88,7 +88,14 @@ class MeetingTest {
     }
 
     @FabricTest(
-            on = {"java:efa", "java:efa-direct", "soft:efa", "soft:efa-direct", "native:tcp", "native:shm"},
+            on = {
+                "java:efa",
+                "java:efa-direct",
+                "soft:efa",
+                "soft:efa-direct",
+                "native:tcp,guards=partial",
+                "native:shm,guards=partial"
+            },
             profiles = "full")
     void aServerAnswersStrangersWhoComeAndGoAndLetsThemRead(Domain domain, Fabric fabric) throws Exception {
         try (Messenger server = Messenger.open(domain);

@@ -227,7 +227,7 @@ class MessengerTest {
         assertThat(seen).hasSize(200);
     }
 
-    @FabricTest(on = {"java:efa,profile=full", "soft:efa", "native:tcp"})
+    @FabricTest(on = {"java:efa,profile=full", "soft:efa", "native:tcp,guards=partial"})
     void itsThreadSleepsWhenIdleAndWillNotWaitForItself(Fabric fabric) throws Exception {
         try (Pair pair = new Pair(fabric)) {
             CompletableFuture<Message> idle = pair.b.receiveTagged(1, 0, heap(1), LONG);

@@ -14,7 +14,7 @@ import org.ofi4j.junit.FabricTest;
             "java:efa-direct,profile=full",
             "soft:efa",
             "soft:efa-direct",
-            "native:tcp",
-            "native:shm"
+            "native:tcp,guards=partial",
+            "native:shm,guards=partial"
         })
 @interface OnEveryTarget {}

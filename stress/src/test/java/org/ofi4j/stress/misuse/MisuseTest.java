@@ -35,7 +35,7 @@ class MisuseTest {
         java.add("java:efa,link=tcp,io=nio,rdma=none");
         return Stream.concat(
                 Form.pick(Stream.of(String.join(" ", java)), java.stream()),
-                Stream.of("soft:efa", "soft:efa-direct", "native:tcp", "native:shm"));
+                Stream.of("soft:efa", "soft:efa-direct", "native:tcp,guards=partial", "native:shm,guards=partial"));
     }
 
     @ParameterizedTest

@@ -29,7 +29,11 @@ class PagesTest {
 
     /** The bridge needs no collection, so there the program keeps its views. */
     @ParameterizedTest(name = "{0}, regions of {1} MiB")
-    @CsvSource({"soft:efa, 8, true, 40", "native:tcp, 1, true, 40", "java:efa, 8, false, 168", "sim:efa, 1, false, 168"
+    @CsvSource({
+        "soft:efa, 8, true, 40",
+        "'native:tcp,guards=partial', 1, true, 40",
+        "java:efa, 8, false, 168",
+        "sim:efa, 1, false, 168"
     })
     void pagesGoBack(String target, String regionMib, String keepViews, String mostMib) {
         if (!Files.isReadable(STATUS)) {

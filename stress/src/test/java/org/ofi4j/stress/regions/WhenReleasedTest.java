@@ -18,7 +18,7 @@ import org.ofi4j.sim.Simulation;
 
 /** Where the stages of a region's release run, and who may wait for it. */
 class WhenReleasedTest {
-    @FabricTest(on = {"java:efa", "soft:efa", "native:tcp"})
+    @FabricTest(on = {"java:efa", "soft:efa", "native:tcp,guards=partial"})
     void stagesRunWithoutTheLockWhateverCausesTheRelease(Node node) throws Exception {
         Domain domain = node.domain();
         Region idle = domain.allocate(64);
