@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint's peers. An address stays with the provider while a handle or an operation needs it. */
@@ -22,9 +23,28 @@ final class AddressBook {
     static final class Line {
         final Address address;
         final int index;
+        /** Its transmits, the receives that name it, and its probe. */
         int operations;
-        /** Those of its operations that have timed out. */
+
+        int receives;
+        int probes;
+        /** Those of its transmits that the API has failed, and that the provider still holds. */
         int stranded;
+        /** Its transfers in the endpoint's messenger, posted or not. */
+        int transfers;
+
+        /** The transmits that have succeeded, and the messages that have come from it. */
+        long signsOfLife;
+
+        /** The earliest time of posting among the transmits that have advanced since {@link Deadlines} last looked. */
+        long advancedPostAt = Deadlines.NONE;
+        /** The length of its running transmits at that look. */
+        long outstandingBytes;
+
+        /* What the KeepAlive knows from the last round that considered it. */
+        long roundAt;
+        long signsAtRound;
+        boolean chosen;
 
         /* What Timeouts knows of the transmits that found no room since the last one was accepted. */
         boolean refusing;
@@ -32,6 +52,9 @@ final class AddressBook {
         long firstRefusedAt;
         long lastRefusedAt;
         long refusalSeenAt;
+
+        @Nullable
+        PeerFailure refusalFailure;
 
         /** What names it as a sender: the shared handle, or else the oldest open one. It is null if none is open. */
         @Nullable
@@ -44,6 +67,18 @@ final class AddressBook {
         Line(Address address, int index) {
             this.address = address;
             this.index = index;
+        }
+
+        /** Its transmits, stranded ones included. */
+        int transmits() {
+            return operations - receives - probes;
+        }
+
+        void forEachHandle(Consumer<Peer> action) {
+            if (shared != null) {
+                action.accept(shared);
+            }
+            unshared.forEach(action);
         }
 
         private void chooseHandle() {
@@ -111,6 +146,7 @@ final class AddressBook {
     void close(Peer peer) {
         if (peer.isOpen() && endpoint.isOpen()) {
             peer.closed = true;
+            endpoint.failures.forget(peer);
             if (!peer.line.unshared.remove(peer)) {
                 peer.line.shared = null;
             }

@@ -82,6 +82,7 @@ final class Batch implements Consumer<Entry> {
         if (operation != null) {
             tally(entry);
             Endpoint endpoint = requireNonNull(operation.endpoint);
+            endpoint.outstanding.noteOutcome(operation, entry);
             if (entry.error == ErrorCode.SUCCESS
                     && entry.flags == 0
                     && !operation.silent
@@ -98,6 +99,9 @@ final class Batch implements Consumer<Entry> {
         boolean failed = entry.error != ErrorCode.SUCCESS;
         if (entry.error == ErrorCode.ECANCELED && entry.token == endpoint.cancelling) {
             endpoint.cancelling = Entry.NO_TOKEN;
+            if (endpoint.cancelCause != null) {
+                endpoint.cancelCause.applyTo(entry);
+            }
         }
         boolean multi = operation.has(Request.MULTI_RECEIVE);
         if (!entry.has(Entry.NO_MESSAGE) && (failed || !operation.silent)) {

@@ -116,7 +116,8 @@ public final class Completion {
                     "the peer did not take it within the transmit timeout; it is dead or unreachable, does not poll, or"
                             + " has no receive. For a slow peer, raise DomainOptions.transmitTimeout";
         }
-        return new FabricException(this, name() + " failed: " + (detail.isEmpty() ? error().description() : detail));
+        String message = name() + " failed: " + (detail.isEmpty() ? error().description() : detail);
+        return new FabricException(error, providerError, context, peer, message);
     }
 
     @Override

@@ -59,6 +59,7 @@ public final class CompletionQueue implements AutoCloseable {
             domain.lock.lock();
             try {
                 requireOpen();
+                domain.watchdog.noteCall();
                 batch = beginBatch(limit);
                 fill(batch);
             } finally {
@@ -109,6 +110,7 @@ public final class CompletionQueue implements AutoCloseable {
                 domain.lock.lockInterruptibly();
                 try {
                     requireOpen();
+                    domain.watchdog.noteCall();
                     batch = beginBatch(limit);
                     filled = fillBy(deadline, batch, Math.min(threshold, batch.room()));
                 } finally {
@@ -203,6 +205,7 @@ public final class CompletionQueue implements AutoCloseable {
             if (waitObject == WaitObject.NONE) {
                 throw new FabricException(ErrorCode.EINVAL, ProviderQueue.NO_WAIT_OBJECT);
             }
+            domain.watchdog.noteCall();
             if (backlog.isEmpty()) {
                 drain(1);
             }
@@ -262,10 +265,15 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    /** Makes the next poll, or a wait that is under way, look for transmits that have timed out. */
+    /** Makes the next poll, or a wait that is under way, do the {@link Watchdog}'s work. */
     void askForSweep() {
         sweepDue = true;
         provider.wake();
+    }
+
+    /** Like {@link #askForSweep}, from within a poll, where the provider cannot be called. */
+    void sweepAtNextPoll() {
+        sweepDue = true;
     }
 
     private void sweepIfDue() {

@@ -107,6 +107,7 @@ public final class Counter implements AutoCloseable {
 
     private ErrorCode awaitBy(long threshold, long deadline) throws InterruptedException {
         long failures = knownFailures;
+        domain.watchdog.noteCall();
         ErrorCode outcome;
         do {
             sweepIfDue();
@@ -121,7 +122,7 @@ public final class Counter implements AutoCloseable {
         return outcome;
     }
 
-    /** Makes the next read, or a wait that is under way, look for transmits that have timed out. */
+    /** Makes the next read, or a wait that is under way, do the {@link Watchdog}'s work. */
     void askForSweep() {
         sweepDue = true;
         provider.wake();

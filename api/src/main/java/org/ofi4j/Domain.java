@@ -43,7 +43,7 @@ public final class Domain implements AutoCloseable {
     final Remains remains;
     final Watchdog watchdog;
     final OperationTable operations = new OperationTable(this);
-    final ReleaseNotifier releases = new ReleaseNotifier(this);
+    final Notifier notifier = new Notifier(this);
     final Set<Endpoint> endpoints = new LinkedHashSet<>();
     final Set<CompletionQueue> queues = new LinkedHashSet<>();
     final Set<Counter> counters = new LinkedHashSet<>();
@@ -312,7 +312,7 @@ public final class Domain implements AutoCloseable {
                 remains.close();
             }
         });
-        releases.finish();
+        notifier.finish();
     }
 
     @Override

@@ -26,7 +26,7 @@ class DomainFuture<T> extends CompletableFuture<T> {
 
     /** Throws if this thread is the one that would have to complete it. */
     void checkMayWait() {
-        domain.releases.checkMayWait();
+        domain.notifier.checkMayWait();
     }
 
     @Override

@@ -16,6 +16,7 @@ public final class DomainOptions {
     private boolean recordOrigins;
     private Duration stallThreshold = Duration.ofSeconds(10);
     private Duration transmitTimeout = Duration.ofSeconds(60);
+    private Duration keepAlive = Duration.ofSeconds(1);
 
     /** The defaults. */
     public DomainOptions() {}
@@ -68,13 +69,16 @@ public final class DomainOptions {
     }
 
     /**
-     * How long a send, write, read or atomic may stay outstanding before it fails with {@link ErrorCode#ETIMEDOUT}. The
+     * How long a send, write, read or atomic may stand still before it fails with {@link ErrorCode#ETIMEDOUT}. The
      * default is 60 seconds, and a negative one never ends. A post that finds no room towards one peer for as long is
      * accepted, and fails in the same way.
      *
-     * <p>Time counts while the program polls or awaits the transmit's queue or counter. No target can tell a dead peer
-     * from one that has not posted its receive, so choose more than the slowest receiver needs. A transmit that has
-     * timed out may still take effect: its bytes belong to it until its region is released or its endpoint is closed.
+     * <p>The time starts again when an earlier transmit to the same peer ends, or when the target shows that bytes are
+     * moving. Since not every target shows that, a second is added for each whole MiB that is outstanding to the peer.
+     *
+     * <p>Time counts while the program polls or awaits the transmit's queue or counter. A send may wait for its
+     * receive, so choose more than the slowest receiver needs. A transmit that has timed out may still take effect: its
+     * bytes belong to it until its region is released or its endpoint is closed.
      */
     public DomainOptions transmitTimeout(Duration timeout) {
         transmitTimeout = Checks.notZero("the transmit timeout", timeout);
@@ -84,6 +88,21 @@ public final class DomainOptions {
     /** See {@link #transmitTimeout(Duration)}. */
     public Duration transmitTimeout() {
         return transmitTimeout;
+    }
+
+    /**
+     * How often an endpoint probes a peer that it waits for, while nothing else shows that the peer lives: see {@link
+     * Peer#whenFailed()}. The default is 1 second, and a negative interval sends no probes. It needs {@link
+     * Feature#KEEP_ALIVE}, and is ignored without that.
+     */
+    public DomainOptions keepAlive(Duration interval) {
+        keepAlive = Checks.notZero("the keep-alive interval", interval);
+        return this;
+    }
+
+    /** See {@link #keepAlive(Duration)}. */
+    public Duration keepAlive() {
+        return keepAlive;
     }
 
     /**
@@ -132,6 +151,7 @@ public final class DomainOptions {
                 .unsafeAtomics(unsafeAtomics)
                 .recordOrigins(recordOrigins)
                 .transmitTimeout(transmitTimeout)
+                .keepAlive(keepAlive)
                 .stallThreshold(stallThreshold)
                 .unsafeRegistration(unsafeRegistration)
                 .require(required.toArray(new Feature[0]));

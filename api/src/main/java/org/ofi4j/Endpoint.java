@@ -28,14 +28,19 @@ import org.ofi4j.spi.Request;
 public final class Endpoint implements AutoCloseable {
     final Domain domain;
     final ProviderEndpoint provider;
+    final CompletionQueue transmitQueue;
     final CompletionQueue receiveQueue;
     final AddressBook peers = new AddressBook(this);
     final Outstanding outstanding;
+    final PeerFailures failures;
+    final KeepAlive keepAlive;
     final String origin;
     /** The token of the receive that is being cancelled, until its entry shows that it was. */
     long cancelling;
+    /** What that receive reports in place of ECANCELED. */
+    @Nullable
+    PeerFailure cancelCause;
 
-    private final CompletionQueue transmitQueue;
     private final List<Counter> counters;
     private final Address address;
     private final RequestBuilder transmits;
@@ -53,14 +58,18 @@ public final class Endpoint implements AutoCloseable {
         Map<OperationKind, ProviderCounter> providerCounters = new EnumMap<>(OperationKind.class);
         counted.forEach((kind, counter) -> providerCounters.put(kind, counter.providerIn(domain)));
         EndpointSettings settings = options.settle(domain.capabilities());
+        Shares shares = new Shares(settings.transmitDepth, domain.capabilities().limit(Limit.TRANSMIT_DEPTH));
+        settings.transmitDepth = shares.total();
         provider = domain.provider.openEndpoint(
                 transmitQueue.providerIn(domain), receiveQueue.providerIn(domain), providerCounters, settings);
         domain.remains.add(provider, "an endpoint" + origin);
         address = new Address(domain.capabilities().fabric(), provider.address());
-        outstanding = new Outstanding(this, settings, transmitQueue, counted);
+        outstanding = new Outstanding(this, shares, settings.receiveDepth, counted);
+        failures = new PeerFailures(this);
         transmits = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
         receives = new RequestBuilder(this, domain.capabilities(), options.deliveryComplete);
         counters = List.copyOf(counted.values());
+        keepAlive = new KeepAlive(this, counters);
         counters.forEach(counter -> counter.users++);
         transmitQueue.users++;
         receiveQueue.users++;
@@ -205,7 +214,8 @@ public final class Endpoint implements AutoCloseable {
         return true;
     }
 
-    private boolean offer(Request request, Pending place) {
+    /** Gives the provider a request. The place goes back unless it is accepted. */
+    boolean offer(Request request, Pending place) {
         boolean accepted = false;
         try {
             request.token = place.token;
@@ -256,6 +266,11 @@ public final class Endpoint implements AutoCloseable {
         }
     }
 
+    /** Whether the last transmit may still wait for another to join it. */
+    boolean hasOpenBatch() {
+        return batchOpen && transmits.request.has(Request.MORE) && outstanding.transmitList.previous.has(Request.MORE);
+    }
+
     private void endBatch() {
         if (batchOpen) {
             batchOpen = false;
@@ -287,7 +302,7 @@ public final class Endpoint implements AutoCloseable {
             Set<Long> tried = new HashSet<>();
             Pending place = receives.oldest(context, tried);
             while (place != null && tried.add(place.token)) {
-                if (cancel(place)) {
+                if (cancel(place, null)) {
                     return true;
                 }
                 place = receives.oldest(context, tried);
@@ -296,8 +311,10 @@ public final class Endpoint implements AutoCloseable {
         });
     }
 
-    private boolean cancel(Pending place) {
+    /** Cancels a receive unless a message has matched it, and returns whether it did. */
+    boolean cancel(Pending place, @Nullable PeerFailure cause) {
         cancelling = place.token;
+        cancelCause = cause;
         provider.cancel(place.token);
         // libfabric tells only by the error entry whether it found the receive unmatched.
         receiveQueue.drain();
@@ -319,7 +336,8 @@ public final class Endpoint implements AutoCloseable {
             domain.remains.remove(provider);
             domain.endpoints.remove(this);
             outstanding.discardAll();
-            domain.watchdog.forget(outstanding.timeouts);
+            failures.close();
+            domain.watchdog.forget(this);
             // Whatever the provider still holds for this endpoint must be gone before its tokens' places are reused.
             transmitQueue.drain();
             receiveQueue.drain();

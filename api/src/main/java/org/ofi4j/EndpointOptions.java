@@ -53,7 +53,13 @@ public final class EndpointOptions {
         return this;
     }
 
-    /** How many transmits may be outstanding. The default is 1024, or {@link Limit#TRANSMIT_DEPTH} if that is less. */
+    /**
+     * How many transmits may be outstanding, to one peer or to several. The default is 1024, or {@link
+     * Limit#TRANSMIT_DEPTH} if that is less.
+     *
+     * <p>Beyond it, the endpoint keeps a reserve for peers that have few transmits outstanding, so that a stalled peer
+     * holds up no other. That needs 96 places within the limit, so one peer gets at most the limit less 96.
+     */
     public EndpointOptions transmitDepth(int operations) {
         transmitDepth = Checks.inRange("the transmit depth", operations, 1, Integer.MAX_VALUE);
         return this;

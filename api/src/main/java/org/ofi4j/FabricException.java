@@ -25,12 +25,12 @@ public class FabricException extends RuntimeException {
         peer = null;
     }
 
-    FabricException(Completion failed, String message) {
-        super(message + " (" + failed.error() + "/" + failed.providerError() + ")");
-        code = failed.error();
-        providerError = failed.providerError();
-        context = failed.context();
-        peer = failed.peer();
+    FabricException(ErrorCode code, int providerError, long context, @Nullable Peer peer, String message) {
+        super(message + " (" + code + "/" + providerError + ")");
+        this.code = code;
+        this.providerError = providerError;
+        this.context = context;
+        this.peer = peer;
     }
 
     /** What went wrong. */

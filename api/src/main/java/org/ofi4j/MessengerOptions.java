@@ -16,7 +16,8 @@ public final class MessengerOptions {
 
     /**
      * How many receives may be pending, and as many sends, writes and reads together. The default is 1024, and the most
-     * is the lesser of {@link Limit#TRANSMIT_DEPTH} and {@link Limit#RECEIVE_DEPTH}.
+     * is the lesser of {@link Limit#TRANSMIT_DEPTH} and {@link Limit#RECEIVE_DEPTH}. Peers that have few transfers
+     * pending get some beyond it, from a reserve like that of {@link EndpointOptions#transmitDepth}.
      */
     public MessengerOptions capacity(int transfers) {
         capacity = Checks.inRange("a messenger's capacity", transfers, 1, Integer.MAX_VALUE);

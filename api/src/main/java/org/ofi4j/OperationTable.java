@@ -65,12 +65,18 @@ final class OperationTable {
             if (!place.stranded) {
                 return place;
             }
-            domain.count(Statistic.LATE_COMPLETIONS);
-            place.endpoint.outstanding.end(place, false);
-            return null;
+            if (place.has(Request.PROBE)) {
+                place.endpoint.keepAlive.onEnd(place, entry);
+            } else {
+                domain.count(Statistic.LATE_COMPLETIONS);
+                place.endpoint.outstanding.noteOutcome(place, entry);
+                place.endpoint.outstanding.end(place, false);
+            }
+        } else if (place == null || place.discardedToken != token) {
+            domain.count(Statistic.DUPLICATE_COMPLETIONS);
+        } else if (!place.has(Request.PROBE)) {
+            domain.count(Statistic.COMPLETIONS_AFTER_CLOSE);
         }
-        boolean discarded = place != null && place.discardedToken == token;
-        domain.count(discarded ? Statistic.COMPLETIONS_AFTER_CLOSE : Statistic.DUPLICATE_COMPLETIONS);
         return null;
     }
 }

@@ -5,16 +5,18 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.spi.EndpointSettings;
+import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /** An endpoint's operations in flight, in posting order, with their holds on regions and peers. */
 final class Outstanding {
     final Pending transmitList = new Pending(0);
     final Pending receiveList = new Pending(0);
-    /** Transmits that have timed out, and that the provider has not let go of. */
+    /** Transmits that a timeout or a peer's failure has ended, and that the provider has not let go of. */
     final Pending strandedList = new Pending(0);
 
+    final Pending probeList = new Pending(0);
+    final Shares shares;
     final Timeouts timeouts;
 
     private final Endpoint endpoint;
@@ -24,7 +26,7 @@ final class Outstanding {
     private final int transmitDepth;
     private final int receiveDepth;
     /** Each transmit has a place in the device's queue, which a stranded one keeps. Elsewhere only its peer pays. */
-    private final boolean strandedFillDepth;
+    private final boolean waitAtSender;
 
     private final Pending claims = new Pending(0);
 
@@ -32,20 +34,18 @@ final class Outstanding {
     private int transmits;
     private int stranded;
     private int receives;
+    private int directedReceives;
 
-    Outstanding(
-            Endpoint endpoint,
-            EndpointSettings settings,
-            CompletionQueue transmitQueue,
-            Map<OperationKind, Counter> counters) {
+    Outstanding(Endpoint endpoint, Shares shares, int receiveDepth, Map<OperationKind, Counter> counters) {
         this.endpoint = endpoint;
         domain = endpoint.domain;
         table = domain.operations;
         watchdog = domain.watchdog;
-        transmitDepth = settings.transmitDepth;
-        receiveDepth = settings.receiveDepth;
-        strandedFillDepth = !domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
-        timeouts = new Timeouts(endpoint, this, transmitQueue, counters);
+        this.shares = shares;
+        this.receiveDepth = receiveDepth;
+        transmitDepth = shares.depth;
+        waitAtSender = !domain.capabilities().has(Feature.UNEXPECTED_MESSAGES);
+        timeouts = new Timeouts(endpoint, this, endpoint.transmitQueue, counters);
     }
 
     /** The place for a request, or null if there is no room. It is not outstanding until {@link #begin}. */
@@ -53,8 +53,9 @@ final class Outstanding {
     Pending reserve(RequestBuilder built, long context) {
         Request request = built.request;
         if (built.transmit) {
-            int blocked = strandedFillDepth ? stranded : requireNonNull(built.peer).line.stranded;
-            return transmits + blocked < transmitDepth ? table.take() : null;
+            AddressBook.Line line = requireNonNull(built.peer).line;
+            int used = transmits + (waitAtSender ? stranded : line.stranded);
+            return used < transmitDepth || shares.admits(used, line.transmits()) ? table.take() : null;
         }
         if (request.has(Request.CLAIMED)) {
             return claimOf(context);
@@ -64,12 +65,26 @@ final class Outstanding {
 
     /** Notes a refusal. It returns true if there has been no room for so long that the post has failed instead. */
     boolean failsRefused(RequestBuilder built, long context) {
-        // A depth that is full of running transmits makes room by their own timeouts.
-        return built.transmit && transmits < transmitDepth && timeouts.failsRefused(built, context, transmitDepth);
+        if (!built.transmit) {
+            return false;
+        }
+        AddressBook.Line line = requireNonNull(built.peer).line;
+        // A peer whose share is full of running transmits gets room by their own timeouts.
+        boolean busy = transmits >= transmitDepth && line.transmits() > line.stranded;
+        return !busy && timeouts.failsRefused(built, context, transmitDepth);
     }
 
     boolean hasTransmits() {
         return transmits > 0;
+    }
+
+    boolean hasDirectedReceives() {
+        return directedReceives > 0;
+    }
+
+    /** Whether one of the program's operations names a peer. */
+    boolean namesPeers() {
+        return transmits + stranded + directedReceives > 0;
     }
 
     private Pending claimOf(long context) {
@@ -102,7 +117,7 @@ final class Outstanding {
         timeouts.watch();
         place.postedAt = watchdog.now;
         if (place.transmit) {
-            place.seenAt = Timeouts.UNSEEN;
+            place.seenAt = Deadlines.UNSEEN;
             requireNonNull(place.peer).line.refusing = false;
             place.appendTo(transmitList);
         } else {
@@ -114,7 +129,49 @@ final class Outstanding {
         hold(place, 1);
     }
 
-    /** Sets aside a transmit that has timed out. It keeps its holds until it {@link #end}s. */
+    void beginProbe(Pending place, Peer peer) {
+        place.endpoint = endpoint;
+        place.peer = peer;
+        place.flags = Request.PROBE;
+        place.stranded = true;
+        place.appendTo(probeList);
+        peer.line.probes++;
+        peer.line.operations++;
+    }
+
+    void endProbe(Pending place) {
+        AddressBook.Line line = requireNonNull(place.peer).line;
+        place.unlink();
+        place.peer = null;
+        place.stranded = false;
+        line.probes--;
+        line.operations--;
+        endpoint.peers.noteIfUnused(line);
+        table.give(place);
+    }
+
+    /** Learns from a provider's entry whether the other side lives, and whether its transmits advance. */
+    void noteOutcome(Pending place, Entry entry) {
+        if (place.transmit) {
+            AddressBook.Line line = requireNonNull(place.peer).line;
+            // Where sends wait at the sender, they take the peer's receives in any order, so each is ahead of all.
+            boolean aheadOfAll = waitAtSender && place.kind == OperationKind.SEND;
+            line.advancedPostAt = aheadOfAll ? Long.MIN_VALUE : Math.min(line.advancedPostAt, place.postedAt);
+            if (entry.error == ErrorCode.SUCCESS) {
+                line.signsOfLife++;
+                line.refusalSeenAt = Deadlines.UNSEEN;
+            } else {
+                endpoint.failures.onError(place, entry);
+            }
+        } else if ((directedReceives > 0 || endpoint.failures.hasWatchers()) && entry.error == ErrorCode.SUCCESS) {
+            Peer sender = place.peer != null ? place.peer : endpoint.peers.at(entry.source);
+            if (sender != null) {
+                sender.line.signsOfLife++;
+            }
+        }
+    }
+
+    /** Sets aside a transmit that the API has failed. It keeps its holds until it {@link #end}s. */
     void strand(Pending place) {
         place.unlink();
         place.appendTo(strandedList);
@@ -160,6 +217,10 @@ final class Outstanding {
         }
         if (place.peer != null) {
             place.peer.line.operations += change;
+            if (!place.transmit) {
+                place.peer.line.receives += change;
+                directedReceives += change;
+            }
         }
     }
 
@@ -180,6 +241,10 @@ final class Outstanding {
                 }
                 end(place, false);
             }
+        }
+        while (probeList.next != probeList) {
+            probeList.next.discardedToken = probeList.next.token;
+            endProbe(probeList.next);
         }
         while (claims.next != claims) {
             Pending claim = claims.next;

@@ -19,6 +19,7 @@ public final class OutstandingOperation {
     private final @Nullable Peer peer;
     private final Duration age;
     private final boolean timedOut;
+    private final boolean peerFailed;
     private final Set<WaitCause> causes;
 
     OutstandingOperation(Endpoint endpoint, Pending place, Duration age, Set<WaitCause> causes) {
@@ -32,6 +33,7 @@ public final class OutstandingOperation {
         tag = place.tag;
         peer = place.peer;
         timedOut = place.stranded;
+        peerFailed = place.isCaught();
     }
 
     /** Where it was posted. */
@@ -64,7 +66,7 @@ public final class OutstandingOperation {
         return age;
     }
 
-    /** Whether it has failed with {@link ErrorCode#ETIMEDOUT} already, while the provider still holds its memory. */
+    /** Whether a timeout or its peer's failure has ended it already, while the provider still holds its memory. */
     public boolean hasTimedOut() {
         return timedOut;
     }
@@ -82,7 +84,7 @@ public final class OutstandingOperation {
                 + (tagged ? " with tag 0x" + Long.toHexString(tag) : "")
                 + (peer == null ? "" : (outward ? " to " : " from ") + peer)
                 + ", context " + context + ", age " + seconds(age.toNanos())
-                + (timedOut ? ", timed out" : "")
+                + (!timedOut ? "" : peerFailed ? ", failed with its peer" : ", timed out")
                 + ": waits for " + words(causes);
     }
 

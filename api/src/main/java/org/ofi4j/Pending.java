@@ -24,12 +24,19 @@ final class Pending {
     boolean silent;
     /** A peek has ended, and the place is kept because the provider knows the claimed message by its token. */
     boolean holdsClaim;
-    /** It has timed out, and the place and its holds are kept because the provider may still work on it. */
+    /**
+     * No listener gets its entry. Either it is a probe, or the API has failed it, and the place and its holds are kept
+     * because the provider may still work on it.
+     */
     boolean stranded;
+    /** The token under which a failure of its peer found it outstanding. */
+    long caughtToken;
     /** The {@link Watchdog}'s time at the post. */
     long postedAt;
-    /** The attended time at which {@link Timeouts} first saw it. */
+    /** The attended time at which {@link Deadlines} first saw it, or last saw it advance. */
     long seenAt;
+    /** The most bytes that were outstanding to its peer since then. */
+    long mostPeerBytes;
 
     @Nullable
     Endpoint endpoint;
@@ -95,6 +102,10 @@ final class Pending {
         for (int i = 1; i < segments; i++) {
             requireNonNull(further)[i - 1].use(transmit, change);
         }
+    }
+
+    boolean isCaught() {
+        return caughtToken == token;
     }
 
     boolean has(int flag) {

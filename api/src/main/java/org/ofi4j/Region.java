@@ -264,7 +264,7 @@ public final class Region implements AutoCloseable {
                 amongLingering.leave();
             }
             if (waiters != null) {
-                domain.releases.add(waiters);
+                domain.notifier.add(waiters, future -> future.complete(null));
                 waiters = null;
             }
         } else if (amongLingering == null) {

@@ -17,8 +17,8 @@ public enum Statistic {
     TIMEOUTS("Transmits that the transmit timeout ended"),
     /** Warnings because of {@link DomainOptions#stallThreshold(java.time.Duration)}. */
     STALLS("Stalls logged"),
-    /** Entries that the provider gave for a transmit that had timed out. No listener sees them. */
-    LATE_COMPLETIONS("Hidden entries for transmits that had timed out"),
+    /** Entries for transmits that a timeout or a peer's failure had ended. No listener sees them. */
+    LATE_COMPLETIONS("Hidden entries for transmits that had timed out, or whose peer had failed"),
     /** Operations dropped by their endpoint's close. */
     DISCARDS("Operations dropped by their endpoint's close"),
     /** Entries that the provider gave for a closed endpoint. No listener sees them. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -16,6 +17,9 @@ import org.ofi4j.spi.Entry;
  * neither cures nor hides a hang.
  */
 final class Survey {
+    private static final Set<WaitCause> OF_THE_PEER =
+            EnumSet.of(WaitCause.PEER_POLL, WaitCause.PEER_RECEIVE, WaitCause.UNREACHABLE_HOST);
+
     private final Endpoint endpoint;
     private final Capabilities capabilities;
     private final long now;
@@ -92,6 +96,16 @@ final class Survey {
     boolean shouldEndSoon(Pending receive) {
         Set<WaitCause> causes = known.get(receive.token);
         return causes != null && !causes.contains(WaitCause.OWN_POLL);
+    }
+
+    /** Whether the provider tells that some of a transmit's bytes are crossing the network. */
+    boolean isUnderWay(Pending transmit) {
+        return known.getOrDefault(transmit.token, Set.of()).contains(WaitCause.TRANSFER);
+    }
+
+    /** Whether the provider tells that the other side may be what holds a transmit up. */
+    boolean waitsForPeer(Pending transmit) {
+        return !Collections.disjoint(known.getOrDefault(transmit.token, Set.of()), OF_THE_PEER);
     }
 
     boolean knowsNothing() {

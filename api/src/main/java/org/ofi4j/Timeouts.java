@@ -1,10 +1,12 @@
 package org.ofi4j;
 
 import static java.util.Objects.requireNonNull;
+import static org.ofi4j.Deadlines.UNSEEN;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Entry;
 
 /**
@@ -14,9 +16,6 @@ import org.ofi4j.spi.Entry;
  * still otherwise, and no peer is to blame for that.
  */
 final class Timeouts {
-    /** The attended time of something that no sweep has seen yet. */
-    static final long UNSEEN = -1;
-
     private static final long ANY_TOKEN = -1;
 
     final Stalls stalls;
@@ -24,6 +23,7 @@ final class Timeouts {
     private final Endpoint endpoint;
     private final Outstanding outstanding;
     private final Watchdog watchdog;
+    private final Deadlines deadlines;
     private final CompletionQueue queue;
     private final Map<OperationKind, Counter> counters;
     private final List<Counter> transmitCounters = new ArrayList<>();
@@ -41,6 +41,7 @@ final class Timeouts {
         this.queue = queue;
         this.counters = counters;
         watchdog = endpoint.domain.watchdog;
+        deadlines = new Deadlines(endpoint, outstanding.transmitList);
         stalls = new Stalls(endpoint);
         counters.forEach((kind, counter) -> {
             if (kind.isTransmit()) {
@@ -110,25 +111,34 @@ final class Timeouts {
         long now = endpoint.domain.scheduler().nanoTime();
         attended += Math.min(now - lastSweep, watchdog.longestStep());
         lastSweep = now;
-        Pending head = outstanding.transmitList;
-        for (Pending place = head.previous; place != head && place.seenAt == UNSEEN; place = place.previous) {
-            place.seenAt = attended;
-        }
         for (int i = 0; i < refusing.size(); i++) {
             AddressBook.Line line = refusing.get(i);
             line.refusalSeenAt = line.refusalSeenAt == UNSEEN ? attended : line.refusalSeenAt;
         }
-        if (head.next != head && isOverdue(head.next.seenAt)) {
+        if (deadlines.update(attended)) {
             queue.drain();
-            while (head.next != head && isOverdue(head.next.seenAt)) {
-                fail(head.next);
-                outstanding.strand(head.next);
+            deadlines.update(attended);
+            Pending head = outstanding.transmitList;
+            for (Pending place = head.next, next; place != head; place = next) {
+                next = place.next;
+                if (deadlines.isOverdue(place, attended)) {
+                    giveUp(place, null);
+                }
             }
         }
     }
 
-    private boolean isOverdue(long seenAt) {
-        return seenAt != UNSEEN && attended - seenAt > watchdog.timeout;
+    /** Fails a transmit that the provider still holds: with its peer's failure, or else with ETIMEDOUT. */
+    void giveUp(Pending place, @Nullable PeerFailure failure) {
+        fail(place, failure);
+        outstanding.strand(place);
+    }
+
+    /** While a peer has transmits running, their own deadlines judge it. */
+    private boolean hasRefusedTooLong(AddressBook.Line line) {
+        return line.refusalSeenAt != UNSEEN
+                && attended - line.refusalSeenAt > watchdog.timeout
+                && line.transmits() == line.stranded;
     }
 
     /**
@@ -141,33 +151,38 @@ final class Timeouts {
             line.refusing = true;
             line.firstRefusedAt = watchdog.now;
             line.refusalSeenAt = UNSEEN;
+            line.refusalFailure = null;
         }
         line.lastRefusedAt = watchdog.now;
         if (!line.listed) {
             line.listed = true;
             refusing.add(line);
         }
-        if (!isOverdue(line.refusalSeenAt) || queue.backlog.size() >= mostUnread) {
+        if ((line.refusalFailure == null && !hasRefusedTooLong(line)) || queue.backlog.size() >= mostUnread) {
             return false;
         }
         Pending neverStarted = new Pending(0);
         neverStarted.token = ANY_TOKEN;
         neverStarted.describe(built, context);
         endpoint.domain.count(Statistic.POSTS);
-        fail(neverStarted);
+        fail(neverStarted, line.refusalFailure);
         return true;
     }
 
-    private void fail(Pending place) {
+    private void fail(Pending place, @Nullable PeerFailure failure) {
         Domain domain = endpoint.domain;
         Entry entry = new Entry().reset(place.token);
-        entry.error = ErrorCode.ETIMEDOUT;
+        if (failure == null) {
+            entry.error = ErrorCode.ETIMEDOUT;
+            domain.count(Statistic.TIMEOUTS);
+        } else {
+            failure.applyTo(entry);
+        }
         Completion completion = new Completion(domain);
         completion.set(entry, place.kind, place, endpoint);
         queue.backlog.addLast(completion);
         queue.announceBacklog();
         domain.count(Statistic.ERRORS);
-        domain.count(Statistic.TIMEOUTS);
         Counter counter = counters.get(countedAs(place));
         if (counter != null) {
             counter.countFailure();

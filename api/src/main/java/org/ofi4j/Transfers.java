@@ -1,5 +1,7 @@
 package org.ofi4j;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -42,6 +44,7 @@ final class Transfers {
     private final Scheduler clock;
     private final long origin;
     private final int capacity;
+    private final Shares shares;
     private final long graceNanos;
     private final int leastRoomBytes;
     private final int largestSendBytes;
@@ -70,6 +73,7 @@ final class Transfers {
         this.endpoint = endpoint;
         this.capacity = capacity;
         this.due = due;
+        shares = new Shares(capacity, Integer.MAX_VALUE);
         graceNanos = options.graceNanos;
         int largest = options.largestMessageBytes;
         leastRoomBytes = largest == 0 ? DEFAULT_ROOM_BYTES : largest;
@@ -142,7 +146,8 @@ final class Transfers {
     }
 
     private void requireCapacity(Transfer<?> transfer) {
-        if ((transfer.kind.isTransmit() ? transmits : receives) >= capacity) {
+        Peer peer = transfer.peer;
+        if (peer == null ? receives >= capacity : !shares.admits(transmits, peer.line.transfers)) {
             throw transfer.error(
                     ErrorCode.EAGAIN,
                     "found the messenger full with " + capacity
@@ -172,8 +177,9 @@ final class Transfers {
         boolean endless = transfer.timeoutNanos == DomainFuture.ENDLESS;
         transfer.deadline = endless ? NEVER : now() + transfer.timeoutNanos;
         pending.add(transfer);
-        if (transfer.kind.isTransmit()) {
+        if (transfer.peer != null) {
             transmits++;
+            transfer.peer.line.transfers++;
         } else {
             receives++;
             pendingReceives.add(transfer);
@@ -312,6 +318,17 @@ final class Transfers {
             settle(transfer, null, null);
         }
         retire(transfer, succeeded);
+        if (transfer.peer != null && PeerFailure.isShownBy(end.error(), end.providerError(), capabilities)) {
+            failLine(transfer.peer.address(), new PeerFailure(end.error(), end.providerError()));
+        }
+    }
+
+    /** Ends the transfers that wait for room towards a peer that has failed. */
+    private void failLine(Address address, PeerFailure failure) {
+        ArrayDeque<Transfer<?>> line = lines.remove(address);
+        if (line != null) {
+            line.forEach(waiting -> finish(waiting, failure.toException(requireNonNull(waiting.peer))));
+        }
     }
 
     /** Whether a piece of a write or read is left, or a peer's write with data has used up a receive. */
@@ -411,8 +428,9 @@ final class Transfers {
     private void retire(Transfer<?> transfer, boolean clean) {
         posted.remove(transfer.context);
         spares.remove(transfer);
-        if (transfer.kind.isTransmit()) {
+        if (transfer.peer != null) {
             transmits--;
+            transfer.peer.line.transfers--;
         } else {
             receives--;
         }

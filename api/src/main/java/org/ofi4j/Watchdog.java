@@ -11,18 +11,25 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each tick asks the queues that have transmits outstanding for a sweep. The next poll or wait does it, because only
  * there can the provider's entries be taken first: a transmit that has succeeded must not time out for being unread.
- * Stalls are found in the tick itself, since a program that does not poll is among their causes.
+ * The {@link KeepAlive} works in the same way. Stalls are found in the tick itself, since a program that does not poll is among their causes.
  */
 final class Watchdog {
     private static final long LONGEST_TICK = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long SHORTEST_TICK = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long SAMPLE_PERIOD = TimeUnit.SECONDS.toNanos(1);
     private static final int TICKS_IN_A_TIMEOUT = 16;
+    private static final int TICKS_IN_A_PROBE_INTERVAL = 4;
+    /** In a simulation, probes end this long after the program's last call, so that a deadlock can show. */
+    private static final long SIMULATED_PROBING = TimeUnit.MINUTES.toNanos(10);
 
     /** The transmit timeout in nanoseconds; a century if there is none. */
     final long timeout;
     /** The age by this clock at which something has surely waited for the stall threshold. */
     final long stallAge;
+    /** Whether the domain sends probes, and the least time between two to one peer, in nanoseconds. */
+    final boolean probes;
+
+    final long probeInterval;
     /** The time of the last tick. */
     long now;
 
@@ -34,10 +41,17 @@ final class Watchdog {
     private final boolean mayRest;
 
     private final List<Timeouts> watched = new ArrayList<>();
+    private final List<KeepAlive> awaitingSweep = new ArrayList<>();
     private final Runnable ring = ringer(new WeakReference<>(this));
     private @Nullable Runnable callOff;
     private long sampledAt;
     private boolean closed;
+
+    /* What a simulation needs to stop its probes, and to start them again. */
+    private boolean called;
+    private long calledAt;
+    private long postsSeen;
+    private boolean probesWanted;
 
     Watchdog(Domain domain, DomainOptions options) {
         this.domain = domain;
@@ -45,7 +59,11 @@ final class Watchdog {
         timesOut = !options.transmitTimeout().isNegative();
         long threshold = Checks.nanos(options.stallThreshold());
         logsStalls = !options.stallThreshold().isNegative();
-        tick = Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, Math.min(timeout, threshold) / TICKS_IN_A_TIMEOUT));
+        probes = !options.keepAlive().isNegative() && domain.capabilities().has(Feature.KEEP_ALIVE);
+        probeInterval = Checks.nanos(options.keepAlive());
+        long wanted =
+                Math.min(Math.min(timeout, threshold) / TICKS_IN_A_TIMEOUT, probeInterval / TICKS_IN_A_PROBE_INTERVAL);
+        tick = Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, wanted));
         stallAge = threshold + tick;
         mayRest = domain.capabilities().has(Feature.SIMULATED);
     }
@@ -74,9 +92,25 @@ final class Watchdog {
         start();
     }
 
+    /** Has the next sweep call a keep-alive. */
+    void expectSweep(KeepAlive keepAlive) {
+        awaitingSweep.add(keepAlive);
+    }
+
+    /** The program polls, waits or watches a peer. */
+    void noteCall() {
+        if (mayRest) {
+            called = true;
+            if (probesWanted) {
+                start();
+            }
+        }
+    }
+
     /** Lets go of a closed endpoint at once, so that its memory does not wait for the next tick. */
-    void forget(Timeouts endpoint) {
-        watched.remove(endpoint);
+    void forget(Endpoint endpoint) {
+        watched.remove(endpoint.outstanding.timeouts);
+        awaitingSweep.remove(endpoint.keepAlive);
     }
 
     private void tick() {
@@ -96,6 +130,7 @@ final class Watchdog {
             }
         }
         watched.subList(kept, watched.size()).clear();
+        needed |= tickKeepAlives();
         if (logsStalls) {
             for (Endpoint endpoint : domain.endpoints) {
                 needed |= endpoint.outstanding.timeouts.stalls.check();
@@ -110,13 +145,36 @@ final class Watchdog {
         }
     }
 
-    /** Ends the overdue transmits that a queue or a counter reports. */
+    private boolean tickKeepAlives() {
+        long posts = domain.read(Statistic.POSTS);
+        if (called || posts != postsSeen) {
+            called = false;
+            postsSeen = posts;
+            calledAt = now;
+        }
+        boolean mayProbe = !mayRest || now - calledAt - probeInterval < SIMULATED_PROBING;
+        boolean needed = false;
+        probesWanted = false;
+        for (Endpoint endpoint : domain.endpoints) {
+            needed |= endpoint.keepAlive.tick(mayProbe);
+            probesWanted |= mayRest && endpoint.keepAlive.isWanted();
+        }
+        return needed;
+    }
+
+    /** Ends overdue transmits and sends probes, for the endpoints that a queue or a counter serves. */
     void sweep(Object reader) {
-        if (timesOut) {
+        if (timesOut || !awaitingSweep.isEmpty()) {
             start();
         }
         for (int i = 0; i < watched.size(); i++) {
             watched.get(i).sweepFor(reader);
+        }
+        // Backwards, since a sweep may add others.
+        for (int i = awaitingSweep.size() - 1; i >= 0; i--) {
+            if (awaitingSweep.get(i).sweepFor(reader)) {
+                awaitingSweep.remove(i);
+            }
         }
     }
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.EndpointOptions;
+import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
 import org.ofi4j.Limit;
 import org.ofi4j.Operation;
@@ -28,6 +29,7 @@ import org.ofi4j.Region;
 import org.ofi4j.Statistic;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Fixture;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
 
@@ -235,5 +237,116 @@ final class FlowRules extends RuleGroup {
         throughTheDevice();
         AbortRun run = new AbortRun(fixture, Transfer.WRITE, 4 * KIB, 1, AbortRun.Side.INITIATOR).highPps();
         run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/4127"));
+    }
+
+    /** Opens a port at B that has met A's and then stops polling, and sends to it until A's posts are refused. */
+    private int stall(Block message) {
+        Port stalled = fixture.b().port();
+        Peer toStalled = a.meet(stalled);
+        stalled.inbox().polling(Inbox.Polling.NONE);
+        return fill(a, DEEPEST, i -> message.sendTo(toStalled).deliveryComplete());
+    }
+
+    @ParameterizedTest(name = "depth up to {0}, {1} stalled peers, timed out: {2}")
+    @CsvSource({"8, 1, false", "8, 24, false", "8, 3, true", "1024, 3, false", DEEPEST + ", 2, false"})
+    void flow8_stalledPeersHoldUpNoOther(int most, int peers, boolean timedOut) {
+        if (timedOut) {
+            fixture.options().transmitTimeout(Duration.ofMillis(200));
+        }
+        throughTheDevice();
+        int depth = (int) Math.min(most, fixture.limit(Limit.TRANSMIT_DEPTH));
+        a = fixture.a().inbox().port(Port.options().transmitDepth(depth));
+        Block message = a.filled(64);
+        for (int i = 0; i < peers; i++) {
+            int accepted = stall(message);
+            assertThat(accepted).as("the posts to stalled peer %d", i).isBetween(1, depth);
+            if (timedOut) {
+                a.inbox().next(accepted).forEach(end -> end.assertFailed(ErrorCode.ETIMEDOUT, 0));
+            }
+        }
+        Port healthy = fixture.b().port();
+        a.meet(healthy);
+        assertThat(a.endpoint().tryPost(message.sendTo(a.peer(healthy)).context(1)))
+                .as("a post to a healthy peer")
+                .isTrue();
+        healthy.run(healthy.blank(64).receive()).assertOk();
+        a.expect(1);
+        fixture.assertSilence();
+    }
+
+    @Test
+    void flow8_onePeerGetsTheWholeDepth() {
+        onEfaFabrics();
+        throughTheDevice();
+        a = fixture.a().inbox().port(Port.options().transmitDepth(100));
+        assertThat(stall(a.filled(64))).as("the posts that were accepted").isEqualTo(100);
+    }
+
+    @Test
+    void flow8_writesThatWaitForAHandshakeHoldUpNoOther() {
+        onEfa();
+        throughTheDevice();
+        fixture.require(Feature.RMA);
+        introduce(fixture.a().port(), fixture.b().port());
+        b.inbox().polling(Inbox.Polling.NONE);
+        Block source = a.filled(64);
+        Block target = b.blank(64);
+        assertThat(fill(a, DEEPEST, i -> source.writeTo(toB, target))).isPositive();
+        Port healthy = fixture.b().port();
+        healthy.peer(a);
+        assertWritesAndReads(a, healthy, 64);
+    }
+
+    @Test
+    void flow9_aQueueThatAdvancesDoesNotTimeOut() {
+        Duration timeout = Duration.ofMillis(400);
+        fixture.options().transmitTimeout(timeout);
+        onEfaFabrics();
+        connect();
+        int count = 10;
+        Block message = a.filled(64);
+        IntStream.range(0, count)
+                .forEach(i -> a.post(message.sendTo(toB).deliveryComplete().context(i)));
+        for (int i = 0; i < count - 1; i++) {
+            fixture.pollFor(timeout.dividedBy(5));
+            b.run(b.blank(64).receive()).assertOk();
+            a.inbox().next().assertOk();
+        }
+        a.inbox().next().assertFailed(ErrorCode.ETIMEDOUT, 0);
+    }
+
+    @Test
+    void flow9_theDeadlineGrowsWithTheSize() {
+        Duration timeout = Duration.ofMillis(100);
+        fixture.options().transmitTimeout(timeout);
+        onEfa();
+        connect();
+        Block message = a.filled(8 * MIB);
+        Block sink = b.blank(8 * MIB);
+        b.post(sink.receive().context(1));
+        b.inbox().polling(Inbox.Polling.NONE);
+        a.post(message.sendTo(toB).context(2));
+        fixture.pollFor(timeout.multipliedBy(4)); // To the sender, this looks like a slow network.
+        b.inbox().polling(Inbox.Polling.TAKE);
+        a.expect(2);
+        b.expect(1);
+        sink.assertHolds(message);
+    }
+
+    @Test
+    void flow9_laterTrafficDoesNotKeepAnUnwantedMessageWaiting() {
+        fixture.options().transmitTimeout(Duration.ofMillis(200));
+        onEfa();
+        connect();
+        Block message = a.filled(64);
+        Block sink = b.blank(64);
+        a.post(message.sendTo(toB).tag(1).deliveryComplete().context(1));
+        long deadline = fixture.nanoTime() + Fixture.PATIENCE.toNanos();
+        while (fixture.a().domain().statistic(Statistic.TIMEOUTS) == 0 && fixture.nanoTime() < deadline) {
+            a.run(message.sendTo(toB)).assertOk();
+            b.run(sink.receive()).assertOk();
+            fixture.settle();
+        }
+        assertThat(a.inbox().drain()).extracting(Event::error).containsExactly(ErrorCode.ETIMEDOUT);
     }
 }

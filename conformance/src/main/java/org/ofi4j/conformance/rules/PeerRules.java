@@ -2,18 +2,29 @@ package org.ofi4j.conformance.rules;
 
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.Counter;
+import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
+import org.ofi4j.Guard;
 import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
+import org.ofi4j.Statistic;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
@@ -23,6 +34,7 @@ import org.ofi4j.conformance.fixture.Port;
 /** PEER: peers that close, fall silent, die and come back. */
 final class PeerRules extends RuleGroup {
     private static final int BAD_DESTINATION = 9;
+    private static final Duration INTERVAL = Duration.ofMillis(20);
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"SEND", "WRITE", "READ"})
@@ -101,5 +113,144 @@ final class PeerRules extends RuleGroup {
         reborn.run(reborn.filled(64).sendTo(reborn.peer(a)).data(2)).assertOk();
         a.expect(1).assertData(2);
         assertDelivers(a, reborn, 64);
+    }
+
+    private void withBriskProbes() {
+        fixture.options().keepAlive(INTERVAL);
+        fixture.require(Feature.KEEP_ALIVE);
+        throughTheDevice();
+    }
+
+    private FabricException await(CompletableFuture<FabricException> failure) {
+        fixture.until("the peer's failure", failure::isDone);
+        return failure.join();
+    }
+
+    @Test
+    void peer5_aTransmitsErrorFailsEachOpenHandle() {
+        fixture.options().keepAlive(Duration.ofSeconds(-1));
+        onEfaFabrics();
+        throughTheDevice();
+        connect();
+        Peer own = a.endpoint().openPeer(toB.address());
+        Peer closed = a.endpoint().openPeer(toB.address());
+        CompletableFuture<FabricException> failure = own.whenFailed();
+        CompletableFuture<FabricException> ofClosed = closed.whenFailed();
+        closed.close();
+        b.close();
+        a.run(a.filled(64).sendTo(toB)).assertFailed(ErrorCode.ENOTCONN, BAD_DESTINATION);
+        assertThat(await(failure))
+                .returns(ErrorCode.ENOTCONN, FabricException::code)
+                .returns(BAD_DESTINATION, FabricException::providerError)
+                .returns(own, FabricException::peer);
+        assertThat(toB.whenFailed()).as("a future that is asked for afterwards").isCompleted();
+        assertThat(ofClosed).as("that of a handle which had closed").isCancelled();
+        assertThat(a.endpoint().openPeer(toB.address()).whenFailed())
+                .as("that of a new handle")
+                .isNotDone();
+    }
+
+    @Test
+    void peer5_aBadKeyOrATimeoutIsNoFailure() {
+        fixture.options().transmitTimeout(Duration.ofMillis(200)).keepAlive(INTERVAL);
+        onEfaFabrics();
+        throughTheDevice();
+        connect();
+        CompletableFuture<FabricException> failure = toB.whenFailed();
+        if (Transfer.WRITE.isDeviceRma(fixture)) {
+            Block target = b.blank(64);
+            Operation write = a.filled(64).writeTo(toB, target);
+            target.close();
+            a.run(write).assertFailed();
+        }
+        b.inbox().polling(Inbox.Polling.NONE);
+        a.run(a.filled(64).sendTo(toB).deliveryComplete()).assertFailed(ErrorCode.ETIMEDOUT, 0);
+        fixture.pollFor(INTERVAL.multipliedBy(4));
+        assertThat(failure).isNotDone();
+    }
+
+    @ParameterizedTest(name = "they have met: {0}")
+    @ValueSource(booleans = {true, false})
+    void peer6_probesFindAClosedEndpointAndShowNowhere(boolean met) {
+        withBriskProbes();
+        Counter counter = fixture.a().domain().counter();
+        EndpointOptions counted = Port.options().counter(counter, OperationKind.READ, OperationKind.WRITE);
+        introduce(fixture.a().inbox().port(counted), fixture.b().port());
+        if (met) {
+            a.meet(b);
+        }
+        List<Long> before = statistics();
+        CompletableFuture<FabricException> failure = toB.whenFailed();
+        fixture.pollFor(INTERVAL.multipliedBy(5));
+        assertThat(failure).as("the future, while the peer lives").isNotDone();
+        b.close();
+        assertThat(await(failure).code()).isEqualTo(ErrorCode.ENOTCONN);
+        fixture.assertSilence();
+        assertThat(statistics()).as("the statistics").isEqualTo(before);
+        assertThat(counter.value() + counter.errors()).as("the counter").isZero();
+    }
+
+    private List<Long> statistics() {
+        return Stream.of(Statistic.values())
+                .map(fixture.a().domain()::statistic)
+                .toList();
+    }
+
+    @ParameterizedTest(name = "killed: {0}")
+    @ValueSource(booleans = {true, false})
+    void peer6_probesFindADeadOrSilentProcess(boolean killed) {
+        withBriskProbes();
+        assumeTrue(fixture.a().control().isPresent(), "a real device answers for a stopped process");
+        Party lost = fixture.spawned();
+        connect(fixture.a().port(), lost.port());
+        CompletableFuture<FabricException> failure = toB.whenFailed();
+        if (killed) {
+            lost.kill();
+        } else {
+            lost.suspend();
+        }
+        fixture.a().control().orElseThrow().timeout(Duration.ofMillis(200));
+        assertThat(await(failure).code()).isIn(ErrorCode.ECONNABORTED, ErrorCode.EHOSTUNREACH, ErrorCode.ENOTCONN);
+    }
+
+    @Test
+    void peer7_aFailureEndsTheSendsThatWaitForThePeer() {
+        withBriskProbes();
+        onEfa();
+        connect();
+        a.post(a.filled(LONG).sendTo(toB).context(0));
+        a.post(a.filled(4 * MIB).sendTo(toB).tag(1).context(1));
+        fixture.assertSilence();
+        b.close();
+        List<Event> ends = a.inbox().next(2);
+        assertEachOnce(ends, 2);
+        ends.forEach(end -> end.assertFailed(ErrorCode.ENOTCONN, BAD_DESTINATION));
+        fixture.assertSilence();
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(names = {"SEND", "TAGGED"})
+    void peer7_aFailureEndsTheReceivesThatNameThePeer(Transfer transfer) {
+        withBriskProbes();
+        onEfa();
+        assumeFalse(
+                transfer == Transfer.SEND && fixture.a().has(Guard.REFUSE_DIRECTED_CANCEL),
+                "a guard keeps such a receive from being cancelled");
+        Inbox receives = fixture.a().inbox();
+        introduce(
+                fixture.a().inbox().port(Port.options().receiveQueue(receives.queue())),
+                fixture.b().port());
+        b.run(b.filled(64).sendTo(toA).tag(1).data(7)).assertOk();
+        a.inbox().polling(Inbox.Polling.NONE); // The queue of the receives must be enough.
+        a.post(transfer.receive(a.blank(64)).from(toB).context(1));
+        fixture.pollFor(INTERVAL.multipliedBy(4));
+        fixture.assertSilence();
+        b.close();
+        assertThat(receives.take(1)
+                        .assertFailed(ErrorCode.ENOTCONN, BAD_DESTINATION)
+                        .peer())
+                .isSameAs(toB);
+        a.post(a.blank(64).receive().tag(1).from(toB).context(2));
+        receives.take(2).assertOk().assertData(7);
     }
 }
