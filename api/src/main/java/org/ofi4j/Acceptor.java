@@ -16,7 +16,6 @@ import java.util.function.Function;
  * <p>Threads: any.
  */
 public final class Acceptor implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final int MOST_REGIONS = 512;
 
     /**
@@ -63,7 +62,7 @@ public final class Acceptor implements AutoCloseable {
         try {
             welcome = requireNonNull(onClient.apply(client), "the server has no welcome");
         } catch (RuntimeException e) {
-            LOG.log(System.Logger.Level.DEBUG, "refused the client " + client, e);
+            Log.write(System.Logger.Level.DEBUG, "refused the client " + client, e);
             return BootstrapFrame.failure(ErrorCode.ECONNREFUSED, "the server refused: " + e.getMessage());
         }
         byte[] server = welcome.address().toBytes();

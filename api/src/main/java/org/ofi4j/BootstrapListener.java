@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The listening side of the bootstrap wire: one thread that never waits for any one caller. */
 final class BootstrapListener {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     /** Beyond this the oldest stranger is dropped. If it was a real party, it calls again. */
     private static final int MOST_STRANGERS = 128;
     /** A caller that reads its answers has at most an answer and a failure pending. */
@@ -62,6 +61,7 @@ final class BootstrapListener {
     }
 
     static BootstrapListener open(InetSocketAddress address, Service service) {
+        Log.prepare();
         ServerSocketChannel server = null;
         Selector selector = null;
         try {
@@ -106,7 +106,7 @@ final class BootstrapListener {
                 closeable.close();
             }
         } catch (IOException e) {
-            LOG.log(System.Logger.Level.DEBUG, "cannot close a bootstrap socket", e);
+            Log.write(System.Logger.Level.DEBUG, "cannot close a bootstrap socket", e);
         }
     }
 
@@ -123,7 +123,7 @@ final class BootstrapListener {
                 select(deadline - System.nanoTime());
             }
         } catch (IOException e) {
-            LOG.log(System.Logger.Level.WARNING, "the bootstrap listener on " + address + " failed", e);
+            Log.write(System.Logger.Level.WARNING, "the bootstrap listener on " + address + " failed", e);
         } finally {
             List.copyOf(callers).forEach(Caller::drop);
             closeQuietly(server);
@@ -158,7 +158,7 @@ final class BootstrapListener {
             }
         } catch (IOException e) {
             // The process is probably out of descriptors. The port stays ready, so without a pause this would spin.
-            LOG.log(System.Logger.Level.DEBUG, "cannot accept a bootstrap connection", e);
+            Log.write(System.Logger.Level.DEBUG, "cannot accept a bootstrap connection", e);
             closeQuietly(channel);
             strangers.stream().findFirst().ifPresent(Caller::drop);
             LockSupport.parkNanos(ACCEPT_PAUSE.toNanos());

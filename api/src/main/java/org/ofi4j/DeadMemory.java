@@ -2,9 +2,11 @@ package org.ofi4j;
 
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
 
@@ -16,14 +18,26 @@ final class DeadMemory {
     /** Smaller regions make enough garbage on the heap to cause collections by themselves. */
     private static final long LEAST_COUNTED_BYTES = 64 << 10;
 
-    private static final long LEAST_BOUND_BYTES = 128 << 20;
+    private static final long LEAST_BOUND_BYTES = 32 << 20;
+
+    /** Once releases have paused, this part of the bound is worth a collection. */
+    private static final int PARTS_OF_THE_BOUND = 4;
+
+    private static final Duration LEAST_PAUSE = Duration.ofMillis(200);
+    /** The pause is so many times as long as the last collection, so that such ones take at most 2% of the time. */
+    private static final int PAUSE_IN_COLLECTIONS = 50;
 
     private static final List<Entry> ENTRIES = new ArrayList<>();
+    /** Those of the last collection, which may have come while their releases were still under way. */
+    private static final List<Entry> TRIED = new ArrayList<>();
+
     private static long deadBytes;
     /** A collection costs as much as the live heap is large, so this keeps its cost for each byte constant. */
-    private static long boundBytes = LEAST_BOUND_BYTES;
+    private static long boundBytes = Math.max(LEAST_BOUND_BYTES, heapBytes());
 
-    private static boolean collecting;
+    private static long pauseNanos = LEAST_PAUSE.toNanos();
+    private static long releasedAt;
+    private static boolean running;
 
     /** One allocation, which is gone when its first window is. */
     record Entry(WeakReference<ByteBuffer> window, long bytes) {}
@@ -37,39 +51,65 @@ final class DeadMemory {
                 : new Entry(new WeakReference<>(memory.window(0)), memory.size());
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // If the task is interrupted, the next release starts another.
     static synchronized void add(Entry entry) {
         ENTRIES.add(entry);
         deadBytes += entry.bytes;
-        collectIfDue();
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // The task cannot fail.
-    private static void collectIfDue() {
-        if (collecting || deadBytes < boundBytes) {
-            return;
-        }
-        ENTRIES.removeIf(entry -> entry.window.refersTo(null));
-        deadBytes = ENTRIES.stream().mapToLong(Entry::bytes).sum();
-        if (deadBytes >= boundBytes / 2) {
+        releasedAt = System.nanoTime();
+        if (!running && deadBytes >= boundBytes / PARTS_OF_THE_BOUND) {
             // The caller holds a domain's lock, and the last references to the memory that it releases.
-            Scheduler.system().spawn("collection", Executors.callable(DeadMemory::collect));
-            collecting = true;
+            Scheduler.system().spawn("collection", Executors.callable(DeadMemory::run));
+            running = true;
+        } else if (deadBytes >= boundBytes) {
+            DeadMemory.class.notifyAll();
         }
     }
 
-    private static void collect() {
-        synchronized (DeadMemory.class) {
-            // What survives is held by the program's views. Counting it again would ask for collections in vain.
-            ENTRIES.clear();
-            deadBytes = 0;
+    private static void run() {
+        while (awaitReason()) {
+            long start = System.nanoTime();
+            System.gc();
+            long nanos = System.nanoTime() - start;
+            synchronized (DeadMemory.class) {
+                boundBytes = Math.max(LEAST_BOUND_BYTES, heapBytes());
+                pauseNanos = Math.max(LEAST_PAUSE.toNanos(), PAUSE_IN_COLLECTIONS * nanos);
+            }
         }
-        System.gc();
+    }
+
+    /** Waits until the bound is reached or releases pause. It returns false once too little is left to collect. */
+    private static synchronized boolean awaitReason() {
+        while (true) {
+            deadBytes = uncollectedBytes(ENTRIES);
+            long leftNanos = releasedAt + pauseNanos - System.nanoTime();
+            if (deadBytes + uncollectedBytes(TRIED) < boundBytes / PARTS_OF_THE_BOUND) {
+                running = false;
+                return false;
+            }
+            if (deadBytes >= boundBytes || leftNanos <= 0) {
+                // What survives a pause too is held by the program's views, and would ask for collections in vain.
+                TRIED.clear();
+                TRIED.addAll(leftNanos > 0 ? ENTRIES : List.of());
+                ENTRIES.clear();
+                deadBytes = 0;
+                return true;
+            }
+            try {
+                TimeUnit.NANOSECONDS.timedWait(DeadMemory.class, leftNanos);
+            } catch (InterruptedException e) {
+                running = false;
+                return false;
+            }
+        }
+    }
+
+    private static long uncollectedBytes(List<Entry> entries) {
+        entries.removeIf(entry -> entry.window.refersTo(null));
+        return entries.stream().mapToLong(Entry::bytes).sum();
+    }
+
+    private static long heapBytes() {
         Runtime runtime = Runtime.getRuntime();
-        long heapBytes = runtime.totalMemory() - runtime.freeMemory();
-        synchronized (DeadMemory.class) {
-            boundBytes = Math.max(LEAST_BOUND_BYTES, heapBytes);
-            collecting = false;
-            collectIfDue();
-        }
+        return runtime.totalMemory() - runtime.freeMemory();
     }
 }

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A domain's face in JMX. It holds the domain weakly, so that one that its program drops is still freed. */
 final class DomainBean implements DynamicMBean, Closeable {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final String DESCRIBE = "describe";
     private static final Map<String, Statistic> ATTRIBUTES = attributes();
     private static final MBeanInfo INFO = info();
@@ -51,7 +50,7 @@ final class DomainBean implements DynamicMBean, Closeable {
                         server.registerMBean(bean, new ObjectName(text + copy)).getObjectName();
             }
         } catch (JMException | SecurityException e) {
-            LOG.log(System.Logger.Level.WARNING, "cannot register " + text + " with JMX", e);
+            Log.write(System.Logger.Level.WARNING, "cannot register " + text + " with JMX", e);
         }
         return bean;
     }
@@ -63,7 +62,7 @@ final class DomainBean implements DynamicMBean, Closeable {
                 ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
             }
         } catch (JMException e) {
-            LOG.log(System.Logger.Level.DEBUG, "somebody else has taken " + name + " out of JMX", e);
+            Log.write(System.Logger.Level.DEBUG, "somebody else has taken " + name + " out of JMX", e);
         }
     }
 

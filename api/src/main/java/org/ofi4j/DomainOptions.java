@@ -45,7 +45,8 @@ public final class DomainOptions {
 
     /**
      * Whether to offer atomics. They are unsafe because with libfabric's EFA provider, an atomic that names a closed
-     * region crashes the target's process. The default is false.
+     * region crashes the target's process, so a target of the bridge also needs {@code guards=partial}. The default is
+     * false.
      */
     public DomainOptions unsafeAtomics(boolean on) {
         unsafeAtomics = on;

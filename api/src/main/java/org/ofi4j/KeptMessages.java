@@ -1,12 +1,12 @@
 package org.ofi4j;
 
-import java.util.Comparator;
-import java.util.TreeSet;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that wait in a messenger for a receive, oldest first. The domain's lock guards it. */
 final class KeptMessages {
-    private final TreeSet<KeptMessage> messages = new TreeSet<>(Comparator.comparingLong(each -> each.serial));
+    private final Set<KeptMessage> messages = new LinkedHashSet<>();
     private final int capacity;
     private int reported;
 
@@ -20,8 +20,8 @@ final class KeptMessages {
     }
 
     /** Only reported ones need a bound: each of the others took the place of a receive, and ends the next. */
-    boolean hasRoomForReported() {
-        return reported < capacity;
+    boolean isFull() {
+        return reported >= capacity;
     }
 
     @Nullable

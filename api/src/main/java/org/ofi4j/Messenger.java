@@ -73,7 +73,7 @@ public final class Messenger implements AutoCloseable {
 
     /**
      * Receives an untagged message from anyone. One that does not fit fails it with ETRUNC, and stays for a larger
-     * receive if it is within {@link MessengerOptions#largestMessage}.
+     * receive. Only a target that has {@link Feature#CANCEL} but lacks {@link Feature#KEEP_LONGER} loses it.
      */
     public CompletableFuture<Message> receive(ByteBuffer into, Duration timeout) {
         return start(new Transfer<>(thread, Message.class, OperationKind.RECEIVE, null, into, timeout));

@@ -5,9 +5,6 @@ import java.time.Duration;
 /** Choices for {@link Messenger#open(Domain, MessengerOptions)}. Threads: one at a time. */
 public final class MessengerOptions {
     int capacity;
-    /** It is 0 unless it was chosen. */
-    int largestMessageBytes;
-
     long poolSize = 64L << 20;
     long graceNanos = Duration.ofSeconds(5).toNanos();
 
@@ -21,18 +18,6 @@ public final class MessengerOptions {
      */
     public MessengerOptions capacity(int transfers) {
         capacity = Checks.inRange("a messenger's capacity", transfers, 1, Integer.MAX_VALUE);
-        return this;
-    }
-
-    /**
-     * The longest message of this program, up to 1 GiB. A longer send fails with EMSGSIZE, and a receive that is too
-     * short keeps any message up to this size for a larger one. So messengers that all have the same value lose no
-     * message for its length. Each pending receive that is shorter holds this much registered memory, and is copied.
-     *
-     * <p>By default only the target limits a send, and messages of up to 64 KiB are kept.
-     */
-    public MessengerOptions largestMessage(int bytes) {
-        largestMessageBytes = Checks.inRange("a messenger's largest message", bytes, 1, 1 << 30);
         return this;
     }
 

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A messenger's thread: it sleeps on the queue until there is an entry or a deadline, and completes the futures. */
 final class MessengerThread implements CompletionListener {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final int DEFAULT_CAPACITY = 1024;
     private static final int BATCH = 64;
     private static final int TURNS_PER_YIELD = 8;
@@ -108,7 +107,7 @@ final class MessengerThread implements CompletionListener {
         } catch (InterruptedException | RuntimeException | Error e) {
             cause = isOpen() ? e : null;
             if (cause != null && !simulated) {
-                LOG.log(System.Logger.Level.ERROR, "a messenger's thread failed, so the messenger closes", e);
+                Log.write(System.Logger.Level.ERROR, "a messenger's thread failed, so the messenger closes", e);
             }
         } finally {
             stop(cause);

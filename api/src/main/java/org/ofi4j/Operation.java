@@ -198,6 +198,11 @@ public final class Operation {
         return atomicSegment(COMPARAND, comparands, offset);
     }
 
+    /** See {@link Request#KEEP_LONGER}. */
+    void keepLonger() {
+        flag(Request.KEEP_LONGER);
+    }
+
     private Operation atomicSegment(int index, Region region, long offset) {
         if (kind != OperationKind.ATOMIC) {
             throw new IllegalArgumentException("only an atomic fetches or compares");

@@ -23,7 +23,6 @@ import org.ofi4j.spi.ProviderRegion;
  * it.
  */
 final class Remains {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final Cleaner CLEANER = Cleaner.create(task -> new Thread(task, "ofi4j-cleaner"));
     private static final int MOST_NAMED = 20;
 
@@ -130,7 +129,7 @@ final class Remains {
         try {
             channel.close();
         } catch (IOException e) {
-            LOG.log(System.Logger.Level.WARNING, "cannot close a queue's descriptor", e);
+            Log.write(System.Logger.Level.WARNING, "cannot close a queue's descriptor", e);
         }
     }
 
@@ -138,7 +137,7 @@ final class Remains {
         provider.lock().lock();
         try {
             if (!closed) {
-                LOG.log(System.Logger.Level.WARNING, report());
+                Log.write(System.Logger.Level.WARNING, report(), null);
                 close();
             }
         } finally {

@@ -117,7 +117,9 @@ final class RequestBuilder {
                     case WRITE -> PUSH | Request.HIGH_PPS;
                     case READ, ATOMIC -> TRANSMIT;
                     case RECEIVE ->
-                        Request.MORE | (request.has(Request.TAGGED) ? Request.CLAIMED : Request.MULTI_RECEIVE);
+                        Request.MORE
+                                | Request.KEEP_LONGER
+                                | (request.has(Request.TAGGED) ? Request.CLAIMED : Request.MULTI_RECEIVE);
                     case PEEK -> request.has(Request.CLAIM) ? Request.CLAIM : Request.DISCARD;
                     default -> Request.CLAIMED;
                 };

@@ -17,7 +17,6 @@ import org.ofi4j.spi.Request;
  * past it. So a program that keeps posting to a dead peer gets one warning.
  */
 final class Stalls {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     /** A log handler may block, or use the domain, so it runs under this lock and not the domain's. */
     private static final Lock LOGGING = new ReentrantLock();
 
@@ -125,6 +124,6 @@ final class Stalls {
         String text = "STALL on " + domain + ", " + Survey.heading(endpoint) + "\n  " + String.join("\n  ", lines);
         domain.count(Statistic.STALLS);
         Recorder.stall(domain, text);
-        domain.provider.alarm(LOGGING, 0, () -> LOG.log(System.Logger.Level.WARNING, text));
+        domain.provider.alarm(LOGGING, 0, () -> Log.write(System.Logger.Level.WARNING, text, null));
     }
 }

@@ -37,9 +37,6 @@ final class Transfer<T> extends MessengerFuture<T> {
     Region block;
 
     boolean inPlace;
-    /** An older message, which this receive delivers in place of the one that is arriving for it. */
-    @Nullable
-    KeptMessage promised;
 
     private final Class<T> type;
     private final Duration timeout;
@@ -95,10 +92,6 @@ final class Transfer<T> extends MessengerFuture<T> {
         return peer == null ? null : peer.address();
     }
 
-    boolean matches(boolean hasTag, long itsTag) {
-        return tagged == hasTag && ((tag ^ itsTag) & ~ignore) == 0;
-    }
-
     boolean fills() {
         return kind == OperationKind.RECEIVE || kind == OperationKind.READ;
     }
@@ -128,8 +121,9 @@ final class Transfer<T> extends MessengerFuture<T> {
         return error(ErrorCode.ETIMEDOUT, "outlasted its timeout of " + timeout + ": " + why, null);
     }
 
-    FabricException tooShort(String forWhat, @Nullable Throwable cause) {
-        return error(ErrorCode.ETRUNC, "is too short for a message of " + forWhat, cause);
+    FabricException tooShort(long messageBytes, @Nullable Throwable cause) {
+        String what = "is too short for a message of " + messageBytes + " bytes, which stays for a larger receive";
+        return error(ErrorCode.ETRUNC, what, cause);
     }
 
     boolean isSettled() {

@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * A messenger's transfers, from their start to their outcome. One that is given up can outlive its outcome, and counts
  * against the capacity until the target ends it. The domain's lock guards it all.
  *
- * <p>A target drops what does not fit, and tells the sender nothing. So a short receive is posted with more room than
- * its buffer has, and a message that needed that room is kept for another receive.
+ * <p>A message that is too long for its receive stays for another: with the provider if that can keep it.
  *
- * <p>Where a receive cannot be cancelled, each is posted with a block that fits any message. One that is given up stays
- * as a spare, and its message goes to another receive. Such a fabric has no tags and no order, so any will do.
+ * <p>Where a receive cannot be cancelled, each is posted with a block that fits any message, and the messenger keeps
+ * what the buffer cannot take. A receive that is given up stays as a spare, and its message goes to another one. Such a
+ * fabric has no tags and no order, so any will do.
  */
 final class Transfers {
     static final long NEVER = Long.MAX_VALUE;
@@ -35,9 +35,6 @@ final class Transfers {
 
     private static final int LARGEST_SPARE = 1 << 20;
 
-    /** With the default capacity, the pending receives then take no more than the default pool keeps. */
-    private static final int DEFAULT_ROOM_BYTES = 64 * 1024;
-
     final Endpoint endpoint;
     final MessengerMemory memory;
     private final Capabilities capabilities;
@@ -46,9 +43,8 @@ final class Transfers {
     private final int capacity;
     private final Shares shares;
     private final long graceNanos;
-    private final int leastRoomBytes;
-    private final int largestSendBytes;
     private final boolean cancellable;
+    private final boolean keepsLonger;
     private final Consumer<Runnable> due;
     private final Operation operation = new Operation();
     /** Those without an outcome, by deadline. */
@@ -75,12 +71,10 @@ final class Transfers {
         this.due = due;
         shares = new Shares(capacity, Integer.MAX_VALUE);
         graceNanos = options.graceNanos;
-        int largest = options.largestMessageBytes;
-        leastRoomBytes = largest == 0 ? DEFAULT_ROOM_BYTES : largest;
-        largestSendBytes = largest == 0 ? Integer.MAX_VALUE : largest;
         kept = new KeptMessages(capacity);
         capabilities = endpoint.domain.capabilities();
         cancellable = capabilities.has(Feature.CANCEL);
+        keepsLonger = capabilities.has(Feature.KEEP_LONGER);
         clock = endpoint.domain.scheduler();
         origin = clock.nanoTime();
         memory = new MessengerMemory(endpoint.domain, options.poolSize, due);
@@ -126,10 +120,6 @@ final class Transfers {
         }
         if (transfer.kind == OperationKind.SEND) {
             Checks.atMost(transfer.length(), Limit.MESSAGE_SIZE, capabilities, ErrorCode.EMSGSIZE);
-            if (transfer.length() > largestSendBytes) {
-                throw transfer.error(
-                        ErrorCode.EMSGSIZE, "exceeds MessengerOptions.largestMessage of " + largestSendBytes, null);
-            }
         } else if (transfer.kind != OperationKind.RECEIVE) {
             Checks.requireRma(capabilities, transfer.kind);
         } else if (transfer.tagged || capabilities.limit(Limit.MESSAGE_SIZE) > LARGEST_SPARE) {
@@ -139,10 +129,8 @@ final class Transfers {
 
     /** How many bytes of registered memory it needs. */
     private int room(Transfer<?> transfer) {
-        if (transfer.kind != OperationKind.RECEIVE) {
-            return transfer.length();
-        }
-        return cancellable ? Math.max(transfer.length(), leastRoomBytes) : (int) capabilities.limit(Limit.MESSAGE_SIZE);
+        boolean forAny = transfer.kind == OperationKind.RECEIVE && !cancellable;
+        return forAny ? (int) capabilities.limit(Limit.MESSAGE_SIZE) : transfer.length();
     }
 
     private void requireCapacity(Transfer<?> transfer) {
@@ -157,6 +145,13 @@ final class Transfers {
     }
 
     private void startOnSpare(Transfer<?> receive) {
+        if (kept.isFull()) { // Further messages then wait at their senders.
+            throw receive.error(
+                    ErrorCode.ETRUNC,
+                    "is too short for each of the " + capacity + " messages or more that wait for a larger receive:"
+                            + " take some first",
+                    null);
+        }
         if (spares.isEmpty()) {
             requireCapacity(receive);
             receive.region = memory.block(room(receive));
@@ -204,7 +199,11 @@ final class Transfers {
                     default -> Math.min(transfer.length() - transfer.moved, capabilities.limit(Limit.RMA_SIZE));
                 };
         try {
-            if (!endpoint.tryPost(transfer.describe(operation, length).context(transfer.serial))) {
+            transfer.describe(operation, length).context(transfer.serial);
+            if (keepsLonger && transfer.kind == OperationKind.RECEIVE) {
+                operation.keepLonger();
+            }
+            if (!endpoint.tryPost(operation)) {
                 return false;
             }
             transfer.context = transfer.serial;
@@ -245,7 +244,6 @@ final class Transfers {
         if (transfer.overdue) {
             settle(transfer, null, transfer.timedOut("a message began to arrive, but its sender stalled. It is lost"));
             memory.abort(transfer);
-            passOnPromised(transfer);
             return;
         }
         String why;
@@ -300,7 +298,7 @@ final class Transfers {
         boolean unfinished = succeeded && isUnfinished(transfer, end);
         if (transfer.isSettled()) {
             if (succeeded && !unfinished && spares.contains(transfer)) {
-                passOn(new KeptMessage(arrived(transfer, end), transfer));
+                passOn(new KeptMessage(arrived(transfer, end)));
             }
         } else if (unfinished) {
             transfer.moved += transfer.kind.isTransmit() ? (int) end.length() : 0;
@@ -308,7 +306,6 @@ final class Transfers {
             return;
         } else if (!succeeded) {
             settle(transfer, null, failureOf(transfer, end));
-            passOnPromised(transfer);
         } else if (transfer.kind == OperationKind.RECEIVE) {
             onMessage(arrived(transfer, end), transfer);
         } else {
@@ -317,7 +314,7 @@ final class Transfers {
             }
             settle(transfer, null, null);
         }
-        retire(transfer, succeeded);
+        retire(transfer, succeeded || (keepsLonger && end.error() == ErrorCode.ETRUNC));
         if (transfer.peer != null && PeerFailure.isShownBy(end.error(), end.providerError(), capabilities)) {
             failLine(transfer.peer.address(), new PeerFailure(end.error(), end.providerError()));
         }
@@ -346,56 +343,32 @@ final class Transfers {
     }
 
     private void onMessage(Message message, Transfer<?> receive) {
-        KeptMessage older = receive.promised;
-        if (older == null && message.length() <= receive.length()) {
+        if (message.length() <= receive.length()) {
             deliver(message, receive, !receive.inPlace);
-            return;
-        }
-        KeptMessage own = new KeptMessage(message, receive);
-        receive.promised = null;
-        offer(older == null ? own : older, receive);
-        if (older != null) {
-            passOn(own);
+        } else {
+            offer(new KeptMessage(message), receive);
         }
     }
 
     /** Gives a message to the oldest pending receive that it is for, or else keeps it. */
     private void passOn(KeptMessage message) {
         for (Transfer<?> receive : pendingReceives) {
-            if (receive.promised == null && message.isFor(receive)) {
-                if (tryStop(receive)) {
-                    offer(message, receive);
-                    return;
-                }
-                if (receive.serial > message.serial) { // A later message is arriving for it.
-                    receive.promised = message;
-                    return;
-                }
+            if (message.isFor(receive) && tryStop(receive)) {
+                offer(message, receive);
+                return;
             }
         }
         kept.add(message);
     }
 
-    private void passOnPromised(Transfer<?> failed) {
-        KeptMessage message = failed.promised;
-        if (message != null) {
-            failed.promised = null;
-            passOn(message);
-        }
-    }
-
     /** Ends a receive that the target no longer fills. */
     private void offer(KeptMessage offered, Transfer<?> receive) {
-        int length = offered.message.length();
-        if (length <= receive.length()) {
+        if (offered.message.length() <= receive.length()) {
             deliver(offered.message, receive, true);
-        } else if (kept.hasRoomForReported()) {
-            settle(receive, null, receive.tooShort(length + " bytes, which stays for a larger receive", null));
+        } else {
+            settle(receive, null, receive.tooShort(offered.message.length(), null));
             offered.reported = true;
             passOn(offered);
-        } else {
-            String fate = " bytes, which is lost, because " + capacity + " others already wait for a larger receive";
-            settle(receive, null, receive.tooShort(length + fate, null));
         }
     }
 
@@ -411,8 +384,10 @@ final class Transfers {
         if (transfer.kind != OperationKind.RECEIVE || end.error() != ErrorCode.ETRUNC) {
             return end.toException();
         }
-        String fate = " bytes, which is lost: set MessengerOptions.largestMessage on both sides";
-        return transfer.tooShort("more than " + room(transfer) + fate, end.toException());
+        String lost = "is too short for its message, which is lost, because this target lacks KEEP_LONGER";
+        return keepsLonger
+                ? transfer.tooShort(end.length(), end.toException())
+                : transfer.error(ErrorCode.ETRUNC, lost, end.toException());
     }
 
     private void settle(Transfer<?> transfer, @Nullable Object result, @Nullable Throwable failure) {

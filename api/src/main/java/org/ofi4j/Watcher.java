@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
  * do: EFA re-arms it only inside a blocking read, and a selector cannot take it.
  */
 final class Watcher {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
-
     private final Domain domain;
     private final CompletionQueue queue;
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(1);
@@ -71,7 +69,7 @@ final class Watcher {
         try {
             domain.locked(this::awaitCallback).run();
         } catch (RuntimeException e) {
-            LOG.log(System.Logger.Level.WARNING, "a queue's callback threw", e);
+            Log.write(System.Logger.Level.WARNING, "a queue's callback threw", e);
         }
     }
 
@@ -81,7 +79,7 @@ final class Watcher {
             queue.awaitNews();
         } catch (InterruptedException | RuntimeException e) {
             // The event loop is woken all the same, and its poll meets whatever is wrong.
-            LOG.log(System.Logger.Level.DEBUG, "a queue's watcher was disturbed", e);
+            Log.write(System.Logger.Level.DEBUG, "a queue's watcher was disturbed", e);
         }
         Runnable due = requireNonNull(callback);
         callback = null;
@@ -101,7 +99,7 @@ final class Watcher {
                     pipe.source().read(scratch.clear());
                 }
             } catch (IOException e) {
-                LOG.log(System.Logger.Level.WARNING, "a queue's descriptor was closed by its user", e);
+                Log.write(System.Logger.Level.WARNING, "a queue's descriptor was closed by its user", e);
                 closePipe();
             }
         }

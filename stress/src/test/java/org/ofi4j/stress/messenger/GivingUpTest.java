@@ -258,7 +258,7 @@ class GivingUpTest {
                     .isEqualTo(60);
             assertThatThrownBy(never::join)
                     .isInstanceOf(DeadlockException.class)
-                    .hasMessageContaining("RECEIVE of 65536 bytes");
+                    .hasMessageContaining("RECEIVE of 1 bytes");
         }
     }
 }

@@ -192,7 +192,7 @@ class MessengerTest {
 
     @FabricTest(on = "sim:efa,profile=full")
     void thePoolIsReusedAndKeepsNoMoreThanItsSize(Fabric fabric) throws Exception {
-        try (Pair pair = new Pair(fabric, new MessengerOptions().poolSize(4 * 65_536))) {
+        try (Pair pair = new Pair(fabric, new MessengerOptions().poolSize(4 * 4096))) {
             for (int round = 0; round < 2; round++) {
                 List<CompletableFuture<Message>> receives = Stream.generate(() -> pair.b.receive(heap(4000), NEVER))
                         .limit(10)

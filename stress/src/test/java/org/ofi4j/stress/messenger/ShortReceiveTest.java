@@ -11,7 +11,6 @@ import static org.ofi4j.stress.messenger.Pair.fill;
 import static org.ofi4j.stress.messenger.Pair.heap;
 
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.ofi4j.ErrorCode;
@@ -21,14 +20,13 @@ import org.ofi4j.Message;
 import org.ofi4j.MessengerOptions;
 import org.ofi4j.junit.Fabric;
 import org.ofi4j.junit.FabricTest;
-import org.ofi4j.sim.Fault;
-import org.ofi4j.sim.Simulation;
 
 /** What becomes of a message that is longer than the buffer of its receive. */
 class ShortReceiveTest {
     @OnEveryTarget
     void itStaysForALargerReceiveAndBlocksNoShortOne(Fabric fabric) throws Exception {
         try (Pair pair = new Pair(fabric)) {
+            assumeKeeps(pair);
             int longest = (int) Math.min(65_536, pair.capabilities.limit(Limit.MESSAGE_SIZE));
             for (int size : new int[] {11, longest}) {
                 for (ByteBuffer tight : List.of(heap(0), direct(10))) {
@@ -46,19 +44,28 @@ class ShortReceiveTest {
         }
     }
 
+    /** A target whose receives cannot be cancelled has short messages, which the messenger keeps itself. */
+    private static void assumeKeeps(Pair pair) {
+        if (pair.capabilities.has(Feature.CANCEL)) {
+            pair.need(Feature.KEEP_LONGER);
+        }
+    }
+
     @OnEveryTarget
-    void withALargestMessageEachOneStaysOrItsSendFails(Fabric fabric) throws Exception {
-        try (Pair pair = new Pair(fabric, new MessengerOptions().capacity(64).largestMessage(LARGE))) {
-            pair.need(Feature.TAGGED);
-            assertFails(pair.a.send(pair.toB, heap(LARGE + 1), LONG), ErrorCode.EMSGSIZE, "largestMessage");
+    void aLongOneStaysToo(Fabric fabric) throws Exception {
+        try (Pair pair = new Pair(fabric)) {
+            pair.need(Feature.KEEP_LONGER);
             ByteBuffer from = fill(direct(LARGE), 1);
-            CompletableFuture<Message> received = pair.b.receiveTagged(0x27, 0, direct(100_000), LONG);
-            await(pair.a.sendTagged(pair.toB, 0x27, from, LONG));
-            assertFails(received, ErrorCode.ETRUNC, "stays");
+            ByteBuffer tight = direct(100_000);
+            CompletableFuture<Message> received = pair.b.receiveTagged(0x27, 0, tight, LONG);
+            CompletableFuture<Void> sent = pair.a.sendTagged(pair.toB, 0x27, from, LONG);
+            assertFails(received, ErrorCode.ETRUNC, "message of " + LARGE + " bytes, which stays");
+            assertThat(tight).as("the short buffer").isEqualTo(direct(100_000));
 
             assertFails(pair.b.receive(heap(LARGE), SHORT), ErrorCode.ETIMEDOUT, "no message came");
             assertFails(pair.b.receiveTagged(0x10, 0xf, heap(LARGE), SHORT), ErrorCode.ETIMEDOUT, "no message came");
-            Message message = await(pair.b.receiveTagged(0x20, 0xf, direct(LARGE), SHORT));
+            Message message = await(pair.b.receiveTagged(0x20, 0xf, direct(LARGE), LONG));
+            await(sent);
             assertThat(message.bytes()).isEqualTo(from);
             assertThat(message.tag()).isEqualTo(0x27);
         }
@@ -67,7 +74,7 @@ class ShortReceiveTest {
     @OnEveryTarget
     void aLargerReceiveThatIsPendingGetsIt(Fabric fabric) throws Exception {
         try (Pair pair = new Pair(fabric)) {
-            pair.need(Feature.ORDERED_SENDS);
+            pair.need(Feature.KEEP_LONGER);
             CompletableFuture<Message> tight = pair.b.receive(heap(10), LONG);
             CompletableFuture<Message> passedBy = pair.b.receive(heap(10), LONG);
             CompletableFuture<Message> roomy = pair.b.receive(direct(LARGE), LONG);
@@ -92,23 +99,6 @@ class ShortReceiveTest {
         }
     }
 
-    @FabricTest
-    void itOutlastsAReceiveWhoseOwnSenderStalls(Fabric fabric) throws Exception {
-        Simulation simulation = (Simulation) fabric.scheduler();
-        try (Pair pair = new Pair(fabric, new MessengerOptions().grace(SHORT))) {
-            pair.greet();
-            pair.a.send(pair.toB, fill(heap(100), 1), LONG);
-            pair.a.send(pair.toB, heap(LARGE), LONG);
-            simulation.sleep(SHORT);
-            simulation.inject(new Fault.Stall("host1", Duration.ofSeconds(1)));
-            CompletableFuture<Message> tight = pair.b.receive(heap(10), LONG);
-            CompletableFuture<Message> stalled = pair.b.receive(heap(LARGE), SHORT);
-            assertFails(tight, ErrorCode.ETRUNC, "stays");
-            assertFails(stalled, ErrorCode.ETIMEDOUT, "its sender stalled");
-            assertThat(await(pair.b.receive(heap(100), SHORT)).bytes()).isEqualTo(fill(heap(100), 1));
-        }
-    }
-
     @FabricTest(on = "sim:efa-direct")
     void oneThatCameForACancelledReceiveStaysToo(Fabric fabric) throws Exception {
         try (Pair pair = new Pair(fabric)) {
@@ -120,16 +110,25 @@ class ShortReceiveTest {
         }
     }
 
-    @FabricTest
-    void beyondTheBoundsTheReceiveSaysThatItIsLost(Fabric fabric) throws Exception {
+    @FabricTest(on = "sim:efa-direct")
+    void beyondTheBoundTheyWaitAtTheirSender(Fabric fabric) throws Exception {
         try (Pair pair = new Pair(fabric, new MessengerOptions().capacity(2))) {
-            assertOverflows(pair, 65_537, "lost: set MessengerOptions.largestMessage");
             assertOverflows(pair, 101, "stays");
             assertOverflows(pair, 102, "stays");
-            assertOverflows(pair, 103, "lost, because 2 others");
-            assertThat(await(pair.b.receive(heap(200), SHORT)).bytes().remaining())
-                    .isEqualTo(101);
-            assertOverflows(pair, 104, "stays");
+            CompletableFuture<Void> third = pair.a.send(pair.toB, heap(103), LONG);
+            assertFails(pair.b.receive(heap(10), LONG), ErrorCode.ETRUNC, "take some first");
+            for (int size = 101; size <= 103; size++) {
+                assertThat(await(pair.b.receive(heap(200), LONG)).bytes().remaining())
+                        .isEqualTo(size);
+            }
+            await(third);
+        }
+    }
+
+    @FabricTest(on = "native:tcp,guards=partial")
+    void whereItIsLostTheReceiveSaysSo(Fabric fabric) throws Exception {
+        try (Pair pair = new Pair(fabric)) {
+            assertOverflows(pair, 101, "its message, which is lost");
         }
     }
 

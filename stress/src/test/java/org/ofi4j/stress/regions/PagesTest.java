@@ -22,7 +22,7 @@ import org.ofi4j.stress.Needs;
 /** Released regions give their pages back, in a process whose heap is too roomy to be collected by itself. */
 class PagesTest {
     private static final int MIB = 1 << 20;
-    private static final int TOTAL_BYTES = 320 * MIB;
+    private static final int TOTAL_BYTES = 376 * MIB;
     private static final int PAGE_BYTES = 4096;
     private static final Path STATUS = Path.of("/proc/self/status");
     private static final Duration PATIENCE = Duration.ofSeconds(20);
@@ -32,8 +32,8 @@ class PagesTest {
     @CsvSource({
         "soft:efa, 8, true, 40",
         "'native:tcp,guards=partial', 1, true, 40",
-        "java:efa, 8, false, 168",
-        "sim:efa, 1, false, 168"
+        "java:efa, 8, false, 40",
+        "sim:efa, 1, false, 40"
     })
     void pagesGoBack(String target, String regionMib, String keepViews, String mostMib) {
         if (!Files.isReadable(STATUS)) {
