@@ -22,7 +22,7 @@ final class Shares {
     Shares(int asked, long limit) {
         long wanted = Math.max(LEAST_PART, Math.min(asked / DEPTH_IN_PARTS, (limit - asked) / PARTS));
         part = (int) Math.min(wanted, limit / DEPTH_IN_PARTS);
-        depth = (int) Math.min(asked, limit - PARTS * part);
+        depth = (int) Math.min(asked, limit - (long) PARTS * part);
     }
 
     /** All places, with the reserve. */

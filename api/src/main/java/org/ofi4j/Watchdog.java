@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each tick asks the queues that have transmits outstanding for a sweep. The next poll or wait does it, because only
  * there can the provider's entries be taken first: a transmit that has succeeded must not time out for being unread.
- * The {@link KeepAlive} works in the same way. Stalls are found in the tick itself, since a program that does not poll is among their causes.
+ * The {@link KeepAlive} works in the same way. Stalls are found in the tick itself, since a program that does not poll
+ * is among their causes.
  */
 final class Watchdog {
     private static final long LONGEST_TICK = TimeUnit.MILLISECONDS.toNanos(250);
