@@ -17,7 +17,7 @@ import org.ofi4j.spi.Target;
 /** The targets {@code java:efa} and {@code java:efa-direct}. */
 public final class JavaProvider implements Provider {
     private static final List<String> KEYS =
-            List.of("link", "io", "bind", "reorder", "seed", "rdma", "profile", "timeout", "memlock");
+            List.of("link", "io", "bind", "reorder", "seed", "rdma", "profile", "guards", "timeout", "memlock");
 
     /** For the service loader. */
     public JavaProvider() {}

@@ -21,6 +21,7 @@ import org.ofi4j.spi.Target;
  *
  * @param direct the fabric efa-direct, not efa
  * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
+ * @param offersUnsafe with what that bridge offers only with guards=partial: atomics, and RMA that it emulates
  * @param timeout how long the device waits for a silent peer
  * @param memlock the most bytes that a domain may register
  */
@@ -30,6 +31,7 @@ public record Model(
         boolean reorder,
         long seed,
         boolean guarded,
+        boolean offersUnsafe,
         Duration timeout,
         long memlock) {
     /** What a target's fabric and keys say. */
@@ -37,20 +39,23 @@ public record Model(
         if (!Set.of("efa", "efa-direct").contains(target.fabric())) {
             throw new IllegalArgumentException("unknown fabric " + target.fabric() + ": choose efa or efa-direct");
         }
+        boolean guarded = target.choice("profile", "full", "2.6").equals("2.6");
+        boolean partial = target.choice("guards", "on", "partial").equals("partial");
         return new Model(
                 target.fabric().equals("efa-direct"),
                 Generation.valueOf(
                         target.choice("rdma", "all", "write", "read", "none").toUpperCase(Locale.ROOT)),
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
-                target.choice("profile", "full", "2.6").equals("2.6"),
+                guarded,
+                partial || !guarded,
                 target.timeout(),
                 target.size("memlock", Long.MAX_VALUE));
     }
 
     /** The same, with another seed. */
     public Model withSeed(long other) {
-        return new Model(direct, generation, reorder, other, guarded, timeout, memlock);
+        return new Model(direct, generation, reorder, other, guarded, offersUnsafe, timeout, memlock);
     }
 
     Capabilities capabilities(String ioPath, DomainOptions options) {
@@ -85,28 +90,34 @@ public record Model(
                 Feature.MULTI_RECEIVE,
                 Feature.CANCEL,
                 Feature.SOURCE,
-                Feature.RMA,
                 Feature.KEEP_ALIVE,
                 Feature.KEEP_LONGER,
-                Feature.UNSOLICITED_WRITES,
                 Feature.HOMOGENEOUS_PEERS);
+        boolean atomics = options.unsafeAtomics() && offersUnsafe;
         Map.of(
+                        Feature.RMA, rdmHasRma(),
+                        Feature.UNSOLICITED_WRITES, rdmHasRma(),
                         Feature.DEVICE_READ, generation.reads(),
                         Feature.DEVICE_WRITE, generation.writes(),
                         Feature.ORDERED_SENDS, options.ordered(),
-                        Feature.ATOMICS, options.unsafeAtomics(),
-                        Feature.ORDERED_ATOMICS, options.unsafeAtomics() && options.ordered())
+                        Feature.ATOMICS, atomics,
+                        Feature.ORDERED_ATOMICS, atomics && options.ordered())
                 .forEach((feature, offered) -> features.addAll(offered ? Set.of(feature) : Set.of()));
         return features;
     }
 
+    private boolean rdmHasRma() {
+        return generation.writes() || offersUnsafe;
+    }
+
     private Map<Limit, Long> limits() {
         long directRma = generation.writes() ? Device.LARGEST_RDMA : 0;
+        long rdmRma = rdmHasRma() || generation.reads() ? Long.MAX_VALUE : 0;
         return Map.of(
                 Limit.MESSAGE_SIZE, direct ? Device.LARGEST_MESSAGE : Long.MAX_VALUE,
-                Limit.RMA_SIZE, direct ? directRma : Long.MAX_VALUE,
+                Limit.RMA_SIZE, direct ? directRma : rdmRma,
                 Limit.INJECT_SIZE, (long) (direct ? Device.INLINE : RdmEndpoint.LARGEST_INJECT),
-                Limit.INJECT_RMA_SIZE, direct ? 0L : RdmEndpoint.LARGEST_INJECT,
+                Limit.INJECT_RMA_SIZE, direct || !rdmHasRma() ? 0L : RdmEndpoint.LARGEST_INJECT,
                 Limit.SEND_SEGMENTS, direct ? 2L : 4L,
                 Limit.RECEIVE_SEGMENTS, direct ? 3L : 4L,
                 Limit.TRANSMIT_DEPTH, (long) Device.SEND_QUEUE,
@@ -116,13 +127,8 @@ public record Model(
     private Set<Guard> guards() {
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
         if (guarded && !direct) {
-            guards.addAll(List.of(
-                    Guard.DEFER_LOCAL_CLOSE,
-                    Guard.DEFER_ADDRESS_REMOVAL,
-                    Guard.FAIL_AFTER_LOSS,
-                    Guard.REFUSE_MIXED_RECEIVES,
-                    Guard.REFUSE_DIRECTED_CANCEL));
-            if (!generation.writes()) {
+            guards.add(Guard.DEFER_LOCAL_CLOSE);
+            if (offersUnsafe && !generation.writes()) {
                 guards.add(Guard.DEFER_KEY_CLOSE);
             }
         }

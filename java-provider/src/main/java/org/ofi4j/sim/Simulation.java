@@ -30,7 +30,8 @@ import org.ofi4j.spi.Target;
  * a lock or a latch that another party holds. Any other thread gets an {@link IllegalStateException}.
  */
 public final class Simulation implements Scheduler, AutoCloseable {
-    private static final List<String> KEYS = List.of("seed", "reorder", "rdma", "profile", "timeout", "memlock");
+    private static final List<String> KEYS =
+            List.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock");
     /** The time that a party has to end, once a close has interrupted it. */
     private static final long GRACE = TimeUnit.MINUTES.toNanos(1);
 

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.ofi4j.Access;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitObject;
@@ -17,6 +18,7 @@ import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Request;
 import org.ofi4j.spi.Target;
 
@@ -32,13 +34,17 @@ final class Bare {
     private final ProviderQueue queue;
 
     Bare(MemoryNetwork network, String target) {
+        this(network, target, 1024, new DomainOptions());
+    }
+
+    Bare(MemoryNetwork network, String target, int receiveDepth, DomainOptions options) {
         link = network.open();
-        domain = new EmulatedDomain(link, Model.of(Target.parse(target)), new DomainOptions());
+        domain = new EmulatedDomain(link, Model.of(Target.parse(target)), options);
         queue = domain.openQueue(1 << 20, WaitObject.NONE);
         counter = domain.openCounter();
         EndpointSettings settings = new EndpointSettings();
         settings.transmitDepth = 1024;
-        settings.receiveDepth = 1024;
+        settings.receiveDepth = receiveDepth;
         settings.rnrRetry = -1;
         settings.multiReceiveMinimum = 64;
         endpoint = domain.openEndpoint(
@@ -82,6 +88,33 @@ final class Bare {
 
     boolean probe(Bare peer, long token) {
         return post(request(OperationKind.READ, Request.PROBE, token, ByteBuffer.allocateDirect(0)), peer);
+    }
+
+    /** A write or read of the whole of a peer's region. */
+    boolean access(OperationKind kind, int flags, Bare peer, ProviderRegion region, long token, int length) {
+        Request request = request(kind, flags, token, ByteBuffer.allocateDirect(length));
+        request.key = region.key();
+        request.remoteAddress = region.address();
+        return post(request, peer);
+    }
+
+    ProviderRegion export(int length) {
+        return domain.register(Memory.of(ByteBuffer.allocateDirect(length)), Set.of(Access.values()));
+    }
+
+    /** One message to a peer, after which the handshakes are done. That peer has not inserted this address. */
+    Bare greet(MemoryNetwork network, Bare peer) {
+        peer.receive(Request.TAGGED, 1, 0);
+        send(peer, Request.TAGGED, 1, 0);
+        settle(network, this, peer);
+        seen.clear();
+        peer.seen.clear();
+        return this;
+    }
+
+    /** The provider errors of what it has seen. */
+    List<Integer> statuses() {
+        return seen.stream().map(entry -> entry.providerError).toList();
     }
 
     void poll() {

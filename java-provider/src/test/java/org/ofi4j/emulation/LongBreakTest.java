@@ -12,11 +12,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.ofi4j.RemoteRegion;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.link.memory.MemoryLink;
 
@@ -67,83 +65,20 @@ class LongBreakTest {
     }
 
     @Test
-    void withTheGuardOfLibfabricLaterSendsFailAndWritesWork() {
+    void withTheProfileOfLibfabricANewPeerWorksToo() {
         try (Side guarded = Side.open(bench.network.open(), "java:efa,profile=2.6", new EndpointOptions())) {
             Peer peer = guarded.endpoint.peer(b.endpoint.address());
             bench.linkB.freeze(true);
             guarded.endpoint.trySend(peer, null, 0, 0, 1);
             bench.network.advance(Duration.ofSeconds(11));
             guarded.poll();
+            peer.close();
 
             bench.linkB.freeze(false);
-            b.endpoint.peer(guarded.endpoint.address());
-            guarded.endpoint.trySend(peer, null, 0, 0, 2);
-            guarded.endpoint.tryWrite(peer, null, 0, 0, b.region(1).export(), 0, 3);
-            bench.until(() -> guarded.poll() >= 0 && guarded.seen.size() == 3);
-            assertThat(guarded.seen).extracting(Side.Seen::providerError).containsExactly(15, 15, 0);
-        }
-    }
-
-    @Test
-    void withTheGuardOfLibfabricALostReceiveHoldsItsRegionUntilTheEndpointCloses() {
-        try (Side guarded = Side.open(bench.network.open(), "java:efa,profile=2.6", new EndpointOptions())) {
-            b.endpoint.trySend(b.endpoint.peer(guarded.endpoint.address()), b.region(300_000), 0, 300_000, 1);
-            for (int i = 0; i < 100; i++) {
-                guarded.poll();
-                bench.settle();
-                bench.network.advance(Duration.ofMillis(1));
-            }
-            bench.linkB.freeze(true);
-            Region sink = guarded.region(300_000);
-            guarded.endpoint.tryReceive(sink, 0, 300_000, 2);
-            bench.network.advance(Duration.ofSeconds(11));
-            guarded.poll();
-            assertThat(guarded.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.ECONNABORTED);
-
-            sink.close();
-            assertThat(sink.isReleased()).isFalse();
-            guarded.endpoint.close();
-            assertThat(sink.isReleased()).isTrue();
-            bench.linkB.freeze(false);
-        }
-    }
-
-    @ParameterizedTest
-    @CsvSource({
-        "SEND, 300000, all, true",
-        "SEND, 8192, all, false",
-        "WRITE, 300000, none, true",
-        "WRITE, 300000, all, false",
-        "READ, 300000, none, true",
-        "READ, 300000, all, false"
-    })
-    void withTheGuardOfLibfabricALostTransmitHoldsItsRegionIfItCouldResume(
-            OperationKind kind, int length, String rdma, boolean held) {
-        String target = "java:efa,profile=2.6,rdma=" + rdma;
-        try (Side guarded = Side.open(bench.network.open(), target, new EndpointOptions())) {
-            Peer peer = guarded.endpoint.peer(b.endpoint.address());
-            RemoteRegion remote = b.region(length).export();
-            guarded.endpoint.trySend(peer, null, 0, 0, 0);
-            IntStream.range(0, 5).forEach(i -> settleWith(guarded));
-            guarded.seen.clear();
-
-            bench.linkB.freeze(true);
-            Region region = guarded.region(length);
-            guarded.endpoint.tryPost(
-                    switch (kind) {
-                        case SEND -> new Operation().send(peer, region, 0, length);
-                        case WRITE -> new Operation().write(peer, region, 0, length, remote, 0);
-                        default -> new Operation().read(peer, region, 0, length, remote, 0);
-                    });
-            bench.network.advance(Duration.ofSeconds(11));
-            guarded.poll();
-            assertThat(guarded.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.ECONNABORTED);
-
-            region.close();
-            assertThat(region.isReleased()).isEqualTo(!held);
-            guarded.endpoint.close();
-            assertThat(region.isReleased()).isTrue();
-            bench.linkB.freeze(false);
+            b.endpoint.tryReceiveTagged(5, 0, null, 0, 0, 5);
+            guarded.endpoint.trySendTagged(guarded.endpoint.peer(b.endpoint.address()), 5, null, 0, 0, 2);
+            bench.until(() -> guarded.poll() >= 0 && guarded.seen.size() == 2 && b.seen.size() == 1);
+            assertThat(guarded.seen).extracting(Side.Seen::providerError).containsExactly(15, 0);
         }
     }
 
@@ -203,11 +138,9 @@ class LongBreakTest {
             letTimeoutsPass();
         }
         assertThat(a.seen).hasSize(50 * 64).allMatch(seen -> seen.providerError() == 4124);
-        assertThat(a.domain.extension(WorkPool.class).orElseThrow().inUse()).isEqualTo(1024);
+        assertThat(a.domain.extension(WorkPool.class).orElseThrow().inUse()).isLessThan(3);
 
         bench.linkB.freeze(false);
-        a.endpoint.trySend(a.peer, null, 0, 0, 0);
-        bench.settle();
         assertThatAMessageGetsThrough();
     }
 

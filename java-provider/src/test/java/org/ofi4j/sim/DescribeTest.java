@@ -144,8 +144,10 @@ class DescribeTest {
         a.send(b, LONG);
         a.queue.await(a, 1, WHILE);
         b.domain.close();
+        simulation.sleep(WHILE);
 
-        assertThat(causesAfterPolling(a)).containsExactly(UNREACHABLE_HOST);
+        assertThat(causes(a)).containsExactly(OWN_POLL, UNREACHABLE_HOST);
+        assertThat(a.await(2)).isEqualTo(ErrorCode.ECONNABORTED);
     }
 
     @Test

@@ -170,7 +170,9 @@ public final class Device {
     /** The numbers of the sessions whose receives no queue pair's owner has taken yet. */
     BitSet untakenSenders() {
         BitSet senders = new BitSet();
-        queuePairs.values().forEach(queuePair -> queuePair.addUntakenSenders(senders));
+        queuePairs
+                .values()
+                .forEach(queuePair -> queuePair.forEachUntakenArrival(work -> senders.set(work.sourceDevice)));
         return senders;
     }
 

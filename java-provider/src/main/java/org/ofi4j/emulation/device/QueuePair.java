@@ -1,9 +1,9 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
-import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
 import org.ofi4j.WaitCause;
@@ -16,9 +16,9 @@ public final class QueuePair {
 
     /** The owner of a queue pair, as its device sees it. */
     public interface Owner {
-        /** The oldest posted receive, for something of this length, or null if there is none. */
+        /** The oldest posted receive, for something of this sender and length, or null if there is none. */
         @Nullable
-        WorkRequest takeReceive(int length);
+        WorkRequest takeReceive(int sourceDevice, int sourceQp, int length);
 
         /** Whether it has room to report a write that uses no receive. If not, the writer is told to retry. */
         boolean hasRoomToReport();
@@ -39,6 +39,7 @@ public final class QueuePair {
     final Owner owner;
     final int rnrRetry;
     final boolean unsolicited;
+    boolean untakenLoss;
     private final Device device;
     private final int number;
     private final int qkey;
@@ -129,7 +130,16 @@ public final class QueuePair {
 
     /** The next work request that has ended, or null. */
     public @Nullable WorkRequest nextCompleted() {
-        return completed.size() == 0 ? null : completed.removeFirst();
+        if (completed.size() == 0) {
+            untakenLoss = false;
+            return null;
+        }
+        return completed.removeFirst();
+    }
+
+    /** Whether the device has given up on a peer since {@link #nextCompleted()} last found nothing. */
+    public boolean hasUntakenLoss() {
+        return untakenLoss;
     }
 
     /** How many have ended and are not taken yet. */
@@ -137,10 +147,11 @@ public final class QueuePair {
         return completed.size();
     }
 
-    void addUntakenSenders(BitSet senders) {
+    /** Shows what peers have sent or written with data, and is not taken yet. */
+    public void forEachUntakenArrival(Consumer<WorkRequest> action) {
         completed.forEach(work -> {
             if (work.opcode == WorkRequest.Opcode.RECEIVE || work.opcode == WorkRequest.Opcode.WRITTEN) {
-                senders.set(work.sourceDevice);
+                action.accept(work);
             }
         });
     }

@@ -311,6 +311,7 @@ final class Requester {
     void failAll(int status) {
         for (WorkRequest work : removeAll(null)) {
             work.fail(status);
+            work.route().queuePair.untakenLoss = true;
             work.route().queuePair.complete(work);
         }
         answered = numbered;

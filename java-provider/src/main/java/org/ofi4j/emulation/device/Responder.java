@@ -133,7 +133,8 @@ final class Responder {
 
     private int fillReceive(QueuePair queuePair, Frame frame, ByteBuffer payload, int at) {
         boolean admitted = queuePair.owner.admits(session.number, frame.sourceQp, payload, at, frame.length);
-        WorkRequest receive = admitted ? queuePair.owner.takeReceive(frame.length) : null;
+        WorkRequest receive =
+                admitted ? queuePair.owner.takeReceive(session.number, frame.sourceQp, frame.length) : null;
         if (receive == null) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
@@ -163,7 +164,7 @@ final class Responder {
         if (frame.has(Frame.DATA)) {
             QueuePair queuePair = requireNonNull(device.find(frame.destinationQp, frame.qkey));
             WorkRequest receive = !queuePair.unsolicited
-                    ? queuePair.owner.takeReceive(0)
+                    ? queuePair.owner.takeReceive(session.number, frame.sourceQp, 0)
                     : queuePair.owner.hasRoomToReport() ? device.pool().take(0) : null;
             if (receive == null) {
                 return EfaStatus.RECEIVER_NOT_READY;

@@ -43,6 +43,11 @@ public final class WorkPool {
         return work;
     }
 
+    /** The size of the buffer that {@link #take} gives for so many bytes. */
+    public static int capacityFor(int bytes) {
+        return SIZES[bytes <= SMALL ? 0 : bytes <= MEDIUM ? 1 : 2];
+    }
+
     /** Takes back one that the device no longer has. */
     public void give(WorkRequest work) {
         if (!work.inUse) {

@@ -88,7 +88,7 @@ public final class DirectEndpoint extends FabricEndpoint {
     }
 
     @Override
-    protected @Nullable WorkRequest takeReceive(int length) {
+    protected @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
         if (rung == 0) {
             return null;
         }

@@ -33,8 +33,8 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
         addresses = new AddressVector(queuePair);
     }
 
-    /** The oldest receive for the device, for something of this length, or null if there is none. */
-    protected abstract @Nullable WorkRequest takeReceive(int length);
+    /** The oldest receive for the device, for something of this sender and length, or null if there is none. */
+    protected abstract @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length);
 
     /** Takes what the device has completed, and does all that follows from it. */
     protected abstract void progress();
@@ -112,8 +112,8 @@ public abstract class FabricEndpoint implements ProviderEndpoint {
 
     private final class Receives implements QueuePair.Owner {
         @Override
-        public @Nullable WorkRequest takeReceive(int length) {
-            return FabricEndpoint.this.takeReceive(length);
+        public @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
+            return FabricEndpoint.this.takeReceive(sourceDevice, sourceQp, length);
         }
 
         @Override

@@ -2,20 +2,28 @@ package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.emulation.fabric.RawAddress;
 import org.ofi4j.emulation.link.Log;
 
 /**
  * Bounds what peers can make an endpoint keep. At a bound, a packet that would add to it meets RNR, so its sender keeps
  * it and retries. Every other packet passes, because it may be the very one that the program waits for.
  *
- * <p>Packets are counted when the protocol takes them, so a bound may be passed by the receive depth.
+ * <p>A few peers can fill these bounds, so one that has little kept may still add to them, out of a reserve.
  */
 final class Backlog {
     private static final long MOST_UNEXPECTED_BYTES = 64 << 20;
     private static final long MOST_EARLY_BYTES = 16 << 20;
+    /** The two bounds, and the reserve. */
+    private static final long MOST_BYTES = MOST_UNEXPECTED_BYTES + MOST_EARLY_BYTES + (32 << 20);
+    /** A peer may fill this part of what is free of that, so it takes hundreds of peers to use the reserve up. */
+    private static final int SHARES = 128;
+
     private static final int MOST_STRANGERS = 65_536;
     /** What the shortest packet counts as, because its objects take heap too. */
     private static final int LEAST_COST = 512;
@@ -24,6 +32,11 @@ final class Backlog {
     private final Header header = new Header();
     private long unexpectedBytes;
     private long earlyBytes;
+    /** The packets that have passed, and that the protocol has not taken yet. They may all turn out unexpected. */
+    private long passedBytes;
+    /** Those among them that passed near a bound, by sender. */
+    private final Long2LongHashMap passedBySender = new Long2LongHashMap(0);
+
     private int strangers;
     private @Nullable ByteBuffer scratch;
     /** A message has passed because a receive waits for it. Until that is settled, no other may count on a receive. */
@@ -34,13 +47,15 @@ final class Backlog {
     }
 
     /** Counts a packet of a message that has no receive: 1 when it is kept, and -1 when it goes. */
-    void countUnexpected(WorkRequest packet, int sign) {
-        unexpectedBytes += sign * cost(packet);
+    void countUnexpected(RdmPeer from, WorkRequest packet, int sign) {
+        unexpectedBytes += sign * cost(packet.length);
+        from.keptBytes += sign * cost(packet.length);
     }
 
     /** The same for one that waits for an earlier message. */
-    void countEarly(WorkRequest packet, int sign) {
-        earlyBytes += sign * cost(packet);
+    void countEarly(RdmPeer from, WorkRequest packet, int sign) {
+        earlyBytes += sign * cost(packet.length);
+        from.keptBytes += sign * cost(packet.length);
     }
 
     /** The same for a sender whose address the program has never inserted. */
@@ -54,32 +69,52 @@ final class Backlog {
         }
     }
 
-    private static long cost(WorkRequest packet) {
-        return Math.max(packet.buffer.capacity(), LEAST_COST);
+    private static long cost(int packetBytes) {
+        return Math.max(WorkPool.capacityFor(packetBytes), LEAST_COST);
     }
 
     /** The protocol has taken all packets that had passed. */
     void onSettled() {
         matchPending = false;
+        passedBytes = 0;
+        if (!passedBySender.isEmpty()) {
+            passedBySender.clear();
+        }
     }
 
     /** Whether an arriving packet may pass. If so, the caller has to take it. */
     boolean admits(int device, int queuePair, ByteBuffer bytes, int at, int length) {
-        if (unexpectedBytes < MOST_UNEXPECTED_BYTES
+        if (!isUnexpectedFull()
                 && earlyBytes < MOST_EARLY_BYTES
                 && strangers < MOST_STRANGERS
                 && endpoint.bindings.receiveRoom() > 0) {
+            passedBytes += cost(length);
             return true;
         }
         if (scratch == null) {
             scratch = ByteBuffer.allocate(Device.LARGEST_MESSAGE).order(ByteOrder.LITTLE_ENDIAN);
         }
         // The inbox drops what is malformed.
-        return !header.decode(scratch.put(0, bytes, at, length), length)
-                || admits(endpoint.knownPeer(device, queuePair, header.getInt(Field.CONNECTION)));
+        if (!header.decode(scratch.put(0, bytes, at, length), length)) {
+            return true;
+        }
+        long sender = RawAddress.identity(device, queuePair, 0);
+        long passed = passedBySender.get(sender);
+        if (!admits(endpoint.knownPeer(device, queuePair, header.getInt(Field.CONNECTION)), passed)) {
+            return false;
+        }
+        if (header.isInSequence()) {
+            passedBytes += cost(length);
+            passedBySender.put(sender, passed + cost(length));
+        }
+        return true;
     }
 
-    private boolean admits(@Nullable RdmPeer from) {
+    private boolean isUnexpectedFull() {
+        return unexpectedBytes + passedBytes >= MOST_UNEXPECTED_BYTES;
+    }
+
+    private boolean admits(@Nullable RdmPeer from, long itsPassedBytes) {
         if (from == null && strangers >= MOST_STRANGERS) {
             endpoint.peers.onFull();
             return false;
@@ -88,8 +123,12 @@ final class Backlog {
             boolean reports = header.type.family == PacketType.Family.WRITE && header.hasData();
             return !reports || endpoint.bindings.receiveRoom() > 0;
         }
+        long shareBytes = (MOST_BYTES - unexpectedBytes - earlyBytes - passedBytes) / SHARES;
+        if ((from == null ? 0 : from.keptBytes) + itsPassedBytes < shareBytes) {
+            return true;
+        }
         int ahead = header.messageId() - (from == null ? 0 : from.expectedId);
-        if (unexpectedBytes >= MOST_UNEXPECTED_BYTES) {
+        if (isUnexpectedFull()) {
             return ahead <= 0 && hasPlace(from, ahead == 0);
         }
         return earlyBytes < MOST_EARLY_BYTES || (from == null ? ahead <= 0 : continuesRun(from, ahead));
@@ -107,7 +146,7 @@ final class Backlog {
 
     private boolean hasPlace(@Nullable RdmPeer from, boolean first) {
         boolean tagged = header.type.family == PacketType.Family.TAGGED;
-        if (!tagged && header.type.family != PacketType.Family.MESSAGE) {
+        if (tagged ? Signals.isSignal(header) : header.type.family != PacketType.Family.MESSAGE) {
             return true;
         }
         if (!first) {

@@ -64,6 +64,11 @@ final class Header {
         return type.protocol == Protocol.EAGER ? payloadLength : get(Field.LENGTH);
     }
 
+    /** Whether it is an atomic on nothing, which only takes its message id. */
+    boolean isFiller() {
+        return type == PacketType.WRITE_ATOMIC && get(Field.TARGETS) == 0;
+    }
+
     int messageId() {
         return getInt(type == PacketType.PEER_ERROR ? Field.REFERENCE : Field.MESSAGE_ID);
     }

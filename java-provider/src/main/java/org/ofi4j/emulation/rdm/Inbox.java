@@ -1,11 +1,14 @@
 package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.link.Log;
 import org.ofi4j.spi.EfaStatus;
+import org.ofi4j.spi.Entry;
 
 /** Takes the packets that arrive, puts each peer's numbered ones in order, and hands each to whom it concerns. */
 final class Inbox {
@@ -14,7 +17,10 @@ final class Inbox {
     private final RemoteAccess remoteAccess;
     private final Header header = new Header();
     private final Header again = new Header();
+    private final List<Abandoned> abandoned = new ArrayList<>();
     private boolean complained;
+
+    private record Abandoned(RdmPeer sender, int messageId) {}
 
     Inbox(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
@@ -58,8 +64,7 @@ final class Inbox {
     private void inOrder(RdmPeer peer, WorkRequest packet) {
         int id = header.messageId();
         if (id - peer.expectedId > 0) {
-            endpoint.backlog.countEarly(packet, 1);
-            packet.next = peer.early.put(id, packet);
+            keepEarly(peer, id, packet);
             return;
         }
         onDue(peer, packet);
@@ -71,12 +76,26 @@ final class Inbox {
             while (waiting != null) {
                 WorkRequest rest = waiting.next;
                 waiting.next = null;
-                endpoint.backlog.countEarly(waiting, -1);
+                endpoint.backlog.countEarly(peer, waiting, -1);
                 header.decode(waiting.buffer, waiting.length);
                 onDue(peer, waiting);
                 waiting = rest;
             }
         }
+    }
+
+    private void keepEarly(RdmPeer peer, int id, WorkRequest packet) {
+        endpoint.backlog.countEarly(peer, packet, 1);
+        WorkRequest last = header.isFiller() ? peer.early.get(id) : null;
+        if (last == null) {
+            packet.next = peer.early.put(id, packet);
+            return;
+        }
+        // A filler goes behind what did arrive of its message, which may be all of it.
+        while (last.next != null) {
+            last = last.next;
+        }
+        last.next = packet;
     }
 
     /** A packet of the message whose turn it is, or of an earlier one. */
@@ -91,7 +110,12 @@ final class Inbox {
         if (first && (family == PacketType.Family.MESSAGE || family == PacketType.Family.TAGGED)) {
             message = endpoint.transfers.incoming();
             message.begin(peer, header, packet.buffer);
-            endpoint.receives.match(message);
+            if (Signals.isSignal(header)) {
+                endpoint.pause(peer, message.tag == Signals.PAUSE);
+                message.place(Entry.NO_TOKEN);
+            } else {
+                endpoint.receives.match(message);
+            }
         }
         if (message != null && (first || header.type.protocol == Protocol.MEDIUM)) {
             message.take(packet, header);
@@ -99,10 +123,23 @@ final class Inbox {
         }
         if (message != null && header.type == PacketType.PEER_ERROR) {
             message.failQuietly(EfaStatus.PEER_ABORTED);
-        } else if (first && family.numbered) {
+        } else if (message != null && header.isFiller()) {
+            abandoned.add(new Abandoned(peer, id));
+        } else if (first && family.numbered && !header.isFiller()) {
             remoteAccess.onAtomic(peer, header, packet.buffer);
         }
         pool.give(packet);
+    }
+
+    /** Fails the messages whose senders have filled their ids, unless the packets taken since have made them whole. */
+    void endAbandoned() {
+        for (int i = 0; i < abandoned.size(); i++) {
+            Incoming message = abandoned.get(i).sender.arriving.get(abandoned.get(i).messageId);
+            if (message != null && message.waitsForPeer()) {
+                message.failQuietly(EfaStatus.PEER_ABORTED);
+            }
+        }
+        abandoned.clear();
     }
 
     private void onControl(RdmPeer peer, ByteBuffer packet) {

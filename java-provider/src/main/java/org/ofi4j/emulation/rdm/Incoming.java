@@ -36,8 +36,6 @@ final class Incoming extends Transfer {
     private @Nullable WorkRequest kept;
 
     private long keptPayload;
-    /** How its sender fell silent while it was incomplete. No later packet of ours would find that out again. */
-    private int silence;
 
     private @Nullable PostedReceive multiReceive;
     private long multiOffset;
@@ -89,7 +87,6 @@ final class Incoming extends Transfer {
         received = 0;
         window = 0;
         placed = false;
-        silence = EfaStatus.OK;
         claimed = false;
         announced = false;
         multiReceive = null;
@@ -123,7 +120,7 @@ final class Incoming extends Transfer {
             packet.next = kept;
             kept = packet;
             keptPayload += header.payloadLength;
-            endpoint.backlog.countUnexpected(packet, 1);
+            endpoint.backlog.countUnexpected(peer(), packet, 1);
         }
     }
 
@@ -146,7 +143,7 @@ final class Incoming extends Transfer {
 
     void dropKept() {
         for (WorkRequest packet = kept; packet != null; packet = packet.next) {
-            endpoint.backlog.countUnexpected(packet, -1);
+            endpoint.backlog.countUnexpected(peer(), packet, -1);
         }
         endpoint.device.pool().giveAll(kept);
         kept = null;
@@ -192,8 +189,6 @@ final class Incoming extends Transfer {
     void onPeerSilent(int status) {
         if (placed) {
             super.onPeerSilent(status);
-        } else if (type.protocol == Protocol.MEDIUM) {
-            silence = status;
         }
     }
 
@@ -210,9 +205,6 @@ final class Incoming extends Transfer {
         if (received < length && !bytes.isLive()) {
             noteFailure(abortStatus());
         }
-        if (received < length && silence != EfaStatus.OK) {
-            noteFailure(silence);
-        }
         if (failure == EfaStatus.OK && received < length) {
             if (type.protocol == Protocol.LONG_READ) {
                 readSources();
@@ -222,6 +214,8 @@ final class Incoming extends Transfer {
         }
         if (outstanding == 0 && (failure != EfaStatus.OK || (received >= length && (hasRemoteId || !isRead())))) {
             end();
+        } else {
+            watchPeer();
         }
     }
 

@@ -1,11 +1,14 @@
 package org.ofi4j.emulation.rdm;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.EfaStatus;
 
 /** An endpoint's way to the device: it builds packets, and retries those that found the peer not ready. */
 final class Outbox {
@@ -18,8 +21,6 @@ final class Outbox {
     private static final int MOST_UNASKED_RETRIES = 8;
     private static final long SHORTEST_BACK_OFF = 100_000;
     private static final long LONGEST_BACK_OFF = 100_000_000;
-    /** With so many notices owed to a peer, transmits to it fail at once, so that they add none. */
-    private static final int MOST_OWED = 1024;
 
     record PeerError(int kind, int reference, int status) {}
 
@@ -30,6 +31,9 @@ final class Outbox {
     private final WorkPool pool;
     private final byte[] ownAddress;
     private final List<RdmPeer> backingOff = new ArrayList<>();
+    /** The peers whose gaps go on at the end of this progress. */
+    private final Set<RdmPeer> toFill = new LinkedHashSet<>();
+
     private long nextRetry = Link.NEVER;
     private boolean unrung;
 
@@ -102,6 +106,7 @@ final class Outbox {
     void askForHandshake(RdmPeer to) {
         if (!to.handshakeAsked) {
             to.handshakeAsked = true;
+            endpoint.watch.update(to);
             begin(PacketType.EAGER_WRITE, to);
             send(to);
         }
@@ -120,12 +125,50 @@ final class Outbox {
         }
     }
 
+    /** Keeps a peer from waiting for the id of a message that has failed, and of which nothing is known to be there. */
+    void skip(RdmPeer to, int messageId, int status) {
+        if (to.has(RdmPeer.PEER_ERRORS) && !EfaStatus.isLoss(status)) {
+            sendError(to, OF_SKIPPED_MESSAGE, messageId, status);
+        } else if (status != EfaStatus.BAD_DESTINATION) {
+            addToGap(to, messageId);
+            if (status == EfaStatus.RECEIVER_NOT_READY) {
+                toFill.add(to);
+            }
+        }
+    }
+
+    private void addToGap(RdmPeer to, int messageId) {
+        if (to.gap == null) {
+            to.gap = new Gap(endpoint, to);
+        }
+        to.gap.add(messageId);
+    }
+
+    /** Call it when all that the device has given back is taken. */
+    void fillGaps() {
+        if (toFill.isEmpty()) {
+            return;
+        }
+        for (RdmPeer peer : toFill) {
+            if (peer.gap != null) {
+                peer.gap.advance();
+            }
+        }
+        toFill.clear();
+    }
+
     /**
      * Takes over a packet that no transfer waits for, and that was lost in a break. Its receiver may be waiting for it,
      * unless it asks for something: whatever asked has failed.
      */
     void keepUndelivered(RdmPeer to, WorkRequest packet) {
-        switch (endpoint.inbox.decodeAgain(packet, (int) packet.segments.length()).type) {
+        Header lost = endpoint.inbox.decodeAgain(packet, (int) packet.segments.length());
+        if (lost.type == PacketType.PEER_ERROR && lost.get(Field.REFERENCE_KIND) == OF_SKIPPED_MESSAGE) {
+            addToGap(to, lost.messageId());
+            pool.give(packet);
+            return;
+        }
+        switch (lost.type) {
             case CLEAR_TO_SEND, EAGER_WRITE -> pool.give(packet);
             case HANDSHAKE, PEER_ERROR -> to.undelivered.add(packet);
             default -> keepAnswer(to, packet);
@@ -155,8 +198,9 @@ final class Outbox {
         resendUndelivered(peer);
     }
 
-    /** Drops all that is owed to a peer. */
+    /** Drops the notices and answers that are owed to a peer. */
     void forget(RdmPeer peer) {
+        peer.unaskedRetries = 0;
         peer.undelivered.forEach(pool::give);
         peer.undelivered.clear();
         peer.doubtful.forEach(pool::give);
@@ -167,6 +211,7 @@ final class Outbox {
     /** A peer has sent or taken a packet. */
     void onContact(RdmPeer peer) {
         peer.gone = false;
+        peer.heard = true;
         peer.unaskedRetries = MOST_UNASKED_RETRIES;
         resendUndelivered(peer);
     }
@@ -180,14 +225,13 @@ final class Outbox {
     }
 
     private void resendUndelivered(RdmPeer peer) {
+        if (peer.gap != null) {
+            toFill.add(peer);
+        }
         if (!peer.undelivered.isEmpty()) {
             peer.undelivered.forEach(packet -> post(peer, packet));
             peer.undelivered.clear();
         }
-    }
-
-    static boolean owesTooMuch(RdmPeer peer) {
-        return peer.undelivered.size() + peer.doubtful.size() + peer.untold.size() >= MOST_OWED;
     }
 
     void backOff(RdmPeer peer, WorkRequest refused) {
@@ -198,6 +242,16 @@ final class Outbox {
             backingOff.add(peer);
         }
         peer.refused.add(refused);
+    }
+
+    /** Ends a peer's back-off, and returns the packets that waited for it. */
+    List<WorkRequest> takeRefused(RdmPeer peer) {
+        List<WorkRequest> refused = List.copyOf(peer.refused);
+        if (!refused.isEmpty()) {
+            peer.refused.clear();
+            backingOff.remove(peer);
+        }
+        return refused;
     }
 
     long nextRetry() {

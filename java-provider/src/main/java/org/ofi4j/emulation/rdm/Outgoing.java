@@ -29,6 +29,7 @@ final class Outgoing extends Transfer {
     private long window;
     private boolean awaitsAnswer;
     private boolean anyArrived;
+    private boolean withdrawn;
 
     Outgoing(RdmEndpoint endpoint) {
         super(endpoint);
@@ -77,7 +78,7 @@ final class Outgoing extends Transfer {
             bytes.add(Registration.regionOf(request, 1), request.offsets[1], each);
         }
         sent = length;
-        endpoint.outbox.post(this, packet);
+        submit(packet);
     }
 
     /** Takes over a whole message whose one packet the device has given back. */
@@ -109,6 +110,7 @@ final class Outgoing extends Transfer {
         sent = 0;
         window = 0;
         anyArrived = false;
+        withdrawn = false;
         awaitsAnswer = false;
     }
 
@@ -163,7 +165,7 @@ final class Outgoing extends Transfer {
             bytes.get(0, packet.buffer, outbox.header.size(), (int) length);
             bytes.clear();
             sent = length;
-            outbox.post(this, packet);
+            submit(packet);
             return;
         }
         if (type.family.numbered && !peer().has(RdmPeer.PEER_ERRORS)) {
@@ -181,7 +183,7 @@ final class Outgoing extends Transfer {
                         Integer.toUnsignedLong(region.key()));
             }
             sent = length;
-            outbox.post(this, packet);
+            submit(packet);
             return;
         }
         do {
@@ -194,7 +196,24 @@ final class Outgoing extends Transfer {
     private void post(WorkRequest packet, int step) {
         packet.segments.add(bytes, sent, step);
         sent += step;
-        endpoint.outbox.post(this, packet);
+        submit(packet);
+    }
+
+    private void submit(WorkRequest packet) {
+        Gap gap = peer().gap;
+        if (gap != null && type.family.numbered && !hasRemoteId) {
+            gap.hold(this, messageId, packet);
+        } else {
+            endpoint.outbox.post(this, packet);
+        }
+    }
+
+    /** One of its packets that a {@link Gap} held will never be sent. */
+    void onWithdrawn(int status) {
+        withdrawn = true;
+        outstanding--;
+        noteFailure(status);
+        advance();
     }
 
     private boolean fetches() {
@@ -238,9 +257,6 @@ final class Outgoing extends Transfer {
     @Override
     void onWorkDone(WorkRequest work) {
         anyArrived |= work.status == EfaStatus.OK;
-        if (EfaStatus.isLoss(work.status) && type.family.numbered && !anyArrived) {
-            peer().lostMessage = work.status;
-        }
         super.onWorkDone(work);
     }
 
@@ -267,17 +283,19 @@ final class Outgoing extends Transfer {
         }
         if (outstanding == 0 && (failure != EfaStatus.OK || (sent == length && !awaitsAnswer))) {
             end();
+        } else {
+            watchPeer();
         }
     }
 
     private void end() {
-        if (failure != EfaStatus.OK) {
-            if (type.family.numbered && !hasRemoteId) {
-                // Even if the peer seems gone: should it come back, it must not wait for this id.
-                int kind = anyArrived ? Outbox.OF_MESSAGE : Outbox.OF_SKIPPED_MESSAGE;
-                endpoint.outbox.sendError(peer(), kind, messageId, failure);
-            } else {
+        if (failure != EfaStatus.OK && !withdrawn) {
+            if (!type.family.numbered || hasRemoteId) {
                 tellPeer();
+            } else if (anyArrived) {
+                endpoint.outbox.sendError(peer(), Outbox.OF_MESSAGE, messageId, failure);
+            } else {
+                endpoint.outbox.skip(peer(), messageId, failure);
             }
         }
         if (token != Entry.NO_TOKEN) {

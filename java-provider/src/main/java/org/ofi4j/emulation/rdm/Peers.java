@@ -7,7 +7,6 @@ import org.ofi4j.emulation.device.SweepSchedule;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.RawAddress;
-import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 
 /**
@@ -71,28 +70,22 @@ final class Peers {
                 continue;
             }
             if (peer.gone || !peer.hasHadPackets()) {
-                if (peer.transfers == 0 && peer.refused.isEmpty()) {
+                if (peer.transfers == 0 && peer.refused.isEmpty() && !peer.isAwaited()) {
                     forget(peer);
                 }
             } else if (!peer.probing) {
                 newlyAsked += peer.everProbed ? 0 : 1;
+                peer.everProbed = true;
                 probe(peer);
             }
         }
         schedule.onSwept(byIdentity.size(), newlyAsked);
     }
 
-    private void probe(RdmPeer peer) {
+    /** Probes a peer for the endpoint's own sake. */
+    void probe(RdmPeer peer) {
         peer.probing = true;
-        peer.everProbed = true;
         endpoint.outbox.send(peer, pool.take(0).asProbe());
-    }
-
-    /** Takes a probe's outcome, and returns whether its peer is gone. */
-    boolean onProbed(RdmPeer peer, int status) {
-        peer.probing = false;
-        peer.gone = status == EfaStatus.BAD_DESTINATION || (RdmPeer.isBreak(status) && peer.route.isDeviceGone());
-        return peer.gone;
     }
 
     private void forget(RdmPeer peer) {
@@ -106,10 +99,13 @@ final class Peers {
 
     private void release(RdmPeer peer) {
         peer.refused.forEach(pool::give);
+        if (peer.gap != null) {
+            peer.gap.dropHeld();
+        }
         endpoint.outbox.forget(peer);
         for (WorkRequest first : peer.early.values()) {
             for (WorkRequest packet = first; packet != null; packet = packet.next) {
-                endpoint.backlog.countEarly(packet, -1);
+                endpoint.backlog.countEarly(peer, packet, -1);
             }
             pool.giveAll(first);
         }

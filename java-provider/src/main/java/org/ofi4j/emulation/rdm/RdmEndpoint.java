@@ -3,13 +3,10 @@ package org.ofi4j.emulation.rdm;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.ObjLongConsumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
@@ -20,7 +17,6 @@ import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.Bindings;
 import org.ofi4j.emulation.fabric.FabricEndpoint;
 import org.ofi4j.emulation.fabric.RawAddress;
-import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
@@ -32,12 +28,11 @@ public final class RdmEndpoint extends FabricEndpoint {
     public static final int LARGEST_INJECT = 8760;
 
     private static final int DEFAULT_RNR_RETRY = 3;
-    /** Writes and reads that may wait for handshakes. */
-    private static final int MOST_BEFORE_HANDSHAKE = 16;
 
     final Outbox outbox;
     final Inbox inbox;
     final Peers peers;
+    final Watch watch;
     final Transfers transfers = new Transfers(this);
     final ReceiveContext receives;
     /** Sends to peers that could not be told of an abort when they were posted. */
@@ -52,11 +47,11 @@ public final class RdmEndpoint extends FabricEndpoint {
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
     private @Nullable RdmPeer[] byIndex = {};
-    private final List<Request> beforeHandshake = new ArrayList<>();
+    private final BeforeHandshake beforeHandshake;
     /** The peers whose work has failed in this progress because they are gone, and how. */
     private final Map<RdmPeer, Integer> lost = new LinkedHashMap<>();
-    /** The packets that the device may still take. Their buffers come from the pool as they arrive. */
-    private int credits;
+
+    private final Credits credits;
 
     private boolean regionClosed;
 
@@ -75,6 +70,9 @@ public final class RdmEndpoint extends FabricEndpoint {
         outbox = new Outbox(this);
         inbox = new Inbox(this);
         peers = new Peers(this);
+        watch = new Watch(this);
+        credits = new Credits(queuePair, receiveDepth);
+        beforeHandshake = new BeforeHandshake(bindings);
         receives = new ReceiveContext(this, settings.multiReceiveMinimum);
     }
 
@@ -142,7 +140,7 @@ public final class RdmEndpoint extends FabricEndpoint {
             probe.token = request.token;
             outbox.send(requireNonNull(peer), probe);
         } else {
-            accepted = requireNonNull(peer).refused.isEmpty() && transmit(request, peer);
+            accepted = transmit(request, requireNonNull(peer));
         }
         outbox.ring();
         return accepted;
@@ -150,29 +148,29 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     private boolean transmit(Request request, RdmPeer peer) {
         boolean rma = request.kind == OperationKind.WRITE || request.kind == OperationKind.READ;
-        if (peer.lostMessage != EfaStatus.OK && !rma && (peer.isStuck() || Outbox.owesTooMuch(peer))) {
-            failAtOnce(request, peer);
-            return true;
+        boolean send = request.kind == OperationKind.SEND;
+        if (send) {
+            Signals.check(request);
+        }
+        if (queuePair.hasUntakenLoss()) {
+            progress(); // Otherwise a message could succeed behind a gap that is not known yet.
+        }
+        if (!peer.refused.isEmpty() || (send && peer.paused)) {
+            return false;
         }
         if (rma && !peer.isKnown()) {
             return awaitHandshake(request, peer);
         }
-        if (request.kind != OperationKind.SEND || !shortMessages.trySend(request, peer)) {
+        if (!send || !shortMessages.trySend(request, peer)) {
             start(request, peer);
+            if (peer.gap != null) {
+                peer.gap.advance();
+            }
         }
         if (request.has(Request.MORE)) {
             outbox.leaveOpen();
         }
         return true;
-    }
-
-    /** An empty packet goes in its place, so that the peer's return is noticed. */
-    private void failAtOnce(Request request, RdmPeer peer) {
-        OperationKind counted = request.kind == OperationKind.SEND
-                ? OperationKind.SEND
-                : request.segments > 1 ? OperationKind.READ : OperationKind.WRITE;
-        bindings.transmitted(counted, request.token, peer.reported(peer.lostMessage));
-        outbox.askForHandshake(peer);
     }
 
     private boolean awaitHandshake(Request request, RdmPeer peer) {
@@ -186,9 +184,7 @@ public final class RdmEndpoint extends FabricEndpoint {
             return true;
         }
         outbox.askForHandshake(peer);
-        return !request.has(Request.INJECT)
-                && beforeHandshake.size() < MOST_BEFORE_HANDSHAKE
-                && beforeHandshake.add(new Request().copyFrom(request));
+        return !request.has(Request.INJECT) && beforeHandshake.tryAdd(peer, request);
     }
 
     private void start(Request request, RdmPeer peer) {
@@ -212,21 +208,21 @@ public final class RdmEndpoint extends FabricEndpoint {
         peer.features = peersFeatures;
         peer.handshakeReceived = true;
         outbox.onHandshake(peer);
-        takeWaiting(request -> request.peer == peer.index).forEach(request -> start(request, peer));
+        watch.update(peer);
+        beforeHandshake.take(peer).forEach(request -> start(request, peer));
     }
 
-    private List<Request> takeWaiting(Predicate<Request> chosen) {
-        List<Request> taken = beforeHandshake.stream().filter(chosen).toList();
-        beforeHandshake.removeAll(taken);
-        return taken;
+    /** Refuses sends to a peer, or takes them again. */
+    void pause(RdmPeer peer, boolean paused) {
+        peer.paused = paused;
+        watch.update(peer);
     }
 
     @Override
     public void explain(ObjLongConsumer<WaitCause> causes) {
         bindings.explain(causes);
         Explanation explanation = new Explanation(this, causes);
-        beforeHandshake.forEach(
-                request -> explanation.beforeHandshake(request.token, requireNonNull(byIndex[request.peer])));
+        beforeHandshake.forEach((peer, request) -> explanation.beforeHandshake(request.token, peer));
     }
 
     @Override
@@ -235,22 +231,20 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     @Override
-    protected @Nullable WorkRequest takeReceive(int length) {
-        if (credits == 0) {
-            return null;
-        }
-        credits--;
-        return device.pool().take(length).addOwn(length);
+    protected @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
+        return credits.tryTake(sourceDevice, sourceQp)
+                ? device.pool().take(length).addOwn(length)
+                : null;
     }
 
     @Override
     protected boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-        return credits > 0 && backlog.admits(sourceDevice, sourceQp, bytes, at, length);
+        return credits.has(sourceDevice, sourceQp) && backlog.admits(sourceDevice, sourceQp, bytes, at, length);
     }
 
     @Override
     protected boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-        return credits > 0 && shortMessages.tryReceive(sourceDevice, sourceQp, bytes, at, length);
+        return credits.anyLeft() && shortMessages.tryReceive(sourceDevice, sourceQp, bytes, at, length);
     }
 
     @Override
@@ -273,6 +267,7 @@ public final class RdmEndpoint extends FabricEndpoint {
                 onWorkDone(work);
             }
         }
+        inbox.endAbandoned();
         if (!lost.isEmpty()) {
             lost.forEach(this::giveUpOn);
             lost.clear();
@@ -281,8 +276,10 @@ public final class RdmEndpoint extends FabricEndpoint {
             regionClosed = false;
             abortOnClosedRegions();
         }
+        outbox.fillGaps();
+        watch.lookIfDue();
         peers.sweepIfWanted();
-        credits = receiveDepth;
+        credits.renew();
         backlog.onSettled();
         outbox.retryDue();
         outbox.ring();
@@ -290,15 +287,14 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     private void onProbed(RdmPeer peer, long token, int status) {
         if (token == Entry.NO_TOKEN) {
-            if (peers.onProbed(peer, status)) {
-                lost.put(peer, status);
-            }
-            return;
+            peer.probing = false;
+        } else {
+            bindings.probed(token, peer.reported(status));
         }
-        bindings.probed(token, peer.reported(status));
+        peer.gone = status == EfaStatus.BAD_DESTINATION || (RdmPeer.isBreak(status) && peer.route.isDeviceGone());
         if (status == EfaStatus.OK) {
             outbox.onContact(peer);
-        } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isBreak(status)) {
+        } else {
             lost.put(peer, status);
         }
     }
@@ -312,6 +308,9 @@ public final class RdmEndpoint extends FabricEndpoint {
         int status = work.status;
         if (status == EfaStatus.RECEIVER_NOT_READY
                 && (resourceManagement || transfer == null || transfer.token == Entry.NO_TOKEN)) {
+            if (!resourceManagement && peer.gap != null) {
+                peer.gap.failHeld(status);
+            }
             outbox.backOff(peer, work);
             return;
         }
@@ -321,9 +320,16 @@ public final class RdmEndpoint extends FabricEndpoint {
         } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isBreak(status)) {
             lost.put(peer, status);
         }
-        if (transfer != null) {
+        finish(peer, work);
+    }
+
+    /** Takes over work that will not be tried again as it is. */
+    private void finish(RdmPeer peer, WorkRequest work) {
+        if (work.owner instanceof Transfer transfer) {
             transfer.onWorkDone(work);
-        } else if (RdmPeer.isBreak(status) && !peer.gone) {
+        } else if (peer.gap != null && peer.gap.isFiller(work)) {
+            peer.gap.onFillerDone(work.status);
+        } else if (RdmPeer.isBreak(work.status) && !peer.gone) {
             outbox.keepUndelivered(peer, work);
             return;
         }
@@ -334,13 +340,16 @@ public final class RdmEndpoint extends FabricEndpoint {
     private void giveUpOn(RdmPeer peer, int status) {
         peer.handshakeAsked = false;
         peer.handshakeFailure = status;
-        boolean gone = peer.gone || status == EfaStatus.BAD_DESTINATION;
-        if (gone) {
-            outbox.forget(peer);
+        pause(peer, false);
+        for (WorkRequest packet : outbox.takeRefused(peer)) {
+            packet.status = status;
+            finish(peer, packet);
         }
-        outbox.onSilence(peer);
-        takeWaiting(request -> request.peer == peer.index)
-                .forEach(request -> bindings.transmitted(request.kind, request.token, status));
+        if (peer.gap != null) {
+            peer.gap.failHeld(status);
+        }
+        boolean gone = peer.gone || status == EfaStatus.BAD_DESTINATION;
+        beforeHandshake.fail(peer, status);
         for (Transfer transfer : transfers.unfinishedWith(peer)) {
             if (transfer.waitsForPeer()) {
                 if (gone) {
@@ -350,12 +359,14 @@ public final class RdmEndpoint extends FabricEndpoint {
                 }
             }
         }
+        if (gone) {
+            outbox.forget(peer);
+        }
+        outbox.onSilence(peer);
     }
 
     private void abortOnClosedRegions() {
-        takeWaiting(request -> request.segments > 0
-                        && !Registration.regionOf(request, 0).isLive())
-                .forEach(request -> bindings.transmitted(request.kind, request.token, EfaStatus.PEER_ABORTED));
+        beforeHandshake.abortOnClosedRegions();
         for (Transfer transfer : transfers.withRegions()) {
             if (!transfer.bytes.isLive()) {
                 transfer.advance();
@@ -365,7 +376,10 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     protected long progressDue() {
-        return regionClosed || credits < receiveDepth ? 0 : Math.min(super.progressDue(), outbox.nextRetry());
+        if (regionClosed || !credits.areAllLeft()) {
+            return 0;
+        }
+        return Math.min(super.progressDue(), Math.min(outbox.nextRetry(), watch.nextLook()));
     }
 
     /** A peer that cannot be told of an abort would wait for the message's id for ever. */
@@ -389,7 +403,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     public void close() {
-        credits = 0;
+        credits.close();
         super.close();
         for (Transfer transfer : transfers.all()) {
             if (transfer instanceof Incoming incoming) {

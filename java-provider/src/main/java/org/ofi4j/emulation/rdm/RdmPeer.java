@@ -3,6 +3,7 @@ package org.ofi4j.emulation.rdm;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.spi.EfaStatus;
@@ -32,6 +33,8 @@ final class RdmPeer {
     /** Messages that have had their turn and still lack bytes, by message id. */
     final Int2ObjectHashMap<Incoming> arriving = new Int2ObjectHashMap<>();
 
+    final Chain.Node<RdmPeer> inWatch = new Chain.Node<>(this);
+
     int index = Entry.UNKNOWN_SOURCE;
     /** Its handshake's bits, or this endpoint's own if peers are homogeneous; 0 while they are unknown. */
     long features;
@@ -43,8 +46,21 @@ final class RdmPeer {
     /** The status with which the device last gave up on it, or 0. */
     int handshakeFailure;
 
-    /** How a numbered transmit was lost on its way, or 0. */
-    int lostMessage;
+    /** The message ids that it still lacks, if any were lost. */
+    @Nullable
+    Gap gap;
+
+    /** It has asked for no more sends until it says so. */
+    boolean paused;
+
+    /** It has answered or sent something since {@link Watch} last looked. */
+    boolean heard;
+
+    /** How many transfers have had to wait for it, and have not ended. */
+    int waitingTransfers;
+
+    /** What {@link Backlog} counts for its unexpected and early packets. */
+    long keptBytes;
 
     /** The program has never inserted its address. */
     boolean stranger;
@@ -58,7 +74,7 @@ final class RdmPeer {
     /** How many transfers name it, its unexpected messages among them. */
     int transfers;
 
-    /** How often what is undelivered goes again, unasked, before the next contact. */
+    /** How often what it is owed goes again, unasked, before the next contact. */
     int unaskedRetries;
 
     int nextId;
@@ -83,9 +99,14 @@ final class RdmPeer {
         return (features & feature) != 0;
     }
 
-    /** Whether it waits for ever for a message that was lost, and so would deliver no later one. */
-    boolean isStuck() {
-        return lostMessage != EfaStatus.OK && handshakeReceived && !has(PEER_ERRORS);
+    /** Whether something here cannot go on without a packet from it. */
+    boolean isAwaited() {
+        return waitingTransfers > 0 || paused || (handshakeAsked && !handshakeReceived);
+    }
+
+    /** Whether a contact with it has to be followed up. */
+    boolean isOwedSomething() {
+        return gap != null || !undelivered.isEmpty();
     }
 
     /** The status that a program sees for the device's. */

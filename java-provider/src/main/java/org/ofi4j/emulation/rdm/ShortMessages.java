@@ -35,7 +35,8 @@ final class ShortMessages {
     boolean trySend(Request request, RdmPeer to) {
         if ((request.flags & ~(Request.TAGGED | Request.MORE | Request.INJECT)) != 0
                 || request.length > Device.LARGEST_MESSAGE - TAGGED_BYTES
-                || !to.has(RdmPeer.PEER_ERRORS)) {
+                || !to.has(RdmPeer.PEER_ERRORS)
+                || to.gap != null) {
             return false;
         }
         boolean tagged = request.has(Request.TAGGED);
@@ -72,7 +73,7 @@ final class ShortMessages {
 
     /** Reports one of its sends and returns true, if that has succeeded. */
     boolean tryFinish(WorkRequest packet) {
-        if (packet.status != EfaStatus.OK || !receiverOf(packet).undelivered.isEmpty()) {
+        if (packet.status != EfaStatus.OK || receiverOf(packet).isOwedSomething()) {
             return false;
         }
         receiverOf(packet).backOff = 0;
@@ -104,11 +105,12 @@ final class ShortMessages {
                 || !from.handshakeSent
                 || (int) (start >>> Integer.SIZE) != from.expectedId
                 || !from.early.isEmpty()
-                || !from.undelivered.isEmpty()) {
+                || from.isOwedSomething()) {
             return false;
         }
         long tag = tagged ? bytes.getLong(at + AT_TAG) : 0;
-        if (!endpoint.receives.tryFill(from, tagged, tag, bytes, at + header, length - header)) {
+        if (Signals.isSignal(tag, length - header)
+                || !endpoint.receives.tryFill(from, tagged, tag, bytes, at + header, length - header)) {
             return false;
         }
         from.expectedId++;

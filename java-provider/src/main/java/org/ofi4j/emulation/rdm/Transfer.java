@@ -33,6 +33,7 @@ abstract class Transfer {
     boolean peerKnows;
 
     private @Nullable RdmPeer peer;
+    private boolean watched;
 
     Transfer(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
@@ -74,6 +75,23 @@ abstract class Transfer {
     final void noteFailure(int status) {
         if (failure == EfaStatus.OK) {
             failure = peer().reported(status);
+        }
+    }
+
+    /** It has not ended. If it waits for its peer, that peer is watched until it does. */
+    final void watchPeer() {
+        if (!watched && waitsForPeer()) {
+            watched = true;
+            peer().waitingTransfers++;
+            endpoint.watch.update(peer());
+        }
+    }
+
+    final void stopWatching() {
+        if (watched) {
+            watched = false;
+            peer().waitingTransfers--;
+            endpoint.watch.update(peer());
         }
     }
 

@@ -97,6 +97,7 @@ final class Transfers {
     void retire(Transfer transfer) {
         transfer.inEndpoint.unlink();
         transfer.peer().transfers--;
+        transfer.stopWatching();
         transfer.bytes.clear();
         if (transfer.id != 0) {
             byId.remove(transfer.id);

@@ -1,0 +1,34 @@
+package org.ofi4j.emulation.rdm;
+
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
+import org.ofi4j.spi.Request;
+
+/** The empty tagged messages by which the bridge holds a sender back, since libfabric never refuses a packet. */
+final class Signals {
+    /** "ofi4j/pa" in ASCII. */
+    static final long PAUSE = 0x6f6669346a2f7061L;
+    /** "ofi4j/re" in ASCII. */
+    static final long RESUME = 0x6f6669346a2f7265L;
+
+    private Signals() {}
+
+    /** Whether a tagged message is one. */
+    static boolean isSignal(long tag, long length) {
+        return length == 0 && (tag == PAUSE || tag == RESUME);
+    }
+
+    static boolean isSignal(Header header) {
+        return header.type.family == PacketType.Family.TAGGED && isSignal(header.get(Field.TAG), header.totalLength());
+    }
+
+    /** Refuses a program's send that its peer would take for one. */
+    static void check(Request send) {
+        if (isSignal(send.tag, send.length) && send.has(Request.TAGGED)) {
+            throw new FabricException(
+                    ErrorCode.EINVAL,
+                    "an empty message with the tag 0x" + Long.toHexString(send.tag)
+                            + " is reserved for ofi4j's back pressure: choose another tag, or send at least one byte");
+        }
+    }
+}
