@@ -168,6 +168,7 @@ class TimeoutTest {
         Station stuck = polling("b");
         a.send(stuck, LONG);
         a.send(stuck, LONG);
+        assertThat(a.await(2)).isEqualTo(ETIMEDOUT);
         a.send(polling("c"), 64);
         assertThat(a.await(3)).isEqualTo(SUCCESS);
 
