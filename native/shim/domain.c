@@ -29,9 +29,9 @@ static void learn_from_info(struct domain *domain)
     facts[OFI4J_HAS_MULTI_RECEIVE] = !!(info->caps & FI_MULTI_RECV);
     facts[OFI4J_HAS_SOURCE] = !!(info->caps & FI_SOURCE);
     facts[OFI4J_HAS_RMA] = rma;
-    facts[OFI4J_HAS_ATOMICS] = !!(info->caps & FI_ATOMIC);
+    facts[OFI4J_HAS_ATOMICS] = (info->caps & FI_ATOMIC) && (domain->options & OFI4J_ATOMICS);
     facts[OFI4J_HAS_ORDERED_SENDS] = !!(info->tx_attr->msg_order & FI_ORDER_SAS);
-    facts[OFI4J_HAS_ORDERED_ATOMICS] = (info->caps & FI_ATOMIC) && (info->tx_attr->msg_order & FI_ORDER_ATOMIC_WAW);
+    facts[OFI4J_HAS_ORDERED_ATOMICS] = facts[OFI4J_HAS_ATOMICS] && (info->tx_attr->msg_order & FI_ORDER_ATOMIC_WAW);
     /* efa has buffers of its own for a device that needs a receive. */
     facts[OFI4J_HAS_UNSOLICITED_WRITES] = rma && !(domain->kind == OFI4J_EFA_DIRECT && (info->mode & FI_RX_CQ_DATA));
     facts[OFI4J_HAS_VIRTUAL_ADDRESSES] = !!(info->domain_attr->mr_mode & FI_MR_VIRT_ADDR);
@@ -139,6 +139,9 @@ int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, co
         /* This drops the last lock of a read, on the queue's list of endpoints. fi_getinfo ignores it as a hint. */
         info->domain_attr->control_progress = PROGRESS_CONTROL_UNIFIED;
     }
+    if (fabric == OFI4J_SHM) {
+        stale_files_remove();
+    }
     learn_from_info(domain);
     handlers_save();
     error = open_parts(domain);
@@ -149,6 +152,9 @@ int64_t ofi4j_domain_open(int64_t handle, int32_t fabric, const char *device, co
     }
     if (!error && is_efa(fabric)) {
         error = learn_from_endpoint(domain);
+    }
+    if (!error && (options & OFI4J_SERVES_PEERS)) {
+        error = efa_domain_open(domain);
     }
     if (error) {
         ofi4j_domain_close(HANDLE(domain));
@@ -189,9 +195,15 @@ const char *ofi4j_domain_event(int64_t handle)
     struct domain *domain = POINTER(handle);
     uint32_t event;
     char entry[256];
-    ssize_t result = fi_eq_read(domain->events, &event, entry, sizeof entry, 0);
-    struct fi_eq_err_entry failure = {0};
-    if (result == -FI_EAVAIL && fi_eq_readerr(domain->events, &failure, 0) > 0) {
+    ssize_t result;
+    struct fi_eq_err_entry failure;
+    bool has_failure;
+    do { /* A peer's filler for a message that did arrive is no news: see efa/recovery.c. */
+        result = fi_eq_read(domain->events, &event, entry, sizeof entry, 0);
+        failure = (struct fi_eq_err_entry){0};
+        has_failure = result == -FI_EAVAIL && fi_eq_readerr(domain->events, &failure, 0) > 0;
+    } while (has_failure && domain->efa && abs(failure.err) == FI_EALREADY);
+    if (has_failure) {
         snprintf(words, sizeof words, "%s (%d/%d)", domain->library->strerror(abs(failure.err)), failure.err,
                  failure.prov_errno);
         return words;
@@ -213,6 +225,9 @@ struct context *context_add(struct domain *domain, uint32_t slot)
 int32_t ofi4j_domain_close(int64_t handle)
 {
     struct domain *domain = POINTER(handle);
+    if (domain->efa) {
+        efa_domain_close(domain->efa);
+    }
     soft_domain_closed(domain);
     int error = domain->domain ? fi_close(&domain->domain->fid) : 0;
     if (error) {

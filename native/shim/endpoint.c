@@ -8,6 +8,8 @@
 
 #include "internal.h"
 
+#define ENDLESS_RNR_RETRY 7
+
 int endpoint_create(struct domain *domain, int transmit_size, int receive_size, bool solicited, struct fid_ep **made)
 {
     int error = shared_pages_check(domain);
@@ -83,6 +85,8 @@ int64_t ofi4j_endpoint_open(int64_t handle, int64_t transmit_queue, int64_t rece
     }
     endpoint->domain = domain;
     endpoint->transmits = POINTER(transmit_queue);
+    endpoint->receives = POINTER(receive_queue);
+    endpoint->transmit_size = (size_t)transmit_size;
     endpoint->solicited_writes = solicited_writes;
     struct fi_av_attr attributes = {.type = FI_AV_TABLE};
     int error = fi_av_open(domain->domain, &attributes, &endpoint->addresses, NULL);
@@ -107,9 +111,12 @@ int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind)
     static const uint64_t flags[] = {FI_SEND, FI_RECV, FI_WRITE, FI_READ};
     struct endpoint *counted = POINTER(endpoint);
     counted->counts_writes |= kind == OFI4J_WRITE;
-    if (kind == OFI4J_RECEIVE && spills(counted->domain)) { /* libfabric would count what spills as a success. */
-        counted->receive_counter = POINTER(counter);
-        return 0;
+    /* libfabric would count what spills as a success, and the bridge's own transmits and probes as the program's. */
+    const struct domain *domain = counted->domain;
+    if (domain->efa || (kind == OFI4J_RECEIVE && spills(domain)) ||
+        (kind == OFI4J_READ && domain->kind == OFI4J_EFA_DIRECT)) {
+        counted->counters[kind] = POINTER(counter);
+        return 1;
     }
     return bind_to(counted, &((struct fid_cntr *)POINTER(counter))->fid, flags[kind]);
 }
@@ -130,7 +137,9 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
 {
     struct endpoint *endpoint = POINTER(handle);
     const struct domain *domain = endpoint->domain;
-    const size_t retry = (size_t)rnr_retry;
+    /* A packet that the device retries for ever would hold up a close. libfabric retries it too. */
+    bool retries_itself = domain->efa && (domain->options & OFI4J_RESOURCE_MANAGEMENT);
+    const size_t retry = (size_t)(retries_itself && rnr_retry == ENDLESS_RNR_RETRY ? rnr_retry - 1 : rnr_retry);
     const bool yes = true, no = false;
     int error = 0;
     /* The shm of 1.x keeps the minimum in a receive context that only fi_enable makes, and crashes before. */
@@ -157,7 +166,7 @@ int32_t ofi4j_endpoint_enable(int64_t handle, int32_t rnr_retry, int32_t multi_r
         return fail_call(domain->library, error, "fi_enable");
     }
     soft_endpoint_enabled(endpoint);
-    error = shared_pages_reserve(endpoint);
+    error = domain->efa ? efa_endpoint_open(endpoint, (size_t)multi_receive_minimum) : shared_pages_reserve(endpoint);
     return !error && minimum_last ? set_minimum(endpoint, multi_receive_minimum) : error;
 }
 
@@ -172,6 +181,9 @@ int32_t ofi4j_endpoint_address(int64_t handle, void *bytes, int32_t room)
 int32_t ofi4j_endpoint_insert(int64_t handle, const void *bytes)
 {
     struct endpoint *endpoint = POINTER(handle);
+    if (endpoint->efa) {
+        return efa_insert(endpoint->efa, bytes);
+    }
     fi_addr_t index = FI_ADDR_NOTAVAIL;
     int count = fi_av_insert(endpoint->addresses, bytes, 1, &index, 0, NULL);
     if (count == 1 && index <= INT32_MAX) {
@@ -184,6 +196,10 @@ int32_t ofi4j_endpoint_remove(int64_t handle, int32_t index)
 {
     struct endpoint *endpoint = POINTER(handle);
     fi_addr_t address = (fi_addr_t)index;
+    if (endpoint->efa) {
+        efa_remove(endpoint->efa, address);
+        return 0;
+    }
     int error = fi_av_remove(endpoint->addresses, &address, 1, 0);
     return error ? fail_call(endpoint->domain->library, error, "fi_av_remove") : 0;
 }
@@ -191,7 +207,20 @@ int32_t ofi4j_endpoint_remove(int64_t handle, int32_t index)
 int32_t ofi4j_endpoint_cancel(int64_t handle, int64_t token)
 {
     struct endpoint *endpoint = POINTER(handle);
+    if (endpoint->efa) {
+        return efa_cancel(endpoint->efa, token);
+    }
     return (int32_t)fi_cancel(&endpoint->endpoint->fid, context_name(context_of(endpoint->domain, token)));
+}
+
+int32_t ofi4j_endpoint_owes(int64_t handle)
+{
+    struct endpoint *endpoint = POINTER(handle);
+    if (!endpoint->efa || !efa_owes(endpoint->efa)) {
+        return 0;
+    }
+    soft_announce_close(endpoint->endpoint);
+    return 1;
 }
 
 int32_t ofi4j_endpoint_close(int64_t handle)
@@ -203,10 +232,16 @@ int32_t ofi4j_endpoint_close(int64_t handle)
     if (endpoint->endpoint && endpoint->transmits && endpoint->domain->kind == OFI4J_TCP) {
         listener_stop(endpoint);
     }
+    if (endpoint->efa) {
+        efa_endpoint_prepare_close(endpoint->efa);
+    }
     int error = 0;
     if (endpoint->endpoint) {
         error = endpoint->domain->work_lists ? work_lists_close_endpoint(endpoint->domain, endpoint->endpoint)
                                              : fi_close(&endpoint->endpoint->fid);
+    }
+    if (endpoint->efa) {
+        efa_endpoint_closed(endpoint->efa);
     }
     /* EFA would free an address vector that is still bound. */
     error = error ? error : fi_close(&endpoint->addresses->fid);

@@ -6,9 +6,11 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/uio.h>
 
+#include "../soft-device/list.h"
 #include "ofi4j_shim.h"
 
 #define HANDLE(pointer) ((int64_t)(intptr_t)(pointer))
@@ -59,7 +61,15 @@ struct context {
     bool spills;
     bool hides_entry; /* the next one is that of a claim which the program did not ask for */
     size_t capacity;
-    struct fid_cntr *counter;
+    struct fid_cntr *counter; /* set if the shim counts it, and not libfabric */
+    bool is_probe;
+    /* See efa/transmits.c. */
+    struct list link;
+    struct peer *peer;
+    uint64_t post;
+    uint32_t id;
+    uint16_t further_packets;
+    bool has_steps;
 };
 
 /*
@@ -85,6 +95,7 @@ struct domain {
     struct context unreported;     /* see write_then_data() */
     struct endpoint *endpoints;    /* those that are open */
     struct work_lists *work_lists; /* see work_lists.c */
+    struct efa_domain *efa;        /* with OFI4J_SERVES_PEERS */
     struct context *contexts[SLOTS / SLOTS_IN_CHUNK];
 };
 
@@ -98,6 +109,10 @@ struct queue {
     uint32_t injected_given, injected_added;
     /* The last read left nothing in libfabric's queue. Otherwise nothing is injected, or those entries could starve. */
     bool drained;
+    /* See efa/progress.c. */
+    struct ofi4j_record *own;
+    size_t own_start, own_end, own_room;
+    atomic_bool has_own, has_lost_records, has_reader, needs_review;
 };
 
 struct endpoint {
@@ -105,8 +120,10 @@ struct endpoint {
     struct endpoint *next;
     struct fid_ep *endpoint;
     struct fid_av *addresses;
-    struct queue *transmits;
-    struct fid_cntr *receive_counter;
+    struct queue *transmits, *receives;
+    size_t transmit_size;
+    struct efa_endpoint *efa;
+    struct fid_cntr *counters[OFI4J_READ + 1]; /* those that the shim raises as it reads the entries, by kind */
     bool solicited_writes, counts_writes;
     struct iovec segments[MOST_SEGMENTS];
     void *descriptors[MOST_SEGMENTS];
@@ -153,6 +170,9 @@ static inline bool spills(const struct domain *domain)
     return domain->options & OFI4J_SPILLS;
 }
 
+/* Address space for bytes that nobody wants. The second call gives back the pages of so many that have landed. */
+struct iovec spill_room(void);
+void spill_forget(size_t bytes);
 /* Puts room for any message behind the endpoint's segments, and returns their new count. */
 size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments);
 
@@ -174,6 +194,7 @@ static inline struct context *context_of(struct domain *domain, int64_t token)
  */
 int shared_pages_check(const struct domain *domain);
 int shared_pages_reserve(const struct endpoint *endpoint);
+void stale_files_remove(void);
 
 /*
  * Makes the library that holds an address call a replacement in place of a function that it imports. The address of
@@ -196,5 +217,16 @@ int work_lists_close_endpoint(struct domain *domain, struct fid_ep *endpoint);
 
 /* The hook of ibv_destroy_qp calls it. */
 void work_lists_unlink(void);
+/* Takes a link out of the domain's lists if it is in one, and makes a further removal harmless. */
+void work_lists_remove(struct domain *domain, void *link);
+
+static inline void count_end(struct fid_cntr *counter, int error)
+{
+    if (counter) {
+        (error ? fi_cntr_adderr : fi_cntr_add)(counter, 1);
+    }
+}
+
+#include "efa/calls.h"
 
 #endif

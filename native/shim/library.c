@@ -113,7 +113,7 @@ static struct fi_info *hints_for(const struct library *library, enum ofi4j_fabri
     if (fabric == OFI4J_EFA_DIRECT) {
         return hints;
     }
-    bool atomics = (options & OFI4J_ATOMICS) && fabric != OFI4J_TCP;
+    bool atomics = (options & (OFI4J_ATOMICS | OFI4J_SERVES_PEERS)) && fabric != OFI4J_TCP;
     hints->caps |= FI_TAGGED | FI_DIRECTED_RECV | FI_MULTI_RECV | (atomics ? FI_ATOMIC : 0);
     domain->data_progress = FI_PROGRESS_MANUAL;
     domain->resource_mgmt = options & OFI4J_RESOURCE_MANAGEMENT ? FI_RM_ENABLED : FI_RM_DISABLED;

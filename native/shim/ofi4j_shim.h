@@ -27,7 +27,10 @@ enum ofi4j_domain_option {
     OFI4J_EARLY_SHM = 1 << 5,
     OFI4J_NO_SOLICITED_OPTION = 1 << 6,
     OFI4J_DROPS_REPEATS = 1 << 7,
-    OFI4J_SPLITS_DATA = 1 << 8
+    OFI4J_SPLITS_DATA = 1 << 8,
+    /* The code in efa/ stands between the program and libfabric. The next one concerns only that code. */
+    OFI4J_SERVES_PEERS = 1 << 9,
+    OFI4J_REMOVES_NEWEST_FIRST = 1 << 10
 };
 
 enum ofi4j_library_option {
@@ -82,7 +85,9 @@ enum ofi4j_post_flag {
     OFI4J_POST_MULTI_RECEIVE = 1 << 6,
     OFI4J_POST_CLAIM = 1 << 7,
     OFI4J_POST_DISCARD = 1 << 8,
-    OFI4J_POST_CLAIMED = 1 << 9
+    OFI4J_POST_CLAIMED = 1 << 9,
+    OFI4J_POST_PROBE = 1 << 10,
+    OFI4J_POST_KEEP_LONGER = 1 << 11
 };
 
 /* The flags of org.ofi4j.spi.Entry. */
@@ -177,6 +182,7 @@ int32_t ofi4j_counter_close(int64_t counter);
 /* An endpoint with its own address vector. Bind its counters, then enable it. A negative rnr_retry is the default. */
 int64_t ofi4j_endpoint_open(int64_t domain, int64_t transmit_queue, int64_t receive_queue, int32_t transmit_size,
                             int32_t receive_size, int32_t solicited_writes);
+/* It returns 1 if the counter rises only as the entries are read. */
 int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind);
 int32_t ofi4j_endpoint_enable(int64_t endpoint, int32_t rnr_retry, int32_t multi_receive_minimum, int32_t homogeneous);
 /* Returns the length of the address. */
@@ -185,6 +191,8 @@ int32_t ofi4j_endpoint_address(int64_t endpoint, void *bytes, int32_t room);
 int32_t ofi4j_endpoint_insert(int64_t endpoint, const void *bytes);
 int32_t ofi4j_endpoint_remove(int64_t endpoint, int32_t index);
 int32_t ofi4j_endpoint_cancel(int64_t endpoint, int64_t token);
+/* 1 if a sender still waits for the answer to a message that has been reported. Reading the queues sends it. */
+int32_t ofi4j_endpoint_owes(int64_t endpoint);
 int32_t ofi4j_endpoint_close(int64_t endpoint);
 
 /* Sets a segment, from the second on, of the endpoint's next post. A post carries the first segment itself. */

@@ -57,6 +57,8 @@ static inline struct context *begin(struct endpoint *endpoint, int32_t kind, int
         context->ended = false;
         context->spills = false;
         context->hides_entry = false;
+        context->is_probe = flags & OFI4J_POST_PROBE;
+        context->counter = kind <= OFI4J_READ && !context->is_probe ? endpoint->counters[kind] : NULL;
     }
     return context;
 }
@@ -107,6 +109,23 @@ static int32_t discard_by_spilling(struct endpoint *endpoint, struct context *co
     return (int32_t)fi_trecvmsg(endpoint->endpoint, message, FI_COMPLETION | FI_CLAIM);
 }
 
+static int32_t post_through_efa(struct endpoint *endpoint, int32_t kind, int32_t flags, int64_t token,
+                                struct fi_msg_tagged *message)
+{
+    if (kind != OFI4J_SEND) {
+        return efa_receive(endpoint->efa, kind, flags, token, message);
+    }
+    const struct iovec *first = &endpoint->segments[0];
+    struct context *context = begin(endpoint, kind, flags, token, HANDLE(first->iov_base), (int64_t)first->iov_len,
+                                    HANDLE(endpoint->descriptors[0]));
+    if (!context) {
+        return -FI_ENOMEM;
+    }
+    message->context = context_name(context);
+    message->iov_count += message->iov_count == 0;
+    return efa_send(endpoint->efa, context, message, flags & OFI4J_POST_TAGGED, flags_of(endpoint, kind, flags));
+}
+
 int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int32_t segments,
                            int64_t address, int64_t length, int64_t descriptor, int64_t tag, int64_t ignore,
                            int32_t data)
@@ -115,12 +134,25 @@ int32_t ofi4j_post_message(int64_t handle, int32_t kind, int32_t flags, int64_t 
     if (kind == OFI4J_SEND && may_inject(endpoint, flags, segments, length)) {
         return inject(endpoint, flags, token, (fi_addr_t)peer, POINTER(address), (size_t)length, (uint64_t)tag);
     }
+    fi_addr_t other = peer < 0 ? FI_ADDR_UNSPEC : (fi_addr_t)peer;
+    if (endpoint->efa) {
+        ofi4j_post_segment(handle, 0, address, length, descriptor);
+        struct fi_msg_tagged message = {
+            .msg_iov = endpoint->segments,
+            .desc = descriptors_of(endpoint),
+            .iov_count = (size_t)segments,
+            .addr = other,
+            .tag = (uint64_t)tag,
+            .ignore = (uint64_t)ignore,
+            .data = (uint32_t)data,
+        };
+        return post_through_efa(endpoint, kind, flags, token, &message);
+    }
     struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
     if (!context) {
         return -FI_ENOMEM;
     }
     uint64_t native = flags_of(endpoint, kind, flags);
-    fi_addr_t other = peer < 0 ? FI_ADDR_UNSPEC : (fi_addr_t)peer;
     /* efa reads the first descriptor whatever the count, so no bytes are one empty segment. */
     size_t count = segments == 0 ? 1 : (size_t)segments;
     if (kind == OFI4J_RECEIVE && spills(endpoint->domain)) {
@@ -176,13 +208,29 @@ static int32_t write_then_data(struct endpoint *endpoint, struct fi_msg_rma *mes
     return error == -FI_EAGAIN ? -FI_EIO : (int32_t)error;
 }
 
+static inline int32_t begin_access(struct endpoint *endpoint, struct context *context, int32_t peer)
+{
+    return !context        ? -FI_ENOMEM
+           : endpoint->efa ? efa_begin_access(endpoint->efa, context, (fi_addr_t)peer)
+                           : EFA_MAY_START;
+}
+
+static inline int32_t settle_access(const struct endpoint *endpoint, struct context *context, ssize_t error)
+{
+    return endpoint->efa ? efa_settle_post(context, error) : (int32_t)error;
+}
+
 int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t token, int32_t peer, int64_t address,
                        int64_t length, int64_t descriptor, int64_t key, int64_t remote_address, int32_t data)
 {
     struct endpoint *endpoint = POINTER(handle);
+    if (endpoint->efa && (flags & OFI4J_POST_PROBE)) {
+        return efa_probe(endpoint->efa, token, (fi_addr_t)peer);
+    }
     struct context *context = begin(endpoint, kind, flags, token, address, length, descriptor);
-    if (!context) {
-        return -FI_ENOMEM;
+    int32_t result = begin_access(endpoint, context, peer);
+    if (result != EFA_MAY_START) {
+        return result;
     }
     struct fi_rma_iov remote = {.addr = (uint64_t)remote_address, .len = (size_t)length, .key = (uint64_t)key};
     struct fi_msg_rma message = {
@@ -200,7 +248,8 @@ int32_t ofi4j_post_rma(int64_t handle, int32_t kind, int32_t flags, int64_t toke
     if (splits && (flags & (OFI4J_POST_DATA | OFI4J_POST_INJECT)) == OFI4J_POST_DATA) {
         return write_then_data(endpoint, &message, native);
     }
-    return (int32_t)(kind == OFI4J_WRITE ? fi_writemsg : fi_readmsg)(endpoint->endpoint, &message, native);
+    return settle_access(endpoint, context,
+                         (kind == OFI4J_WRITE ? fi_writemsg : fi_readmsg)(endpoint->endpoint, &message, native));
 }
 
 int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t peer, int32_t segments, int64_t address,
@@ -209,8 +258,12 @@ int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t 
 {
     struct endpoint *endpoint = POINTER(handle);
     struct context *context = begin(endpoint, OFI4J_ATOMIC, flags, token, address, 0, descriptor);
-    if (!context) {
-        return -FI_ENOMEM;
+    if (context) {
+        context->counter = endpoint->counters[segments > RESULTS ? OFI4J_READ : OFI4J_WRITE];
+    }
+    int32_t result = begin_access(endpoint, context, peer);
+    if (result != EFA_MAY_START) {
+        return result;
     }
     struct fi_ioc local[COMPARANDS + 1];
     for (int i = 0; i <= COMPARANDS; i++) {
@@ -235,13 +288,14 @@ int32_t ofi4j_post_atomic(int64_t handle, int32_t flags, int64_t token, int32_t 
      */
     uint64_t native =
         flags_of(endpoint, OFI4J_ATOMIC, segments > RESULTS ? flags & ~OFI4J_POST_DELIVERY_COMPLETE : flags);
+    ssize_t error;
     if (segments > COMPARANDS) {
-        return (int32_t)fi_compare_atomicmsg(endpoint->endpoint, &message, &local[COMPARANDS], &descriptors[COMPARANDS],
-                                             1, &local[RESULTS], &descriptors[RESULTS], 1, native);
+        error = fi_compare_atomicmsg(endpoint->endpoint, &message, &local[COMPARANDS], &descriptors[COMPARANDS], 1,
+                                     &local[RESULTS], &descriptors[RESULTS], 1, native);
+    } else if (segments > RESULTS) {
+        error = fi_fetch_atomicmsg(endpoint->endpoint, &message, &local[RESULTS], &descriptors[RESULTS], 1, native);
+    } else {
+        error = fi_atomicmsg(endpoint->endpoint, &message, native);
     }
-    if (segments > RESULTS) {
-        return (int32_t)fi_fetch_atomicmsg(endpoint->endpoint, &message, &local[RESULTS], &descriptors[RESULTS], 1,
-                                           native);
-    }
-    return (int32_t)fi_atomicmsg(endpoint->endpoint, &message, native);
+    return settle_access(endpoint, context, error);
 }

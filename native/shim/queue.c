@@ -7,6 +7,8 @@
 _Static_assert(sizeof(struct ofi4j_record) == 64, "org.ofi4j.bridge.Records has this layout");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "org.ofi4j.bridge.Records reads two fields as one word");
 
+enum { STATUS_BAD_KEY = 7, STATUS_UNKNOWN_PEER = 14, STATUS_FEATURE_MISMATCH = 18 };
+
 union entries {
     struct fi_cq_tagged_entry tagged[OFI4J_BATCH];
     struct fi_cq_data_entry plain[OFI4J_BATCH];
@@ -44,48 +46,63 @@ int32_t ofi4j_queue_has_descriptor(int64_t handle)
            fi_control(&queue->queue->fid, FI_GETWAIT, &descriptor) == 0;
 }
 
-/* It returns false for an entry that is not to be reported. */
+/* A probe on efa-direct is an empty read without a key. A refusal of that shows that the peer's endpoint is there. */
+static void settle_probe(struct ofi4j_record *record)
+{
+    int status = record->provider_error;
+    if (status == STATUS_BAD_KEY || status == STATUS_UNKNOWN_PEER || status == STATUS_FEATURE_MISMATCH) {
+        record->error = record->provider_error = 0;
+    }
+}
+
+/* The record has the entry's error, if any. It returns false for an entry that is not to be reported. */
 static inline bool describe(const struct queue *queue, const struct fi_cq_tagged_entry *entry, fi_addr_t source,
-                            int error, struct ofi4j_record *record)
+                            struct ofi4j_record *record)
 {
     uint64_t flags = entry->flags;
     uintptr_t name = (flags & FI_REMOTE_WRITE) && !queue->direct ? 0 : (uintptr_t)entry->op_context;
+    record->length = (int64_t)entry->len;
+    record->tag = (int64_t)entry->tag;
+    record->flags =
+        (flags & FI_REMOTE_CQ_DATA ? OFI4J_RECORD_DATA : 0) | (flags & FI_REMOTE_WRITE ? OFI4J_RECORD_REMOTE_WRITE : 0);
+    record->data = (int32_t)entry->data;
+    record->source = source > INT32_MAX ? -1 : (int32_t)source;
+    if (!name) {
+        return true;
+    }
+    if (queue->domain->efa) {
+        return efa_describe(queue->domain->efa, name, record);
+    }
     struct context *context = name & 1 ? context_of(queue->domain, (int64_t)(name >> 1)) : POINTER(name);
     if (context == &queue->domain->unreported) {
         return false;
     }
-    if (context && context->hides_entry) {
+    if (context->hides_entry) {
         context->hides_entry = false;
         return false;
     }
-    if (context && (name & 1) && (queue->domain->options & OFI4J_DROPS_REPEATS)) {
-        bool current = context->token == (int64_t)(name >> 1);
-        if (context->ended || !current) {
+    if ((name & 1) && (queue->domain->options & OFI4J_DROPS_REPEATS)) {
+        if (context->ended || context->token != (int64_t)(name >> 1)) {
             return false;
         }
         context->ended = true;
     }
-    *record = (struct ofi4j_record){
-        .token = name & 1  ? (int64_t)(name >> 1)
-                 : context ? context->token
-                           : 0,
-        .length = (int64_t)entry->len,
-        .tag = (int64_t)entry->tag,
-        .flags = (flags & FI_REMOTE_CQ_DATA ? OFI4J_RECORD_DATA : 0) |
-                 (flags & FI_REMOTE_WRITE ? OFI4J_RECORD_REMOTE_WRITE : 0),
-        .data = (int32_t)entry->data,
-        /* For a peek or a discard, util_srx.c leaves the source of whatever entry had the same place before. */
-        .source = source > INT32_MAX || (context && context->kind >= OFI4J_PEEK) ? -1 : (int32_t)source,
-    };
-    if (context && context->multi_receive) {
+    record->token = name & 1 ? (int64_t)(name >> 1) : context->token;
+    if (context->kind >= OFI4J_PEEK) { /* util_srx.c leaves the source of whatever entry had the same place before. */
+        record->source = -1;
+    }
+    if (context->multi_receive) {
         record->offset = entry->buf ? (int64_t)((uintptr_t)entry->buf - context->start) : 0;
         if (flags & FI_MULTI_RECV) {
             record->flags |= OFI4J_RECORD_RELEASED | (flags & FI_RECV ? 0 : OFI4J_RECORD_NO_MESSAGE);
         }
     }
-    record->error = error;
-    if (context && context->spills) {
+    if (context->spills) {
         spill_settle(context, record);
+    } else if (context->is_probe) {
+        settle_probe(record);
+    } else {
+        count_end(context->counter, record->error);
     }
     return true;
 }
@@ -104,11 +121,14 @@ static int read_failure(const struct queue *queue, struct ofi4j_record *record)
     struct fi_cq_tagged_entry entry = {
         failure.op_context, failure.flags, failure.len, failure.buf, failure.data, failure.tag,
     };
-    if (!describe(queue, &entry, FI_ADDR_NOTAVAIL, failure.err ? abs(failure.err) : FI_EOTHER, record)) {
+    *record = (struct ofi4j_record){
+        .overflow = (int64_t)failure.olen,
+        .error = failure.err ? abs(failure.err) : FI_EOTHER,
+        .provider_error = failure.prov_errno,
+    };
+    if (!describe(queue, &entry, FI_ADDR_NOTAVAIL, record)) {
         return 0;
     }
-    record->overflow = (int64_t)failure.olen;
-    record->provider_error = failure.prov_errno;
     if (record->error == FI_ECANCELED && (record->flags & OFI4J_RECORD_RELEASED)) {
         record->flags |= OFI4J_RECORD_NO_MESSAGE;
     }
@@ -140,13 +160,37 @@ static int32_t read_records(const struct queue *queue, struct ofi4j_record *reco
                 queue->direct
                     ? (struct fi_cq_tagged_entry){plain->op_context, plain->flags, plain->len, NULL, plain->data, 0}
                     : entries.tagged[i];
-            done += describe(queue, &entry, sources[i], 0, &records[done]);
+            records[done] = (struct ofi4j_record){0};
+            done += describe(queue, &entry, sources[i], &records[done]);
         }
         if (count < (ssize_t)room || done == limit) {
             bool harmless = count >= 0 || count == -FI_EAGAIN || count == -FI_ECANCELED || count == -FI_EINTR;
             return harmless || done > 0 ? done : (int32_t)count;
         }
     }
+}
+
+/* The bridge's own records come first, and also what looking after the peers has just caused. */
+static int32_t read_through_efa(struct queue *queue, struct ofi4j_record *records, int32_t limit)
+{
+    int32_t done = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        int32_t count = queue->has_own ? efa_take_records(queue, records + done, limit - done) : 0;
+        if (count >= 0) {
+            done += count;
+            efa_polling = queue->domain->efa;
+            count = read_records(queue, records + done, limit - done, -1);
+            efa_polling = NULL;
+        }
+        if (count < 0) {
+            return done > 0 ? done : count;
+        }
+        done += count;
+        if (!efa_after_read(queue, done < limit) && !(queue->has_own && done < limit)) {
+            break;
+        }
+    }
+    return done;
 }
 
 int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
@@ -159,7 +203,8 @@ int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
         records[done++] = (struct ofi4j_record){.token = token, .source = -1};
     }
     /* With no room left, this still drives transfers. */
-    int32_t count = read_records(queue, records + done, limit - done, -1);
+    int32_t count = queue->domain->efa ? read_through_efa(queue, records, limit)
+                                       : read_records(queue, records + done, limit - done, -1);
     soft_hint_for(queue->domain, count > 0 ? OFI4J_SOFT_FOUND_SOME : OFI4J_SOFT_FOUND_NONE);
     if (queue->domain->injects) {
         queue->drained = count >= 0 && (done + count < limit || fi_cq_read(queue->queue, NULL, 0) == -FI_EAGAIN);
@@ -167,11 +212,16 @@ int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
     return count < 0 && done > 0 ? done : done + count;
 }
 
-int32_t ofi4j_queue_wait(int64_t queue, int64_t records, int32_t limit, int32_t milliseconds)
+int32_t ofi4j_queue_wait(int64_t handle, int64_t records, int32_t limit, int32_t milliseconds)
 {
-    soft_hint_for(((struct queue *)POINTER(queue))->domain, OFI4J_SOFT_SLEEPING);
+    struct queue *queue = POINTER(handle);
+    soft_hint_for(queue->domain, OFI4J_SOFT_SLEEPING);
     blocking_begin();
-    int32_t count = read_records(POINTER(queue), POINTER(records), limit, milliseconds);
+    queue->has_reader = true;
+    efa_polling = queue->domain->efa;
+    int32_t count = queue->has_own ? 0 : read_records(queue, POINTER(records), limit, milliseconds);
+    efa_polling = NULL;
+    queue->has_reader = false;
     blocking_end();
     return count;
 }
@@ -190,6 +240,7 @@ int32_t ofi4j_queue_close(int64_t handle)
 {
     struct queue *queue = POINTER(handle);
     int error = fi_close(&queue->queue->fid);
+    free(queue->own);
     free(queue);
     return error;
 }

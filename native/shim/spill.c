@@ -26,12 +26,22 @@ static void reserve(void)
     }
 }
 
-size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments)
+struct iovec spill_room(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, reserve);
+    return room;
+}
+
+void spill_forget(size_t bytes)
+{
+    madvise(room.iov_base, bytes < room.iov_len ? bytes : room.iov_len, MADV_DONTNEED);
+}
+
+size_t spill_append(struct endpoint *endpoint, struct context *context, size_t segments)
+{
     context->spills = true;
-    context->counter = endpoint->receive_counter;
+    context->counter = endpoint->counters[OFI4J_RECEIVE];
     context->capacity = 0;
     for (size_t i = 0; i < segments; i++) {
         context->capacity += endpoint->segments[i].iov_len;
@@ -39,7 +49,7 @@ size_t spill_append(struct endpoint *endpoint, struct context *context, size_t s
     if (context->multi_receive) { /* It takes one segment, and only guards=off leaves it to libfabric. */
         return segments;
     }
-    endpoint->segments[segments] = room;
+    endpoint->segments[segments] = spill_room();
     endpoint->descriptors[segments] = NULL;
     return segments + 1;
 }
@@ -50,7 +60,7 @@ void spill_settle(const struct context *context, struct ofi4j_record *record)
     size_t spilled = length > context->capacity ? length - context->capacity : 0;
     bool truncated = spilled > 0 && context->kind == OFI4J_RECEIVE;
     if (spilled > 0) {
-        madvise(room.iov_base, spilled < room.iov_len ? spilled : room.iov_len, MADV_DONTNEED);
+        spill_forget(spilled);
     }
     if (truncated) {
         record->error = FI_ETRUNC;
@@ -59,7 +69,7 @@ void spill_settle(const struct context *context, struct ofi4j_record *record)
         record->source = -1;
     }
     bool counts = record->error != FI_ECANCELED && !(record->flags & OFI4J_RECORD_NO_MESSAGE);
-    if (context->counter && context->kind == OFI4J_RECEIVE && counts) {
-        (record->error ? fi_cntr_adderr : fi_cntr_add)(context->counter, 1);
+    if (context->kind == OFI4J_RECEIVE && counts) {
+        count_end(context->counter, record->error);
     }
 }

@@ -90,3 +90,22 @@ int work_lists_close_endpoint(struct domain *domain, struct fid_ep *endpoint)
     closing.domain = NULL;
     return error;
 }
+
+void work_lists_remove(struct domain *domain, void *removed)
+{
+    struct link *link = removed;
+    for (struct link *head = domain->work_lists->heads; head < domain->work_lists->heads + LISTS; head++) {
+        /* Only the links forward are sure to be right, since a failure can take an operation out twice. */
+        struct link *last = head;
+        for (struct link *each = head->next; each != head && each != last; each = each->next) {
+            if (each != link) {
+                last->next = each;
+                each->previous = last;
+                last = each;
+            }
+        }
+        last->next = head;
+        head->previous = last;
+    }
+    link->next = link->previous = link;
+}

@@ -135,7 +135,6 @@ struct queue_pair {
     uint32_t qkey;
     uint8_t rnr_retry;
     bool takes_unsolicited, signals_all, closing;
-    int64_t gives_up_at;      /* once its close is announced: when a peer that is not ready counts as unresponsive */
     uint32_t sends, receives; /* posted, and not yet read from a completion queue */
     struct list posted_receives, flows, in_rings;
     struct ring send_ring, receive_ring;

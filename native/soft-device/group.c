@@ -110,7 +110,6 @@ void ofi4j_soft_closing(const uint8_t gid[16], uint16_t number)
     if (queue_pair) {
         queue_pair->closing = queue_pair->group->held;
         rings_stir();
-        queue_pair->gives_up_at = device.now + 1000 * MILLISECOND;
         timer_at(device.now);
     }
     device_leave();

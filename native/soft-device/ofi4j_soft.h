@@ -61,9 +61,8 @@ void ofi4j_soft_configure(void *group, int reorder, uint64_t seed);
 void ofi4j_soft_hold(void *group, int held);
 
 /*
- * Announces the close of the queue pair with this GID and number: its held work times out at once, and after a second
- * a peer that is not ready counts as unresponsive. libfabric's close of an efa endpoint spins until its last
- * acknowledgements have ended, which would otherwise take the whole timeout, or last until that peer polls.
+ * Announces the close of the queue pair with this GID and number: if a test holds its work, that times out at once.
+ * The close of an efa endpoint waits for its last answers, which a hold would keep for the whole timeout.
  */
 void ofi4j_soft_closing(const uint8_t gid[16], uint16_t queue_pair);
 

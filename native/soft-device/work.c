@@ -219,10 +219,6 @@ static bool retry_later(struct work *work)
 void work_answered(struct work *work, uint8_t status)
 {
     work->unanswered--;
-    int64_t gives_up_at = work->entry.queue_pair->gives_up_at;
-    if (status == STATUS_NOT_READY && gives_up_at && device.now > gives_up_at) {
-        status = STATUS_UNRESPONSIVE;
-    }
     if (status == STATUS_NOT_READY && !work->entry.status && retry_later(work)) {
         return;
     }

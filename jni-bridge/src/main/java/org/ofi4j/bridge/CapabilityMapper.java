@@ -96,6 +96,11 @@ final class CapabilityMapper {
         } else {
             features.addAll(List.of(Feature.UNEXPECTED_MESSAGES, Feature.CANCEL));
         }
+        if (settings.servesPeers()) {
+            features.addAll(List.of(Feature.KEEP_ALIVE, Feature.KEEP_LONGER));
+        } else if (settings.fabric() == Fabric.EFA_DIRECT && features.contains(Feature.RMA)) {
+            features.add(Feature.KEEP_ALIVE);
+        }
         if (settings.usesSameHostPeer()) {
             features.add(Feature.SAME_HOST_PEER);
         }
@@ -109,6 +114,9 @@ final class CapabilityMapper {
     private static Set<Guard> guards(Settings settings, Set<Feature> features, Set<Quirk> quirks) {
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
         quirks.forEach(quirk -> quirk.guard().ifPresent(guards::add));
+        if (settings.servesPeers()) {
+            guards.retainAll(List.of(Guard.DEFER_LOCAL_CLOSE, Guard.DEFER_KEY_CLOSE));
+        }
         if (!settings.needsOwnLibrary()) { // No shared memory is in play.
             guards.remove(Guard.REFUSE_SIBLING_PEERS);
             if (deviceDoesRma(features) || !features.contains(Feature.RMA)) {

@@ -20,7 +20,7 @@ final class NativeCounter implements ProviderCounter {
 
     final long handle;
 
-    /** The queues of its receives, where the shim counts those as it reads their entries: see {@code spill.c}. */
+    /** The queues whose entries the shim counts as it reads them, once for each kind of each endpoint. */
     final List<NativeQueue> feeders = new ArrayList<>();
 
     private final NativeDomain domain;

@@ -121,6 +121,9 @@ final class NativeDomain implements ProviderDomain {
         if (spare != null) {
             endpoint = new FillEmptyTransfers(endpoint, spare);
         }
+        if (has(Quirk.REMOVAL_HITS_NEWER_PEER) && settings.fabric() == Fabric.EFA_DIRECT && settings.guarded()) {
+            endpoint = new RemoveNewestFirst(endpoint);
+        }
         if (has(Quirk.NO_HIGH_PPS)) {
             endpoint = new DropHighPps(endpoint);
         }

@@ -5,6 +5,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
@@ -22,9 +24,12 @@ import org.ofi4j.spi.Request;
 final class NativeEndpoint implements ProviderEndpoint {
     private static final int LONGEST_ADDRESS = 255;
 
-    /** On efa these sizes count packets, not operations. A medium message needs 8 at once. */
-    private static final int FEWEST_TRANSMIT_PACKETS = 64;
+    /** On efa these sizes count packets. Half are for medium messages, which take up to 8, and for answers. */
+    private static final int PACKETS_FOR_EACH_TRANSMIT = 2;
 
+    private static final int FEWEST_TRANSMITS = 32;
+    /** How long a close goes on answering the senders of messages that the program has been given. */
+    private static final long LONGEST_LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
     /** Each takes 9 KiB of registered memory, and efa copies out of them what it cannot deliver yet. */
     private static final int MOST_RECEIVE_PACKETS = 512;
 
@@ -46,15 +51,18 @@ final class NativeEndpoint implements ProviderEndpoint {
     /** The queues and counters whose reads poll its queues on EFA. */
     private final List<Object> pollers = new ArrayList<>();
 
-    private final @Nullable NativeCounter fedCounter;
+    private final List<Feed> feeds = new ArrayList<>();
 
-    /** Null with guards off, where a multi-receive is libfabric's. */
+    /** Null where a multi-receive is the shim's, or with guards off libfabric's. */
     private final @Nullable Receives receives;
 
     /** libfabric cannot end a batch but by another post, so the last transmit of an open batch waits here. */
     private final Request last = new Request();
 
     private boolean holding;
+
+    /** A counter that rises only as a queue is read. */
+    private record Feed(NativeCounter counter, NativeQueue queue) {}
 
     NativeEndpoint(
             NativeDomain domain,
@@ -64,17 +72,8 @@ final class NativeEndpoint implements ProviderEndpoint {
             EndpointSettings settings) {
         this.domain = domain;
         fabric = domain.settings.fabric();
-        if (fabric == Fabric.EFA) {
-            transmitSize = Math.max(settings.transmitDepth, FEWEST_TRANSMIT_PACKETS);
-            receiveSize = Math.min(settings.receiveDepth, MOST_RECEIVE_PACKETS);
-        } else if (fabric == Fabric.EFA_DIRECT) {
-            transmitSize = settings.transmitDepth;
-            receiveSize = Math.max(settings.receiveDepth, FEWEST_DIRECT_RECEIVES);
-        } else { // These share their queues with peers and with their own traffic.
-            int postsForEach = domain.has(Quirk.EARLY_TCP) ? 2 : 1;
-            transmitSize = postsForEach * (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
-            receiveSize = (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
-        }
+        transmitSize = transmitSize(domain, settings);
+        receiveSize = receiveSize(domain, settings);
         boolean oneQueue = transmits.equals(received);
         transmitQueue = transmits.withRoomFor(transmitSize + (oneQueue ? receiveSize : 0));
         receiveQueue = oneQueue ? transmitQueue : received.withRoomFor(receiveSize);
@@ -84,8 +83,7 @@ final class NativeEndpoint implements ProviderEndpoint {
                         domain.handle, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
                 "open an endpoint");
         try {
-            counters.forEach((kind, counter) -> Results.check(
-                    Shim.endpointCount(handle, ((NativeCounter) counter).handle, kind.ordinal()), "bind a counter"));
+            counters.forEach((kind, counter) -> bind((NativeCounter) counter, kind));
             int homogeneous =
                     Shim.bit(settings.homogeneousPeers && domain.capabilities().has(Feature.HOMOGENEOUS_PEERS));
             Results.check(
@@ -100,7 +98,7 @@ final class NativeEndpoint implements ProviderEndpoint {
         }
         transmitQueue.unreservedEntries -= transmitSize;
         receiveQueue.unreservedEntries -= receiveSize;
-        receives = domain.settings.guarded()
+        receives = domain.settings.guarded() && !domain.settings.servesPeers()
                 ? new Receives(domain, receiveQueue, handle, settings.multiReceiveMinimum)
                 : null;
         queues = Set.copyOf(List.of(transmitQueue, receiveQueue));
@@ -109,9 +107,30 @@ final class NativeEndpoint implements ProviderEndpoint {
             pollers.addAll(fabric == Fabric.EFA ? queues : Set.of());
         }
         domain.pollLists.opened(queues, pollers);
-        fedCounter = domain.has(Quirk.TRUNCATION_CRASHES) ? (NativeCounter) counters.get(OperationKind.RECEIVE) : null;
-        if (fedCounter != null) {
-            fedCounter.feeders.add(receiveQueue);
+        feeds.forEach(feed -> feed.counter.feeders.add(feed.queue));
+    }
+
+    private static int transmitSize(NativeDomain domain, EndpointSettings settings) {
+        int most = (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
+        return switch (domain.settings.fabric()) {
+            case EFA -> Math.min(most, PACKETS_FOR_EACH_TRANSMIT * Math.max(settings.transmitDepth, FEWEST_TRANSMITS));
+            case EFA_DIRECT -> settings.transmitDepth;
+            // These share their queues with peers and with their own traffic.
+            default -> domain.has(Quirk.EARLY_TCP) ? 2 * most : most;
+        };
+    }
+
+    private static int receiveSize(NativeDomain domain, EndpointSettings settings) {
+        return switch (domain.settings.fabric()) {
+            case EFA -> Math.min(settings.receiveDepth, MOST_RECEIVE_PACKETS);
+            case EFA_DIRECT -> Math.max(settings.receiveDepth, FEWEST_DIRECT_RECEIVES);
+            default -> (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
+        };
+    }
+
+    private void bind(NativeCounter counter, OperationKind kind) {
+        if (Results.check(Shim.endpointCount(handle, counter.handle, kind.ordinal()), "bind a counter") > 0) {
+            feeds.add(new Feed(counter, kind.isTransmit() ? transmitQueue : receiveQueue));
         }
     }
 
@@ -139,6 +158,11 @@ final class NativeEndpoint implements ProviderEndpoint {
         boolean receive = kind == OperationKind.RECEIVE || kind == OperationKind.PEEK || kind == OperationKind.DISCARD;
         int result = receive ? receive(request) : transmit(request);
         if (result < 0 && result != Posts.NO_ROOM) {
+            if (result == -ErrorCode.EINVAL.number() && request.has(Request.TAGGED) && request.length == 0) {
+                throw new FabricException(
+                        ErrorCode.EINVAL,
+                        "an empty message with the tag " + request.tag + " is a notice of ofi4j's own");
+            }
             throw Results.failure(result, "post a " + kind + " of " + request.length + " bytes");
         }
         return result == 0;
@@ -208,6 +232,16 @@ final class NativeEndpoint implements ProviderEndpoint {
         }
     }
 
+    /** A delivery-complete or long send ends only with the receiver's answer, which the close would cut off. */
+    private void linger() {
+        long start = System.nanoTime();
+        for (long waited = 0; waited < LONGEST_LINGER_NANOS && Shim.endpointOwes(handle) != 0; ) {
+            LockSupport.parkNanos(Naps.between(waited, LONGEST_LINGER_NANOS - waited));
+            queues.forEach(NativeQueue::drainDevice);
+            waited = System.nanoTime() - start;
+        }
+    }
+
     @Override
     public void close() {
         domain.quiesce();
@@ -215,6 +249,8 @@ final class NativeEndpoint implements ProviderEndpoint {
             receives.discard();
             claims.discardAll(handle, receiveQueue);
         }
+        feeds.forEach(feed -> feed.queue.readAhead());
+        linger();
         domain.logEvents();
         if (domain.has(Quirk.ERROR_KEEPS_POLL_OPEN)) {
             queues.forEach(NativeQueue::endOpenPoll);
@@ -223,8 +259,6 @@ final class NativeEndpoint implements ProviderEndpoint {
         transmitQueue.unreservedEntries += transmitSize;
         receiveQueue.unreservedEntries += receiveSize;
         domain.pollLists.closed(queues, pollers);
-        if (fedCounter != null) {
-            fedCounter.feeders.remove(receiveQueue);
-        }
+        feeds.forEach(feed -> feed.counter.feeders.remove(feed.queue));
     }
 }

@@ -30,9 +30,8 @@ enum Quirk {
     /** efa_rdm_rma.c, smr_progress.c. On efa it needs a guard only where the device does not do the access. */
     MISHANDLES_BAD_KEY(Guard.DEFER_KEY_CLOSE, on(EFA, SHM)),
     ACCESS_OUTLIVES_KEY(Guard.HOLD_EXPORTED_MEMORY, on(TCP, SHM)),
-    /** efa_av.c, smr_av.c. On efa-direct it is efa_av_reverse_av_remove, for a peer that took another's number. */
-    UNSAFE_ADDRESS_REMOVAL(
-            Guard.DEFER_ADDRESS_REMOVAL, on(EFA, SHM), on(EFA_DIRECT).before(2, 6)),
+    /** efa_av.c, smr_av.c. On efa, this and the next three need a guard only with the same-host peer. */
+    UNSAFE_ADDRESS_REMOVAL(Guard.DEFER_ADDRESS_REMOVAL, on(EFA, SHM)),
     /** efa_rdm_peer_reorder_msg. */
     WAITS_FOR_LOST_MESSAGE(Guard.FAIL_AFTER_LOSS, on(EFA)),
     /** util_srx.c. */
@@ -61,6 +60,18 @@ enum Quirk {
     EMPTY_TRANSFER_NEEDS_REGION(on(EFA_DIRECT), on(EFA).before(2, 5)),
     /** efa_rdm_pke_cmd.c. */
     REPORTS_RECEIVE_TWICE(on(EFA)),
+    /** efa_rdm_pke_proc_matched_longread_rtm, efa_rdm_srx_discard. */
+    DROP_STRANDS_SENDER(on(EFA)),
+    /** util_srx.c. */
+    UNBOUNDED_BACKLOG(on(EFA)),
+    /** efa_rdm_pke_proc_matched_rtm. */
+    AWAITS_DEAD_SENDER(on(EFA)),
+    /** efa_rdm_txe_handle_error, efa_rdm_pke_handle_cts_recv, efa_rdm_pke_proc_ctsdata. */
+    RESUMES_FAILED_OPERATION(on(EFA)),
+    /** efa_av_reverse_av_remove. */
+    REMOVAL_HITS_NEWER_PEER(on(EFA, EFA_DIRECT).before(2, 6)),
+    /** efa_rdm_ep_wait_send. */
+    CLOSE_AWAITS_PEER(on(EFA)),
     /** efa_rdm_ep_close. */
     CLOSE_LEAVES_WORK_LISTED(on(EFA).before(2, 2)),
     /** efa_ah_release. */

@@ -97,6 +97,11 @@ record Settings(
         return sameHostPeer && fabric == Fabric.EFA;
     }
 
+    /** Whether the shim matches its receives and looks after its peers, which it cannot do beside shared memory. */
+    boolean servesPeers() {
+        return fabric == Fabric.EFA && guarded() && !sameHostPeer;
+    }
+
     /** Whether all its waits are naps, so that no thread is inside libfabric without the domain's lock. */
     boolean neverBlocks() {
         return guarded() && fabric == Fabric.SHM;

@@ -24,6 +24,8 @@ final class Shim {
     static final int NO_SOLICITED_OPTION = 1 << 6;
     static final int DROPS_REPEATS = 1 << 7;
     static final int SPLITS_DATA = 1 << 8;
+    static final int SERVES_PEERS = 1 << 9;
+    static final int REMOVES_NEWEST_FIRST = 1 << 10;
 
     static final int SAME_HOST_PEER = 1;
     static final int ON_SOFT_DEVICE = 1 << 1;
@@ -196,6 +198,9 @@ final class Shim {
 
     @Name("ofi4j_endpoint_cancel")
     static native int endpointCancel(long endpoint, long token);
+
+    @Name("ofi4j_endpoint_owes")
+    static native int endpointOwes(long endpoint);
 
     @Name("ofi4j_endpoint_close")
     static native int endpointClose(long endpoint);

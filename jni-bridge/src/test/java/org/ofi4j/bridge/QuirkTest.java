@@ -61,8 +61,7 @@ class QuirkTest {
     }
 
     @Test
-    void aTestedReleaseLosesAGuardThatItDoesNotNeed() {
-        assertThat(guards(Fabric.EFA_DIRECT, "2.5.1")).containsExactly(Guard.DEFER_ADDRESS_REMOVAL);
+    void aFabricGetsOnlyTheGuardsThatItNeeds() {
         assertThat(guards(Fabric.EFA_DIRECT, "2.6.0")).isEmpty();
         assertThat(guards(Fabric.EFA, "2.7.0")).contains(Guard.DEFER_LOCAL_CLOSE);
     }

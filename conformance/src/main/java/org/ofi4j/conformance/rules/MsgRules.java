@@ -162,18 +162,33 @@ final class MsgRules extends RuleGroup {
         b.post(sink.block().receive().context(1));
         a.post(message.sendTo(toB).context(2));
         Event failure = b.take(1);
-        if (size >= MIB && fixture.bothHave(Feature.DEVICE_READ) && failure.length() == 0) {
-            // libfabric refuses to start the read of such a message, and does not tell the sender.
-            failure.assertFailed(ErrorCode.ETRUNC, 4102);
-            sink.whole().assertBlank();
-        } else {
-            failure.assertFailed(ErrorCode.ETRUNC, -ErrorCode.ETRUNC.number());
-            assertThat(failure.length()).as("the length").isEqualTo(size);
-            assertThat(failure.overflow()).as("the overflow").isEqualTo(size - size / 4);
-            sink.assertHolds(message.slice(0, size / 4));
-            a.expect(2);
-        }
+        failure.assertFailed(ErrorCode.ETRUNC, -ErrorCode.ETRUNC.number());
+        assertThat(failure.length()).as("the length").isEqualTo(size);
+        assertThat(failure.overflow()).as("the overflow").isEqualTo(size - size / 4);
+        sink.assertHolds(message.slice(0, size / 4));
+        a.expect(2);
         assertDelivers(a, b, 64);
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {8 * KIB, LONG, 2 * MIB})
+    void msg6_aShortReceiveOfAllItsSegmentsIsFilledToo(int size) {
+        onEfa();
+        throughTheDevice();
+        connect();
+        int segments = (int) b.party().capabilities().limit(Limit.RECEIVE_SEGMENTS);
+        Block message = a.filled(size);
+        Framed sink = Framed.blank(b, segments * 250L);
+        Operation receive = sink.block().part(0, 250).receive().tag(1).context(1);
+        IntStream.range(1, segments)
+                .mapToObj(i -> sink.block().part(i, 250))
+                .forEach(part -> receive.segment(part.region(), part.offset(), part.size()));
+        a.post(message.sendTo(toB).tag(1).context(2));
+        fixture.settle();
+        b.post(receive);
+        b.take(1).assertFailed(ErrorCode.ETRUNC, -ErrorCode.ETRUNC.number());
+        sink.assertHolds(message.slice(0, sink.block().size()));
+        a.expect(2);
     }
 
     @ParameterizedTest(name = "{0} B")

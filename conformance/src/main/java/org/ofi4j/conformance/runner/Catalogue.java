@@ -28,7 +28,7 @@ record Catalogue(List<RuleTest> tests) {
 
     private static final List<String> GROUPS = List.of(
             "INFO", "LIFE", "AV", "MSG", "TAG", "RMA", "ATOM", "MR", "ABORT", "SRX", "WAIT", "CQ", "CNTR", "RNR",
-            "FLOW", "PEER", "FORK");
+            "FLOW", "PEER", "STALL", "FORK");
     private static final Pattern ROW = Pattern.compile("\\|\\s*([A-Z]+-\\d+)\\s*\\|([^|]+)\\|.*");
 
     static Catalogue of(String packageName) {

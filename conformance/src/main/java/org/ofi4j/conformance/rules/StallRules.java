@@ -1,0 +1,322 @@
+package org.ofi4j.conformance.rules;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.Feature;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.conformance.fixture.Block;
+import org.ofi4j.conformance.fixture.Event;
+import org.ofi4j.conformance.fixture.Fixture;
+import org.ofi4j.conformance.fixture.Inbox;
+import org.ofi4j.conformance.fixture.Party;
+import org.ofi4j.conformance.fixture.Port;
+import org.ofi4j.spi.DeviceControl;
+
+/** STALL: peers that stop in the middle of a transfer, flood, or return after a break. */
+final class StallRules extends RuleGroup {
+    private static final Duration BRIEF = Duration.ofMillis(100);
+    private static final int SHALLOW = 8;
+
+    /** How a party ends. */
+    enum End {
+        CLOSES,
+        DIES,
+        FALLS_SILENT
+    }
+
+    private void onGuardedEfa() {
+        onEfa();
+        fixture.require(Feature.KEEP_ALIVE);
+    }
+
+    private DeviceControl controlOf(Party party) {
+        assumeTrue(party.control().isPresent(), "a real device cannot be stopped");
+        return party.control().orElseThrow();
+    }
+
+    /** Makes the pair of A and a party that can end in this way. */
+    private void openForEnd(End end) {
+        if (end == End.FALLS_SILENT) {
+            controlOf(fixture.a()).timeout(Duration.ofMillis(500));
+        }
+        a = fixture.a().port();
+        b = (end == End.CLOSES ? fixture.b() : fixture.spawned()).port();
+    }
+
+    private void endB(End end) {
+        switch (end) {
+            case CLOSES -> b.close();
+            case DIES -> b.party().kill();
+            default -> b.party().suspend();
+        }
+    }
+
+    /** Finishes a handshake, without a handle at the receiver. */
+    private void greet(Port from, Port to) {
+        assertDelivers(from, to, 8);
+        assertDelivers(from, to, 8);
+        fixture.settle();
+    }
+
+    /** Begins a long message, whose sender then polls no more. */
+    private void stallInside(Port sender, Operation send) {
+        sender.inbox().polling(Inbox.Polling.NONE);
+        sender.post(send);
+        fixture.settle();
+    }
+
+    @Test
+    void stall1_aStalledSenderHoldsOnlyItsPartOfAMultiReceive() {
+        onGuardedEfa();
+        connect(Port.options(), Port.options().multiReceiveMinimum(64));
+        Port stalled = fixture.another().port();
+        greet(stalled, b);
+        Block first = b.blank(LONG + 128);
+        Block second = b.blank(64);
+        b.post(first.receive().multiReceive().context(1));
+        b.post(second.receive().context(2));
+        stallInside(stalled, stalled.filled(LONG).sendTo(stalled.peer(b)));
+
+        for (Block place : List.of(first.slice(LONG, 64), first.slice(LONG + 64, 64), second)) {
+            Block message = a.filled(64);
+            a.run(message.sendTo(toB)).assertOk();
+            Event arrival = b.inbox().next().assertOk(OperationKind.RECEIVE, 64);
+            assertThat(arrival.offset()).as("the offset").isEqualTo(place.offset());
+            place.assertHolds(message);
+        }
+
+        stalled.close();
+        List<Event> last = b.inbox().next(2);
+        assertThat(last.get(0).assertFailed().context())
+                .as("the failed receive")
+                .isEqualTo(1);
+        assertThat(last.get(1).assertOk().kind()).as("the last entry").isEqualTo(OperationKind.BUFFER_RELEASED);
+    }
+
+    static Stream<Arguments> senders() {
+        return Stream.of(
+                Arguments.of(End.CLOSES, true),
+                Arguments.of(End.CLOSES, false),
+                Arguments.of(End.DIES, false),
+                Arguments.of(End.FALLS_SILENT, false));
+    }
+
+    @ParameterizedTest(name = "the sender {0}, and has a handle: {1}")
+    @MethodSource("senders")
+    void stall2_aMatchedReceiveEndsWithItsSender(End end, boolean known) {
+        onGuardedEfa();
+        openForEnd(end);
+        greet(b, a);
+        if (known) {
+            a.peer(b);
+        }
+        Block whole = b.filled(64);
+        Block expected = a.blank(64).put(whole.content());
+        Block sink = a.blank(LONG);
+        b.run(whole.sendTo(b.peer(a)).tag(1)).assertOk();
+        a.post(sink.receive().context(1));
+        stallInside(b, b.filled(LONG).sendTo(b.peer(a)));
+
+        endB(end);
+
+        a.take(1).assertFailed();
+        sink.close();
+        assertThat(sink.region().isReleased())
+                .as("the receive's region is released")
+                .isTrue();
+        Block late = a.blank(64);
+        a.run(late.receive().tag(1)).assertOk();
+        late.assertHolds(expected);
+    }
+
+    @Test
+    void stall2_aSenderThatOnlyPollsLateLosesNothing() {
+        onGuardedEfa();
+        connect();
+        Block message = a.filled(LONG);
+        Block sink = b.blank(LONG);
+        b.post(sink.receive().context(1));
+        stallInside(a, message.sendTo(toB).context(2));
+        fixture.pollFor(Duration.ofMillis(1200));
+
+        a.inbox().polling(Inbox.Polling.TAKE);
+
+        a.expect(2);
+        b.expect(1);
+        sink.assertHolds(message);
+    }
+
+    static Stream<Arguments> lostSends() {
+        return IntStream.of(64, 32 * KIB, LONG, MIB)
+                .boxed()
+                .flatMap(size -> Stream.of(false, true).map(newHandle -> Arguments.of(size, newHandle)));
+    }
+
+    @ParameterizedTest(name = "{0} B, to a new handle: {1}")
+    @MethodSource("lostSends")
+    void stall3_messagesFlowAgainAfterABreak(int size, boolean newHandle) {
+        onGuardedEfa();
+        DeviceControl device = controlOf(fixture.a());
+        connect();
+        device.timeout(BRIEF);
+        device.hold();
+        Block lost = a.filled(size);
+        IntStream.range(0, 3).forEach(i -> a.post(lost.sendTo(toB).tag(1).context(i)));
+        a.inbox().next(3).forEach(Event::assertFailed);
+        lost.close();
+        assertThat(lost.region().isReleased())
+                .as("the failed sends' region is released")
+                .isTrue();
+        device.timeout(Duration.ofSeconds(10));
+        device.release();
+        if (newHandle) {
+            toB.close();
+        }
+
+        for (int later : new int[] {64, LONG, 32 * KIB, MIB}) {
+            assertDelivers(a, b, later);
+            assertDelivers(b, a, later);
+        }
+    }
+
+    @Test
+    void stall3_aMessageThatItsSenderGaveUpEndsItsReceive() {
+        onGuardedEfa();
+        DeviceControl device = controlOf(fixture.a());
+        connect();
+        b.post(b.blank(LONG).receive().tag(1).context(1));
+        stallInside(a, a.filled(LONG).sendTo(toB).tag(1).context(2));
+        device.timeout(BRIEF);
+        device.hold();
+        a.inbox().polling(Inbox.Polling.TAKE);
+        a.take(2).assertFailed();
+
+        device.timeout(Duration.ofSeconds(10));
+        device.release();
+
+        b.take(1).assertFailed();
+        assertDelivers(a, b, LONG);
+    }
+
+    @Test
+    void stall3_nothingLandsInAReceiveThatHasFailed() {
+        onGuardedEfa();
+        DeviceControl device = controlOf(fixture.a());
+        connect();
+        Block sink = a.blank(LONG);
+        Block alias = sink.alias();
+        a.post(alias.receive().context(1));
+        stallInside(b, b.filled(LONG).sendTo(toA));
+        device.timeout(BRIEF);
+        device.hold();
+        a.take(1).assertFailed();
+        alias.close();
+        assertThat(alias.region().isReleased())
+                .as("the receive's region is released")
+                .isTrue();
+        sink.clear();
+
+        device.timeout(Duration.ofSeconds(10));
+        device.release();
+        b.inbox().polling(Inbox.Polling.TAKE);
+
+        assertDelivers(b, a, LONG);
+        assertDelivers(a, b, 64);
+        sink.assertBlank();
+    }
+
+    @Test
+    void stall4_aFloodMeetsBackPressureAndSparesOthers() {
+        onGuardedEfa();
+        connect();
+        Port other = fixture.another().port();
+        Block message = a.filled(60 * KIB);
+        int offered = 2 * KIB;
+        int sent = 0;
+        for (boolean moved = true; moved && sent < offered; ) {
+            int before = sent;
+            for (int idle = 0; idle < 64 && sent < offered; idle++) {
+                for (;
+                        sent < offered
+                                && a.endpoint()
+                                        .tryPost(message.sendTo(toB).tag(1).data(sent));
+                        sent++) {
+                    idle = 0;
+                }
+                fixture.poll();
+            }
+            fixture.settle();
+            moved = sent > before;
+        }
+        assertThat(sent).as("the messages of 60 KiB that were accepted").isBetween(700, 1400);
+
+        for (int size : new int[] {64, LONG}) {
+            assertDelivers(other, b, size);
+        }
+        Block sink = b.blank(60 * KIB);
+        for (int i = 0; i < sent; i++) {
+            b.run(sink.receive().tag(1)).assertOk().assertData(i);
+        }
+        a.expectNext(sent);
+        assertDelivers(a, b, 64);
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {64, MIB})
+    void stall5_aCloseWaitsForNoPeerThatDoesNotPoll(int size) {
+        onGuardedEfa();
+        connect(
+                new EndpointOptions().transmitDepth(SHALLOW * 8).rnrRetry(7),
+                Port.options().receiveDepth(SHALLOW));
+        b.inbox().polling(Inbox.Polling.NONE);
+        b.post(b.filled(size).sendTo(toA).deliveryComplete());
+        Block filler = a.filled(64);
+        for (int i = 0;
+                i < 4 * SHALLOW && a.endpoint().tryPost(filler.sendTo(toB).silent());
+                i++) {
+            fixture.poll();
+        }
+        a.run(a.blank(size).receive()).assertOk();
+
+        long start = fixture.nanoTime();
+        a.close();
+
+        assertThat(Duration.ofNanos(fixture.nanoTime() - start)).as("the close's time").isLessThan(Fixture.PATIENCE);
+        assertDelivers(fixture.a().port(), fixture.another().port(), 64);
+    }
+
+    static Stream<Arguments> waitingSends() {
+        return Stream.of(
+                Arguments.of(End.CLOSES, LONG), Arguments.of(End.DIES, MIB), Arguments.of(End.FALLS_SILENT, 64));
+    }
+
+    @ParameterizedTest(name = "the receiver {0}, {1} B")
+    @MethodSource("waitingSends")
+    void stall6_aSendToAFailedPeerLetsGoOfItsRegion(End end, int size) {
+        onGuardedEfa();
+        openForEnd(end);
+        Peer receiver = a.meet(b);
+        Block message = a.filled(size);
+        IntStream.range(0, 4).forEach(i -> a.post(message.sendTo(receiver).deliveryComplete()));
+        fixture.settle();
+
+        endB(end);
+
+        a.inbox().next(4).forEach(Event::assertFailed);
+        message.close();
+        fixture.until("the region's release", message.region()::isReleased);
+    }
+}
