@@ -294,7 +294,9 @@ final class StallRules extends RuleGroup {
         long start = fixture.nanoTime();
         a.close();
 
-        assertThat(Duration.ofNanos(fixture.nanoTime() - start)).as("the close's time").isLessThan(Fixture.PATIENCE);
+        assertThat(Duration.ofNanos(fixture.nanoTime() - start))
+                .as("the close's time")
+                .isLessThan(Fixture.PATIENCE);
         assertDelivers(fixture.a().port(), fixture.another().port(), 64);
     }
 
