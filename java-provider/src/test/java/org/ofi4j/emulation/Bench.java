@@ -67,6 +67,11 @@ final class Bench {
         return this;
     }
 
+    void close() {
+        a.close();
+        b.close();
+    }
+
     /** Closes the endpoints, and checks that each work request is back in its pool and nothing ended twice. */
     void closeWithoutLeaks() {
         for (Side side : List.of(a, b)) {

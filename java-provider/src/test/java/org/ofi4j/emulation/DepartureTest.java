@@ -41,6 +41,7 @@ class DepartureTest {
         "java:efa, CLOSED, true",
         "java:efa, KILLED, false",
         "java:efa, KILLED_INSIDE_A_LONG_MESSAGE, true",
+        "'java:efa,profile=2.6,rdma=none', KILLED_INSIDE_A_LONG_MESSAGE, true",
         "java:efa-direct, KILLED, true"
     })
     void memoryStaysFlatAsProcessesComeAndGo(String target, Ending ending, boolean named) {

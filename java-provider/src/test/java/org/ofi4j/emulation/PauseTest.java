@@ -77,5 +77,6 @@ class PauseTest {
         sender.endpoint.trySendTagged(sender.peer, tag, sender.region(1), 0, 1, 0);
         bench.untilSeen(1, 1);
         assertThat(bench.b.seen).extracting(Side.Seen::tag).containsExactly(tag);
+        bench.close();
     }
 }

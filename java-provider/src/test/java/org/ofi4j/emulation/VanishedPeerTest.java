@@ -148,6 +148,24 @@ class VanishedPeerTest {
     }
 
     @Test
+    void aReceiverThatReturnsCannotReadTheBytesOfASendThatHasFailed() {
+        Bare receiver = new Bare(network, "java:efa");
+        Bare sender = new Bare(network, "java:efa").greet(network, receiver);
+        sender.send(receiver, 0, 1, 2 << 20);
+        Bare.settle(network, sender, receiver);
+        receiver.link.freeze(true);
+        receiver.link.cut();
+        elevenSeconds(sender);
+        assertThat(sender.statuses()).containsExactly(4124);
+
+        network.advance(Duration.ofSeconds(11)); // The notice is lost too, and the sender polls no more.
+        receiver.link.freeze(false);
+        receiver.receive(0, 1, 2 << 20);
+        Bare.settle(network, receiver);
+        assertThat(receiver.statuses()).containsExactly(4127);
+    }
+
+    @Test
     void aThreadThatSleepsOnTheQueueIsWokenForIt() throws InterruptedException {
         Bench bench = new Bench("java:efa", 0).connected();
         bench.b.peer.close();
@@ -157,6 +175,7 @@ class VanishedPeerTest {
         bench.linkA.freeze(true);
         bench.b.queue.await(bench.b, 1, Duration.ofSeconds(11));
         assertThat(bench.b.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.ECONNABORTED);
+        bench.close();
     }
 
     @ParameterizedTest
@@ -187,5 +206,6 @@ class VanishedPeerTest {
             host.poll();
         }
         assertThat(regions).allMatch(Region::isReleased);
+        bench.close();
     }
 }

@@ -55,6 +55,9 @@ public final class Device {
     private final Generation generation;
     private final WorkPool pool = new WorkPool();
     private final Int2ObjectHashMap<MemoryRegion> regions = new Int2ObjectHashMap<>();
+    /** Regions by their further keys, which the transmit depths bound. */
+    private final Int2ObjectHashMap<MemoryRegion> bySecondKey = new Int2ObjectHashMap<>();
+
     private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
     private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
     private @Nullable QueuePair lastFound;
@@ -113,15 +116,32 @@ public final class Device {
                             + ", and an exported region counts twice; close some regions");
         }
         registeredBytes += memory.size();
-        long random;
-        do {
-            random = link.randomLong();
-        } while ((int) random == 0 || regions.containsKey((int) random));
+        long random = randomWithFreeKey();
         int withinPage = memory.window(0).alignmentOffset(memory.index(0), PAGE);
         long address = (1L << 46) + (random >>> 32) * PAGE + withinPage;
         MemoryRegion region = new MemoryRegion(memory, (int) random, address, rights);
         regions.put(region.key(), region);
         return region;
+    }
+
+    private long randomWithFreeKey() {
+        long random;
+        do {
+            random = link.randomLong();
+        } while ((int) random == 0 || regions.containsKey((int) random) || bySecondKey.containsKey((int) random));
+        return random;
+    }
+
+    /** Gives a region a further key, which is valid until {@link #revokeKey} or the region's end. */
+    public int addKey(MemoryRegion region) {
+        int key = (int) randomWithFreeKey();
+        bySecondKey.put(key, region);
+        return key;
+    }
+
+    /** Ends a key from {@link #addKey}. */
+    public void revokeKey(int key) {
+        bySecondKey.remove(key);
     }
 
     /** Deregisters a region. From now on the device touches none of its bytes, and work that needs them fails. */
@@ -138,7 +158,10 @@ public final class Device {
     /** The region that lets a peer have this range, or null. */
     public @Nullable MemoryRegion find(long key, long address, long length, boolean writing) {
         MemoryRegion region = regions.get((int) key);
-        return region != null && region.allows(address, length, writing) ? region : null;
+        if (region == null) {
+            region = bySecondKey.get((int) key);
+        }
+        return region != null && region.isLive() && region.allows(address, length, writing) ? region : null;
     }
 
     /** Makes a queue pair with the lowest free number. */

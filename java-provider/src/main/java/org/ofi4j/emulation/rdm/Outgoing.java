@@ -23,6 +23,10 @@ final class Outgoing extends Transfer {
     private static final long SHORTEST_READ_WRITE = 64 * 1024;
 
     final Chain.Node<Outgoing> inUnabortable = new Chain.Node<>(this);
+    /** The keys by which the peer reads. They end with it: after a failure, the bytes may be the next message's. */
+    private final int[] keys = new int[Request.MOST_SEGMENTS];
+
+    private int keyCount;
     private PacketType type = PacketType.READ_RESPONSE;
     private int messageId;
     private long sent;
@@ -175,12 +179,13 @@ final class Outgoing extends Transfer {
             WorkRequest packet = packetFor(request, 0);
             for (int i = 0; i < bytes.count(); i++) {
                 MemoryRegion region = bytes.region(i);
+                keys[keyCount++] = endpoint.device.addKey(region);
                 Header.putRange(
                         packet.buffer,
                         outbox.header.sourcesAt + i * Header.RANGE,
                         region.address() + bytes.offset(i),
                         bytes.length(i),
-                        Integer.toUnsignedLong(region.key()));
+                        Integer.toUnsignedLong(keys[i]));
             }
             sent = length;
             submit(packet);
@@ -304,6 +309,13 @@ final class Outgoing extends Transfer {
             endpoint.bindings.transmitted(kind, token, failure);
         }
         inUnabortable.unlink();
+        revokeKeys();
         endpoint.transfers.retire(this);
+    }
+
+    void revokeKeys() {
+        while (keyCount > 0) {
+            endpoint.device.revokeKey(keys[--keyCount]);
+        }
     }
 }

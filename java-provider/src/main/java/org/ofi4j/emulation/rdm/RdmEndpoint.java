@@ -408,6 +408,8 @@ public final class RdmEndpoint extends FabricEndpoint {
         for (Transfer transfer : transfers.all()) {
             if (transfer instanceof Incoming incoming) {
                 incoming.dropKept();
+            } else if (transfer instanceof Outgoing outgoing) {
+                outgoing.revokeKeys();
             }
         }
         peers.close();
