@@ -7,6 +7,10 @@
 long_commands=(
     "races scripts/races.sh --long"
     "sanitizers scripts/sanitize.sh --long"
+    "server ./ofi4j soak --on java:efa"
+    "server ./ofi4j soak --on java:efa-direct"
+    "server ./ofi4j soak --on soft:efa"
+    "server ./ofi4j soak --on soft:efa-direct"
     "variants scripts/variants.sh"
     "wire scripts/sanitize.sh --fuzz"
 )

@@ -1,6 +1,7 @@
 package org.ofi4j.cli;
 
 import org.ofi4j.bench.BenchCommand;
+import org.ofi4j.cli.soak.SoakCommand;
 import org.ofi4j.conformance.diff.DiffCommand;
 import org.ofi4j.conformance.runner.ConformanceCommand;
 import picocli.CommandLine;
@@ -15,6 +16,7 @@ import picocli.CommandLine.Option;
             ConformanceCommand.class,
             DiffCommand.class,
             BenchCommand.class,
+            SoakCommand.class,
             InfoCommand.class,
             DoctorCommand.class
         },

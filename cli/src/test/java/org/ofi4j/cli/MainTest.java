@@ -16,7 +16,8 @@ class MainTest {
     @Test
     void helpListsEveryCommand() {
         assertThat(run("--help")).isZero();
-        assertThat(out.toString()).contains("conformance", "bench", "info", "doctor", "classpath", "soft-run", "test");
+        assertThat(out.toString())
+                .contains("conformance", "bench", "soak", "info", "doctor", "classpath", "soft-run", "test");
     }
 
     @Test
@@ -35,6 +36,11 @@ class MainTest {
         "'', Missing required subcommand",
         "confromance, conformance",
         "bench, pingpong",
+        "soak, --on",
+        "soak --on java:efa --clients 9, --clients must be from 10",
+        "soak --on sim:efa, is simulated",
+        "soak --on native:tcp, guards=partial",
+        "soak --on java:efa --json /dev/null/soak.json, cannot write",
         "info --on java:nothing, unknown target java:nothing",
         "doctor --on java:nothing, unknown target java:nothing",
         "doctor --listen 1, give one --on",

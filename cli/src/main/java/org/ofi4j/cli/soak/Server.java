@@ -1,0 +1,194 @@
+package org.ofi4j.cli.soak;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.ofi4j.Acceptor;
+import org.ofi4j.Address;
+import org.ofi4j.Completion;
+import org.ofi4j.CompletionListener;
+import org.ofi4j.CompletionQueue;
+import org.ofi4j.Domain;
+import org.ofi4j.Endpoint;
+import org.ofi4j.EndpointOptions;
+import org.ofi4j.Feature;
+import org.ofi4j.Limit;
+import org.ofi4j.Operation;
+import org.ofi4j.OperationKind;
+import org.ofi4j.Peer;
+import org.ofi4j.Region;
+import org.ofi4j.RemoteRegion;
+
+/**
+ * The server: one endpoint and one thread for all clients. It keeps a {@link Session} until the client says goodbye,
+ * its peer fails, or one of its operations does. It has no timeout of its own, so it shows what the target reports.
+ *
+ * <p>Threads: one runs it, and any may call {@link #admit} and {@link #clients}.
+ */
+final class Server implements CompletionListener, Executor {
+    /** Each client has a tagged receive, also during the seconds that its death takes to show. */
+    private static final int RECEIVE_DEPTH = 4096;
+
+    private static final int ENTRIES_PER_TURN = 64;
+    private static final Duration IDLE_WAIT = Duration.ofMillis(100);
+    private static final Duration RETRY_WAIT = Duration.ofMillis(1);
+
+    private final Domain domain;
+    private final Consumer<String> faults;
+    private final CompletionQueue queue;
+    private final Endpoint endpoint;
+    private final Region pattern;
+    private final SharedReceives shared;
+    private final Map<Long, Session> byNumber = new HashMap<>();
+    private final Map<Address, Session> byAddress = new HashMap<>();
+    private final Set<Session> posting = new LinkedHashSet<>();
+    /** At most one for each session, and one of the acceptor. */
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+
+    private long lastNumber;
+    private boolean seeksStrays;
+    private long nextSearchNanos = System.nanoTime();
+
+    /** Wrong bytes are told to {@code faults}. */
+    Server(Domain domain, Consumer<String> faults) {
+        this.domain = domain;
+        this.faults = faults;
+        queue = domain.completionQueue();
+        int depth = (int) Math.min(RECEIVE_DEPTH, domain.capabilities().limit(Limit.RECEIVE_DEPTH));
+        endpoint = domain.endpoint(
+                queue, new EndpointOptions().receiveDepth(depth).multiReceiveMinimum(Protocol.LONG_BYTES));
+        pattern = domain.register(Protocol.PATTERN);
+        shared = new SharedReceives(domain, endpoint);
+        shared.post();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        tasks.add(task);
+        queue.signal();
+    }
+
+    Acceptor.Welcome admit(Address client) {
+        return CompletableFuture.supplyAsync(() -> begin(client), this).join();
+    }
+
+    /** How many sessions it has. */
+    int clients() {
+        return CompletableFuture.supplyAsync(byNumber::size, this).join();
+    }
+
+    /** Posts what it can, waits briefly for entries, and handles them. */
+    void turn() throws InterruptedException {
+        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+            task.run();
+        }
+        shared.post();
+        posting.removeIf(session -> !session.post());
+        seekStray();
+        queue.await(this, ENTRIES_PER_TURN, posting.isEmpty() ? IDLE_WAIT : RETRY_WAIT);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It is cancelled when the peer closes.
+    private Acceptor.Welcome begin(Address client) {
+        Session earlier = byAddress.get(client);
+        if (earlier != null) {
+            end(earlier);
+        }
+        lastNumber += Session.CONTEXTS;
+        Session session = new Session(lastNumber, domain, endpoint, endpoint.openPeer(client), pattern);
+        byNumber.put(session.number, session);
+        byAddress.put(client, session);
+        posting.add(session);
+        session.peer.whenFailed().thenRunAsync(() -> end(session), this);
+        return session.welcome();
+    }
+
+    private void end(Session session) {
+        if (byNumber.remove(session.number, session)) {
+            byAddress.remove(session.peer.address());
+            posting.remove(session);
+            session.close();
+        }
+    }
+
+    @Override
+    public void onCompletion(Completion done) {
+        if (done.kind() == OperationKind.PEEK) {
+            onPeek(done);
+        } else if (SharedReceives.owns(done)) {
+            if (done.kind() == OperationKind.RECEIVE) {
+                onRequest(done);
+            }
+            shared.onEntry(done);
+        } else {
+            Session session = byNumber.get(Session.numberOf(done.context()));
+            if (session != null) {
+                check(session.onCompletion(done), done);
+                posting.add(session);
+            }
+        }
+    }
+
+    @Override
+    public void onError(Completion failed) {
+        if (SharedReceives.owns(failed)) {
+            shared.onEntry(failed);
+        } else {
+            Session session = byNumber.get(Session.numberOf(failed.context()));
+            if (session != null) {
+                end(session);
+            }
+        }
+    }
+
+    private void onRequest(Completion request) {
+        Peer sender = request.peer();
+        Session session = sender == null ? null : byAddress.get(sender.address());
+        if (session == null) {
+            return; // Its sender has left since.
+        }
+        int length = (int) request.length();
+        posting.add(session);
+        switch (Protocol.kind(request.data())) {
+            case ECHO -> {
+                check(Protocol.holdsStretch(shared.region, request.offset(), length, request.data()), request);
+                session.echo(request.data(), length);
+            }
+            case FETCH ->
+                session.fetch(request.data(), RemoteRegion.readFrom(shared.region.view(request.offset(), length)));
+            case GOODBYE -> end(session);
+        }
+    }
+
+    private void check(boolean right, Completion request) {
+        if (!right) {
+            faults.accept("the server received wrong bytes: " + request);
+        }
+    }
+
+    /**
+     * A tagged message that comes after its session's end has no receive, and would stay for ever. So the server looks
+     * at the oldest waiting one from time to time. No session has the context of these looks, which is 0.
+     */
+    private void seekStray() {
+        long now = System.nanoTime();
+        if ((seeksStrays || now - nextSearchNanos >= 0) && domain.capabilities().has(Feature.TAGGED)) {
+            seeksStrays = !endpoint.tryPost(new Operation().peek(0, -1));
+            nextSearchNanos = now + IDLE_WAIT.toNanos();
+        }
+    }
+
+    private void onPeek(Completion found) {
+        long tag = found.tag();
+        if (byNumber.values().stream().noneMatch(session -> session.tag == tag)) {
+            seeksStrays = endpoint.tryPost(new Operation().peek(tag, 0).discard());
+        }
+    }
+}
