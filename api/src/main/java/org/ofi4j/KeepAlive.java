@@ -94,7 +94,7 @@ final class KeepAlive {
 
     private void chooseFrom(Pending head) {
         for (Pending place = head.next; place != head; place = place.next) {
-            if (place.peer != null && hasLasted(place.postedAt) && !place.isCaught()) {
+            if (place.peer != null && hasLasted(place.postedAt) && !(place.stranded && place.isCaught())) {
                 choose(place.peer);
             }
         }

@@ -133,6 +133,7 @@ final class Outstanding {
         place.endpoint = endpoint;
         place.peer = peer;
         place.flags = Request.PROBE;
+        place.postedAt = watchdog.now;
         place.stranded = true;
         place.appendTo(probeList);
         peer.line.probes++;

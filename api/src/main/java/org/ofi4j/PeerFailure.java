@@ -21,6 +21,11 @@ record PeerFailure(ErrorCode error, int providerError) {
         };
     }
 
+    /** Whether the endpoint no longer exists, so that nothing can reach it later. */
+    boolean isFinal() {
+        return error == ErrorCode.ENOTCONN;
+    }
+
     /** Makes it an entry's error. */
     void applyTo(Entry entry) {
         entry.error = error;

@@ -10,12 +10,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /**
  * What follows when one of an endpoint's peers is found gone or silent. Its handles are told at once. Its operations
  * are ended a moment later, since the provider is about to end most of them itself, and only that frees their memory.
+ *
+ * <p>A transmit that the device still works on is left to the device. Ended here, it could reach a peer that returns
+ * after the program has repeated it or reused its bytes.
  */
 final class PeerFailures {
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -23,7 +27,7 @@ final class PeerFailures {
     private final Endpoint endpoint;
     private final Domain domain;
     private final Map<Peer, List<CompletableFuture<FabricException>>> waiters = new LinkedHashMap<>();
-    /** Oldest first. Each has operations of its own, or is its peer's only one, so the depths bound them. */
+    /** Oldest first. Each is a probe's, has operations of its own, or is its peer's only one, which bounds them. */
     private final ArrayDeque<Finding> findings = new ArrayDeque<>();
 
     /** A failure, and the operations that were outstanding with its peer when it was found. */
@@ -80,15 +84,19 @@ final class PeerFailures {
 
     /** Looks at the error of a transmit or a probe, during a poll. */
     void onError(Pending place, Entry entry) {
-        // One that an earlier failure has caught brings no news, and must not fail a handle that was opened since.
-        if (place.isCaught() || !PeerFailure.isShownBy(entry.error, entry.providerError, domain.capabilities())) {
+        if (!PeerFailure.isShownBy(entry.error, entry.providerError, domain.capabilities())) {
             return;
         }
         AddressBook.Line line = requireNonNull(place.peer).line;
         PeerFailure failure = new PeerFailure(entry.error, entry.providerError);
-        line.forEachHandle(handle -> tell(handle, failure));
+        // One that an earlier failure has caught brings no news, and must not fail a handle that was opened since.
+        if (!place.isCaught()) {
+            line.forEachHandle(handle -> tell(handle, failure));
+        } else if (!place.has(Request.PROBE)) {
+            return;
+        }
         place.caughtToken = place.token;
-        List<Held> held = catchOperations(line);
+        List<Held> held = catchOperations(line, place, failure);
         if (!held.isEmpty() || (line.refusing && findings.stream().noneMatch(other -> other.line.equals(line)))) {
             findings.addLast(new Finding(line, failure, domain.scheduler().nanoTime(), line.signsOfLife, held));
             domain.watchdog.start();
@@ -105,25 +113,34 @@ final class PeerFailures {
         }
     }
 
-    private List<Held> catchOperations(AddressBook.Line line) {
+    /** Marks all of a peer's operations as caught, and returns those that this witness's failure should end. */
+    private List<Held> catchOperations(AddressBook.Line line, Pending witness, PeerFailure failure) {
         List<Held> held = new ArrayList<>();
         Outstanding outstanding = endpoint.outstanding;
-        catchIn(outstanding.transmitList, line, line.transmits() - line.stranded, held);
-        catchIn(outstanding.receiveList, line, line.receives, held);
-        catchIn(outstanding.strandedList, line, line.stranded, held);
-        catchIn(outstanding.probeList, line, line.probes, held);
+        boolean probe = witness.has(Request.PROBE);
+        catchIn(outstanding.transmitList, line, line.transmits() - line.stranded, place -> {
+            // The device has given up on all that it had before the probe, so what is left of that waits for the peer.
+            if (failure.isFinal() ? probe || !place.isCaught() : probe && place.postedAt < witness.postedAt) {
+                held.add(new Held(place, place.token));
+            }
+        });
+        catchIn(outstanding.receiveList, line, line.receives, place -> {
+            if (probe || !place.isCaught()) {
+                held.add(new Held(place, place.token));
+            }
+        });
+        catchIn(outstanding.strandedList, line, line.stranded, place -> {});
+        catchIn(outstanding.probeList, line, line.probes, place -> {});
         return held;
     }
 
-    private static void catchIn(Pending head, AddressBook.Line line, int count, List<Held> held) {
+    private static void catchIn(Pending head, AddressBook.Line line, int count, Consumer<Pending> before) {
         int left = count;
         for (Pending place = head.next; left > 0 && place != head; place = place.next) {
             if (place.peer != null && place.peer.line.equals(line)) {
                 left--;
-                if (!place.isCaught()) {
-                    place.caughtToken = place.token;
-                    held.add(new Held(place, place.token));
-                }
+                before.accept(place);
+                place.caughtToken = place.token;
             }
         }
     }
@@ -151,22 +168,18 @@ final class PeerFailures {
 
     private void end(Finding finding) {
         AddressBook.Line line = finding.line;
-        // A peer that has shown life since is left to the next probe.
-        boolean spared = line.signsOfLife != finding.signsOfLife && endpoint.keepAlive.isOn();
-        if (!spared && line.refusing && line.firstRefusedAt <= finding.at) {
+        if (line.signsOfLife != finding.signsOfLife && endpoint.keepAlive.isOn()) {
+            return; // It has shown life since, so the next probe decides.
+        }
+        if (line.refusing && line.firstRefusedAt <= finding.at) {
             line.refusalFailure = finding.failure;
         }
         for (Held each : finding.held) {
             Pending place = each.place;
-            if (!spared && each.isRunning()) {
-                if (place.transmit) {
-                    endpoint.outstanding.timeouts.giveUp(place, finding.failure);
-                } else if (place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
-                    cancel(place, finding.failure);
-                }
-            }
-            if (each.isRunning()) {
-                place.caughtToken = Entry.NO_TOKEN;
+            if (each.isRunning() && place.transmit) {
+                endpoint.outstanding.timeouts.giveUp(place, finding.failure);
+            } else if (each.isRunning() && place.kind == OperationKind.RECEIVE && !place.has(Request.CLAIMED)) {
+                cancel(place, finding.failure);
             }
         }
     }

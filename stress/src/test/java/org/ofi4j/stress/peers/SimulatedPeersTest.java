@@ -84,6 +84,30 @@ class SimulatedPeersTest implements CompletionListener {
         assertThatThrownBy(fresh::join).isInstanceOf(CancellationException.class);
     }
 
+    /** Ended by the API, it would land after the program had been told that it failed. */
+    @ParameterizedTest
+    @ValueSource(strings = {"sim:efa", "sim:efa-direct"})
+    void aWriteThatTheDeviceStillWorksOnIsLeftToIt(String target) throws InterruptedException {
+        Station a = new Station("a", target);
+        Station b = new Station("b", target);
+        b.peer(a);
+        Operation write = new Operation().write(a.peer(b), a.memory, 0, 1, b.memory.export(), 0);
+        assertThat(a.endpoint.tryPost(write)).isTrue();
+        while (a.queue.poll(this, 1) == 0) {
+            b.queue.poll(this, 0);
+        }
+        simulation.inject(new Fault.Partition(Set.of("b")));
+        assertThat(a.endpoint.tryPost(write)).isTrue();
+        simulation.sleep(NOTICED);
+
+        assertThat(a.endpoint.tryPost(write)).as("before the error is read").isTrue();
+        simulation.inject(Duration.ofSeconds(2), new Fault.Heal());
+        while (outcomes.size() < 3) {
+            a.queue.await(this, 1, NEVER);
+        }
+        assertThat(outcomes).containsExactly(ErrorCode.SUCCESS, ErrorCode.ECONNABORTED, ErrorCode.SUCCESS);
+    }
+
     @Test
     void anEventLoopSleepsThroughProbesAndIsWokenForItsReceive() throws InterruptedException {
         Station a = new Station("a");
@@ -218,7 +242,11 @@ class SimulatedPeersTest implements CompletionListener {
         final Region memory;
 
         Station(String host) {
-            domain = simulation.open(host, "sim:efa");
+            this(host, "sim:efa");
+        }
+
+        Station(String host, String target) {
+            domain = simulation.open(host, target);
             queue = domain.completionQueue();
             endpoint = domain.endpoint(queue);
             memory = domain.allocate(64, Access.REMOTE_WRITE);
