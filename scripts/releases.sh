@@ -57,7 +57,7 @@ run_one() {
     if [[ $2 == examples ]]; then
         run_tests docs/examples 'ExamplesTest#hello+cacheBlocks+fileServer+nettyServer'
     elif [[ $2 == bridge ]]; then
-        run_tests jni-bridge ReleaseTest
+        run_tests jni-bridge ReleaseTest,DepartedPeersTest
     else
         # A release that lacks a target has failed, where a variant would be skipped.
         "$root/ofi4j" conformance --on "$2" ${3:+--rules "$3"} --html "$log.html" || return 1

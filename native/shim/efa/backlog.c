@@ -33,6 +33,11 @@ void backlog_add(struct message *message)
     peer->long_waiting += message->length > MEDIUM_MESSAGE_BYTES;
     if (endpoint->waiting_bytes > MAX_WAITING_BYTES &&
         peer->waiting_bytes > MAX_WAITING_BYTES / endpoint->waiting_senders) {
+        /* A sender forgets the pause when it loses touch with this endpoint, so one that goes on is asked again. */
+        if (peer->should_pause && peer->waiting_bytes % (MAX_WAITING_BYTES / 2) < cost) {
+            peer->told_to_pause = -1;
+            peer_needs_work(peer);
+        }
         set_pause(peer, true);
     }
 }

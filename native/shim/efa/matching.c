@@ -76,8 +76,8 @@ static bool place(struct message *message)
     if (peer) {
         message->peer = peer;
         peer->messages++;
-        if (peer->lost_count > 0) {
-            peer->is_wanted = true;
+        if (peer->failure.error || peer->lost_count > 0) { /* It may have returned. */
+            peer->is_wanted = peer->wants_probe = true;
             peer_needs_work(peer);
         }
     }

@@ -200,7 +200,7 @@ void peers_sweep(struct efa_endpoint *endpoint)
     for (size_t i = 0; i < endpoint->peer_room; i++) {
         struct peer *peer = endpoint->peers[i];
         if (peer && !peer->has_handle) {
-            peer->wants_probe |= !peer->failure.error;
+            peer->wants_probe = true;
             peer_needs_work(peer);
         }
     }
@@ -213,7 +213,7 @@ static bool has_failed(const struct peer *peer)
 
 static bool is_unused(const struct peer *peer)
 {
-    return !peer->has_handle && !peer->own && !peer->probe_token && list_empty(&peer->transmits) &&
+    return !peer->has_handle && !peer->own && !peer->wants_probe && list_empty(&peer->transmits) &&
            list_empty(&peer->held) && peer->messages == peer->long_waiting;
 }
 

@@ -53,6 +53,7 @@ void recovery_note_failure(struct peer *peer, struct failure failure, uint64_t p
         ask_for_review(peer->endpoint, true);
         matching_give_up(peer, failure, is_gone);
         answer_probe(peer, failure);
+        peer->wants_probe = !is_gone && peer->lost_count == 0; /* It must not stay taken for dead if it returns. */
     }
     internals_find_peer(peer, name);
     peer_needs_work(peer);
@@ -202,9 +203,10 @@ static bool keeps_trying(const struct peer *peer)
 static bool choose_and_start(struct peer *peer)
 {
     if (peer->failure.status == STATUS_GONE || peer->cannot_recover) {
+        bool was_asked = peer->wants_probe;
         transmits_fail_held(peer, peer->failure);
         answer_probe(peer, peer->failure);
-        return false;
+        return was_asked; /* It may be due for removal now. */
     }
     if (peer->own || peer->failed_post) {
         return false;
