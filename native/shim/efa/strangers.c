@@ -10,6 +10,8 @@
 #include "efa.h"
 
 #define MAX_STRANGERS 4096
+/* After 2.6, senders are inserted by a function of their own, right beside that for the program's addresses. */
+#define MAX_SITE_DISTANCE_BYTES 2048
 
 _Thread_local struct efa_domain *efa_polling;
 static _Thread_local struct efa_domain *seeker;
@@ -71,7 +73,7 @@ __attribute__((noinline)) static const char *print_address(int family, const voi
         return NULL;
     }
     struct efa_domain *domain = efa_polling;
-    if (domain && caller == domain->insertion_site) {
+    if (domain && labs((intptr_t)caller - (intptr_t)domain->insertion_site) <= MAX_SITE_DISTANCE_BYTES) {
         struct efa_address address = {0};
         memcpy(&address, bytes, offsetof(struct efa_address, reserved));
         address.padding = 0;
