@@ -10,11 +10,12 @@ import org.ofi4j.emulation.link.memory.MemoryNetwork;
 
 /** Plays libfabric's side of efa's protocol towards one endpoint, packet by packet, on an endpoint of efa-direct. */
 final class Forger {
-    static final int EAGER = 64;
-    static final int EAGER_TAGGED = 65;
-    static final int MEDIUM = 66;
-    static final int WRITE_ATOMIC = 74;
+    static final long GIVEN_UP = 0x6f6669346a2f6775L;
 
+    private static final int EAGER = 64;
+    private static final int EAGER_TAGGED = 65;
+    private static final int MEDIUM = 66;
+    private static final int WRITE_ATOMIC = 74;
     private static final int HANDSHAKE = 9;
     private static final int VERSION_AND_CONNECTION = 4 << 8 | 1 << 31;
     private static final int AT_QKEY = 20;
@@ -61,6 +62,14 @@ final class Forger {
         ByteBuffer packet = ByteBuffer.allocateDirect(4 + 4 * words.length).order(ByteOrder.LITTLE_ENDIAN);
         packet.asIntBuffer().put(type | VERSION_AND_CONNECTION | flags << 16).put(words);
         bare.post(bare.request(OperationKind.SEND, 0, RECEIVES + 1, packet), other);
+    }
+
+    /** The tags of the tagged messages that have come. */
+    List<Long> tags() {
+        return inbox.stream()
+                .filter(packet -> packet.get(0) == EAGER_TAGGED)
+                .map(packet -> packet.getLong(8))
+                .toList();
     }
 
     /** The numbered packets that have come, each as its type and its message id. */

@@ -57,6 +57,55 @@ class GapTest {
         assertThat(peer.numbered()).containsExactly("74#0", "74#1", "74#2", "64#3");
     }
 
+    @Test
+    void libfabricIsToldOfALongMessageThatWasGivenUp() {
+        Forger peer = new Forger(network, a);
+        a.send(peer.bare, 0, 1, 300_000);
+        Bare.settle(network, a);
+        peer.bare.link.freeze(true);
+        peer.bare.link.cut();
+        Bare.run(network, 300, 100_000_000, a);
+        peer.bare.link.freeze(false);
+        a.send(peer.bare, 0, 2, 0);
+        Bare.run(network, 300, 1_000_000, a);
+
+        assertThat(a.statuses()).containsExactly(SILENT, 0);
+        assertThat(peer.numbered()).containsExactly("68#0", "65#1", "64#2");
+        assertThat(peer.tags()).containsExactly(Forger.GIVEN_UP);
+    }
+
+    @Test
+    void thatNoticeEndsOnlyTheEarlierMessagesThatAreNotWhole() {
+        Forger peer = new Forger(network, a);
+        peer.half(0, 0);
+        peer.half(1, 0);
+        peer.emptyTagged(2, Forger.GIVEN_UP);
+        peer.half(1, 4);
+        peer.half(3, 0);
+        IntStream.rangeClosed(1, 3).forEach(token -> a.receive(0, token, 8));
+        network.settle();
+        Bare.settle(network, a, peer.bare);
+        peer.half(3, 4);
+        Bare.settle(network, a, peer.bare);
+
+        assertThat(a.seen)
+                .extracting(entry -> entry.token + ":" + entry.providerError)
+                .containsExactlyInAnyOrder("1:4127", "2:0", "3:0");
+    }
+
+    @Test
+    void withoutResourceManagementAMessageThatLibfabricHasBegunIsFinished() {
+        Bare sender = new Bare(network, "java:efa,reorder=off", 1024, new DomainOptions().resourceManagement(false));
+        Forger peer = new Forger(network, sender);
+        IntStream.range(0, 60).forEach(i -> sender.send(peer.bare, 0, 1, 0));
+        sender.send(peer.bare, 0, 2, 60_000);
+        Bare.settle(network, sender);
+        IntStream.range(0, 8).forEach(i -> peer.bare.receive(0, 100, 8928));
+        Bare.run(network, 300, 1_000_000, sender);
+
+        assertThat(sender.statuses()).hasSize(61).containsOnly(0);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"", ",profile=2.6", ",rdma=none", ",rdma=read,profile=2.6"})
     void messagesOfEachProtocolFlowAgain(String keys) {

@@ -66,7 +66,7 @@ class PauseTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {PAUSE, RESUME})
+    @ValueSource(longs = {PAUSE, RESUME, Forger.GIVEN_UP})
     void aProgramCannotSendOne(long tag) {
         Bench bench = new Bench("java:efa", 0).connected();
         Side sender = bench.a;

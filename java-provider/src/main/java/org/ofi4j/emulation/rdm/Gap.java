@@ -27,6 +27,8 @@ final class Gap {
     private int firstHeldId;
     private @Nullable WorkRequest filler;
     private int fillerId;
+    /** The id, if any, whose filler is {@link Signals#GIVEN_UP}. */
+    private @Nullable Integer signalId;
 
     Gap(RdmEndpoint endpoint, RdmPeer peer) {
         this.endpoint = endpoint;
@@ -35,6 +37,14 @@ final class Gap {
 
     void add(int messageId) {
         lost.add(messageId);
+    }
+
+    /** Adds the next id, to tell by it that the earlier messages will not become whole. None may be held. */
+    void addGivenUp() {
+        if (signalId == null || !lost.contains(signalId)) {
+            signalId = peer.nextId++;
+            lost.add(signalId);
+        }
     }
 
     /** Keeps a packet of a later message until the gap is filled. */
@@ -54,7 +64,11 @@ final class Gap {
             held.clear();
         } else if (filler == null) {
             fillerId = lost.first();
-            endpoint.outbox.begin(PacketType.WRITE_ATOMIC, peer).set(Field.MESSAGE_ID, fillerId);
+            boolean signals = signalId != null && signalId == fillerId;
+            endpoint.outbox
+                    .begin(signals ? PacketType.EAGER_TAGGED : PacketType.WRITE_ATOMIC, peer)
+                    .set(Field.MESSAGE_ID, fillerId)
+                    .set(Field.TAG, Signals.GIVEN_UP);
             filler = endpoint.outbox.packet(0);
             endpoint.outbox.send(peer, filler);
         }

@@ -111,7 +111,7 @@ final class Inbox {
             message = endpoint.transfers.incoming();
             message.begin(peer, header, packet.buffer);
             if (Signals.isSignal(header)) {
-                endpoint.pause(peer, message.tag == Signals.PAUSE);
+                obey(peer, message.tag);
                 message.place(Entry.NO_TOKEN);
             } else {
                 endpoint.receives.match(message);
@@ -131,7 +131,15 @@ final class Inbox {
         pool.give(packet);
     }
 
-    /** Fails the messages whose senders have filled their ids, unless the packets taken since have made them whole. */
+    private void obey(RdmPeer peer, long signal) {
+        if (signal == Signals.GIVEN_UP) {
+            peer.arriving.keySet().forEach(id -> abandoned.add(new Abandoned(peer, id)));
+        } else {
+            endpoint.pause(peer, signal == Signals.PAUSE);
+        }
+    }
+
+    /** Fails the messages that their senders have given up, unless the packets taken since have made them whole. */
     void endAbandoned() {
         for (int i = 0; i < abandoned.size(); i++) {
             Incoming message = abandoned.get(i).sender.arriving.get(abandoned.get(i).messageId);

@@ -305,9 +305,7 @@ final class Incoming extends Transfer {
     /** Fails a receive that is too short for it, and stays. */
     void announceTo(PostedReceive receive) {
         announced = true;
-        Entry entry = describe(receive.token, EfaStatus.OK);
-        truncate(entry, receive.bytes.length());
-        entry.source = peer().index;
+        truncate(describe(receive.token, EfaStatus.OK), receive.bytes.length());
         endpoint.bindings.count(OperationKind.RECEIVE, true);
     }
 

@@ -130,18 +130,19 @@ final class Outbox {
         if (to.has(RdmPeer.PEER_ERRORS) && !EfaStatus.isLoss(status)) {
             sendError(to, OF_SKIPPED_MESSAGE, messageId, status);
         } else if (status != EfaStatus.BAD_DESTINATION) {
-            addToGap(to, messageId);
+            gapOf(to).add(messageId);
             if (status == EfaStatus.RECEIVER_NOT_READY) {
                 toFill.add(to);
             }
         }
     }
 
-    private void addToGap(RdmPeer to, int messageId) {
-        if (to.gap == null) {
-            to.gap = new Gap(endpoint, to);
+    /** The peer's gap, which is opened if it has none. */
+    Gap gapOf(RdmPeer peer) {
+        if (peer.gap == null) {
+            peer.gap = new Gap(endpoint, peer);
         }
-        to.gap.add(messageId);
+        return peer.gap;
     }
 
     /** Call it when all that the device has given back is taken. */
@@ -164,7 +165,7 @@ final class Outbox {
     void keepUndelivered(RdmPeer to, WorkRequest packet) {
         Header lost = endpoint.inbox.decodeAgain(packet, (int) packet.segments.length());
         if (lost.type == PacketType.PEER_ERROR && lost.get(Field.REFERENCE_KIND) == OF_SKIPPED_MESSAGE) {
-            addToGap(to, lost.messageId());
+            gapOf(to).add(lost.messageId());
             pool.give(packet);
             return;
         }

@@ -262,7 +262,29 @@ final class Outgoing extends Transfer {
     @Override
     void onWorkDone(WorkRequest work) {
         anyArrived |= work.status == EfaStatus.OK;
+        noteBreak(work.status);
         super.onWorkDone(work);
+    }
+
+    @Override
+    void onPeerSilent(int status) {
+        noteBreak(status);
+        super.onPeerSilent(status);
+    }
+
+    private void noteBreak(int status) {
+        if (status != EfaStatus.UNREACHABLE && RdmPeer.isBreak(status) && isInParts()) {
+            peer().lostPartOfMessage = true;
+        }
+    }
+
+    private boolean isInParts() {
+        return isMessage() && type.protocol != Protocol.EAGER;
+    }
+
+    /** Whether its receiver has a part of it, and could not be told that the rest will not come. */
+    boolean mustFinish() {
+        return anyArrived && isInParts() && failure == EfaStatus.OK && !peer().has(RdmPeer.PEER_ERRORS);
     }
 
     @Override

@@ -306,8 +306,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         Transfer transfer = work.owner instanceof Transfer owner ? owner : null;
         RdmPeer peer = transfer == null ? (RdmPeer) requireNonNull(work.owner) : transfer.peer();
         int status = work.status;
-        if (status == EfaStatus.RECEIVER_NOT_READY
-                && (resourceManagement || transfer == null || transfer.token == Entry.NO_TOKEN)) {
+        if (status == EfaStatus.RECEIVER_NOT_READY && retries(transfer)) {
             if (!resourceManagement && peer.gap != null) {
                 peer.gap.failHeld(status);
             }
@@ -321,6 +320,14 @@ public final class RdmEndpoint extends FabricEndpoint {
             lost.put(peer, status);
         }
         finish(peer, work);
+    }
+
+    /** Whether a packet that has met RNR goes again, rather than failing its transfer. */
+    private boolean retries(@Nullable Transfer transfer) {
+        return resourceManagement
+                || transfer == null
+                || transfer.token == Entry.NO_TOKEN
+                || (transfer instanceof Outgoing outgoing && outgoing.mustFinish());
     }
 
     /** Takes over work that will not be tried again as it is. */
@@ -361,7 +368,10 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         if (gone) {
             outbox.forget(peer);
+        } else if (peer.lostPartOfMessage && !peer.has(RdmPeer.PEER_ERRORS)) {
+            outbox.gapOf(peer).addGivenUp();
         }
+        peer.lostPartOfMessage = false;
         outbox.onSilence(peer);
     }
 

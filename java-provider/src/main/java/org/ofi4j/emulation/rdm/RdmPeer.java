@@ -50,6 +50,9 @@ final class RdmPeer {
     @Nullable
     Gap gap;
 
+    /** The break that is being dealt with has ended a message of several packets, of which it may have some. */
+    boolean lostPartOfMessage;
+
     /** It has asked for no more sends until it says so. */
     boolean paused;
 

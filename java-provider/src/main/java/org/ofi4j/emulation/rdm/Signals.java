@@ -4,18 +4,20 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.spi.Request;
 
-/** The empty tagged messages by which the bridge holds a sender back, since libfabric never refuses a packet. */
+/** The empty tagged messages that stand in for what libfabric's protocol lacks: back pressure, and errors. */
 final class Signals {
     /** "ofi4j/pa" in ASCII. */
     static final long PAUSE = 0x6f6669346a2f7061L;
     /** "ofi4j/re" in ASCII. */
     static final long RESUME = 0x6f6669346a2f7265L;
+    /** "ofi4j/gu" in ASCII: the sender has given up its earlier messages that are not whole. */
+    static final long GIVEN_UP = 0x6f6669346a2f6775L;
 
     private Signals() {}
 
     /** Whether a tagged message is one. */
     static boolean isSignal(long tag, long length) {
-        return length == 0 && (tag == PAUSE || tag == RESUME);
+        return length == 0 && (tag == PAUSE || tag == RESUME || tag == GIVEN_UP);
     }
 
     static boolean isSignal(Header header) {
@@ -28,7 +30,7 @@ final class Signals {
             throw new FabricException(
                     ErrorCode.EINVAL,
                     "an empty message with the tag 0x" + Long.toHexString(send.tag)
-                            + " is reserved for ofi4j's back pressure: choose another tag, or send at least one byte");
+                            + " is reserved for ofi4j's own notices: choose another tag, or send at least one byte");
         }
     }
 }

@@ -99,7 +99,6 @@ final class Flow {
         } else {
             ByteBuffer written = lane.pattern.view(shift(), Lane.SLOT);
             Lane.check(written.equals(readBack.view(0, Lane.SLOT)), "a read differs from the write: " + done);
-            tally.reads++;
         }
         end();
     }

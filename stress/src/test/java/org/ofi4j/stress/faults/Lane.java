@@ -19,7 +19,6 @@ import org.ofi4j.Domain;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Region;
@@ -127,8 +126,6 @@ final class Lane implements CompletionListener {
         }
         if (done.error() == ErrorCode.SUCCESS) {
             take(inbox.view(done.offset(), (int) done.length()));
-        } else if (domain.capabilities().has(Guard.FAIL_AFTER_LOSS)) {
-            return; // libfabric's efa goes on writing into a receive that it has failed: see docs/faults.md.
         }
         receive(done.context());
     }

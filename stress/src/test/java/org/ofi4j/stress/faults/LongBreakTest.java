@@ -13,11 +13,13 @@ import org.ofi4j.stress.Form;
 
 /** A break that outlasts the timeout ends each transmit with an error that names the peer, and spares the others. */
 class LongBreakTest {
-    /** The last lane is mixed: the victim has libfabric there, and the others the emulation. */
+    /** The victim's target on each lane, and the others'. The last two lanes are mixed. */
     private static final List<String> TARGETS =
-            List.of("java:efa", "java:efa-direct", "soft:efa-direct", "soft:efa", "soft:efa");
+            List.of("java:efa", "java:efa-direct", "soft:efa-direct", "soft:efa", "soft:efa", "java:efa");
 
-    private static final int FIRST_WITH_LIBFABRIC_EFA = TARGETS.indexOf("soft:efa");
+    private static final List<String> OTHERS_TARGETS =
+            List.of("java:efa", "java:efa-direct", "soft:efa-direct", "soft:efa", "java:efa", "soft:efa");
+
     private static final Duration TIMEOUT =
             Duration.ofSeconds(Long.getLong("ofi4j.faults.timeout", Form.pick(3L, 10L)));
     private static final Duration TRANSMIT_TIMEOUT = TIMEOUT.multipliedBy(2);
@@ -46,7 +48,7 @@ class LongBreakTest {
     }
 
     private void open(Node node, int lane) {
-        String target = lane == TARGETS.size() - 1 && others.contains(node) ? "java:efa" : TARGETS.get(lane);
+        String target = (others.contains(node) ? OTHERS_TARGETS : TARGETS).get(lane);
         node.open(target + ",timeout=" + TIMEOUT.toSeconds() + "s");
     }
 
@@ -105,20 +107,15 @@ class LongBreakTest {
         awaitRecovery();
     }
 
-    /** Everything works again, but for libfabric's messages on efa, which must not seem to. */
+    /** Everything works again, in both directions. */
     private void awaitRecovery() {
         Map<Node, List<Tally>> atTheEnd = Cluster.reports(all);
         for (Node node : all) {
             List<Tally> old = node.tallies();
-            Cluster.await(
-                    node,
-                    "recovery",
-                    (i, tally) -> tally.lane >= FIRST_WITH_LIBFABRIC_EFA
-                            ? tally.reads > old.get(i).reads + 1
-                            : tally.goodRounds > old.get(i).goodRounds);
+            Cluster.await(node, "recovery", (i, tally) -> tally.goodRounds > old.get(i).goodRounds + 1);
         }
         Cluster.awaitDelivery(others);
-        // A send that was under way may succeed though its receive has failed, or follow a message that was lost.
+        // A send that was under way may succeed though its receive has failed.
         Cluster.awaitDelivery(
                 all,
                 (sender, tally) -> atTheEnd.get(sender).stream()

@@ -21,8 +21,6 @@ final class Tally implements Serializable {
     int next;
 
     int outstanding;
-    /** Reads that found what was written. */
-    int reads;
     /** Rounds in which everything succeeded. */
     int goodRounds;
 

@@ -21,7 +21,7 @@ class FastSenderTest {
             Duration.ofSeconds(Long.getLong("ofi4j.limits.seconds", Form.pick(2L, 600L)));
     private static final Duration PATIENCE = Duration.ofMinutes(3);
     private static final long MIB = 1 << 20;
-    /** Four such messages take 55 KiB of buffers, so about 4760 fill the 64 MiB for unexpected ones. */
+    /** Four of these count as 55 KiB on java:efa and 80 KiB on the bridge, so 4760 or 3276 fill the 64 MiB. */
     private static final String MIXED = "64 1500 8000 40000";
 
     /** The pairs run side by side, because they mostly wait. */
@@ -32,7 +32,10 @@ class FastSenderTest {
                 () -> staysFlat("java:efa,link=tcp,reorder=off", "send", "64", Form.pick(5_000, 1_000), 131_072),
                 () -> staysFlat("java:efa-direct", "send", "64 8000", 500, 0),
                 () -> staysFlat("soft:efa-direct", "send", "64 8000", 500, 0),
-                () -> staysFlat("soft:efa", "deliver", MIXED, 500, 0));
+                () -> staysFlat("soft:efa", "deliver", MIXED, 500, 0),
+                () -> staysFlat("soft:efa", "send", MIXED, 500, 3_276),
+                () -> staysFlat("java:efa+soft:efa", "send", MIXED, 500, 3_276),
+                () -> staysFlat("soft:efa+java:efa", "send", MIXED, 500, 4_760));
         ExecutorService threads = Executors.newCachedThreadPool();
         try (AutoCloseableSoftAssertions softly = new AutoCloseableSoftAssertions()) {
             for (Future<String> outcome : threads.invokeAll(pairs)) {
@@ -43,20 +46,10 @@ class FastSenderTest {
         }
     }
 
-    /** This holds docs/faults.md to what libfabric does. If it fails, libfabric has gained a bound. */
-    @Test
-    void libfabricKeepsWhateverComes() throws InterruptedException {
-        try (Pair pair = new Pair("soft:efa", "send", MIXED, 500)) {
-            Memory before = Memory.of(pair.receiver);
-            pair.await(() -> pair.lead() > 20_000);
-            Memory after = Memory.of(pair.receiver);
-            System.out.println(
-                    "soft:efa, " + pair.lead() + " ahead: the receiver went from " + before + " to " + after);
-            assertThat(after.resident - before.resident).isGreaterThan(128 * MIB);
-        }
-    }
-
-    /** @param bound how many sends can succeed before their receives are posted */
+    /**
+     * @param target that of both sides, or the sender's and the receiver's with a plus between them
+     * @param bound how many sends can succeed before their receives are posted
+     */
     private static String staysFlat(String target, String role, String sizes, int rate, int bound)
             throws InterruptedException {
         try (Pair pair = new Pair(target, role, sizes, rate)) {
@@ -117,8 +110,11 @@ class FastSenderTest {
         final Child receiver;
 
         Pair(String target, String role, String sizes, int rate) {
-            sender = Child.start(Child.command(Paced.class, HEAP, target, Integer.toString(10 * rate), sizes, role));
-            receiver = Child.start(Child.command(Paced.class, HEAP, target, Integer.toString(rate), sizes, "receive"));
+            List<String> sides = List.of(target.split("\\+"));
+            sender = Child.start(
+                    Child.command(Paced.class, HEAP, sides.get(0), Integer.toString(10 * rate), sizes, role));
+            receiver = Child.start(Child.command(
+                    Paced.class, HEAP, sides.get(sides.size() - 1), Integer.toString(rate), sizes, "receive"));
             String senders = sender.expect("address ", PATIENCE);
             sender.send(receiver.expect("address ", PATIENCE));
             receiver.send(senders);
