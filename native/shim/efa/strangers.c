@@ -11,7 +11,7 @@
 
 #define MAX_STRANGERS 4096
 /* After 2.6, senders are inserted by a function of their own, right beside that for the program's addresses. */
-#define MAX_SITE_DISTANCE_BYTES 2048
+#define MAX_SITE_DISTANCE_BYTES 6144
 
 _Thread_local struct efa_domain *efa_polling;
 static _Thread_local struct efa_domain *seeker;
