@@ -114,6 +114,8 @@ struct peer {
     struct list held;      /* sends that wait until the lost ids are filled */
     uint64_t posts;
     size_t further_packets; /* what its medium sends take beyond one packet each */
+    bool is_crowded;        /* a send was refused for them at this time */
+    int64_t crowded_ms;
     uint32_t next_id;
 
     struct failure failure; /* the last one, until a transmit succeeds again */
@@ -305,6 +307,8 @@ bool addresses_take_newest(struct addresses *addresses, struct efa_address *addr
 void transmit_ended(struct context *context, struct failure failure);
 void transmits_review(struct efa_endpoint *endpoint);
 void transmits_fail_held(struct peer *peer, struct failure failure);
+/* It returns whether it needs another call later. */
+bool transmits_recount(struct peer *peer);
 void transmits_discard(struct peer *peer);
 /* It does not hold the lock. */
 void transmits_start_held(struct peer *peer);
@@ -322,6 +326,7 @@ bool internals_detach(struct peer *peer, struct efa_endpoint *endpoint, void *na
 void internals_find_peer(struct peer *peer, void *name);
 uint32_t *internals_next_id(const struct peer *peer);
 bool internals_has_packets(const struct peer *peer);
+bool internals_backs_off(const struct peer *peer);
 void internals_toggle_addresses(struct efa_endpoint *endpoint);
 void internals_unlink_operations(struct peer *peer);
 void internals_free_copies(struct peer *peer);

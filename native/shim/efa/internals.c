@@ -23,6 +23,7 @@
 #define ENTRY_WORDS 12
 /* A device may take so short a payload without looking at its key. */
 #define MAX_INLINE_BYTES 256
+#define PEER_IN_BACKOFF (1 << 3)
 #define TRIAL_TAG 0x7472696174616721ULL
 
 struct copy {
@@ -337,6 +338,13 @@ uint32_t *internals_next_id(const struct peer *peer)
         }
     }
     return NULL;
+}
+
+/* Whether packets wait to be sent again, because the peer was not ready. Its flags follow that count. */
+bool internals_backs_off(const struct peer *peer)
+{
+    const uint32_t *next_id = internals_next_id(peer);
+    return next_id && (next_id[1] & PEER_IN_BACKOFF);
 }
 
 /* The start of an entry of an address vector (util_av_entry), behind its count of uses. It is in a table of uthash. */

@@ -236,6 +236,7 @@ bool recovery_step(struct peer *peer)
     struct efa_domain *domain = peer->endpoint->domain;
     efa_lock(domain);
     bool again = choose_and_start(peer);
+    again |= transmits_recount(peer);
     efa_unlock(domain);
     transmits_start_held(peer);
     efa_lock(domain);

@@ -69,12 +69,40 @@ static bool fails_at_once(const struct peer *peer, const struct context *context
 }
 
 /* All peers share the endpoint's packets. Medium sends to one may take half of the spare ones that the others leave. */
-static bool has_room(const struct peer *peer, size_t further_packets)
+static bool has_room(struct peer *peer, size_t further_packets)
 {
     const struct efa_endpoint *endpoint = peer->endpoint;
     size_t others = endpoint->further_packets - peer->further_packets;
     size_t wanted = peer->further_packets + further_packets;
-    return further_packets == 0 || peer->further_packets == 0 || 2 * wanted + others <= endpoint->packets / 2;
+    if (further_packets == 0 || peer->further_packets == 0 || 2 * wanted + others <= endpoint->packets / 2) {
+        return true;
+    }
+    if (!peer->is_crowded) {
+        peer->is_crowded = true;
+        peer->crowded_ms = endpoint->domain->now_ms;
+        peer_needs_work(peer);
+    }
+    return false;
+}
+
+/* A delivery-complete send gives its packets back long before it ends, and a program may need many such sends. */
+bool transmits_recount(struct peer *peer)
+{
+    if (!peer->is_crowded || peer->crowded_ms == peer->endpoint->domain->now_ms) {
+        return peer->is_crowded;
+    }
+    peer->is_crowded = false;
+    if (!list_empty(&peer->transmits)) {
+        internals_find_peer(peer, context_name(OWNER(peer->transmits.previous, struct context, link)));
+    }
+    if (peer->in_provider && !internals_has_packets(peer) && !internals_backs_off(peer)) {
+        EACH(link, &peer->transmits) {
+            OWNER(link, struct context, link)->further_packets = 0;
+        }
+        peer->endpoint->further_packets -= peer->further_packets;
+        peer->further_packets = 0;
+    }
+    return false;
 }
 
 static int32_t start_send(struct context *context, const struct fi_msg_tagged *message, bool tagged, uint64_t flags)
@@ -122,8 +150,7 @@ int32_t efa_send(struct efa_endpoint *endpoint, struct context *context, const s
     if (tagged && is_notice(message->tag, length)) {
         return -FI_EINVAL;
     }
-    /* One that waits for its receive holds no packet meanwhile, and a program may need many such sends at once. */
-    context->further_packets = flags & FI_DELIVERY_COMPLETE ? 0 : (uint16_t)(packets_of(length) - 1);
+    context->further_packets = (uint16_t)(packets_of(length) - 1);
     context->has_steps = length >= PACKET_PAYLOAD_BYTES || (flags & FI_DELIVERY_COMPLETE);
     int32_t result = 0;
     bool starts = false;

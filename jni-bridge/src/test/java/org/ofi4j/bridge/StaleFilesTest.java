@@ -15,7 +15,8 @@ class StaleFilesTest {
     void aNewDomainRemovesTheFilesThatNobodyUses() throws IOException {
         try (Pair pair = new Pair(TARGET)) {
             String address = new String(pair.a.endpoint.address().toBytes(), StandardCharsets.ISO_8859_1);
-            Path live = Path.of("/dev/shm", address.replaceFirst("(?s).*://", "").replace("\0", ""));
+            Path live =
+                    Path.of("/dev/shm", address.replaceFirst("(?s).*://", "").replace("\0", ""));
             // Its name has the id of a process that lives, as one from another container's may.
             Path stale = Files.write(Path.of(live.toString().replaceFirst("\\d+$", "0")), new byte[1]);
             Path foreign = Files.write(Path.of(stale + ".other"), new byte[1]);

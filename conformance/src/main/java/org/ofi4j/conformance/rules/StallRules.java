@@ -321,4 +321,42 @@ final class StallRules extends RuleGroup {
         message.close();
         fixture.until("the region's release", message.region()::isReleased);
     }
+
+    @ParameterizedTest(name = "delivery-complete: {0}")
+    @ValueSource(booleans = {true, false})
+    void stall7_mediumSendsToAStalledPeerLeavePacketsForOthers(boolean deliveryComplete) {
+        onGuardedEfa();
+        connect(
+                Port.options().deliveryComplete(deliveryComplete),
+                Port.options().receiveDepth(SHALLOW));
+        Port other = fixture.another().port();
+        b.inbox().polling(Inbox.Polling.NONE);
+        Block message = a.filled(64 * KIB);
+        for (int round = 0; round < 8; round++) {
+            for (boolean accepted = true; accepted; ) {
+                accepted = a.endpoint().tryPost(message.sendTo(toB).silent());
+            }
+            fixture.settle();
+        }
+
+        for (int size : new int[] {64, 64 * KIB, LONG}) {
+            assertDelivers(a, other, size);
+            assertDelivers(other, a, size);
+        }
+    }
+
+    @Test
+    void stall7_mediumSendsThatWaitForTheirReceivesGetTheDepth() {
+        onGuardedEfa();
+        connect(Port.options().deliveryComplete(true), Port.options());
+        Block message = a.filled(64 * KIB);
+        int count = 100;
+        IntStream.range(0, count).forEach(i -> a.post(message.sendTo(toB).tag(i).context(i)));
+
+        Block sink = b.blank(64 * KIB);
+        for (int i = count - 1; i >= 0; i--) {
+            b.run(sink.receive().tag(i)).assertOk();
+            a.expect(i);
+        }
+    }
 }
