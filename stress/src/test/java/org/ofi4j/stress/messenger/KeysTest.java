@@ -40,7 +40,7 @@ class KeysTest {
     private volatile long lastShownBytes;
 
     @ParameterizedTest
-    @ValueSource(strings = {"java:efa", "java:efa,profile=2.6,rdma=read"})
+    @ValueSource(strings = {"java:efa", "java:efa,profile=2.6,rdma=read,guards=partial"})
     void aKeyCoversOneTransferAndEndsWithIt(String target) throws Exception {
         Provider watched = watch(Provider.class, Provider.find(Target.parse(target)));
         try (Domain sender = Domain.open(watched, target, new DomainOptions());
