@@ -8,6 +8,8 @@ module org.ofi4j {
 
     exports org.ofi4j;
     exports org.ofi4j.spi;
+    exports org.ofi4j.internal to
+            org.ofi4j.bridge;
     exports org.ofi4j.internal.guard to
             org.ofi4j.bridge;
 

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import org.ofi4j.internal.Log;
 
 /**
  * A TCP port at which clients that a server has never heard of introduce themselves, at any time. The server learns a

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 
 /** The listening side of the bootstrap wire: one thread that never waits for any one caller. */
 final class BootstrapListener {

@@ -14,6 +14,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 import org.ofi4j.internal.guard.GuardedDomain;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Memory;

@@ -22,6 +22,7 @@ import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import javax.management.ReflectionException;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 
 /** A domain's face in JMX. It holds the domain weakly, so that one that its program drops is still freed. */
 final class DomainBean implements DynamicMBean, Closeable {

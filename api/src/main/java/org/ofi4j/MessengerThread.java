@@ -6,6 +6,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 
 /** A messenger's thread: it sleeps on the queue until there is an entry or a deadline, and completes the futures. */
 final class MessengerThread implements CompletionListener {

@@ -129,7 +129,10 @@ public final class Region implements AutoCloseable {
         from.position(from.limit());
     }
 
-    /** The descriptor that peers need to write or read it. On EFA, whoever holds it can read the region. */
+    /**
+     * The descriptor that peers need to write or read it, with those of its rights that this target can serve. On EFA,
+     * whoever holds it can read the region.
+     */
     public RemoteRegion export() {
         return domain.locked(() -> {
             Memory bytes = range(0, size);
@@ -137,9 +140,18 @@ public final class Region implements AutoCloseable {
                 remote = register(bytes, true);
                 keys.update(local, remote);
             }
-            int bits = rights.stream().mapToInt(RemoteRegion::bit).sum();
+            int bits = rights.stream()
+                    .filter(this::isServed)
+                    .mapToInt(RemoteRegion::bit)
+                    .sum();
             return new RemoteRegion(remote.key(), remote.address(), size, bits);
         });
+    }
+
+    /** A peer's provider would emulate what this one has withdrawn, and crash it with a stale key. */
+    private boolean isServed(Access right) {
+        Capabilities capabilities = domain.capabilities();
+        return capabilities.has(Feature.RMA) || (right == Access.REMOTE_READ && capabilities.has(Feature.DEVICE_READ));
     }
 
     /**

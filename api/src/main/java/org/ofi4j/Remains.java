@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;

@@ -271,7 +271,10 @@ final class RequestBuilder {
 
     private static void requireRight(RemoteRegion remote, Access right) {
         if (!remote.allows(right)) {
-            throw new FabricException(ErrorCode.EACCES, "the remote region's owner did not register it with " + right);
+            throw new FabricException(
+                    ErrorCode.EACCES,
+                    "the remote region's owner did not register it with " + right
+                            + ", or its target lacks that access");
         }
     }
 }

@@ -8,6 +8,7 @@ import java.nio.channels.Pipe;
 import java.nio.channels.SelectableChannel;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 
 /**
  * Waits on a queue for an event loop, which it wakes through a pipe and a callback. libfabric's own descriptor will not

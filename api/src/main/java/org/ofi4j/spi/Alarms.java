@@ -4,10 +4,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
+import org.ofi4j.internal.Log;
 
 /** The process's one timer. Its thread lives only while an alarm is set. */
 final class Alarms {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final long LOCK_PATIENCE_MS = 20;
     /** Each takes twice the patience, so these take 10 seconds. */
     private static final long ATTEMPTS_BEFORE_WARNING = 250;
@@ -40,10 +40,11 @@ final class Alarms {
             // A domain that is stuck inside its provider must not stop the alarms of the others.
             if (!lock.tryLock(LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS)) {
                 if (attempt == ATTEMPTS_BEFORE_WARNING) {
-                    LOG.log(
+                    Log.write(
                             System.Logger.Level.WARNING,
                             "STALL: a thread has been inside a call on a domain for 10 s, and a thread dump shows"
-                                    + " where. The domain's lock is " + lock);
+                                    + " where. The domain's lock is " + lock,
+                            null);
                 }
                 TIMER.schedule(() -> ring(lock, task, attempt + 1), LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS);
                 return;
@@ -56,7 +57,7 @@ final class Alarms {
         } catch (InterruptedException e) {
             TIMER.schedule(() -> ring(lock, task, attempt), 0, TimeUnit.MILLISECONDS);
         } catch (RuntimeException e) {
-            LOG.log(System.Logger.Level.WARNING, "a domain's timer failed", e);
+            Log.write(System.Logger.Level.WARNING, "a domain's timer failed", e);
         }
     }
 }

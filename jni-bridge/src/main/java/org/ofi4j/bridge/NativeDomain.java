@@ -220,7 +220,7 @@ final class NativeDomain implements ProviderDomain {
     /** Takes the errors that belong to no operation, such as a peer's emulated write with a bad key. */
     void logEvents() {
         for (String event = Shim.domainEvent(handle); event != null; event = Shim.domainEvent(handle)) {
-            Results.LOG.log(System.Logger.Level.WARNING, settings.name() + " reports, outside any operation: " + event);
+            Results.warn(settings.name() + " reports, outside any operation: " + event);
         }
     }
 }

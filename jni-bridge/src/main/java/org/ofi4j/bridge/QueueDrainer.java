@@ -4,6 +4,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Log;
 
 /**
  * Empties the device's queues of an efa-direct domain whose program does not. A peer's write with data uses no receive
@@ -65,7 +66,7 @@ final class QueueDrainer {
                 }
             }
         } catch (InterruptedException | RuntimeException e) { // The program's own next poll meets whatever is wrong.
-            Results.LOG.log(System.Logger.Level.DEBUG, "a queue could not be drained", e);
+            Log.write(Results.LOG, System.Logger.Level.DEBUG, "a queue could not be drained", e);
         }
     }
 }

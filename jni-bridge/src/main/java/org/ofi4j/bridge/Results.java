@@ -2,6 +2,7 @@ package org.ofi4j.bridge;
 
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.internal.Log;
 
 /** Turns the shim's negative results into exceptions and warnings. Threads: the one that made the call. */
 final class Results {
@@ -24,10 +25,14 @@ final class Results {
         return new FabricException(code, "cannot " + action + ": " + words);
     }
 
+    static void warn(String message) {
+        Log.write(LOG, System.Logger.Level.WARNING, message, null);
+    }
+
     /** For a close, which has no way to fail. */
     static void warnIfFailed(int result, String action) {
         if (result < 0) {
-            LOG.log(System.Logger.Level.WARNING, failure(result, action).getMessage());
+            warn(String.valueOf(failure(result, action).getMessage()));
         }
     }
 }

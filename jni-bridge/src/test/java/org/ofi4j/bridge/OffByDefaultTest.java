@@ -20,6 +20,7 @@ import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 import org.ofi4j.Operation;
 import org.ofi4j.Region;
+import org.ofi4j.RemoteRegion;
 
 /** What no guard can make safe takes {@code guards=partial}. */
 @Timeout(120)
@@ -84,6 +85,8 @@ class OffByDefaultTest {
 
         assertThat(child.inputReader().lines().collect(Collectors.joining("\n")))
                 .contains("on: RMA false, reads " + reads + ", has a size " + reads + ", defers keys false")
+                .contains("on grants: write false, read " + reads)
+                .contains("partial grants: write true, read true")
                 .contains("partial: RMA true, reads " + reads + ", has a size true, defers keys true");
     }
 
@@ -98,6 +101,10 @@ class OffByDefaultTest {
                         offered.has(Feature.DEVICE_READ),
                         offered.limit(Limit.RMA_SIZE) > 0,
                         offered.guards().contains(Guard.DEFER_KEY_CLOSE));
+                RemoteRegion exported = domain.allocate(1, Access.values()).export();
+                System.out.printf(
+                        "%s grants: write %b, read %b%n",
+                        guards, exported.allows(Access.REMOTE_WRITE), exported.allows(Access.REMOTE_READ));
             }
         }
     }
