@@ -28,8 +28,7 @@ final class Freedom {
         Capabilities own = stage.capabilities();
         Set<String> allowed = new TreeSet<>();
         if (op.is(Verb.RECEIVE) || op.is(Verb.TAKE)) {
-            String unread = requireNonNull(op.partner).isTagged() ? "ETRUNC/4103" : "ETRUNC/4102"; // MSG-6
-            return op.is(Trait.TRUNCATED) ? Set.of("ETRUNC/-265", unread) : allowedAfterAbort(op);
+            return allowedAfterAbort(op);
         }
         if (!op.is(Trait.STALE) || !own.closeAbortsRemoteAccess() || op.is(Trait.EMPTY)) {
             allowed.add(Ledger.OK);
@@ -94,8 +93,7 @@ final class Freedom {
 
     /** A success has moved every byte, and anything else some of them. */
     private void check(Op op, ByteBuffer now, ByteBuffer old, ByteBuffer wanted) {
-        String outcome = ledger.of(op).outcome;
-        boolean whole = outcome.equals(Ledger.OK) || outcome.equals("ETRUNC/-265");
+        boolean whole = ledger.of(op).outcome.equals(Ledger.OK);
         if (now.equals(wanted) || (!whole && now.equals(old))) {
             return;
         }

@@ -101,11 +101,7 @@ final class Matching {
         requireSender(message);
         message.traits.add(Trait.DISCARDED);
         inherit(by, message);
-        if (message.is(Trait.LONG)) {
-            leaveOpen(message);
-        } else {
-            end(message);
-        }
+        end(message);
     }
 
     void give(Op receive, Op message) {
@@ -118,13 +114,7 @@ final class Matching {
         message.mark(Trait.TRUNCATED, message.is(Verb.SEND) && message.length > room);
         message.mark(Trait.PACKED, multi);
         inherit(receive, message);
-        if (message.is(Trait.TRUNCATED) && message.is(Trait.HUGE) && terms.has(Feature.DEVICE_READ)) {
-            BadScenario.unless(!multi, "what is left of a multi-receive after truncating 1 MiB or more is open");
-            receive.free = true;
-            leaveOpen(message);
-        } else {
-            end(message);
-        }
+        end(message);
         if (multi) {
             receive.used += Math.min(room, message.length);
             pause.get().expect(receive, false);

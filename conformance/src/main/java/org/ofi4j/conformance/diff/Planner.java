@@ -95,12 +95,22 @@ final class Planner {
                 pause();
             }
         }
+        BadScenario.unless(
+                plan.stations.values().stream().noneMatch(this::awaitsClosedSender),
+                "a receive that names a closed endpoint fails as soon as a probe has found that out");
         if (!terms.isEfa()) {
             BadScenario.unless(
                     plan.ops.values().stream()
                             .allMatch(op -> Collections.disjoint(op.traits, ONLY_EFA) && !op.has(Key.FORGE)),
                     "the rules decide its outcome only for two targets of one EFA fabric");
         }
+    }
+
+    private boolean awaitsClosedSender(Station station) {
+        return station.open
+                && station.posted.stream()
+                        .anyMatch(receive ->
+                                receive.has(Key.FROM) && !plan.station(receive.step.text(Key.FROM, "")).open);
     }
 
     private Pause pause() {

@@ -9,6 +9,9 @@ import org.ofi4j.DomainOptions;
 
 /** Runs plans on a target in this JVM. Runs share two domains and their memory, until one does not end cleanly. */
 final class Player implements Side {
+    /** Some transmits to a closed endpoint end only by a probe, and must do so within {@link Differ#PATIENCE}. */
+    private static final Duration KEEP_ALIVE = Duration.ofMillis(40);
+
     private final String target;
     private final String version;
     private final Terms terms;
@@ -26,7 +29,8 @@ final class Player implements Side {
 
     private void open() {
         while (domains.size() < 2) {
-            domains.add(Domain.open(target, new DomainOptions().unsafeAtomics(true)));
+            domains.add(
+                    Domain.open(target, new DomainOptions().unsafeAtomics(true).keepAlive(KEEP_ALIVE)));
         }
     }
 

@@ -85,6 +85,12 @@ class KnownTest {
                 "send s1 a1 b1 tag=3 data=7;peek p1 b1 tag=3 claim;drop d1 p1",
                 "send s1 a1 b1 tag=3;peek p1 b1 tag=3 claim;peek p2 b1 claim;close b1",
                 "receive r1 b1 size=100 multi;send s1 a1 b1;send s2 a1 b1 size=200",
+                "send s1 a1 b1 tag=3 delivery;peek p1 b1 tag=3 discard",
+                "send s1 a1 b1 tag=3 size=100k;peek p1 b1 tag=3 discard",
+                "receive r1 b1;send s1 a1 b1;settle;receive r2 b1 size=1000;send s2 a1 b1 size=2m",
+                "open a2;send s1 a1 b1 tag=1;send s2 a2 b1;send s3 a1 b1;receive r1 b1",
+                "receive r1 b1 from=a1;receive r2 b1;cancel r1;send s1 a1 b1",
+                "region m1 b;close b1;write w1 a1 b1 m1",
                 "region m1 b;receive r1 b1;send s1 a1 b1 more;write w1 a1 b1 m1"
             })
     void theEmulationAgrees(String steps) throws InterruptedException {

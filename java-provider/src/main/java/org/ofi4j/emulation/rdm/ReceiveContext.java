@@ -93,7 +93,7 @@ final class ReceiveContext {
     private void takeClaimed(Request request) {
         Incoming message = requireNonNull(claimed.remove(request.token));
         if (request.kind == OperationKind.DISCARD) {
-            message.describe(request.token, EfaStatus.OK).flags = 0; // libfabric leaves out the remote data here.
+            message.describe(request.token, EfaStatus.OK);
             drop(message);
         } else {
             Registration.gather(request, message.bytes);
