@@ -51,7 +51,7 @@ final class Generator {
         offer(3, () -> add(receive(endpoint())));
         offer(terms.has(Feature.MULTI_RECEIVE) ? 2 : 0, this::fillMultiReceive);
         offer(terms.has(Feature.TAGGED) ? 3 : 0, this::peek);
-        offer(terms.has(Feature.RMA) ? 6 : 0, () -> access(pick(Verb.WRITE, Verb.WRITE, Verb.READ)));
+        offer(terms.reads() ? 6 : 0, () -> access(pick(Verb.WRITE, Verb.WRITE, Verb.READ)));
         offer(terms.has(Feature.ATOMICS) ? 3 : 0, this::atomics);
         offer(terms.has(Feature.CANCEL) ? 2 : 0, this::cancel);
         offer(terms.holds() ? 2 : 0, this::abort);

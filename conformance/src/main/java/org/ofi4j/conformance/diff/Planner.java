@@ -244,7 +244,7 @@ final class Planner {
             BadScenario.unless(to.open && !op.isSilent(), "under a hold, a transmit is not silent and has a live peer");
             BadScenario.unless(next.transmits.size() < MOST_HELD, "a hold keeps back at most 6 transmits");
             op.traits.add(Trait.HELD);
-            if (terms.has(Feature.UNEXPECTED_MESSAGES)) {
+            if (terms.has(Feature.UNEXPECTED_MESSAGES) && terms.has(Feature.RMA)) { // A greeting is a write.
                 hold.greetings.add(new Pause.Route(op.at, to));
             }
         }

@@ -57,6 +57,11 @@ record Terms(String fabric, Set<Feature> features, Set<Guard> guards, List<Long>
         return has(Feature.EFA) && !fabric.isEmpty();
     }
 
+    /** A device that only reads lacks {@link Feature#RMA}. */
+    boolean reads() {
+        return has(Feature.RMA) || (has(Feature.DEVICE_READ) && limit(Limit.RMA_SIZE) > 0);
+    }
+
     /** Whether a closed region's key may stay of use. */
     boolean keysLinger() {
         return has(Guard.DEFER_KEY_CLOSE) || has(Guard.HOLD_EXPORTED_MEMORY);

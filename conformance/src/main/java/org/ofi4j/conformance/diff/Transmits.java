@@ -31,7 +31,9 @@ final class Transmits {
     private static void checkAccess(Plan plan, Op op) {
         Terms terms = plan.terms;
         Station to = op.peer();
-        terms.require(op.is(Verb.ATOMIC) ? Feature.ATOMICS : Feature.RMA);
+        if (!op.is(Verb.READ) || !terms.reads()) {
+            terms.require(op.is(Verb.ATOMIC) ? Feature.ATOMICS : Feature.RMA);
+        }
         Step region = plan.regions.get(op.region());
         if (region == null || Station.domainOf(region.name(1)) != to.domain()) {
             throw new BadScenario("no earlier step makes a region " + op.region() + " in the domain of " + to.name);

@@ -103,6 +103,19 @@ class KnownTest {
     }
 
     @Test
+    void theProfileAgreesWhereTheDeviceOnlyReads() throws InterruptedException {
+        Side soft = side("soft:efa,rdma=read");
+        try (Player java = new Player("java:efa,profile=2.6,rdma=read")) {
+            assertThat(java.terms()).isEqualTo(soft.terms());
+            Differ differ = new Differ(java, soft);
+            String steps = "open a1;open b1;region m1 b;receive r1 b1;hold;send s1 a1 b1;release;read g1 a1 b1 m1";
+            assertThat(differ.prove(Planner.plan(Call.steps(steps), differ.terms))
+                            .summary())
+                    .isEmpty();
+        }
+    }
+
+    @Test
     void eachUsesWordsThatExistAndIsInTheManual() throws IOException {
         List<String> words = Stream.of(Words.all(Verb.values()), Words.all(Key.values()), Words.all(Trait.values()))
                 .flatMap(List::stream)
