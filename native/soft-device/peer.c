@@ -21,6 +21,16 @@ static bool is_idle(const struct peer *peer)
     return !peer->connection && list_empty(&peer->handles);
 }
 
+/* An idle peer keeps only what tells its repeated requests from new ones. */
+static void shrink(struct peer *peer)
+{
+    EACH(node, &peer->flows) {
+        flow_destroy(OWNER(node, struct flow, in_peer));
+    }
+    free(peer->requests);
+    peer->requests = NULL;
+}
+
 static bool forget_one(void)
 {
     struct peer *oldest = NULL;
@@ -33,9 +43,7 @@ static bool forget_one(void)
     if (!oldest) {
         return false;
     }
-    EACH(node, &oldest->flows) {
-        flow_destroy(OWNER(node, struct flow, in_peer));
-    }
+    shrink(oldest);
     list_remove(&oldest->in_device);
     list_remove(&oldest->in_busy);
     free(oldest);
@@ -43,12 +51,15 @@ static bool forget_one(void)
     return true;
 }
 
-struct peer *peer_for(const struct gid *gid)
+static struct peer *find_or_add(const struct gid *gid)
 {
     EACH(node, &peers) {
         struct peer *peer = OWNER(node, struct peer, in_device);
         if (gid_compare(&peer->gid, gid) == 0) {
             return peer;
+        }
+        if (peer->requests && peer->answered == peer->issued && is_idle(peer)) {
+            shrink(peer);
         }
     }
     struct peer *peer = count < PEERS_MAX || forget_one() ? calloc(1, sizeof *peer) : NULL;
@@ -65,6 +76,15 @@ struct peer *peer_for(const struct gid *gid)
         count++;
     }
     return peer;
+}
+
+struct peer *peer_for(const struct gid *gid)
+{
+    struct peer *peer = find_or_add(gid);
+    if (peer && !peer->requests) {
+        peer->requests = calloc(WINDOW, sizeof *peer->requests);
+    }
+    return peer && peer->requests ? peer : NULL;
 }
 
 struct handle *peer_handle(const struct peer *peer, const struct domain *domain)

@@ -60,7 +60,7 @@ struct peer {
     int64_t dial_at, waiting_since, used_at;
     /* As requester: answered <= sent <= issued. `sent` goes back to `answered` on each new connection. */
     uint64_t answered, sent, issued;
-    struct request requests[WINDOW];
+    struct request *requests; /* WINDOW of them; NULL from when it has become idle until peer_for() */
     /* As responder. */
     uint64_t executed;
     uint8_t outcomes[WINDOW];
