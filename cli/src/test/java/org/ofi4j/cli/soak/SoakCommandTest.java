@@ -7,7 +7,13 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -16,6 +22,19 @@ import picocli.CommandLine;
 @Timeout(300)
 class SoakCommandTest {
     private final StringWriter out = new StringWriter();
+
+    /** A run that fails keeps its logs. */
+    @AfterEach
+    void deleteLogs() throws IOException {
+        Matcher folder = Pattern.compile("logs are in (.+)").matcher(out.toString());
+        if (folder.find()) {
+            try (Stream<Path> files = Files.walk(Path.of(folder.group(1)))) {
+                for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(file);
+                }
+            }
+        }
+    }
 
     /** Waits and memory are left to the long form: other tests load the host, and the JVM is still warming up. */
     @Test
