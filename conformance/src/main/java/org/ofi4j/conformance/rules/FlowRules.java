@@ -87,6 +87,7 @@ final class FlowRules extends RuleGroup {
     @EnumSource(names = {"WRITE", "READ", "SEND"})
     void flow2_aFirstPostPassesOnceBothPoll(Transfer transfer) {
         onEfa();
+        transfer.require(fixture, MIB);
         introduce(fixture.a().port(), fixture.b().port());
         Block local = transfer == Transfer.READ ? a.blank(MIB) : a.filled(MIB);
         Block remote = transfer == Transfer.READ ? b.filled(MIB) : b.blank(MIB);

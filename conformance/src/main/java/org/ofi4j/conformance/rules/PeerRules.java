@@ -69,6 +69,7 @@ final class PeerRules extends RuleGroup {
     @Test
     void peer3_aReceiverOutlivesItsSender() {
         onEfa();
+        fixture.require(Feature.RMA);
         throughTheDevice();
         Party dying = fixture.spawned();
         connect(fixture.a().port(), dying.port());

@@ -122,6 +122,7 @@ final class RnrRules extends RuleGroup {
     @MethodSource("transfers")
     void rnr5_resourceManagementHidesIt(Transfer transfer, int size) {
         onEfa();
+        transfer.require(fixture, size);
         connect(Port.options().rnrRetry(0), Port.options().rnrRetry(0).receiveDepth(SHALLOW));
         b.inbox().polling(Inbox.Polling.NONE);
         Block local = a.filled(size);

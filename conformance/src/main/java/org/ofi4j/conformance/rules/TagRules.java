@@ -146,6 +146,9 @@ final class TagRules extends RuleGroup {
             b.post(new Operation().discardClaimed().context(1));
             b.expect(1);
         }
+        if (fixture.bothHave(Feature.KEEP_ALIVE)) {
+            a.expect(9);
+        }
         assertNothingToPeek();
         assertDeliversTagged(64);
         Block sink = b.blank(size);
