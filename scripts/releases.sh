@@ -36,7 +36,7 @@ runs_of() {
     if is_at_least "$1" 2.3; then targets+=("soft:efa-direct,datapath=verbs"); fi
     printf "$1 %s\n" "${targets[@]}" native:{tcp,shm},guards=partial examples bridge
     printf "$1 %s ATOM,RMA-5\n" soft:efa,guards=partial
-    printf "$1 %s MSG,TAG,RMA\n" java:efa+soft:efa,guards=partial soft:efa,guards=partial+java:efa
+    printf "$1 %s MSG,TAG,RMA,STALL\n" java:efa+soft:efa soft:efa+java:efa
 }
 
 # run_tests MODULE TESTS: they end as a run of the rules does, with their totals.

@@ -42,7 +42,7 @@ for fabric in efa efa-direct; do
     # With atomics, which only efa has.
     soft=soft:${fabric/%efa/efa,guards=partial}
     runs+=("$soft,datapath=verbs $verbs" "$soft,rdma=write $rdma")
-    runs+=("java:$fabric+$soft $all" "$soft+java:$fabric $wire")
+    runs+=("java:$fabric,guards=partial+$soft $all" "$soft+java:$fabric,guards=partial $wire")
     runs+=("java:$fabric,link=shm,reorder=off $all" "java:$fabric,link=tcp,reorder=off $all")
     # Within one host, the plain target takes this link too.
     (($# > 0)) || runs+=("java:$fabric,link=shm $all")

@@ -69,7 +69,7 @@ struct context {
     uint64_t post;
     uint32_t id;
     uint16_t further_packets;
-    bool has_steps;
+    bool has_parts, has_steps; /* it takes several packets; that, or an answer */
 };
 
 /*

@@ -309,6 +309,7 @@ void transmits_review(struct efa_endpoint *endpoint);
 void transmits_fail_held(struct peer *peer, struct failure failure);
 /* It returns whether it needs another call later. */
 bool transmits_recount(struct peer *peer);
+bool transmits_have_parts(const struct peer *peer);
 void transmits_discard(struct peer *peer);
 /* It does not hold the lock. */
 void transmits_start_held(struct peer *peer);

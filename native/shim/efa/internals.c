@@ -23,6 +23,7 @@
 #define ENTRY_WORDS 12
 /* A device may take so short a payload without looking at its key. */
 #define MAX_INLINE_BYTES 256
+#define WANTS_RECEIPT (1 << 6)
 #define PEER_IN_BACKOFF (1 << 3)
 #define TRIAL_TAG 0x7472696174616721ULL
 
@@ -262,6 +263,9 @@ bool internals_detach(struct peer *peer, struct efa_endpoint *endpoint, void *na
     if (!link) {
         return false;
     }
+    if (!start) { /* It has no memory, and other fields would pass for its segments. */
+        return true;
+    }
     void **operation = start_of(link, endpoint->base->endpoint);
     void **word = operation + 1;
     /* The count of segments comes before them, and their descriptors after them. */
@@ -278,6 +282,9 @@ bool internals_detach(struct peer *peer, struct efa_endpoint *endpoint, void *na
     for (size_t i = 0; i < count; i++) {
         length += segments[i].iov_len;
         old[i] = descriptors[i];
+    }
+    if (!transmit) { /* Its flags come before that count. A receipt would tell the sender that it was delivered. */
+        *(uint16_t *)(word - 2) &= (uint16_t)~WANTS_RECEIPT;
     }
     void *bytes = stand_in_for(transmit ? peer : NULL, segments, count, length);
     void *spare = fi_mr_desc(endpoint->domain->spare);

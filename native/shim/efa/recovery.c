@@ -48,6 +48,7 @@ void recovery_note_failure(struct peer *peer, struct failure failure, uint64_t p
         peer->failure = failure;
     }
     if (is_gone || is_silence(failure.status)) {
+        post = is_gone ? peer->posts + 1 : post; /* Later ones may wait for its handshake. */
         peer->failed_post = post > peer->failed_post ? post : peer->failed_post;
         peer->has_paused_us = false;
         ask_for_review(peer->endpoint, true);
@@ -217,14 +218,14 @@ static bool choose_and_start(struct peer *peer)
         }
         return keeps_trying(peer);
     }
-    if (peer->owes_given_up) {
+    if (peer->owes_given_up && !transmits_have_parts(peer)) { /* It would end the receives of live sends too. */
         peer->owes_given_up = false;
         start_own(peer, OWN_NOTICE, TAG_GIVEN_UP);
     } else if (peer->told_to_pause != peer->should_pause) {
         peer->told_to_pause = peer->should_pause;
         start_own(peer, OWN_NOTICE, peer->should_pause ? TAG_PAUSE : TAG_RESUME);
     } else if (!peer->wants_probe) {
-        return false;
+        return peer->owes_given_up;
     } else if (may_probe(peer)) {
         start_own(peer, OWN_PROBE, 0);
     }

@@ -22,7 +22,7 @@ static bool is_numbered(const struct context *context)
 
 static bool is_recovering(const struct peer *peer)
 {
-    return peer->lost_count > 0 || peer->owes_given_up;
+    return peer->lost_count > 0;
 }
 
 static void begin(struct context *context, struct peer *peer)
@@ -151,7 +151,8 @@ int32_t efa_send(struct efa_endpoint *endpoint, struct context *context, const s
         return -FI_EINVAL;
     }
     context->further_packets = (uint16_t)(packets_of(length) - 1);
-    context->has_steps = length >= PACKET_PAYLOAD_BYTES || (flags & FI_DELIVERY_COMPLETE);
+    context->has_parts = length >= PACKET_PAYLOAD_BYTES;
+    context->has_steps = context->has_parts || (flags & FI_DELIVERY_COMPLETE);
     int32_t result = 0;
     bool starts = false;
     efa_lock(endpoint->domain);
@@ -176,7 +177,7 @@ int32_t efa_begin_access(struct efa_endpoint *endpoint, struct context *context,
 {
     int32_t result = EFA_MAY_START;
     context->further_packets = 0;
-    context->has_steps = false;
+    context->has_parts = context->has_steps = false;
     efa_lock(endpoint->domain);
     struct peer *peer = endpoint->peers[index];
     if (fails_at_once(peer, context)) {
@@ -241,7 +242,7 @@ static void note_loss(const struct context *context)
 {
     if (is_numbered(context)) {
         recovery_note_lost(context->peer, context->id);
-        context->peer->owes_given_up |= context->has_steps;
+        context->peer->owes_given_up |= context->has_parts;
     }
 }
 
@@ -289,6 +290,16 @@ void transmits_review(struct efa_endpoint *endpoint)
             ask_for_work(endpoint);
         }
     }
+}
+
+bool transmits_have_parts(const struct peer *peer)
+{
+    EACH(link, &peer->transmits) {
+        if (OWNER(link, struct context, link)->has_parts) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void transmits_discard(struct peer *peer)

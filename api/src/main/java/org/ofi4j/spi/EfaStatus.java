@@ -64,7 +64,8 @@ public final class EfaStatus {
             meaning(
                     FEATURE_MISMATCH,
                     ErrorCode.EINVAL,
-                    "the peer lacks the operation, or chose otherwise about unsolicited write receives"),
+                    "the peer lacks the operation, or chose otherwise about unsolicited write receives. Towards the"
+                            + " bridge, an atomic or an emulated write or read needs guards=partial"),
             Map.entry(ESTABLISHED_UNRESPONSIVE, SILENT),
             Map.entry(UNESTABLISHED_UNRESPONSIVE, SILENT),
             meaning(PEER_ABORTED, ErrorCode.ECANCELED, "the transfer was aborted, because its region was closed"));

@@ -117,7 +117,7 @@ public final class EmulatedDomain implements ProviderDomain {
         Bindings bindings = new Bindings(endpoints, (EntryQueue) transmits, (EntryQueue) receives, counters);
         FabricEndpoint endpoint = model.direct()
                 ? new DirectEndpoint(device, bindings, settings)
-                : new RdmEndpoint(device, bindings, settings, resourceManagement);
+                : new RdmEndpoint(device, bindings, settings, resourceManagement, model.partial());
         bindings.bind(endpoint);
         return endpoint;
     }

@@ -21,7 +21,7 @@ import org.ofi4j.spi.Target;
  *
  * @param direct the fabric efa-direct, not efa
  * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
- * @param offersUnsafe with what that bridge offers only with guards=partial: atomics, and RMA that it emulates
+ * @param partial the target has guards=partial, which allows what can crash libfabric: atomics, and emulated RMA
  * @param timeout how long the device waits for a silent peer
  * @param memlock the most bytes that a domain may register
  */
@@ -31,7 +31,7 @@ public record Model(
         boolean reorder,
         long seed,
         boolean guarded,
-        boolean offersUnsafe,
+        boolean partial,
         Duration timeout,
         long memlock) {
     /** What a target's fabric and keys say. */
@@ -48,14 +48,14 @@ public record Model(
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 guarded,
-                partial || !guarded,
+                partial,
                 target.timeout(),
                 target.size("memlock", Long.MAX_VALUE));
     }
 
     /** The same, with another seed. */
     public Model withSeed(long other) {
-        return new Model(direct, generation, reorder, other, guarded, offersUnsafe, timeout, memlock);
+        return new Model(direct, generation, reorder, other, guarded, partial, timeout, memlock);
     }
 
     Capabilities capabilities(String ioPath, DomainOptions options) {
@@ -93,7 +93,7 @@ public record Model(
                 Feature.KEEP_ALIVE,
                 Feature.KEEP_LONGER,
                 Feature.HOMOGENEOUS_PEERS);
-        boolean atomics = options.unsafeAtomics() && offersUnsafe;
+        boolean atomics = options.unsafeAtomics() && offersEmulated();
         Map.of(
                         Feature.RMA, rdmHasRma(),
                         Feature.UNSOLICITED_WRITES, rdmHasRma(),
@@ -106,8 +106,12 @@ public record Model(
         return features;
     }
 
+    private boolean offersEmulated() {
+        return partial || !guarded;
+    }
+
     private boolean rdmHasRma() {
-        return generation.writes() || offersUnsafe;
+        return generation.writes() || offersEmulated();
     }
 
     private Map<Limit, Long> limits() {
@@ -128,7 +132,7 @@ public record Model(
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
         if (guarded && !direct) {
             guards.add(Guard.DEFER_LOCAL_CLOSE);
-            if (offersUnsafe && !generation.writes()) {
+            if (offersEmulated() && !generation.writes()) {
                 guards.add(Guard.DEFER_KEY_CLOSE);
             }
         }

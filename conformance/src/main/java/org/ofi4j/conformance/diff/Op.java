@@ -44,6 +44,8 @@ final class Op {
 
     /** The rules or a guard allow it more than one outcome. */
     boolean free;
+    /** It is a receive that names a closed endpoint, so it fails whenever a probe finds that out. */
+    boolean outlivesSender;
 
     Op(int index, Step step, Station at) {
         this.index = index;

@@ -95,9 +95,7 @@ final class Planner {
                 pause();
             }
         }
-        BadScenario.unless(
-                plan.stations.values().stream().noneMatch(this::awaitsClosedSender),
-                "a receive that names a closed endpoint fails as soon as a probe has found that out");
+        plan.stations.values().forEach(this::markThoseOfClosedSenders);
         if (!terms.isEfa()) {
             BadScenario.unless(
                     plan.ops.values().stream()
@@ -106,11 +104,14 @@ final class Planner {
         }
     }
 
-    private boolean awaitsClosedSender(Station station) {
-        return station.open
-                && station.posted.stream()
-                        .anyMatch(receive ->
-                                receive.has(Key.FROM) && !plan.station(receive.step.text(Key.FROM, "")).open);
+    private void markThoseOfClosedSenders(Station station) {
+        for (Op receive : station.posted) {
+            if (station.open && receive.has(Key.FROM) && !plan.station(receive.step.text(Key.FROM, "")).open) {
+                receive.outlivesSender = true;
+                receive.optional = true;
+                plan.lingering.add(receive.name());
+            }
+        }
     }
 
     private Pause pause() {

@@ -211,7 +211,8 @@ final class Run {
     }
 
     private boolean isCountExact(Station station, OperationKind kind) {
-        return plan.ops.values().stream().noneMatch(op -> op.free && op.at.equals(station) && op.counted() == kind);
+        return plan.ops.values().stream()
+                .noneMatch(op -> (op.free || op.outlivesSender) && op.at.equals(station) && op.counted() == kind);
     }
 
     private void reportCounters(int index, Station station) {
@@ -276,13 +277,20 @@ final class Run {
         }
     }
 
+    private static boolean endsWithoutMessage(String entry) {
+        return entry.contains(" ENOTCONN/9 ") || entry.contains(" ECANCELED/-125 ");
+    }
+
     private void reportEntries(Op op) {
         Ledger.Account account = ledger.of(op);
         if (op.free) {
             freedom.judgeEntries(op);
         } else {
             // The messages in a multi-receive may complete in any order (MSG-8).
-            account.entries.stream().sorted().forEach(entry -> trace.put(op.index, "entry", entry));
+            account.entries.stream()
+                    .filter(entry -> !op.outlivesSender || !endsWithoutMessage(entry))
+                    .sorted()
+                    .forEach(entry -> trace.put(op.index, "entry", entry));
             account.arrivals.forEach(entry -> trace.put(op.index, "peer's entry", entry));
         }
     }

@@ -151,7 +151,8 @@ final class InfoRules extends RuleGroup {
     /** Whether A must offer what no device does. libfabric's emulation is unsafe, so its targets have to ask. */
     private boolean emulates() {
         Target target = Target.parse(fixture.a().domain().toString());
-        return !List.of("native", "soft").contains(target.provider())
-                || !target.value("guards", "on").equals("on");
+        boolean likeLibfabric = List.of("native", "soft").contains(target.provider())
+                || !target.value("profile", "full").equals("full");
+        return !likeLibfabric || !target.value("guards", "on").equals("on");
     }
 }

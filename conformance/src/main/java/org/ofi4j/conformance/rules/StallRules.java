@@ -219,7 +219,7 @@ final class StallRules extends RuleGroup {
         Block sink = a.blank(LONG);
         Block alias = sink.alias();
         a.post(alias.receive().context(1));
-        stallInside(b, b.filled(LONG).sendTo(toA));
+        stallInside(b, b.filled(LONG).sendTo(toA).deliveryComplete().context(2));
         device.timeout(BRIEF);
         device.hold();
         a.take(1).assertFailed();
@@ -236,6 +236,35 @@ final class StallRules extends RuleGroup {
         assertDelivers(b, a, LONG);
         assertDelivers(a, b, 64);
         sink.assertBlank();
+        fixture.settle();
+        assertThat(b.inbox().drain())
+                .as("the entries of the send that was not delivered")
+                .noneMatch(Event::ok);
+    }
+
+    @Test
+    void stall3_aRefusedSendEndsNoOther() {
+        fixture.options().resourceManagement(false);
+        onGuardedEfa();
+        fixture.require(Feature.DEVICE_READ);
+        connect(Port.options().rnrRetry(0), Port.options().receiveDepth(SHALLOW));
+        Block message = a.filled(MIB);
+        a.post(message.sendTo(toB).tag(1).context(1));
+        fixture.settle();
+        b.inbox().polling(Inbox.Polling.NONE);
+        Block other = a.filled(8600);
+        fixture.until("a send to be refused", () -> {
+            a.post(other.sendTo(toB).tag(2).context(2));
+            return a.inbox().drain().stream().anyMatch(send -> !send.ok());
+        });
+
+        b.inbox().polling(Inbox.Polling.TAKE);
+        fixture.pollFor(BRIEF);
+
+        Block sink = b.blank(MIB);
+        b.run(sink.receive().tag(1)).assertOk();
+        sink.assertHolds(message);
+        a.expect(1);
     }
 
     @Test
@@ -278,6 +307,7 @@ final class StallRules extends RuleGroup {
     @ValueSource(ints = {64, MIB})
     void stall5_aCloseWaitsForNoPeerThatDoesNotPoll(int size) {
         onGuardedEfa();
+        assumeTrue(size < MIB || fixture.bothHave(Feature.DEVICE_READ), "only a device's read needs no sender's poll");
         connect(
                 new EndpointOptions().transmitDepth(SHALLOW * 8).rnrRetry(7),
                 Port.options().receiveDepth(SHALLOW));
@@ -302,7 +332,10 @@ final class StallRules extends RuleGroup {
 
     static Stream<Arguments> waitingSends() {
         return Stream.of(
-                Arguments.of(End.CLOSES, LONG), Arguments.of(End.DIES, MIB), Arguments.of(End.FALLS_SILENT, 64));
+                Arguments.of(End.CLOSES, 0),
+                Arguments.of(End.CLOSES, LONG),
+                Arguments.of(End.DIES, MIB),
+                Arguments.of(End.FALLS_SILENT, 64));
     }
 
     @ParameterizedTest(name = "the receiver {0}, {1} B")
@@ -320,6 +353,24 @@ final class StallRules extends RuleGroup {
         a.inbox().next(4).forEach(Event::assertFailed);
         message.close();
         fixture.until("the region's release", message.region()::isReleased);
+    }
+
+    @ParameterizedTest(name = "{0} B")
+    @ValueSource(ints = {0, 64})
+    void stall6_aReadThatWaitsForAHandshakeLetsGoOfItsRegion(int size) {
+        onGuardedEfa();
+        fixture.require(Feature.RMA);
+        introduce(fixture.a().port(), fixture.b().port());
+        Block sink = a.blank(size);
+        Operation read = sink.readFrom(toB, b.blank(size));
+        b.close();
+
+        a.post(a.filled(64).sendTo(toB));
+        a.post(read);
+
+        a.inbox().next(2).forEach(Event::assertFailed);
+        sink.close();
+        fixture.until("the region's release", sink.region()::isReleased);
     }
 
     @ParameterizedTest(name = "delivery-complete: {0}")

@@ -38,6 +38,13 @@ class DiffCommandTest {
     }
 
     @Test
+    void aReceiveMayFailOrStayOnceItsSenderHasClosed() throws IOException {
+        String steps = "open a1;open b1 counters;receive r1 b1 from=a1;close a1;send s1 b1 a1;wait b1;cancel r1";
+        Call call = Call.of("--on", "java:efa", "--on", "sim:efa", "--replay", file(steps));
+        assertThat(call.status()).as(call.out()).isZero();
+    }
+
+    @Test
     void aDifferenceIsSavedWithTheCommandThatReplaysIt() {
         String faulty = "faulty:efa,sim=1,bug=SendsOneSegment";
         Call search = Call.of("--on", "sim:efa", "--on", faulty, "--findings", "1", "--save", folder.toString());

@@ -46,7 +46,6 @@ class PlannerTest {
                     efa        | hold;write w1 a1 b1 m1;write w2 a1 b1 m1      | release first
                     efa        | send s1 a1 b1 size=1m;close s1                | a send that waits is open
                     efa        | send s1 a1 b1 size=1m;close a1;receive r1 b1  | sender has closed
-                    efa        | receive r1 b1 from=a1;close a1                 | names a closed endpoint
                     efa-direct | send s1 a1 b1;send s2 a2 b1                   | may match in any order
                     efa-direct | send s1 a1 b1 tag=1                           | it needs TAGGED
                     efa-direct | send s1 a1 b1 size=9k                         | MESSAGE_SIZE

@@ -46,6 +46,9 @@ public final class RdmEndpoint extends FabricEndpoint {
     private final ShortMessages shortMessages = new ShortMessages(this);
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
+    /** Whether libfabric may be sent what it would emulate. A stale key in that crashes it. */
+    private final boolean risksLibfabric;
+
     private @Nullable RdmPeer[] byIndex = {};
     private final BeforeHandshake beforeHandshake;
     /** The peers whose work has failed in this progress because they are gone, and how. */
@@ -56,10 +59,16 @@ public final class RdmEndpoint extends FabricEndpoint {
     private boolean regionClosed;
 
     /** Opens it. It takes no packet before its first progress. */
-    public RdmEndpoint(Device device, Bindings bindings, EndpointSettings settings, boolean resourceManagement) {
+    public RdmEndpoint(
+            Device device,
+            Bindings bindings,
+            EndpointSettings settings,
+            boolean resourceManagement,
+            boolean risksLibfabric) {
         // As on the bridge, a write with data takes a packet buffer, so a target that does not poll holds writers back.
         super(device, bindings, settings, DEFAULT_RNR_RETRY, false);
         this.resourceManagement = resourceManagement;
+        this.risksLibfabric = risksLibfabric;
         homogeneousPeers = settings.homogeneousPeers;
         receiveDepth = Math.min(settings.receiveDepth, Device.RECEIVE_QUEUE);
         features = RdmPeer.RECEIPTS
@@ -158,7 +167,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         if (!peer.refused.isEmpty() || (send && peer.paused)) {
             return false;
         }
-        if (rma && !peer.isKnown()) {
+        if ((rma && !peer.isKnown()) || (!send && !peer.handshakeReceived && couldCrashLibfabric(request, peer))) {
             return awaitHandshake(request, peer);
         }
         if (!send || !shortMessages.trySend(request, peer)) {
@@ -177,14 +186,29 @@ public final class RdmEndpoint extends FabricEndpoint {
         if (!request.has(Request.MORE)) {
             queuePair.ring();
         }
-        // An inject cannot wait, so it is refused until the handshake has come or the request for one has failed.
-        if (request.has(Request.INJECT) && peer.handshakeFailure != EfaStatus.OK) {
-            bindings.transmitted(request.kind, request.token, peer.handshakeFailure);
+        // What cannot wait is refused until the handshake has come or the request for one has failed.
+        boolean waits = !request.has(Request.INJECT) && request.kind != OperationKind.ATOMIC;
+        if (!waits && peer.handshakeFailure != EfaStatus.OK) {
+            bindings.transmitted(countedAs(request), request.token, peer.handshakeFailure);
             peer.handshakeFailure = EfaStatus.OK;
             return true;
         }
         outbox.askForHandshake(peer);
-        return !request.has(Request.INJECT) && beforeHandshake.tryAdd(peer, request);
+        return waits && beforeHandshake.tryAdd(peer, request);
+    }
+
+    private static OperationKind countedAs(Request request) {
+        if (request.kind != OperationKind.ATOMIC) {
+            return request.kind;
+        }
+        return request.segments > 1 ? OperationKind.READ : OperationKind.WRITE;
+    }
+
+    /** Only libfabric lacks the peer error, by which a target refuses a key. */
+    private boolean couldCrashLibfabric(Request access, RdmPeer peer) {
+        long needed = access.kind == OperationKind.READ ? RdmPeer.READS : RdmPeer.WRITES;
+        boolean emulated = access.kind == OperationKind.ATOMIC || (features & peer.features & needed) == 0;
+        return emulated && !risksLibfabric && !peer.has(RdmPeer.PEER_ERRORS);
     }
 
     private void start(Request request, RdmPeer peer) {
@@ -192,6 +216,8 @@ public final class RdmEndpoint extends FabricEndpoint {
         boolean agreeOnUnsolicited = (peer.features & RdmPeer.UNSOLICITED) == 0;
         if (request.kind == OperationKind.SEND) {
             transfers.outgoing().beginSend(request, peer);
+        } else if (couldCrashLibfabric(request, peer)) {
+            bindings.transmitted(countedAs(request), request.token, EfaStatus.FEATURE_MISMATCH);
         } else if (request.kind == OperationKind.ATOMIC) {
             transfers.outgoing().beginAtomic(request, peer);
         } else if (request.kind == OperationKind.READ && (common & RdmPeer.READS) == 0) {
