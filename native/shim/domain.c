@@ -198,11 +198,11 @@ const char *ofi4j_domain_event(int64_t handle)
     ssize_t result;
     struct fi_eq_err_entry failure;
     bool has_failure;
-    do { /* A peer's filler for a message that did arrive is no news: see efa/recovery.c. */
+    do {
         result = fi_eq_read(domain->events, &event, entry, sizeof entry, 0);
         failure = (struct fi_eq_err_entry){0};
         has_failure = result == -FI_EAVAIL && fi_eq_readerr(domain->events, &failure, 0) > 0;
-    } while (has_failure && domain->efa && abs(failure.err) == FI_EALREADY);
+    } while (has_failure && domain->efa && efa_is_routine(abs(failure.err), failure.prov_errno));
     if (has_failure) {
         snprintf(words, sizeof words, "%s (%d/%d)", domain->library->strerror(abs(failure.err)), failure.err,
                  failure.prov_errno);

@@ -1,6 +1,7 @@
 /* Redirects a call that a loaded library makes to another, by changing its table of imported addresses. */
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -59,6 +60,8 @@ void import_replace(const void *inside_library, const char *name, void *replacem
 {
     /* Calls through the procedure linkage table, and those of a build with -fno-plt. */
     static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    /* Otherwise one thread could protect a page again that another is about to write. */
+    static pthread_mutex_t protection = PTHREAD_MUTEX_INITIALIZER;
     Dl_info place;
     struct search search = {0};
     if (!dladdr1(inside_library, &place, (void **)&search.library, RTLD_DL_LINKMAP)) {
@@ -72,7 +75,9 @@ void import_replace(const void *inside_library, const char *name, void *replacem
         size_t count = dynamic_value(search.library, tables[table][1]) / sizeof *relocations;
         for (size_t i = 0; i < count; i++) {
             if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name) == 0) {
+                pthread_mutex_lock(&protection);
                 replace_at(&search, (void **)(search.library->l_addr + relocations[i].r_offset), replacement, original);
+                pthread_mutex_unlock(&protection);
             }
         }
     }

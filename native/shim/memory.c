@@ -8,6 +8,8 @@
 
 /* An adapter holds a limited number of pages, of whichever size. */
 #define HUGE_PAGE_SHIFT 21
+/* From this size on, memory lies in huge pages. Rounding up to them then adds at most a quarter. */
+#define LARGE_BYTES (8 << 20)
 #define HUGE_PAGE_BYTES ((size_t)1 << HUGE_PAGE_SHIFT)
 
 int64_t ofi4j_memory_address(const void *bytes)
@@ -15,9 +17,10 @@ int64_t ofi4j_memory_address(const void *bytes)
     return HANDLE(bytes);
 }
 
-static size_t in_huge_pages(int64_t size)
+static size_t mapped_bytes(int64_t size)
 {
-    return ((size_t)size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    size_t page = size < LARGE_BYTES ? (size_t)sysconf(_SC_PAGESIZE) : HUGE_PAGE_BYTES;
+    return ((size_t)size + page - 1) / page * page;
 }
 
 /*
@@ -57,14 +60,20 @@ static void *map_transparent(size_t bytes)
 
 int64_t ofi4j_memory_map(int64_t size)
 {
-    void *start = map_reserved(in_huge_pages(size));
-    start = start ? start : map_transparent(in_huge_pages(size));
+    size_t bytes = mapped_bytes(size);
+    void *start;
+    if (size < LARGE_BYTES) {
+        start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        start = start == MAP_FAILED ? NULL : start;
+    } else if (!(start = map_reserved(bytes))) {
+        start = map_transparent(bytes);
+    }
     return start ? HANDLE(start) : fail(-FI_ENOMEM, strerror(errno));
 }
 
 void ofi4j_memory_unmap(int64_t address, int64_t size)
 {
-    munmap(POINTER(address), in_huge_pages(size));
+    munmap(POINTER(address), mapped_bytes(size));
 }
 
 /*
@@ -74,18 +83,8 @@ void ofi4j_memory_unmap(int64_t address, int64_t size)
 void ofi4j_memory_remap(int64_t address, int64_t size)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
-    if (mmap(POINTER(address), in_huge_pages(size), PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
-        ofi4j_memory_discard(address, size);
-    }
-}
-
-void ofi4j_memory_discard(int64_t address, int64_t size)
-{
-    int64_t page = sysconf(_SC_PAGESIZE);
-    int64_t start = (address + page - 1) / page * page;
-    int64_t end = (address + size) / page * page;
-    if (start < end) {
-        madvise(POINTER(start), (size_t)(end - start), MADV_DONTNEED);
+    if (mmap(POINTER(address), mapped_bytes(size), PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
+        madvise(POINTER(address), mapped_bytes(size), MADV_DONTNEED);
     }
 }
 

@@ -148,13 +148,11 @@ const char *ofi4j_domain_event(int64_t domain);
 int32_t ofi4j_domain_close(int64_t domain);
 
 int64_t ofi4j_memory_address(const void *bytes);
-/* Zeroed, anonymous memory, in huge pages if the host has them. */
+/* Zeroed, anonymous memory, in huge pages if it is large and the host has them. */
 int64_t ofi4j_memory_map(int64_t size);
 void ofi4j_memory_unmap(int64_t address, int64_t size);
-/* Each gives pages back, and leaves their addresses usable: all of a mapping's, or the whole ones in other memory. */
+/* Gives a mapping's pages back, and leaves its addresses usable. */
 void ofi4j_memory_remap(int64_t address, int64_t size);
-void ofi4j_memory_discard(int64_t address, int64_t size);
-
 /* The key counts only where the provider does not choose one. */
 int64_t ofi4j_region_open(int64_t domain, int64_t address, int64_t size, int32_t access, int64_t key);
 int64_t ofi4j_region_key(int64_t region);

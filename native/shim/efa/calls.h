@@ -36,6 +36,8 @@ int32_t efa_settle_post(struct context *context, ssize_t error);
 
 /* Completes the record of an entry with this context. It returns false for one that is not to be reported. */
 bool efa_describe(struct efa_domain *domain, uintptr_t name, struct ofi4j_record *record);
+/* Whether an error outside any operation is no news to the program. */
+bool efa_is_routine(int error, int status);
 /* Does what is due after a read that did not block. It returns whether there may be new records or entries. */
 bool efa_after_read(struct queue *queue, bool is_empty);
 /* Takes up to limit of the records that the bridge has made. */

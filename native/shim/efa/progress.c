@@ -95,6 +95,12 @@ bool efa_describe(struct efa_domain *domain, uintptr_t name, struct ofi4j_record
     return is_reported;
 }
 
+/* A peer's filler for a message that did arrive gives the first. The program's operations tell of a failed peer. */
+bool efa_is_routine(int error, int status)
+{
+    return error == FI_EALREADY || status == STATUS_GONE || is_silence(status);
+}
+
 int32_t efa_take_records(struct queue *queue, struct ofi4j_record *records, int32_t limit)
 {
     struct efa_domain *domain = queue->domain->efa;

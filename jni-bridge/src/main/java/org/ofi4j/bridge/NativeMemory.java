@@ -12,11 +12,15 @@ import org.ofi4j.spi.Pages;
 
 /** Memory as libfabric needs it: one run of addresses. Threads: any. */
 final class NativeMemory {
-    /** From this size on, memory is mapped in huge pages. Rounding up to them then adds at most a quarter. */
-    static final long LARGE_BYTES = 8 << 20;
+    /**
+     * From this size on, memory is a mapping of its own. In malloc's heap, released regions that await a collection
+     * would spread all else over ever more pages.
+     */
+    private static final long LEAST_MAPPED_BYTES = 64 << 10;
+    /** A released mapping has no pages, but counts against the kernel's 65,530 and its address space. */
+    private static final long MAX_UNCOLLECTED_BYTES = 1L << 40;
 
-    /** Below this, a system call at each release would cost more than the few pages are worth. */
-    private static final long LEAST_DISCARDED_BYTES = 64 << 10;
+    private static final long LEAST_COUNTED_BYTES = MAX_UNCOLLECTED_BYTES / 8192;
 
     private static final Cleaner CLEANER = Cleaner.create();
     private static final AtomicLong BYTES_SINCE_COLLECTION = new AtomicLong();
@@ -31,26 +35,25 @@ final class NativeMemory {
 
         @Override
         public void discard() {
-            if (size < LARGE_BYTES) {
-                Shim.memoryDiscard(start, size);
-            } else {
-                Shim.memoryRemap(start, size);
-            }
+            Shim.memoryRemap(start, size);
         }
     }
 
     /** Zeroed memory of any size, whose pages can go back at its release. */
     static Memory allocate(long size) {
-        Memory memory = size < LARGE_BYTES ? Memory.allocate(size) : map(size);
-        return size < LEAST_DISCARDED_BYTES ? memory : memory.withPages(new Run(address(memory), size));
+        if (size < LEAST_MAPPED_BYTES) {
+            return Memory.allocate(size);
+        }
+        Memory memory = map(size);
+        return memory.withPages(new Run(address(memory), size));
     }
 
     /** Zeroed memory of any size. It is unmapped once none of its windows, nor a view of one, is reachable. */
     static Memory map(long size) {
         AtomicInteger windows = new AtomicInteger(Memory.windowCount(size));
-        // Mappings put no pressure on the heap. This bounds the dead ones as the JVM bounds its direct buffers.
-        if (BYTES_SINCE_COLLECTION.getAndAdd(size) > Runtime.getRuntime().maxMemory()) {
-            BYTES_SINCE_COLLECTION.set(size);
+        // Mappings put next to no pressure on the heap.
+        if (BYTES_SINCE_COLLECTION.addAndGet(Math.max(size, LEAST_COUNTED_BYTES)) > MAX_UNCOLLECTED_BYTES) {
+            BYTES_SINCE_COLLECTION.set(0);
             System.gc();
         }
         long start = Results.check(Shim.memoryMap(size), "allocate " + size + " bytes");

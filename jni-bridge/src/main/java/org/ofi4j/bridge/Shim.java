@@ -118,9 +118,6 @@ final class Shim {
     @Name("ofi4j_memory_remap")
     static native void memoryRemap(long address, long size);
 
-    @Name("ofi4j_memory_discard")
-    static native void memoryDiscard(long address, long size);
-
     /** A direct buffer over memory that it does not own. */
     @Name("ofi4j_memory_view")
     @Raw(withEnv = true)

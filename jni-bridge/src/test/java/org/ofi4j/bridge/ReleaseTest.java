@@ -14,6 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,6 +53,27 @@ class ReleaseTest {
             assertThat(pair.take(pair.a, 1)).extracting(Pair.Seen::error).containsExactly(ErrorCode.SUCCESS);
             assertThat(Pair.bytes(copy, 0, 8192)).isEqualTo(Pair.pattern(8192));
         }
+    }
+
+    @Test
+    void domainsOpenTheirFirstEndpointsSideBySide() {
+        Pair.open("soft:efa").close();
+        EndpointOptions shallow = new EndpointOptions().transmitDepth(1).receiveDepth(1);
+        Supplier<Long> opener = () -> LongStream.range(0, 100)
+                .filter(round -> {
+                    try (Domain domain = Domain.open("soft:efa")) {
+                        return domain.endpoint(domain.completionQueue(), shallow)
+                                .isOpen();
+                    }
+                })
+                .count();
+
+        List<CompletableFuture<Long>> openers = Stream.generate(
+                        () -> CompletableFuture.supplyAsync(opener, task -> new Thread(task).start()))
+                .limit(3)
+                .toList();
+
+        assertThat(openers).extracting(CompletableFuture::join).containsOnly(100L);
     }
 
     @ParameterizedTest
