@@ -303,7 +303,8 @@ bool peer_forget_if_due(struct peer *peer)
     peer->awaits_removal = false;
     bool is_oldest = endpoint->silent.next == &peer->in_silent && endpoint->silent_count > MAX_SILENT;
     if (has_failed(peer) && endpoint->domain->sees_strangers && is_unused(peer) && spares_others(peer)) {
-        is_due = peer->failure.status == STATUS_GONE || is_oldest || (peer->older && !list_linked(&peer->in_silent));
+        /* One whose number another has taken is gone too. */
+        is_due = peer->failure.status == STATUS_GONE || peer->newer || is_oldest;
         if (is_due && (!peer->in_provider || internals_has_packets(peer))) {
             is_due = false;
             peer->awaits_removal = peer->in_provider != NULL;

@@ -24,6 +24,7 @@ class FindsBugsTest {
             "LeaksItsPacketPool", "it shows only in the heap",
             "SpinsInAwait", "it shows only in CPU time",
             "PromisesOrder", "it shows only in the capabilities, and a scenario uses what both targets offer",
+            "DeliversPartOfAMessage", "no scenario closes a sender inside a message",
             "LosesItsPagesToAChild", "no scenario starts a process");
 
     @TempDir

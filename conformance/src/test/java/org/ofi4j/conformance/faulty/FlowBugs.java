@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.OperationKind;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
@@ -68,6 +69,15 @@ final class FlowBugs {
         @Override
         void deliver(Entry entry, Request request, Consumer<Entry> sink) {
             sink.accept(entry.providerError == EfaStatus.BAD_DESTINATION ? entry.reset(entry.token) : entry);
+        }
+    }
+
+    @Bug(rule = "STALL-2", symptom = "expected an error")
+    static final class DeliversPartOfAMessage extends Fault {
+        @Override
+        void deliver(Entry entry, Request request, Consumer<Entry> sink) {
+            boolean cutOff = entry.providerError == EfaStatus.BAD_DESTINATION && request.kind == OperationKind.RECEIVE;
+            sink.accept(cutOff ? entry.reset(entry.token) : entry);
         }
     }
 }
