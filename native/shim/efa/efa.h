@@ -111,9 +111,9 @@ struct peer {
     struct peer *older, *newer;
 
     struct list transmits; /* of contexts, oldest first */
-    struct list held;      /* sends that wait until the lost ids are filled */
+    struct list held;      /* sends that wait until the lost ids are filled, or for packets */
     uint64_t posts;
-    size_t further_packets; /* what its medium sends take beyond one packet each */
+    size_t further_packets; /* what its sends may take beyond one packet each */
     bool is_crowded;        /* a send was refused for them at this time */
     int64_t crowded_ms;
     uint32_t next_id;

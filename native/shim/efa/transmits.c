@@ -4,6 +4,10 @@
 
 #include "efa.h"
 
+/* A long message goes in windows of so many packets, unless it has this size and the receiver's device reads it. */
+#define WINDOW_PACKETS 32
+#define MIN_READ_BYTES (1 << 20)
+
 struct held_send {
     struct list link;
     struct context *context;
@@ -68,7 +72,7 @@ static bool fails_at_once(const struct peer *peer, const struct context *context
     return peer->failure.status == STATUS_GONE || (peer->cannot_recover && is_numbered(context));
 }
 
-/* All peers share the endpoint's packets. Medium sends to one may take half of the spare ones that the others leave. */
+/* All peers share the endpoint's packets. Sends to one may take half of the spare ones that the others leave. */
 static bool has_room(struct peer *peer, size_t further_packets)
 {
     const struct efa_endpoint *endpoint = peer->endpoint;
@@ -85,7 +89,7 @@ static bool has_room(struct peer *peer, size_t further_packets)
     return false;
 }
 
-/* A delivery-complete send gives its packets back long before it ends, and a program may need many such sends. */
+/* A send that waits for its receive holds no packet, and a program may need many such sends. */
 bool transmits_recount(struct peer *peer)
 {
     if (!peer->is_crowded || peer->crowded_ms == peer->endpoint->domain->now_ms) {
@@ -140,6 +144,15 @@ static int32_t hold(struct peer *peer, struct context *context, const struct fi_
     return 0;
 }
 
+static size_t packets_at_once(const struct efa_endpoint *endpoint, size_t length)
+{
+    size_t packets = 1 + length / PACKET_PAYLOAD_BYTES;
+    if (length >= MIN_READ_BYTES && endpoint->domain->base->facts[OFI4J_HAS_DEVICE_READ]) {
+        return 1;
+    }
+    return packets < WINDOW_PACKETS ? packets : WINDOW_PACKETS;
+}
+
 int32_t efa_send(struct efa_endpoint *endpoint, struct context *context, const struct fi_msg_tagged *message,
                  bool tagged, uint64_t flags)
 {
@@ -150,7 +163,7 @@ int32_t efa_send(struct efa_endpoint *endpoint, struct context *context, const s
     if (tagged && is_notice(message->tag, length)) {
         return -FI_EINVAL;
     }
-    context->further_packets = (uint16_t)(packets_of(length) - 1);
+    context->further_packets = (uint16_t)(packets_at_once(endpoint, length) - 1);
     context->has_parts = length >= PACKET_PAYLOAD_BYTES;
     context->has_steps = context->has_parts || (flags & FI_DELIVERY_COMPLETE);
     int32_t result = 0;
@@ -166,6 +179,8 @@ int32_t efa_send(struct efa_endpoint *endpoint, struct context *context, const s
     } else if (has_room(peer, context->further_packets)) {
         begin(context, peer);
         starts = true;
+    } else if (length > MEDIUM_MESSAGE_BYTES) { /* A program can count on the whole depth for these. */
+        result = hold(peer, context, message, tagged, flags, length);
     } else {
         result = -FI_EAGAIN;
     }

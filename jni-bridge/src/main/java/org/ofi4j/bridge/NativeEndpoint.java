@@ -24,7 +24,7 @@ import org.ofi4j.spi.Request;
 final class NativeEndpoint implements ProviderEndpoint {
     private static final int LONGEST_ADDRESS = 255;
 
-    /** On efa these sizes count packets. Half are for medium messages, which take up to 8, and for answers. */
+    /** On efa these sizes count packets. Half are for messages that take several, and for answers. */
     private static final int PACKETS_FOR_EACH_TRANSMIT = 2;
 
     private static final int FEWEST_TRANSMITS = 32;

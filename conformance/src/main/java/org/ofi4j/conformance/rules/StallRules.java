@@ -132,6 +132,8 @@ final class StallRules extends RuleGroup {
 
         endB(end);
 
+        // Only a probe finds that the sender has gone, and probes are up to a second apart.
+        fixture.allow(Duration.ofSeconds(1));
         a.take(1).assertFailed();
         sink.close();
         assertThat(sink.region().isReleased())
@@ -394,6 +396,31 @@ final class StallRules extends RuleGroup {
             assertDelivers(a, other, size);
             assertDelivers(other, a, size);
         }
+    }
+
+    @Test
+    void stall7_longSendsToAPeerThatStallsInsideThemLeavePacketsForOthers() {
+        onGuardedEfa();
+        connect();
+        Port other = fixture.another().port();
+        Block message = a.filled(LONG);
+        Block sink = b.blank(LONG);
+        int count = 64;
+        a.inbox().polling(Inbox.Polling.NONE);
+        for (int i = 0; i < count; i++) {
+            b.post(sink.receive().silent());
+            a.post(message.sendTo(toB).context(i));
+        }
+        fixture.settle();
+        b.inbox().polling(Inbox.Polling.NONE);
+        a.inbox().polling(Inbox.Polling.TAKE);
+        fixture.pollFor(BRIEF);
+
+        for (int size : new int[] {64, 64 * KIB, LONG}) {
+            assertDelivers(a, other, size);
+        }
+        b.inbox().polling(Inbox.Polling.TAKE);
+        assertEachOnce(a.expectNext(count), count);
     }
 
     @Test
