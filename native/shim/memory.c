@@ -12,11 +12,6 @@
 #define LARGE_BYTES (8 << 20)
 #define HUGE_PAGE_BYTES ((size_t)1 << HUGE_PAGE_SHIFT)
 
-int64_t ofi4j_memory_address(const void *bytes)
-{
-    return HANDLE(bytes);
-}
-
 static size_t mapped_bytes(int64_t size)
 {
     size_t page = size < LARGE_BYTES ? (size_t)sysconf(_SC_PAGESIZE) : HUGE_PAGE_BYTES;

@@ -147,7 +147,6 @@ int32_t ofi4j_domain_atomic_limit(int64_t domain, int32_t operation, int32_t typ
 const char *ofi4j_domain_event(int64_t domain);
 int32_t ofi4j_domain_close(int64_t domain);
 
-int64_t ofi4j_memory_address(const void *bytes);
 /* Zeroed, anonymous memory, in huge pages if it is large and the host has them. */
 int64_t ofi4j_memory_map(int64_t size);
 void ofi4j_memory_unmap(int64_t address, int64_t size);

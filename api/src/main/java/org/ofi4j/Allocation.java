@@ -1,25 +1,23 @@
 package org.ofi4j;
 
 import java.lang.ref.Reference;
-import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
-import org.ofi4j.spi.Pages;
 
 /**
  * Memory from {@link Domain#allocate}, and the number of regions in all domains that use it. Its pages go back when the
  * last is released. Threads: any.
  */
 final class Allocation {
-    /** Those that are in use and have {@link Pages}, by address. A view does not tell where it came from. */
+    /** Those that are in use and have a page discarder, by address. A view does not tell where it came from. */
     private static final NavigableMap<Long, Allocation> BY_ADDRESS =
             Collections.synchronizedNavigableMap(new TreeMap<>());
 
-    private final @Nullable Pages pages;
+    private final @Nullable Runnable pageDiscarder;
     private final DeadMemory.@Nullable Entry untilCollected;
     /** It is boxed ahead, because a release may be part of a poll. */
     private final Long address;
@@ -33,25 +31,18 @@ final class Allocation {
     private Allocation(Memory memory) {
         this.memory = memory;
         size = memory.size();
-        pages = memory.pages();
-        address = pages == null ? 0 : pages.addressOf(memory.view(0, 1));
-        untilCollected = pages == null ? DeadMemory.entryFor(memory) : null;
+        pageDiscarder = memory.pageDiscarder();
+        address = memory.address();
+        untilCollected = pageDiscarder == null ? DeadMemory.entryFor(memory) : null;
     }
 
     /** Begins with one user. */
     static Allocation of(Memory memory) {
         Allocation allocation = new Allocation(memory);
-        if (allocation.pages != null) {
+        if (allocation.pageDiscarder != null) {
             BY_ADDRESS.put(allocation.address, allocation);
         }
         return allocation;
-    }
-
-    /** Adds a user to the allocation that a buffer is a view of, if that has pages to lose. */
-    static @Nullable Allocation retainBehind(ByteBuffer direct) {
-        Map.Entry<Long, Allocation> any = BY_ADDRESS.firstEntry();
-        Pages locator = any == null ? null : any.getValue().pages;
-        return locator == null ? null : retainAt(locator.addressOf(direct));
     }
 
     /** Adds a user to the allocation that holds an address, if that has pages to lose. */
@@ -74,8 +65,8 @@ final class Allocation {
             return;
         }
         try {
-            if (pages != null) {
-                pages.discard();
+            if (pageDiscarder != null) {
+                pageDiscarder.run();
             } else if (untilCollected != null) {
                 DeadMemory.add(untilCollected);
             }

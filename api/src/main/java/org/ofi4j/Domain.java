@@ -167,7 +167,7 @@ public final class Domain implements AutoCloseable {
         }
         requirePositive(direct.remaining());
         Memory memory = Memory.of(direct);
-        return register(memory, Allocation.retainBehind(memory.window(0)), access);
+        return register(memory, Allocation.retainAt(memory.address()), access);
     }
 
     /** Registers some bytes of a region of any domain again, under a key of their own. Each closes on its own. */

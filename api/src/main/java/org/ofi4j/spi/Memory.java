@@ -12,7 +12,8 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 
 /**
- * Bytes outside the heap, which live as long as this object or a view of them does.
+ * Bytes outside the heap: an address, a size and a kind. Host memory also has views, and lives as long as this object
+ * or a view does.
  *
  * <p>A buffer cannot span 2 GiB, so larger memory is seen through overlapping windows that start at each GiB. Any range
  * of up to 1 GiB therefore lies within one window. Windows are shared: use them by absolute index only. Threads: any.
@@ -21,31 +22,41 @@ public final class Memory {
     /** The distance between the starts of two windows, and the longest range that surely lies in one. */
     public static final int STRIDE = 1 << 30;
 
-    private static final int CACHE_LINE = 64;
-    private static final int FIRST_PAGE = 4096;
-    private static final long LARGEST = 1L << 40;
+    /** The {@link #address()} of memory whose windows are separate mappings, so that no one address leads to it all. */
+    public static final long NO_ADDRESS = 0;
 
+    private static final int CACHE_LINE_BYTES = 64;
+    private static final int FIRST_PAGE_BYTES = 4096;
+    private static final long MAX_BYTES = 1L << 40;
+    private static final ByteBuffer[] NO_WINDOWS = {};
+
+    private final long address;
+    private final long size;
     private final ByteBuffer[] windows;
     /** The window, if it has only one. */
     private final @Nullable ByteBuffer sole;
-
+    /** Where its first byte lies in the windows. */
     private final long start;
-    private final long size;
     /** 30 if there are several windows, and otherwise so large that each offset falls into the first. */
     private final int shift;
 
-    private final @Nullable Pages pages;
+    private final @Nullable Runnable pageDiscarder;
 
-    private Memory(ByteBuffer[] windows, long start, long size) {
-        this(windows, start, size, null);
+    /** Where the bytes are. */
+    public enum Kind {
+        /** In the host's memory. */
+        HOST,
+        /** In a device's, such as a GPU's, which the processor cannot read. It has no windows and no views. */
+        DEVICE
     }
 
-    private Memory(ByteBuffer[] windows, long start, long size, @Nullable Pages pages) {
-        this.pages = pages;
-        this.windows = windows;
-        sole = windows.length == 1 ? windows[0] : null;
-        this.start = start;
+    private Memory(long address, long size, ByteBuffer[] windows, long start, @Nullable Runnable pageDiscarder) {
+        this.address = address;
         this.size = size;
+        this.windows = windows;
+        this.start = start;
+        this.pageDiscarder = pageDiscarder;
+        sole = windows.length == 1 ? windows[0] : null;
         shift = windows.length == 1 ? Integer.SIZE : Integer.numberOfTrailingZeros(STRIDE);
     }
 
@@ -59,17 +70,20 @@ public final class Memory {
     /** A direct buffer's bytes from its position to its limit. */
     public static Memory of(ByteBuffer direct) {
         ByteBuffer window = direct.slice();
-        return new Memory(new ByteBuffer[] {window}, 0, window.capacity());
+        return new Memory(RawBuffers.addressOf(window), window.capacity(), new ByteBuffer[] {window}, 0, null);
     }
 
     /** Memory of up to 1 TiB, from its windows. */
     public static Memory of(long size, Windows source) throws IOException {
         ByteBuffer[] windows = new ByteBuffer[windowCount(size)];
+        long address = NO_ADDRESS;
         for (int i = 0; i < windows.length; i++) {
             long offset = (long) i * STRIDE;
             windows[i] = source.open(offset, (int) Math.min(Integer.MAX_VALUE, size - offset));
+            long impliedAddress = RawBuffers.addressOf(windows[i]) - offset;
+            address = i == 0 || impliedAddress == address ? impliedAddress : NO_ADDRESS;
         }
-        return new Memory(windows, 0, size);
+        return new Memory(address, size, windows, 0, null);
     }
 
     /**
@@ -77,9 +91,17 @@ public final class Memory {
      * surely lies in one window is 8 bytes shorter here.
      */
     public static Memory unsafeAt(long address, long size) {
-        if (address < FIRST_PAGE || size < 1 || address + size < 0) {
+        return unsafeAt(address, size, Kind.HOST);
+    }
+
+    /** Like {@link #unsafeAt(long, long)}, for memory of any kind. */
+    public static Memory unsafeAt(long address, long size, Kind kind) {
+        if (address < FIRST_PAGE_BYTES || size < 1 || address + size < 0) {
             throw new IllegalArgumentException(
                     "a program has no " + size + " bytes at the address 0x" + Long.toHexString(address));
+        }
+        if (kind == Kind.DEVICE) {
+            return new Memory(address, size, NO_WINDOWS, 0, null);
         }
         try {
             return of(size, (offset, length) -> RawBuffers.at(address + offset, length));
@@ -90,7 +112,7 @@ public final class Memory {
 
     /** The number of windows over so many bytes. */
     public static int windowCount(long size) {
-        if (size > LARGEST) {
+        if (size > MAX_BYTES) {
             throw new FabricException(ErrorCode.ENOMEM, "a region holds at most 1 TiB, not " + size + " bytes");
         }
         return (int) ((size - 1) / STRIDE) + 1;
@@ -100,8 +122,8 @@ public final class Memory {
     public static Memory allocate(long size) {
         try {
             if (size <= STRIDE) {
-                ByteBuffer buffer = ByteBuffer.allocateDirect((int) size + CACHE_LINE);
-                return of(buffer.slice(CACHE_LINE - buffer.alignmentOffset(0, CACHE_LINE), (int) size));
+                ByteBuffer buffer = ByteBuffer.allocateDirect((int) size + CACHE_LINE_BYTES);
+                return of(buffer.slice(CACHE_LINE_BYTES - buffer.alignmentOffset(0, CACHE_LINE_BYTES), (int) size));
             }
             return map(size);
         } catch (IOException | OutOfMemoryError e) {
@@ -124,14 +146,29 @@ public final class Memory {
         throw new IOException("neither /dev/shm nor java.io.tmpdir has that much room");
     }
 
-    /** The same bytes, which must be one run of addresses, for {@link ProviderDomain#allocate} to return. */
-    public Memory withPages(Pages behind) {
-        return new Memory(windows, start, size, behind);
+    /**
+     * The same bytes, with a way to give their pages back before a collection, for {@link ProviderDomain#allocate} to
+     * return. The task runs at most once, on any thread, when no region uses the memory, and perhaps after the domain's
+     * close. The addresses must stay readable, writable and nobody else's for as long as a view exists.
+     */
+    public Memory withPageDiscarder(Runnable discardPages) {
+        assert address != NO_ADDRESS;
+        return new Memory(address, size, windows, start, discardPages);
     }
 
     /** What gives its pages back, or null if only a garbage collection does. A slice has none. */
-    public @Nullable Pages pages() {
-        return pages;
+    public @Nullable Runnable pageDiscarder() {
+        return pageDiscarder;
+    }
+
+    /** The address of its first byte, or {@link #NO_ADDRESS}. It is valid only while this object is reachable. */
+    public long address() {
+        return address;
+    }
+
+    /** Where its bytes are. */
+    public Kind kind() {
+        return windows.length == 0 ? Kind.DEVICE : Kind.HOST;
     }
 
     /** Its size in bytes. */
@@ -141,11 +178,14 @@ public final class Memory {
 
     /** Whether it must not be written. */
     public boolean isReadOnly() {
-        return windows[0].isReadOnly();
+        return kind() == Kind.HOST && windows[0].isReadOnly();
     }
 
     /** The window that holds the byte at an offset and up to 1 GiB after it. */
     public ByteBuffer window(long offset) {
+        if (windows.length == 0) {
+            throw new FabricException(ErrorCode.EOPNOTSUPP, "the processor cannot read or write a device's memory");
+        }
         return windows[(int) ((start + offset) >>> shift)];
     }
 
@@ -156,15 +196,16 @@ public final class Memory {
 
     /** Some of the same bytes. */
     public Memory slice(long offset, long length) {
-        return length <= window(offset).capacity() - index(offset)
-                ? of(view(offset, (int) length))
-                : new Memory(windows, start + offset, length);
+        if (kind() == Kind.HOST && length <= window(offset).capacity() - index(offset)) {
+            return of(view(offset, (int) length));
+        }
+        return new Memory(address == NO_ADDRESS ? NO_ADDRESS : address + offset, length, windows, start + offset, null);
     }
 
     /** A buffer of the caller's own over some of the bytes. */
     public ByteBuffer view(long offset, int length) {
         if (length == 0) {
-            return windows[0].slice(0, 0);
+            return window(0).slice(0, 0);
         }
         if (length > window(offset).capacity() - index(offset)) {
             throw new IllegalArgumentException("a view into a region above 2 GiB spans at most 1 GiB, not " + length);

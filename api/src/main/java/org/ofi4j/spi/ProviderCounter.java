@@ -1,9 +1,15 @@
 package org.ofi4j.spi;
 
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 
 /** A count of successes and, with {@code errors} set, one of failures. */
 public interface ProviderCounter {
+    /** The lock of this counter, as {@link ProviderQueue#ownLock()} describes it. */
+    default @Nullable QueueLock ownLock() {
+        return null;
+    }
+
     /** Drives transfers and reads a count. */
     long read(boolean errors);
 

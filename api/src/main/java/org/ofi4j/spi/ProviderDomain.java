@@ -14,11 +14,17 @@ import org.ofi4j.WaitObject;
 
 /** One open device. */
 public interface ProviderDomain {
-    /** The reentrant lock that orders all calls on this domain and its objects. Called once, without it. */
+    /** The reentrant lock of this domain, and of those objects that have none of their own. Called without it. */
     Lock lock();
 
     /** What it can do, and which guards the API must apply. Called once, without the lock. */
     Capabilities capabilities();
+
+    /**
+     * Says that the caller will take each {@link ProviderQueue#ownLock()}. Called at most once, before anything is
+     * opened, and without the lock. A decorator that does not pass it on keeps the whole domain under one lock.
+     */
+    default void allowQueueLocks() {}
 
     /** The clock that timeouts are measured by, and where threads come from. Called once, without the lock. */
     default Scheduler scheduler() {
@@ -35,7 +41,7 @@ public interface ProviderDomain {
         return Alarms.set(lock, nanos, task);
     }
 
-    /** Zeroed memory that {@link #register} accepts, with its {@link Pages} if possible. Called without the lock. */
+    /** Zeroed memory that {@link #register} accepts, with a page discarder if possible. Called without the lock. */
     default Memory allocate(long size) {
         return Memory.allocate(size);
     }

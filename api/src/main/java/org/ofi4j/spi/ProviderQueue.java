@@ -1,12 +1,22 @@
 package org.ofi4j.spi;
 
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
 
 /** A completion queue. A sink may change the entry that it is given, and keeps no reference to it. */
 public interface ProviderQueue {
     /** The message for a wait or a signal on a queue that cannot be awaited. */
     String NO_WAIT_OBJECT = "this queue has no wait object: poll it, or open it with WaitObject.ANY";
+
+    /**
+     * The lock of this queue and of its endpoints, always the same; or null if {@link ProviderDomain#lock()} is.
+     * Several queues may share one. A provider gives one for all its queues and counters or for none, and none unless
+     * it was told {@link ProviderDomain#allowQueueLocks()}.
+     */
+    default @Nullable QueueLock ownLock() {
+        return null;
+    }
 
     /** Drives transfers, gives the sink up to {@code limit} entries, and returns how many. The limit may be 0. */
     int poll(Consumer<Entry> sink, int limit);

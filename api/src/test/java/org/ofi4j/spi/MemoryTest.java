@@ -26,6 +26,27 @@ class MemoryTest {
     }
 
     @Test
+    void anAddressLeadsToTheSameBytes() {
+        Memory memory = Memory.of(ByteBuffer.allocateDirect(64).position(8));
+        memory.put(4, new byte[] {7}, 0, 1);
+
+        assertThat(Memory.unsafeAt(memory.address(), 8).view(4, 1).get()).isEqualTo((byte) 7);
+        assertThat(memory.slice(4, 8).address()).isEqualTo(memory.address() + 4);
+        assertThat(memory.kind()).isEqualTo(Memory.Kind.HOST);
+    }
+
+    @Test
+    void deviceMemoryHasAnAddressAndNoView() {
+        Memory part = Memory.unsafeAt(GIB, 4 * GIB, Memory.Kind.DEVICE).slice(8, 16);
+
+        assertThat(part.kind()).isEqualTo(Memory.Kind.DEVICE);
+        assertThat(part.address()).isEqualTo(GIB + 8);
+        assertThat(part.size()).isEqualTo(16);
+        assertThatThrownBy(() -> part.view(0, 1)).hasMessageContaining("a device's memory");
+        assertThatThrownBy(() -> part.get(0, new byte[1], 0, 1)).hasMessageContaining("a device's memory");
+    }
+
+    @Test
     void tooMuchIsRefusedWithTheSize() {
         assertThatThrownBy(() -> Memory.allocate(Long.MAX_VALUE))
                 .isInstanceOfSatisfying(

@@ -5,10 +5,7 @@ import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import org.ofi4j.ErrorCode;
-import org.ofi4j.FabricException;
 import org.ofi4j.spi.Memory;
-import org.ofi4j.spi.Pages;
 
 /** Memory as libfabric needs it: one run of addresses. Threads: any. */
 final class NativeMemory {
@@ -27,25 +24,14 @@ final class NativeMemory {
 
     private NativeMemory() {}
 
-    private record Run(long start, long size) implements Pages {
-        @Override
-        public long addressOf(ByteBuffer direct) {
-            return Shim.memoryAddress(direct);
-        }
-
-        @Override
-        public void discard() {
-            Shim.memoryRemap(start, size);
-        }
-    }
-
     /** Zeroed memory of any size, whose pages can go back at its release. */
     static Memory allocate(long size) {
         if (size < LEAST_MAPPED_BYTES) {
             return Memory.allocate(size);
         }
         Memory memory = map(size);
-        return memory.withPages(new Run(address(memory), size));
+        long start = memory.address();
+        return memory.withPageDiscarder(() -> Shim.memoryRemap(start, size));
     }
 
     /** Zeroed memory of any size. It is unmapped once none of its windows, nor a view of one, is reachable. */
@@ -71,25 +57,5 @@ final class NativeMemory {
         } catch (IOException e) {
             throw new AssertionError("a view needs no input or output", e);
         }
-    }
-
-    /** The address of the first byte. */
-    static long address(Memory memory) {
-        long start = address(memory, 0);
-        long last = memory.size() - 1;
-        boolean oneWindow = last < memory.window(0).capacity() - memory.index(0);
-        for (long offset = last; !oneWindow && offset > 0; offset -= Memory.STRIDE) {
-            if (address(memory, offset) != start + offset) {
-                throw new FabricException(
-                        ErrorCode.EINVAL,
-                        "these " + memory.size() + " bytes are not one run of addresses: allocate a region of this"
-                                + " size in the native domain, and register that in the other");
-            }
-        }
-        return start;
-    }
-
-    private static long address(Memory memory, long offset) {
-        return Shim.memoryAddress(memory.window(offset)) + memory.index(offset);
     }
 }

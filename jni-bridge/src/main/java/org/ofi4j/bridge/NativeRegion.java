@@ -35,7 +35,13 @@ final class NativeRegion implements ProviderRegion {
     NativeRegion(NativeDomain domain, Memory memory, Set<Access> rights, boolean virtualAddresses) {
         this.domain = domain;
         this.memory = memory;
-        start = NativeMemory.address(memory);
+        start = memory.address();
+        if (start == Memory.NO_ADDRESS) {
+            throw new FabricException(
+                    ErrorCode.EINVAL,
+                    "these " + memory.size() + " bytes are not one run of addresses: allocate a region of this size in"
+                            + " the native domain, and register that in the other");
+        }
         int access = (memory.isReadOnly() ? 0 : Shim.LOCAL_WRITE)
                 | (rights.contains(Access.REMOTE_READ) ? Shim.REMOTE_READ : 0)
                 | (rights.contains(Access.REMOTE_WRITE) ? Shim.REMOTE_WRITE : 0);

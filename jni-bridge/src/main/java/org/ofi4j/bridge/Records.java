@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.Memory;
 
 /** Room for one batch of {@code struct ofi4j_record}. */
 final class Records {
@@ -28,7 +29,7 @@ final class Records {
 
     Records() {
         ByteBuffer bytes = ByteBuffer.allocateDirect(words.length * Long.BYTES);
-        address = Shim.memoryAddress(bytes);
+        address = Memory.of(bytes).address();
         written = bytes.order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
     }
 

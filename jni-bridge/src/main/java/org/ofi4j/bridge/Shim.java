@@ -1,6 +1,5 @@
 package org.ofi4j.bridge;
 
-import java.nio.ByteBuffer;
 import org.bytedeco.javacpp.annotation.Cast;
 import org.bytedeco.javacpp.annotation.Name;
 import org.bytedeco.javacpp.annotation.NoException;
@@ -105,9 +104,6 @@ final class Shim {
 
     @Name("ofi4j_domain_close")
     static native int domainClose(long domain);
-
-    @Name("ofi4j_memory_address")
-    static native long memoryAddress(@Cast("void*") ByteBuffer bytes);
 
     @Name("ofi4j_memory_map")
     static native long memoryMap(long size);

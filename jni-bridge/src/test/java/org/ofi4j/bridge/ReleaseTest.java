@@ -31,6 +31,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
+import org.ofi4j.spi.Memory;
 
 /** What differs between releases and hosts, and no rule shows. "ofi4j test --releases" runs it on each release. */
 @Timeout(120)
@@ -145,7 +146,7 @@ class ReleaseTest {
         Path setting = Path.of("/sys/kernel/mm/transparent_hugepage/enabled");
         assumeTrue(Files.exists(setting) && !Files.readString(setting).contains("[never]"), "the host has none");
         try (Domain domain = Pair.open("soft:efa-direct")) {
-            long address = Shim.memoryAddress(domain.allocate(9 << 20).view(0, 1));
+            long address = Memory.of(domain.allocate(9 << 20).view(0, 1)).address();
 
             assertThat(address % (2 << 20)).isZero();
             assertThat(flagsOfMappingAt(address)).containsAnyOf("hg", "ht");
