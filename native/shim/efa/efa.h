@@ -1,5 +1,5 @@
 /*
- * What makes libfabric's fabric efa safe for a server whose peers stall and die. docs/bridge-efa.md gives the design.
+ * What makes libfabric's fabric efa safe for a server whose peers stall and die. docs/bridge.md gives the design.
  *
  * libfabric's own lock of the domain guards all of this, because a thread that blocks in a read runs beside the others.
  * libfabric holds it when it calls matching.c, and takes it in each post and each change of addresses.

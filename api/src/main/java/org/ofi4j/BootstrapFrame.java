@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 
-/** One frame of the wire that {@link Bootstrap} and {@link Acceptor} speak. docs/bootstrap.md has the layouts. */
+/** One frame of the wire that {@link Bootstrap} and {@link Acceptor} speak. */
 final class BootstrapFrame {
     static final int HEADER = 8;
     static final int LONGEST_VALUE = 16 * 1024;

@@ -40,7 +40,7 @@ class ExamplesTest {
     void helloFitsIn25LinesAndTheManualShowsIt() throws Exception {
         String source = Files.readString(Path.of("src/main/java/examples/Hello.java"));
         assertThat(source.lines()).hasSizeLessThanOrEqualTo(25);
-        assertThat(Files.readString(Path.of("../examples.md"))).contains(source);
+        assertThat(Files.readString(Path.of("../getting-started.md"))).contains(source);
     }
 
     @FabricTest(

@@ -129,7 +129,7 @@ final class DoctorCommand implements Callable<Integer> {
             return Finding.problem(
                     target,
                     trial.detail(),
-                    "mend the findings above, and see docs/errors.md; FI_LOG_LEVEL=warn makes libfabric say more");
+                    "mend the findings above, and see docs/diagnostics.md; FI_LOG_LEVEL=warn makes libfabric say more");
         }
         status = named.isEmpty() ? status : ExitCode.USAGE;
         // A provider's message is the cause, and after its first sentence the remedy.
@@ -142,7 +142,7 @@ final class DoctorCommand implements Callable<Integer> {
                 expected ? Finding.Level.PROBLEM : Finding.Level.NOTE,
                 target,
                 "unavailable: " + parts[0],
-                parts.length > 1 ? parts[1] : "docs/bridge.md says what it needs");
+                parts.length > 1 ? parts[1] : "docs/targets.md says what it needs");
     }
 
     static Finding judgeLibfabric(Optional<LocalTrial.Library> found) {
@@ -158,7 +158,7 @@ final class DoctorCommand implements Callable<Integer> {
                 Finding.note(
                         "libfabric",
                         library + ", which is untested, and so keeps every guard",
-                        "hold it to the rules with \"./ofi4j conformance\"; see docs/releases.md");
+                        "hold it to the rules with \"./ofi4j conformance\"; see docs/ec2.md");
             case TOO_OLD_FOR_EFA -> Finding.note("libfabric", library + ", which is too old for EFA", remedy);
         };
     }

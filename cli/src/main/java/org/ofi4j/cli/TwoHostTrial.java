@@ -48,7 +48,7 @@ final class TwoHostTrial {
         } catch (FabricException e) {
             String fact = "the hosts met by TCP, but the transfer failed: " + e.getMessage();
             return Finding.problem(
-                    target, fact, SILENCE.contains(e.code()) ? forSilence(target) : "see docs/errors.md");
+                    target, fact, SILENCE.contains(e.code()) ? forSilence(target) : "see docs/diagnostics.md");
         }
         try {
             // The other side's send may still need this endpoint.

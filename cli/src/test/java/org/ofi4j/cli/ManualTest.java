@@ -48,7 +48,7 @@ class ManualTest {
 
     @Test
     void theTableFromLibfabricNamesMethodsThatExist() throws Exception {
-        List<MatchResult> names = find("`([A-Z]\\w+)\\.(\\w+)`", ROOT.resolve("docs/libfabric.md"));
+        List<MatchResult> names = find("`([A-Z]\\w+)\\.(\\w+)`", ROOT.resolve("docs/api.md"));
         assertThat(names).isNotEmpty();
         for (MatchResult name : names) {
             assertThat(Class.forName("org.ofi4j." + name.group(1)).getMethods())
@@ -59,7 +59,7 @@ class ManualTest {
 
     @Test
     void eachStatusOfEfaHasARowUnderItsError() throws Exception {
-        String page = Files.readString(ROOT.resolve("docs/errors.md"));
+        String page = Files.readString(ROOT.resolve("docs/diagnostics.md"));
         for (Field field : EfaStatus.class.getFields()) {
             int status = field.getInt(null);
             if (status != EfaStatus.OK) {

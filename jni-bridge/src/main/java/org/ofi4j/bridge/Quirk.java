@@ -12,7 +12,7 @@ import org.ofi4j.Guard;
 
 /**
  * The table of the ways in which libfabric falls short, by fabric and release. Guards, capabilities, known deviations
- * and the doctor's findings all follow from it, and nothing else in the bridge compares versions. docs/releases.md
+ * and the doctor's findings all follow from it, and nothing else in the bridge compares versions. docs/bridge.md
  * explains each row, and a test holds that page to this table. A comment here names the source.
  *
  * <p>A row without an end also holds for each later release. An untested release gets the {@link Guard} of every row of

@@ -69,7 +69,7 @@ class QuirkTest {
     @ParameterizedTest
     @EnumSource
     void theManualSaysWhereEachHolds(Quirk quirk) throws IOException {
-        assertThat(Files.readString(ROOT.resolve("docs/releases.md")))
+        assertThat(Files.readString(ROOT.resolve("docs/bridge.md")))
                 .contains("| `" + quirk + "` | " + where(quirk) + " |");
     }
 

@@ -73,7 +73,7 @@ class CasesTest {
 
     @Test
     void theManualListsEachCase() throws IOException {
-        String page = Files.readString(Path.of(System.getProperty("ofi4j.root"), "docs", "cases.md"));
+        String page = Files.readString(Path.of(System.getProperty("ofi4j.root"), "docs", "developing.md"));
         Set<String> listed = Pattern.compile("`\\w+Cases\\.(\\w+)`")
                 .matcher(page)
                 .results()
