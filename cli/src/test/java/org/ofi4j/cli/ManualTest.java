@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
+import java.lang.reflect.Member;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.spi.EfaStatus;
 
 class ManualTest {
@@ -46,14 +47,18 @@ class ManualTest {
         }
     }
 
-    @Test
-    void theTableFromLibfabricNamesMethodsThatExist() throws Exception {
-        List<MatchResult> names = find("`([A-Z]\\w+)\\.(\\w+)`", ROOT.resolve("docs/api.md"));
+    @ParameterizedTest
+    @ValueSource(strings = {"concepts", "messenger", "api", "peers", "targets", "diagnostics", "ec2"})
+    void theMethodsAndConstantsThatItNamesExist(String page) throws Exception {
+        List<MatchResult> names = find("`([A-Z]\\w+)\\.(\\w+)[`(]", ROOT.resolve("docs/" + page + ".md"));
         assertThat(names).isNotEmpty();
         for (MatchResult name : names) {
-            assertThat(Class.forName("org.ofi4j." + name.group(1)).getMethods())
-                    .extracting(Method::getName)
-                    .contains(name.group(2));
+            if (!name.group(1).equals("System")) {
+                Class<?> type = Class.forName("org.ofi4j." + name.group(1));
+                assertThat(Stream.<Member>concat(Stream.of(type.getMethods()), Stream.of(type.getFields())))
+                        .extracting(Member::getName)
+                        .contains(name.group(2));
+            }
         }
     }
 
