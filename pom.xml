@@ -11,9 +11,11 @@
 
   <modules>
     <module>bom</module>
+    <module>harness</module>
     <module>api</module>
     <module>java-provider</module>
     <module>jni-bridge</module>
+    <module>junit</module>
     <module>conformance</module>
     <module>benchmarks</module>
     <module>cli</module>
@@ -46,6 +48,16 @@
       <dependency>
         <groupId>org.ofi4j</groupId>
         <artifactId>ofi4j-jni-bridge</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-harness</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-junit</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -187,7 +199,7 @@
         <configuration>
           <useModulePath>false</useModulePath>
           <!-- G1's own threads would take a third of the time of the large tests. -->
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=${ofi4j.test.jitLevel}</argLine>
+          <argLine>-ea -XX:+UseSerialGC -XX:TieredStopAtLevel=${ofi4j.test.jitLevel}</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
           <systemPropertyVariables>

@@ -41,6 +41,11 @@
       </dependency>
       <dependency>
         <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-junit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
         <artifactId>ofi4j-conformance</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -17,6 +17,15 @@
       <artifactId>ofi4j-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.ofi4j</groupId>
+      <artifactId>ofi4j-harness</artifactId>
+    </dependency>
+    <!-- The rules do not need it, but a project that depends on this module may use @FabricTest. -->
+    <dependency>
+      <groupId>org.ofi4j</groupId>
+      <artifactId>ofi4j-junit</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>compile</scope>

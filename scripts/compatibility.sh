@@ -11,7 +11,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/scripts/build.sh"
 cd "$root"
 
-modules=(api java-provider conformance)
+modules=(harness api java-provider junit conformance)
 public='org.ofi4j;org.ofi4j.spi;org.ofi4j.sim;org.ofi4j.junit'
 public+=';org.ofi4j.conformance.runner.ConformanceSuite;org.ofi4j.conformance.runner.ConformanceCommand'
 work=$build/compatibility
@@ -32,7 +32,9 @@ mvn -B -ntp -q -f config/japicmp.xml dependency:build-classpath "-Dmdep.outputFi
 libraries=$(tr : '\n' <cli/target/classpath.txt | grep -vF "$root/" | paste -sd:):$(<"$work/japicmp.txt")
 rm -rf "$work/old" "$work/new"
 mkdir -p "$work/old/classes" "$work/new"
-git archive "$baseline" "${modules[@]/%//src/main/java}" | tar -x -C "$work/old"
+# A baseline may lack a module whose packages were then part of another.
+mapfile -t sources < <(git ls-tree --name-only "$baseline" "${modules[@]/%//src/main/java}")
+git archive "$baseline" "${sources[@]}" | tar -x -C "$work/old"
 find "$work/old" -name '*.java' ! -name module-info.java -printf '"%p"\n' >"$work/old/sources"
 "${java%java}javac" -nowarn -proc:none -encoding UTF-8 --release 17 -cp "$libraries" \
     -d "$work/old/classes" "@$work/old/sources"

@@ -30,6 +30,6 @@ install_jars() {
         gather_libraries "$build/aarch64/lib/ofi4j-native" aarch64
     fi
     (cd "$root" && mvn -B -ntp -q install -Ppackages -Dmaven.test.skip=true \
-        -pl .,bom,api,java-provider,jni-bridge,conformance "$@") </dev/null || return
+        -pl .,bom,harness,api,java-provider,jni-bridge,junit,conformance "$@") </dev/null || return
     note "installed org.ofi4j:ofi4j-bom and its packages; docs/getting-started.md shows how to use them"
 }

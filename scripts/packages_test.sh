@@ -40,7 +40,7 @@ expect_entry() {
 
 check_jars() {
     local module library
-    for module in api java-provider jni-bridge conformance; do
+    for module in api java-provider jni-bridge junit conformance; do
         expect_entry $module sources '\.java$'
         expect_entry $module javadoc '^index\.html$'
     done
@@ -110,12 +110,13 @@ cp -R "$root/scripts/consumer" "$work/project"
 cd "$work/project"
 mvn -B -ntp -q test dependency:build-classpath "-Dmaven.repo.local=$repository" "-Dplatform=linux-$(uname -m)" \
     -DincludeScope=runtime -Dmdep.outputFile=jars </dev/null
-for suite in Java Soft; do
-    report=$(<target/surefire-reports/consumer.${suite}RulesTest.txt)
-    [[ $report =~ run:\ ([0-9]+).*Skipped:\ ([0-9]+) ]] || fail "${suite}RulesTest has no report"
-    ((BASH_REMATCH[1] > BASH_REMATCH[2])) || fail "no rule passed in ${suite}RulesTest: $report"
+for suite in program/FabricTestAloneTest rules/{FabricTestBesideRules,JavaRules,SoftRules}Test; do
+    report=$(<"${suite%/*}/target/surefire-reports/consumer.${suite#*/}.txt")
+    [[ $report =~ run:\ ([0-9]+).*Skipped:\ ([0-9]+) ]] || fail "$suite has no report"
+    ((BASH_REMATCH[1] > BASH_REMATCH[2])) || fail "no test passed in $suite: $report"
 done
 
+cd program
 jars=$(<jars)
 [[ $jars != *"$root"* ]] || fail "the class path reaches into the checkout"
 targets=(java:efa sim:efa "native:tcp,guards=partial" soft:efa soft:efa-direct)

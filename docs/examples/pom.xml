@@ -33,7 +33,7 @@
     </dependency>
     <dependency>
       <groupId>org.ofi4j</groupId>
-      <artifactId>ofi4j-conformance</artifactId>
+      <artifactId>ofi4j-junit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -7,6 +7,12 @@
   <groupId>consumer</groupId>
   <artifactId>consumer</artifactId>
   <version>1</version>
+  <packaging>pom</packaging>
+
+  <modules>
+    <module>program</module>
+    <module>rules</module>
+  </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -39,11 +45,6 @@
       <groupId>org.ofi4j</groupId>
       <artifactId>ofi4j-jni-bridge</artifactId>
       <classifier>${platform}</classifier>
-    </dependency>
-    <dependency>
-      <groupId>org.ofi4j</groupId>
-      <artifactId>ofi4j-conformance</artifactId>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 

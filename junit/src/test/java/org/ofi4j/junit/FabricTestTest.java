@@ -18,7 +18,6 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.Domain;
-import org.ofi4j.conformance.runner.ConformanceSuite;
 import org.ofi4j.sim.Simulation;
 
 /** The extension, as a user's tests meet it. Those that are meant to fail are nested, and run from here. */
@@ -106,18 +105,6 @@ class FabricTestTest {
         }
     }
 
-    static final class SomeRules extends ConformanceSuite {
-        SomeRules() {
-            super("sim:efa-direct", "MSG-7", "TAG-2");
-        }
-    }
-
-    static final class BrokenRules extends ConformanceSuite {
-        BrokenRules() {
-            super("faulty:efa,bug=CancelsInsteadOfDiscarding", "SRX-1");
-        }
-    }
-
     /** Each test's display name, and "ok", "skipped" or its failure. */
     private static Map<String, String> run(Class<?> type, String method, String... parameters) {
         Map<String, String> outcomes = new LinkedHashMap<>();
@@ -193,13 +180,5 @@ class FabricTestTest {
                 .singleElement()
                 .asString()
                 .contains("helper failed", "unseen", "replay it");
-    }
-
-    @Test
-    void oneClassRunsTheRulesOnAProvider() {
-        run(SomeRules.class, "rules")
-                .forEach((name, outcome) -> assertThat(outcome).isEqualTo(name.startsWith("MSG-7") ? "ok" : "skipped"));
-        assertThat(run(SomeRules.class, "rules").values()).contains("ok", "skipped");
-        assertThat(run(BrokenRules.class, "rules").values()).anyMatch(outcome -> outcome.startsWith("SRX-1 fails on"));
     }
 }

@@ -56,7 +56,7 @@ final class FabricExtension implements TestTemplateInvocationContextProvider {
 
         @Override
         public List<Extension> getAdditionalExtensions() {
-            return List.of(new Run(new Fabric(target, unsafeAtomics)));
+            return List.of(new FabricLifecycle(new Fabric(target, unsafeAtomics)));
         }
     }
 }

@@ -16,7 +16,7 @@ import org.ofi4j.FabricException;
 import org.opentest4j.TestAbortedException;
 
 /** One run of a test on one target: it supplies the parameters, cleans up, and tells how to replay a failure. */
-final class Run
+final class FabricLifecycle
         implements BeforeEachCallback,
                 AfterEachCallback,
                 ParameterResolver,
@@ -26,7 +26,7 @@ final class Run
 
     private final Fabric fabric;
 
-    Run(Fabric fabric) {
+    FabricLifecycle(Fabric fabric) {
         this.fabric = fabric;
     }
 
