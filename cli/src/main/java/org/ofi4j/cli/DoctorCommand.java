@@ -1,7 +1,7 @@
 package org.ofi4j.cli;
 
-import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,8 +24,8 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields
 final class DoctorCommand implements Callable<Integer> {
     private static final int FAILED = 1;
-    private static final int LAST_PORT = 65_535;
-    private static final int LONGEST_TIMEOUT = 3600;
+    private static final int MAX_PORT = 65_535;
+    private static final int MAX_TIMEOUT_SECONDS = 3600;
 
     @Spec
     CommandSpec command;
@@ -53,16 +53,19 @@ final class DoctorCommand implements Callable<Integer> {
             description = "Shows this help.")
     boolean help;
 
-    private final HostChecks host =
-            new HostChecks(Path.of("/"), System.getenv(), System.getProperty("jdk.lang.Process.launchMechanism", ""));
+    private final HostChecks host = new HostChecks(
+            Path.of("/"),
+            System.getenv(),
+            System.getProperty("jdk.lang.Process.launchMechanism", ""),
+            file -> Files.isReadable(file) && Files.isWritable(file));
     private int status = ExitCode.OK;
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
-        if (seconds < 1 || seconds > LONGEST_TIMEOUT) {
-            throw wrong("--timeout must be from 1 to " + LONGEST_TIMEOUT + ", not " + seconds);
+    public Integer call() throws InterruptedException {
+        if (seconds < 1 || seconds > MAX_TIMEOUT_SECONDS) {
+            throw wrong("--timeout must be from 1 to " + MAX_TIMEOUT_SECONDS + ", not " + seconds);
         }
-        InetSocketAddress meeting = meetingPlace();
+        InetSocketAddress meeting = bootstrapAddress();
         host.all().forEach(this::report);
         report(ioUring());
         if (meeting == null) {
@@ -73,7 +76,7 @@ final class DoctorCommand implements Callable<Integer> {
         return status;
     }
 
-    private @Nullable InetSocketAddress meetingPlace() {
+    private @Nullable InetSocketAddress bootstrapAddress() {
         if (listen == null && connect == null) {
             return null;
         }
@@ -83,8 +86,8 @@ final class DoctorCommand implements Callable<Integer> {
         String place = connect == null ? address + ":" + listen : connect;
         int colon = place.lastIndexOf(':');
         String port = place.substring(colon + 1);
-        if (colon < 1 || !port.matches("\\d{1,5}") || Integer.parseInt(port) > LAST_PORT) {
-            throw wrong(place + " is not HOST:PORT, with a port up to " + LAST_PORT);
+        if (colon < 1 || !port.matches("\\d{1,5}") || Integer.parseInt(port) > MAX_PORT) {
+            throw wrong(place + " is not HOST:PORT, with a port up to " + MAX_PORT);
         }
         InetSocketAddress found = new InetSocketAddress(place.substring(0, colon), Integer.parseInt(port));
         if (found.isUnresolved()) {
@@ -105,25 +108,24 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
-    private void tryEachTarget() throws IOException, InterruptedException {
+    private void tryEachTarget() {
         Optional<LocalTrial.Library> libfabric = Optional.empty();
-        List<String> all = Domain.targets().stream().map(OffByDefault::enabled).toList();
-        for (String target : named.isEmpty() ? all : named) {
+        for (String target : named.isEmpty() ? OffByDefault.everyTarget() : named) {
             LocalTrial trial = LocalTrial.run(target, Duration.ofSeconds(seconds));
             if (trial.outcome() == LocalTrial.Outcome.WRONG_TARGET) {
                 throw wrong(trial.detail());
             }
-            report(judge(target, trial));
+            report(findingOf(target, trial));
             libfabric = libfabric.or(trial::libfabric);
         }
         if (libfabric.isPresent() || named.isEmpty()) {
-            report(judgeLibfabric(libfabric));
+            report(libfabricFinding(libfabric));
         }
     }
 
-    private Finding judge(String target, LocalTrial trial) {
+    private Finding findingOf(String target, LocalTrial trial) {
         if (trial.outcome() == LocalTrial.Outcome.WORKS) {
-            return Finding.ok(target, TrialParty.BYTES + " bytes went each way: " + trial.detail());
+            return Finding.ok(target, TrialEndpoint.BYTES + " bytes went each way: " + trial.detail());
         }
         if (trial.outcome() == LocalTrial.Outcome.FAILS) {
             return Finding.problem(
@@ -145,7 +147,7 @@ final class DoctorCommand implements Callable<Integer> {
                 parts.length > 1 ? parts[1] : "docs/targets.md says what it needs");
     }
 
-    static Finding judgeLibfabric(Optional<LocalTrial.Library> found) {
+    static Finding libfabricFinding(Optional<LocalTrial.Library> found) {
         String remedy =
                 "on EC2, run AWS's EFA installer; elsewhere \"./ofi4j test\" gets 2.6. OFI4J_LIBFABRIC names a file";
         if (found.isEmpty()) {

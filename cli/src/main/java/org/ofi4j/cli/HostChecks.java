@@ -19,16 +19,18 @@ final class HostChecks {
     /** The adapter's generations are 0xefa0, 0xefa1 and so on. */
     private static final String EFA = "0xefa";
 
-    private static final long ROOMY_SHARED_MEMORY = 256 << 20;
+    private static final long MIN_SHARED_MEMORY_BYTES = 256 << 20;
     private static final int MAY_LOCK_ANY_MEMORY = 14; // CAP_IPC_LOCK
     private static final Set<String> ON = Set.of("1", "on", "true", "yes");
 
     private final Path root;
     private final Map<String, String> environment;
     private final String launchMechanism;
+    private final Predicate<Path> mayOpen;
 
-    /** Checks of the files under a root, for a JVM that starts child processes in the named way. */
-    HostChecks(Path root, Map<String, String> environment, String launchMechanism) {
+    /** Checks of the files under a root, for a JVM that starts processes in the named way and may open some. */
+    HostChecks(Path root, Map<String, String> environment, String launchMechanism, Predicate<Path> mayOpen) {
+        this.mayOpen = mayOpen;
         this.root = root;
         this.environment = environment;
         this.launchMechanism = launchMechanism;
@@ -50,11 +52,6 @@ final class HostChecks {
     }
 
     Finding device() {
-        return device(file -> Files.isReadable(file) && Files.isWritable(file));
-    }
-
-    /** A test says which files can be opened, since no file's mode refuses root. */
-    Finding device(Predicate<Path> mayOpen) {
         String subject = "EFA device";
         List<Path> adapters = adapters();
         if (adapters.isEmpty()) {
@@ -159,7 +156,7 @@ final class HostChecks {
         }
         long free = folder.toFile().getUsableSpace();
         String fact = (free >> 20) + " MiB are free";
-        return free >= ROOMY_SHARED_MEMORY
+        return free >= MIN_SHARED_MEMORY_BYTES
                 ? Finding.ok(subject, fact)
                 : Finding.note(subject, fact + ", which is little for libfabric's shm and for large regions", remedy);
     }

@@ -12,7 +12,7 @@ import org.ofi4j.FabricException;
 
 /** A transfer each way between this host's doctor and another's. */
 final class TwoHostTrial {
-    private static final Duration TO_MEET = Duration.ofMinutes(10);
+    private static final Duration MEETING_TIMEOUT = Duration.ofMinutes(10);
     private static final Set<ErrorCode> SILENCE =
             Set.of(ErrorCode.ETIMEDOUT, ErrorCode.EHOSTUNREACH, ErrorCode.ECONNABORTED);
     private static final String SECURITY_GROUP = "EFA needs both instances in one security group that has an inbound"
@@ -25,13 +25,13 @@ final class TwoHostTrial {
     static Finding run(
             Domain domain, String target, InetSocketAddress at, int rank, Duration timeout, Consumer<String> progress)
             throws InterruptedException {
-        TrialParty party = new TrialParty(domain);
+        TrialEndpoint party = new TrialEndpoint(domain);
         try (Bootstrap meeting = Bootstrap.join(at, rank, 2, timeout)) {
             if (rank == 0) {
                 progress.accept("waiting for \"ofi4j doctor --on TARGET --connect " + at.getHostString() + ":"
                         + meeting.address().getPort() + "\"");
             }
-            party.aimAt(meeting.exchange(party.address(), TO_MEET).get(1 - rank));
+            party.connectTo(meeting.exchange(party.address(), MEETING_TIMEOUT).get(1 - rank));
             return transfer(party, meeting, target, timeout);
         } catch (FabricException e) {
             String remedy = e.code() == ErrorCode.EINVAL || e.code() == ErrorCode.EADDRNOTAVAIL
@@ -41,10 +41,10 @@ final class TwoHostTrial {
         }
     }
 
-    private static Finding transfer(TrialParty party, Bootstrap meeting, String target, Duration timeout)
+    private static Finding transfer(TrialEndpoint party, Bootstrap meeting, String target, Duration timeout)
             throws InterruptedException {
         try {
-            TrialParty.finish(List.of(party), timeout);
+            TrialEndpoint.finish(List.of(party), timeout);
         } catch (FabricException e) {
             String fact = "the hosts met by TCP, but the transfer failed: " + e.getMessage();
             return Finding.problem(
@@ -53,7 +53,7 @@ final class TwoHostTrial {
         try {
             // The other side's send may still need this endpoint.
             meeting.barrier(timeout.multipliedBy(2));
-            return Finding.ok(target, TrialParty.BYTES + " bytes went each way between the hosts");
+            return Finding.ok(target, TrialEndpoint.BYTES + " bytes went each way between the hosts");
         } catch (FabricException e) {
             return Finding.problem(target, "the other host did not finish: " + e.getMessage(), forSilence(target));
         }

@@ -1,25 +1,27 @@
 package org.ofi4j.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.InetSocketAddress;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.ofi4j.Bootstrap;
 import org.ofi4j.Domain;
 import org.ofi4j.Endpoint;
 import org.ofi4j.FabricException;
-import org.ofi4j.conformance.remote.ChildJvm;
 import org.ofi4j.conformance.runner.OffByDefault;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.harness.Daemons;
+import org.ofi4j.harness.ParentProcess;
 
 @Timeout(300)
 class DoctorCommandTest {
@@ -54,21 +56,30 @@ class DoctorCommandTest {
     }
 
     @Test
-    void aVariableOnWhichLibfabricWouldAbortIsAFinding(@TempDir Path crashes) throws Exception {
+    void aVariableOnWhichLibfabricWouldAbortIsAFinding() {
         assumeTrue(isAvailable("soft:efa") || "true".equals(System.getenv("CI")), "soft:efa is unavailable");
-        ProcessBuilder builder = ChildJvm.builder(Main.class, crashes, List.of("doctor", "--on", "soft:efa"));
-        builder.environment().put("FI_EFA_MTU_SIZE", "1024");
-        Process doctor = builder.redirectErrorStream(true).start();
-        String said = new String(doctor.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        assertThat(doctor.waitFor()).as(said).isEqualTo(2);
-        assertThat(said).containsPattern("PROBLEM +soft:efa: unavailable.*\\R +remedy: Unset FI_EFA_MTU_SIZE");
+        try (ChildProcess doctor = ChildCommand.java(Main.class, "doctor", "--on", "soft:efa")
+                .environment(Map.of("FI_EFA_MTU_SIZE", "1024"))
+                .start()) {
+            assertThatThrownBy(() -> doctor.finish(PATIENCE)).hasMessageContaining("exited with status 2");
+            assertThat(doctor.output())
+                    .containsPattern("PROBLEM +soft:efa: unavailable.*\\R +remedy: Unset FI_EFA_MTU_SIZE");
+        }
+    }
+
+    static final class DiesAfterSuccess {
+        public static void main(String[] arguments) {
+            ParentProcess.send(LocalTrial.Outcome.WORKS.name(), "well");
+            System.err.println("double free");
+            Runtime.getRuntime().halt(134);
+        }
     }
 
     @Test
     void aTrialWhoseProcessDiesHasFailedWhateverItSaid() {
-        LocalTrial trial = LocalTrial.parse(List.of("ofi4j-trial WORKS well", "double free"), 134);
+        LocalTrial trial = LocalTrial.await(ChildCommand.java(DiesAfterSuccess.class), PATIENCE);
         assertThat(trial.outcome()).isEqualTo(LocalTrial.Outcome.FAILS);
-        assertThat(trial.detail()).contains("status 134", "double free");
+        assertThat(trial.detail()).contains("SIGABRT", "double free");
     }
 
     @Test
@@ -87,7 +98,7 @@ class DoctorCommandTest {
                 () -> Main.commandLine()
                         .setOut(new PrintWriter(listening))
                         .execute("doctor", "--on", "java:efa", "--listen", "0", "--timeout", "100"),
-                action -> ChildJvm.daemon("listener", action));
+                action -> Daemons.start("listener", action::run));
         assertThat(run("doctor", "--on", "java:efa", "--connect", place.get(), "--timeout", "100"))
                 .isZero();
         assertThat(listener.get()).isZero();
@@ -103,7 +114,7 @@ class DoctorCommandTest {
             String place = "127.0.0.1:" + meeting.address().getPort();
             CompletableFuture<Integer> doctor = CompletableFuture.supplyAsync(
                     () -> run("doctor", "--on", "java:efa", "--connect", place, "--timeout", "3"),
-                    action -> ChildJvm.daemon("caller", action));
+                    action -> Daemons.start("caller", action::run));
             meeting.exchange(neverPolled.address(), PATIENCE);
             assertThat(doctor.get()).isOne();
         }

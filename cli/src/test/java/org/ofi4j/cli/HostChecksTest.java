@@ -59,7 +59,10 @@ class HostChecksTest {
             write("dev/infiniband/uverbs" + i, "");
         }
         expect(checks().device(), OK, "4 of the host's 32 here");
-        expect(checks().device(file -> !file.endsWith("uverbs10")), PROBLEM, "cannot open /dev/infiniband/uverbs10");
+        expect(
+                new HostChecks(root, Map.of(), "", file -> !file.endsWith("uverbs10")).device(),
+                PROBLEM,
+                "cannot open /dev/infiniband/uverbs10");
         addAdapter();
         expect(checks().device(), NOTE, "4 of the host's 33 here", "0000:00:06.0 has no driver");
     }
@@ -89,10 +92,10 @@ class HostChecksTest {
     @Test
     void aJvmThatForksIsAProblemUnlessLibfabricIsTold() throws IOException {
         addAdapter();
-        expect(new HostChecks(root, Map.of(), "fork").forkSafety(), PROBLEM, "FI_EFA_FORK_SAFE=1");
-        expect(new HostChecks(root, Map.of("FI_EFA_FORK_SAFE", "0"), "FORK").forkSafety(), PROBLEM);
-        expect(new HostChecks(root, Map.of("FI_EFA_FORK_SAFE", "1"), "FORK").forkSafety(), OK);
-        expect(new HostChecks(root, Map.of(), "POSIX_SPAWN").forkSafety(), OK);
+        expect(new HostChecks(root, Map.of(), "fork", Files::exists).forkSafety(), PROBLEM, "FI_EFA_FORK_SAFE=1");
+        expect(new HostChecks(root, Map.of("FI_EFA_FORK_SAFE", "0"), "FORK", Files::exists).forkSafety(), PROBLEM);
+        expect(new HostChecks(root, Map.of("FI_EFA_FORK_SAFE", "1"), "FORK", Files::exists).forkSafety(), OK);
+        expect(new HostChecks(root, Map.of(), "POSIX_SPAWN", Files::exists).forkSafety(), OK);
     }
 
     @Test
@@ -104,16 +107,16 @@ class HostChecksTest {
 
     @Test
     void anOldOrMissingLibfabricHasARemedy() {
-        expect(DoctorCommand.judgeLibfabric(Optional.empty()), NOTE, "OFI4J_LIBFABRIC");
-        expect(judgeLibfabric(List.of("TOO_OLD_FOR_EFA"), true), NOTE, "too old", "installer");
-        expect(judgeLibfabric(List.of(), false), NOTE, "untested", "every guard");
-        expect(judgeLibfabric(List.of("NO_WAIT_OBJECT"), true), OK, "2.x in /a");
+        expect(DoctorCommand.libfabricFinding(Optional.empty()), NOTE, "OFI4J_LIBFABRIC");
+        expect(libfabricFinding(List.of("TOO_OLD_FOR_EFA"), true), NOTE, "too old", "installer");
+        expect(libfabricFinding(List.of(), false), NOTE, "untested", "every guard");
+        expect(libfabricFinding(List.of("NO_WAIT_OBJECT"), true), OK, "2.x in /a");
     }
 
-    private static Finding judgeLibfabric(List<String> quirks, boolean tested) {
+    private static Finding libfabricFinding(List<String> quirks, boolean tested) {
         Capabilities capabilities = new Capabilities("tcp", "", "", Set.of(), Map.of(), Set.of(), quirks, tested);
-        String line = "ofi4j-trial LIBRARY " + LocalTrial.Support.of(capabilities) + " libfabric 2.x in /a";
-        return DoctorCommand.judgeLibfabric(LocalTrial.parse(List.of(line), 0).libfabric());
+        LocalTrial.Support support = LocalTrial.Support.of(capabilities);
+        return DoctorCommand.libfabricFinding(Optional.of(new LocalTrial.Library(support, "libfabric 2.x in /a")));
     }
 
     private static void expect(Finding finding, Finding.Level level, String... words) {
@@ -124,7 +127,7 @@ class HostChecksTest {
     }
 
     private HostChecks checks() {
-        return new HostChecks(root, Map.of(), "");
+        return new HostChecks(root, Map.of(), "", Files::exists);
     }
 
     private void addAdapter() throws IOException {

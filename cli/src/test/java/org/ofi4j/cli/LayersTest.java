@@ -37,14 +37,14 @@ class LayersTest {
         "junit,               spi",
         "internal.guard,      spi",
         "bridge..,            spi internal.guard",
-        "conformance..,       spi",
+        "conformance..,       spi harness",
         "conformance.rules,   spi conformance.fixture conformance.remote",
         "conformance.fixture, spi conformance.remote",
-        "conformance.remote,  spi",
+        "conformance.remote,  spi harness",
         "conformance.report,  conformance.report",
-        "conformance.diff,    spi conformance.runner",
-        "bench..,             spi",
-        "cli..,               bench conformance.runner conformance.diff conformance.remote"
+        "conformance.diff,    spi harness conformance.runner",
+        "bench..,             spi harness",
+        "cli..,               harness bench conformance.runner conformance.diff"
     })
     void aLayerCallsOnlyThoseBelowIt(String layer, String below) {
         String[] allowed = Arrays.stream((layer + " " + below).split(" "))
@@ -75,6 +75,17 @@ class LayersTest {
                         "javax.management..",
                         "jdk.jfr..",
                         "org.jspecify..")
+                .check(ALL);
+    }
+
+    @Test
+    void theHarnessNeedsOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAPackage(API + ".harness")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(API + ".harness", "java..", "org.jspecify..")
                 .check(ALL);
     }
 

@@ -16,7 +16,28 @@ public final class ParentProcess {
     private static final PrintStream OUT = System.out;
     private static final BlockingQueue<ChildMessage> MESSAGES = new LinkedBlockingQueue<>(MAX_UNREAD_MESSAGES);
 
+    /** What a worker does with a message. */
+    public interface Handler {
+        /** It runs on the main thread. */
+        void handle(ChildMessage message) throws InterruptedException;
+    }
+
     private ParentProcess() {}
+
+    /** After {@link #watch()}, handles each message. What the handler throws ends this JVM with status 1. */
+    public static void serve(Handler handler) {
+        System.setOut(System.err); // So that a provider's output cannot land inside a message.
+        try {
+            while (true) {
+                handler.handle(receive());
+                Thread.interrupted(); // A test that failed may have left the flag set.
+            }
+        } catch (InterruptedException | RuntimeException | Error e) {
+            System.err.println("the worker met " + e);
+        } finally {
+            exit(1);
+        }
+    }
 
     /**
      * Reads standard input on a thread of its own, and ends this JVM with status 0 when that ends: the parent has

@@ -7,11 +7,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.ofi4j.Address;
 import org.ofi4j.Peer;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
 
 @EnabledOnOs(OS.LINUX)
 class KilledClientTest {
@@ -24,9 +28,8 @@ class KilledClientTest {
             server.endpoint.tryReceive(server.region(MESSAGE_BYTES), 0, MESSAGE_BYTES, 0);
             List<String> before = sharedMappings();
             List<String> ofClient;
-            String address = ChildJvm.encode(server.endpoint.address());
-            try (ChildJvm client =
-                    new ChildJvm(List.of(), System.getProperty("java.class.path"), Client.class, address)) {
+            String address = HexFormat.of().formatHex(server.endpoint.address().toBytes());
+            try (ChildProcess client = ChildCommand.java(Client.class, address).start()) {
                 assertThat(server.queue.await(server, 1, PATIENCE)).isOne();
                 ofClient = sharedMappings();
                 ofClient.removeAll(before);
@@ -50,7 +53,7 @@ class KilledClientTest {
     static final class Client {
         public static void main(String[] arguments) throws InterruptedException {
             Side side = Side.open("java:efa,link=shm");
-            Peer server = side.endpoint.peer(ChildJvm.decode(arguments[0]));
+            Peer server = side.endpoint.peer(Address.fromBytes(HexFormat.of().parseHex(arguments[0])));
             side.endpoint.trySend(server, side.region(MESSAGE_BYTES), 0, MESSAGE_BYTES, 0);
             side.queue.await(side, 1, PATIENCE);
             side.queue.await(side, 1, PATIENCE); // The test kills it here.

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.spi.ToolProvider;
 import org.junit.jupiter.api.BeforeAll;
@@ -25,14 +26,18 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.Address;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.emulation.link.net.Io;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
 
 /** A client calls a server that has used up its descriptors, and that has not logged anything yet. */
 @EnabledOnOs(OS.LINUX)
 class NoDescriptorTest {
     private static final List<String> FEW_DESCRIPTORS = List.of("sh", "-c", "ulimit -n 256 && exec \"$@\"", "sh");
     private static final Duration WATCHED = Duration.ofMillis(300);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     private static String jars;
 
@@ -57,16 +62,24 @@ class NoDescriptorTest {
     @EnumSource
     void theServerIdlesAndServesTheClientOnceItHasOneDescriptor(Io io) throws Exception {
         assumeTrue(io.whyUnavailable() == null || "true".equals(System.getenv("CI")), io + " is unavailable");
-        try (ChildJvm server = new ChildJvm(FEW_DESCRIPTORS, jars, Server.class, "java:efa,io=" + io);
+        try (ChildProcess server = ChildCommand.java(Server.class, "java:efa,io=" + io)
+                        .prefix(FEW_DESCRIPTORS)
+                        .classPath(jars)
+                        .start();
                 Side client = Side.open("java:efa,timeout=50s")) {
-            client.peer = client.endpoint.peer(ChildJvm.decode(server.expect("address ")));
+            client.peer = client.endpoint.peer(
+                    Address.fromBytes(HexFormat.of().parseHex(server.expect("address ", TIMEOUT))));
             client.endpoint.trySend(client.peer, null, 0, 0, 0);
-            assertThat(server.expect("cannot accept")).doesNotContain("the logger threw");
+            String line;
+            do {
+                line = server.expect("", TIMEOUT);
+            } while (!line.contains("cannot accept"));
+            assertThat(line).doesNotContain("the logger threw");
 
-            server.tell("watch the device's thread, and then free one descriptor");
-            assertThat(Duration.parse(server.expect("busy for "))).isLessThan(WATCHED.dividedBy(10));
-            assertThat(server.expect("received ")).isEqualTo("1");
-            assertThat(server.expect("time zones ")).isEqualTo("true");
+            server.sendLine("watch the device's thread, and then free one descriptor");
+            assertThat(Duration.parse(server.expect("busy for ", TIMEOUT))).isLessThan(WATCHED.dividedBy(10));
+            assertThat(server.expect("received ", TIMEOUT)).isEqualTo("1");
+            assertThat(server.expect("time zones ", TIMEOUT)).isEqualTo("true");
             Side.until(client, client, () -> !client.seen.isEmpty());
             assertThat(client.seen).extracting(Side.Seen::error).containsExactly(ErrorCode.SUCCESS);
         }
@@ -85,7 +98,8 @@ class NoDescriptorTest {
                     .orElseThrow()
                     .getId();
             ArrayDeque<FileInputStream> hoard = takeAllDescriptors();
-            System.out.println("address " + ChildJvm.encode(side.endpoint.address()));
+            System.out.println("address "
+                    + HexFormat.of().formatHex(side.endpoint.address().toBytes()));
 
             test.readLine();
             long before = threads.getThreadCpuTime(device);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.util.stream.Collectors;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +21,8 @@ import org.ofi4j.Limit;
 import org.ofi4j.Operation;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
 
 /** What no guard can make safe takes {@code guards=partial}. */
 @Timeout(120)
@@ -72,22 +74,14 @@ class OffByDefaultTest {
     @CsvSource({"read, true", "none, false"})
     void efaOffersNoRmaThatLibfabricWouldEmulate(String generation, boolean reads) throws IOException {
         Pair.open("soft:efa").close();
-        String java = ProcessHandle.current().info().command().orElseThrow();
-        String target = "soft:efa,rdma=" + generation;
-        Process child = new ProcessBuilder(
-                        java,
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        getClass().getName(),
-                        target)
-                .redirectErrorStream(true)
-                .start();
-
-        assertThat(child.inputReader().lines().collect(Collectors.joining("\n")))
-                .contains("on: RMA false, reads " + reads + ", has a size " + reads + ", defers keys false")
-                .contains("on grants: write false, read " + reads)
-                .contains("partial grants: write true, read true")
-                .contains("partial: RMA true, reads " + reads + ", has a size true, defers keys true");
+        try (ChildProcess child =
+                ChildCommand.java(getClass(), "soft:efa,rdma=" + generation).start()) {
+            assertThat(child.finish(Duration.ofMinutes(1)))
+                    .contains("on: RMA false, reads " + reads + ", has a size " + reads + ", defers keys false")
+                    .contains("on grants: write false, read " + reads)
+                    .contains("partial grants: write true, read true")
+                    .contains("partial: RMA true, reads " + reads + ", has a size true, defers keys true");
+        }
     }
 
     public static void main(String[] arguments) {

@@ -9,7 +9,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -32,6 +31,9 @@ import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
 import org.ofi4j.spi.Memory;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildException;
+import org.ofi4j.harness.ChildProcess;
 
 /** What differs between releases and hosts, and no rule shows. "ofi4j test --releases" runs it on each release. */
 @Timeout(120)
@@ -193,18 +195,12 @@ class ReleaseTest {
     }
 
     private static String openInChild(String target, Map<String, String> environment) throws Exception {
-        List<String> command =
-                new ArrayList<>(List.of(ProcessHandle.current().info().command().orElseThrow()));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), ReleaseTest.class.getName(), target));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-        builder.environment().putAll(environment);
-        Process child = builder.start();
-        try {
-            return CompletableFuture.supplyAsync(
-                            () -> String.join("\n", child.inputReader().lines().toList()))
-                    .get();
-        } finally {
-            child.destroyForcibly();
+        try (ChildProcess child = ChildCommand.java(ReleaseTest.class, target)
+                .environment(environment)
+                .start()) {
+            return child.finish(Duration.ofMinutes(2));
+        } catch (ChildException e) {
+            return e.getMessage();
         }
     }
 

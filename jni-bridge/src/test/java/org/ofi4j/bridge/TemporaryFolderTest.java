@@ -1,13 +1,15 @@
 package org.ofi4j.bridge;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.ofi4j.Domain;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
 
 @Timeout(120)
 class TemporaryFolderTest {
@@ -15,18 +17,16 @@ class TemporaryFolderTest {
     void aMissingOneIsNamedAsTheCause(@TempDir Path folder) throws Exception {
         Pair.open("native:shm,guards=partial").close();
         Path missing = folder.resolve("missing");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Djava.io.tmpdir=" + missing,
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Opener.class.getName())
-                .redirectErrorStream(true)
-                .start();
-
-        assertThat(new String(child.getInputStream().readAllBytes(), UTF_8))
-                .contains("native:shm is unavailable: cannot copy a library", "java.io.tmpdir", missing.toString());
-        assertThat(child.waitFor()).isEqualTo(1);
+        try (ChildProcess child = ChildCommand.java(Opener.class)
+                .options("-Djava.io.tmpdir=" + missing)
+                .start()) {
+            assertThatThrownBy(() -> child.finish(Duration.ofMinutes(1)))
+                    .hasMessageContainingAll(
+                            "exited with status 1",
+                            "native:shm is unavailable: cannot copy a library",
+                            "java.io.tmpdir",
+                            missing.toString());
+        }
     }
 
     static final class Opener {

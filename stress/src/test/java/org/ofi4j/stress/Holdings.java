@@ -10,10 +10,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.ofi4j.harness.ChildCommand;
 
 /**
  * What this process holds, after a garbage collection. Start it by {@link #command}.
@@ -36,10 +38,9 @@ public record Holdings(List<String> threads, List<String> descriptors, long buff
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     /** The command for a {@link Child} that measures itself. */
-    public static ProcessBuilder command(Class<?> main, String... arguments) {
-        ProcessBuilder command = Child.command(main, JVM_OPTIONS, arguments);
-        command.environment().put("MALLOC_ARENA_MAX", "1"); // A trim leaves the top of every other arena alone.
-        return command;
+    public static ChildCommand command(Class<?> main, String... arguments) {
+        // A trim leaves the top of every other arena alone.
+        return Child.command(main, JVM_OPTIONS, arguments).environment(Map.of("MALLOC_ARENA_MAX", "1"));
     }
 
     /** The holdings once two readings, further apart than an idle thread lives, agree. */

@@ -16,9 +16,9 @@ import java.util.stream.Stream;
  * @param continues whether it runs again between the stop and the kill
  */
 record Batch(String target, int first, int end, Duration stop, boolean continues) {
-    private static final int MOST_CLIENTS = 100;
-    private static final int LEAST_STOP_MILLIS = 1100;
-    private static final int MOST_STOP_MILLIS = 2000;
+    private static final int MAX_CLIENTS = 100;
+    private static final int MIN_STOP_MILLIS = 1100;
+    private static final int MAX_STOP_MILLIS = 2000;
     /** Longer than a device's default timeout. */
     private static final Duration LONG_STOP = Duration.ofSeconds(12);
 
@@ -27,12 +27,12 @@ record Batch(String target, int first, int end, Duration stop, boolean continues
     /** Splits the clients from {@code first} to before {@code end}, and appends them to the batches so far. */
     static void plan(List<Batch> batches, String server, int first, int end, SplittableRandom random) {
         List<String> targets = clientTargets(server);
-        int count = (end - first + MOST_CLIENTS - 1) / MOST_CLIENTS;
+        int count = (end - first + MAX_CLIENTS - 1) / MAX_CLIENTS;
         for (int i = 0; i < count; i++) {
             int index = batches.size();
             Duration stop = index % 2 == 0
                     ? Duration.ZERO
-                    : Duration.ofMillis(random.nextInt(LEAST_STOP_MILLIS, MOST_STOP_MILLIS));
+                    : Duration.ofMillis(random.nextInt(MIN_STOP_MILLIS, MAX_STOP_MILLIS));
             // The first falls within the first tenth of a full run, so that both measurements follow one.
             boolean longStop = index % BATCHES_PER_LONG_STOP == 5;
             batches.add(new Batch(

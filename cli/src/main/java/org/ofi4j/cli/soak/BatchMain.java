@@ -7,7 +7,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.Daemons;
+import org.ofi4j.harness.ParentProcess;
 
 /**
  * A process that hosts a batch of clients, several at a time. The last few make long exchanges without end. The
@@ -41,8 +42,8 @@ final class BatchMain {
 
     /** Takes the target, the server's port, the seed, the first client's number, and the number after the last. */
     public static void main(String[] arguments) throws InterruptedException {
-        Parent.exitOnUncaughtException();
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
+        ParentProcess.exitOnUncaughtException();
         new BatchMain(arguments).run();
     }
 
@@ -50,7 +51,7 @@ final class BatchMain {
         int victims = victims(end - next.get());
         int firstVictim = end - victims;
         for (int i = 0; i < THREADS; i++) {
-            Parent.follow(() -> {
+            Daemons.start("ofi4j-soak", () -> {
                 for (int number = next.getAndIncrement(); number < firstVictim; number = next.getAndIncrement()) {
                     visit(number);
                     left.countDown();
@@ -61,20 +62,20 @@ final class BatchMain {
         CountDownLatch busy = new CountDownLatch(victims);
         for (int i = firstVictim; i < end; i++) {
             int number = i;
-            Parent.follow(() -> stay(number, busy));
+            Daemons.start("ofi4j-soak", () -> stay(number, busy));
         }
         busy.await();
-        Parent.answer("busy");
+        ParentProcess.send("busy");
         Thread.currentThread().join();
     }
 
     private void visit(int number) throws InterruptedException {
         SplittableRandom random = randomOf(number);
-        Habit habit = Habit.draw(random);
+        ClientBehaviour behaviour = ClientBehaviour.draw(random);
         try (Domain domain = Domain.open(target)) {
-            habit.play(new Client(domain, port, random.split()), random);
+            behaviour.play(new Client(domain, port, random.split()), random);
         } catch (IOException | FabricException e) {
-            fault(number, habit.name().toLowerCase(Locale.ROOT), e);
+            fault(number, behaviour.name().toLowerCase(Locale.ROOT), e);
         }
     }
 
@@ -105,7 +106,7 @@ final class BatchMain {
         return new SplittableRandom(new SplittableRandom(seed).nextLong() + number);
     }
 
-    private void fault(int number, String habit, Exception e) {
-        Parent.fault("client " + (number + 1) + " (" + habit + ", on " + target + "): " + e.getMessage());
+    private void fault(int number, String behaviour, Exception e) {
+        Soak.reportFault("client " + (number + 1) + " (" + behaviour + ", on " + target + "): " + e.getMessage());
     }
 }

@@ -21,19 +21,19 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
-import org.ofi4j.cli.soak.Protocol.Kind;
+import org.ofi4j.cli.soak.SoakProtocol.Kind;
 
 /**
  * One client in a domain of its own. It makes one checked exchange at a time, and throws an IOException if that fails,
  * brings wrong bytes or does not end. Threads: one.
  */
 final class Client implements CompletionListener {
-    static final Duration PATIENCE = Duration.ofSeconds(30);
+    static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private static final int DEPTH = 128;
     private static final int SMALL_BYTES = 1024;
-    private static final int MEDIUM_BYTES = 8 * Protocol.KIB;
-    private static final int LONG_BYTES = 64 * Protocol.KIB;
+    private static final int MEDIUM_BYTES = 8 * SoakProtocol.KIB;
+    private static final int LONG_BYTES = 64 * SoakProtocol.KIB;
     private static final Duration RETRY_WAIT = Duration.ofMillis(1);
 
     private final Domain domain;
@@ -46,7 +46,7 @@ final class Client implements CompletionListener {
     private final Peer server;
     private final @Nullable RemoteRegion window;
     private final long tag;
-    private final int largestUntagged;
+    private final int maxUntaggedBytes;
 
     private final ArrayDeque<Operation> unposted = new ArrayDeque<>();
     private int outstanding;
@@ -66,15 +66,15 @@ final class Client implements CompletionListener {
         queue = domain.completionQueue();
         endpoint = domain.endpoint(
                 queue, new EndpointOptions().transmitDepth(DEPTH).receiveDepth(DEPTH));
-        pattern = domain.register(Protocol.PATTERN, Access.REMOTE_READ);
-        sink = domain.allocate(Protocol.LARGEST_BYTES);
+        pattern = domain.register(SoakProtocol.PATTERN, Access.REMOTE_READ);
+        sink = domain.allocate(SoakProtocol.MAX_BYTES);
         key = domain.allocate(RemoteRegion.BYTES);
-        InetSocketAddress door = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
-        Acceptor.Welcome welcome = Acceptor.introduce(door, endpoint.address(), PATIENCE);
+        InetSocketAddress acceptor = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+        Acceptor.Welcome welcome = Acceptor.introduce(acceptor, endpoint.address(), TIMEOUT);
         server = endpoint.peer(welcome.address());
         window = welcome.regions().isEmpty() ? null : welcome.regions().get(0);
-        tag = Protocol.tag(endpoint.address());
-        largestUntagged = Protocol.largestUntagged(domain.capabilities());
+        tag = SoakProtocol.tag(endpoint.address());
+        maxUntaggedBytes = SoakProtocol.maxUntaggedBytes(domain.capabilities());
         number = random.nextInt();
     }
 
@@ -93,20 +93,20 @@ final class Client implements CompletionListener {
         if (window != null && (kind < 2 || !domain.capabilities().has(Feature.TAGGED))) {
             beginAccess(window, kind % 2 == 0);
         } else if (kind % 2 == 0) {
-            beginEcho(random.nextInt(LONG_BYTES + 1, Protocol.LONG_BYTES));
+            beginEcho(random.nextInt(LONG_BYTES + 1, SoakProtocol.LONG_BYTES));
         } else {
-            beginEcho(random.nextInt(Protocol.MIB, Protocol.LARGEST_BYTES));
+            beginEcho(random.nextInt(SoakProtocol.MIB, SoakProtocol.MAX_BYTES));
         }
     }
 
     private void beginEcho(int wantedBytes) {
         boolean tagged =
-                domain.capabilities().has(Feature.TAGGED) && (wantedBytes > largestUntagged || random.nextBoolean());
-        int bytes = tagged ? wantedBytes : Math.min(wantedBytes, largestUntagged);
+                domain.capabilities().has(Feature.TAGGED) && (wantedBytes > maxUntaggedBytes || random.nextBoolean());
+        int bytes = tagged ? wantedBytes : Math.min(wantedBytes, maxUntaggedBytes);
         begin(Kind.ECHO, tagged ? "a tagged echo" : "an untagged echo", bytes);
         replyBytes = bytes;
         Operation reply = new Operation().receive(sink, 0, bytes);
-        Operation request = stretchTo(bytes);
+        Operation request = sendOf(bytes);
         unposted.add(tagged ? reply.tag(tag) : reply);
         unposted.add(tagged ? request.tag(tag) : request);
     }
@@ -122,21 +122,21 @@ final class Client implements CompletionListener {
             unposted.add(new Operation().send(server, key, 0, key.size()).data(data));
         } else {
             unposted.add(new Operation()
-                    .write(server, pattern, Protocol.stretch(data), bytes, target, 0)
+                    .write(server, pattern, SoakProtocol.patternOffset(data), bytes, target, 0)
                     .deliveryComplete());
         }
         readBack = new Operation().read(server, sink, 0, bytes, target, 0);
     }
 
     private void begin(Kind kind, String what, int bytes) {
-        data = Protocol.data(kind, ++number);
+        data = SoakProtocol.data(kind, ++number);
         exchange = what + " of " + bytes + " bytes";
         sinkBytes = bytes;
     }
 
-    private Operation stretchTo(int bytes) {
+    private Operation sendOf(int bytes) {
         return new Operation()
-                .send(server, pattern, Protocol.stretch(data), bytes)
+                .send(server, pattern, SoakProtocol.patternOffset(data), bytes)
                 .data(data);
     }
 
@@ -145,14 +145,14 @@ final class Client implements CompletionListener {
         int bytes = random.nextBoolean() ? random.nextInt(SMALL_BYTES) : MEDIUM_BYTES;
         for (int i = 0; i < messages; i++) {
             begin(Kind.ECHO, "a flood with messages", bytes);
-            unposted.add(stretchTo(bytes));
+            unposted.add(sendOf(bytes));
         }
         sinkBytes = 0;
     }
 
     /** Prepares its last message, behind whatever is under way. */
     void beginGoodbye() {
-        unposted.add(new Operation().send(server, key, 0, 0).data(Protocol.data(Kind.GOODBYE, 0)));
+        unposted.add(new Operation().send(server, key, 0, 0).data(SoakProtocol.data(Kind.GOODBYE, 0)));
     }
 
     /** Advances the exchange by a few steps, which may leave it anywhere. */
@@ -164,19 +164,19 @@ final class Client implements CompletionListener {
 
     /** Takes the exchange to its end, and checks it. */
     void finish() throws IOException, InterruptedException {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
         while (post() && failure == null) {
             long leftNanos = deadline - System.nanoTime();
             if (leftNanos <= 0) {
                 System.err.println(domain.describe());
-                throw new IOException(exchange + " did not end within " + PATIENCE.toSeconds() + " s");
+                throw new IOException(exchange + " did not end within " + TIMEOUT.toSeconds() + " s");
             }
             queue.await(this, DEPTH, unposted.isEmpty() ? Duration.ofNanos(leftNanos) : RETRY_WAIT);
         }
         if (failure != null) {
             throw new IOException(exchange + " failed: " + failure);
         }
-        if (!Protocol.holdsStretch(sink, 0, sinkBytes, data)) {
+        if (!SoakProtocol.holdsPattern(sink, 0, sinkBytes, data)) {
             throw new IOException(exchange + " brought wrong bytes");
         }
     }

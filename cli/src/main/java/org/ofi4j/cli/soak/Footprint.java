@@ -7,6 +7,7 @@ import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**
@@ -38,8 +39,8 @@ record Footprint(long residentBytes, long liveHeapBytes, long descriptors) {
         return new Footprint(resident, heap, descriptors);
     }
 
-    static Footprint fromLine(String line) {
-        long[] figures = Stream.of(line.split(" ")).mapToLong(Long::parseLong).toArray();
+    static Footprint of(List<String> fields) {
+        long[] figures = fields.stream().mapToLong(Long::parseLong).toArray();
         return new Footprint(figures[0], figures[1], figures[2]);
     }
 
@@ -48,8 +49,8 @@ record Footprint(long residentBytes, long liveHeapBytes, long descriptors) {
         return residentBytes + liveHeapBytes;
     }
 
-    String toLine() {
-        return residentBytes + " " + liveHeapBytes + " " + descriptors;
+    List<Long> fields() {
+        return List.of(residentBytes, liveHeapBytes, descriptors);
     }
 
     private static long heapAfterCollection() {
@@ -63,7 +64,7 @@ record Footprint(long residentBytes, long liveHeapBytes, long descriptors) {
     private static long resident() throws IOException {
         return Files.readAllLines(STATUS).stream()
                 .filter(line -> line.startsWith("VmRSS:"))
-                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * Protocol.KIB)
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * SoakProtocol.KIB)
                 .sum();
     }
 }

@@ -27,7 +27,7 @@ import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
 
 /**
- * The server: one endpoint and one thread for all clients. It keeps a {@link Session} until the client says goodbye,
+ * The server: one endpoint and one thread for all clients. It keeps a {@link ClientSession} until the client says goodbye,
  * its peer fails, or one of its operations does. It has no timeout of its own, so it shows what the target reports.
  *
  * <p>Threads: one runs it, and any may call {@link #admit} and {@link #clients}.
@@ -46,14 +46,14 @@ final class Server implements CompletionListener, Executor {
     private final Endpoint endpoint;
     private final Region pattern;
     private final SharedReceives shared;
-    private final Map<Long, Session> byNumber = new HashMap<>();
-    private final Map<Address, Session> byAddress = new HashMap<>();
-    private final Set<Session> posting = new LinkedHashSet<>();
+    private final Map<Long, ClientSession> byNumber = new HashMap<>();
+    private final Map<Address, ClientSession> byAddress = new HashMap<>();
+    private final Set<ClientSession> posting = new LinkedHashSet<>();
     /** At most one for each session, and one of the acceptor. */
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
 
     private long lastNumber;
-    private boolean seeksStrays;
+    private boolean discardsStrays;
     private long nextSearchNanos = System.nanoTime();
 
     /** Wrong bytes are told to {@code faults}. */
@@ -63,8 +63,8 @@ final class Server implements CompletionListener, Executor {
         queue = domain.completionQueue();
         int depth = (int) Math.min(RECEIVE_DEPTH, domain.capabilities().limit(Limit.RECEIVE_DEPTH));
         endpoint = domain.endpoint(
-                queue, new EndpointOptions().receiveDepth(depth).multiReceiveMinimum(Protocol.LONG_BYTES));
-        pattern = domain.register(Protocol.PATTERN);
+                queue, new EndpointOptions().receiveDepth(depth).multiReceiveMinimum(SoakProtocol.LONG_BYTES));
+        pattern = domain.register(SoakProtocol.PATTERN);
         shared = new SharedReceives(domain, endpoint);
         shared.post();
     }
@@ -91,18 +91,18 @@ final class Server implements CompletionListener, Executor {
         }
         shared.post();
         posting.removeIf(session -> !session.post());
-        seekStray();
+        discardStray();
         queue.await(this, ENTRIES_PER_TURN, posting.isEmpty() ? IDLE_WAIT : RETRY_WAIT);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It is cancelled when the peer closes.
     private Acceptor.Welcome begin(Address client) {
-        Session earlier = byAddress.get(client);
+        ClientSession earlier = byAddress.get(client);
         if (earlier != null) {
             end(earlier);
         }
-        lastNumber += Session.CONTEXTS;
-        Session session = new Session(lastNumber, domain, endpoint, endpoint.openPeer(client), pattern);
+        lastNumber += ClientSession.CONTEXTS;
+        ClientSession session = new ClientSession(lastNumber, domain, endpoint, endpoint.openPeer(client), pattern);
         byNumber.put(session.number, session);
         byAddress.put(client, session);
         posting.add(session);
@@ -110,7 +110,7 @@ final class Server implements CompletionListener, Executor {
         return session.welcome();
     }
 
-    private void end(Session session) {
+    private void end(ClientSession session) {
         if (byNumber.remove(session.number, session)) {
             byAddress.remove(session.peer.address());
             posting.remove(session);
@@ -128,7 +128,7 @@ final class Server implements CompletionListener, Executor {
             }
             shared.onEntry(done);
         } else {
-            Session session = byNumber.get(Session.numberOf(done.context()));
+            ClientSession session = byNumber.get(ClientSession.numberOf(done.context()));
             if (session != null) {
                 check(session.onCompletion(done), done);
                 posting.add(session);
@@ -141,7 +141,7 @@ final class Server implements CompletionListener, Executor {
         if (SharedReceives.owns(failed)) {
             shared.onEntry(failed);
         } else {
-            Session session = byNumber.get(Session.numberOf(failed.context()));
+            ClientSession session = byNumber.get(ClientSession.numberOf(failed.context()));
             if (session != null) {
                 end(session);
             }
@@ -150,15 +150,15 @@ final class Server implements CompletionListener, Executor {
 
     private void onRequest(Completion request) {
         Peer sender = request.peer();
-        Session session = sender == null ? null : byAddress.get(sender.address());
+        ClientSession session = sender == null ? null : byAddress.get(sender.address());
         if (session == null) {
             return; // Its sender has left since.
         }
         int length = (int) request.length();
         posting.add(session);
-        switch (Protocol.kind(request.data())) {
+        switch (SoakProtocol.kind(request.data())) {
             case ECHO -> {
-                check(Protocol.holdsStretch(shared.region, request.offset(), length, request.data()), request);
+                check(SoakProtocol.holdsPattern(shared.region, request.offset(), length, request.data()), request);
                 session.echo(request.data(), length);
             }
             case FETCH ->
@@ -177,10 +177,11 @@ final class Server implements CompletionListener, Executor {
      * A tagged message that comes after its session's end has no receive, and would stay for ever. So the server looks
      * at the oldest waiting one from time to time. No session has the context of these looks, which is 0.
      */
-    private void seekStray() {
+    private void discardStray() {
         long now = System.nanoTime();
-        if ((seeksStrays || now - nextSearchNanos >= 0) && domain.capabilities().has(Feature.TAGGED)) {
-            seeksStrays = !endpoint.tryPost(new Operation().peek(0, -1));
+        if ((discardsStrays || now - nextSearchNanos >= 0)
+                && domain.capabilities().has(Feature.TAGGED)) {
+            discardsStrays = !endpoint.tryPost(new Operation().peek(0, -1));
             nextSearchNanos = now + IDLE_WAIT.toNanos();
         }
     }
@@ -188,7 +189,7 @@ final class Server implements CompletionListener, Executor {
     private void onPeek(Completion found) {
         long tag = found.tag();
         if (byNumber.values().stream().noneMatch(session -> session.tag == tag)) {
-            seeksStrays = endpoint.tryPost(new Operation().peek(tag, 0).discard());
+            discardsStrays = endpoint.tryPost(new Operation().peek(tag, 0).discard());
         }
     }
 }

@@ -6,11 +6,13 @@ import java.time.Duration;
 import org.ofi4j.Acceptor;
 import org.ofi4j.Domain;
 import org.ofi4j.Statistic;
+import org.ofi4j.harness.Daemons;
+import org.ofi4j.harness.ParentProcess;
 
 /** The server's process. It says its port, and answers each order with its {@link Footprint}. */
 final class ServerMain {
     /** The transmit timeout and the device's, with some to spare. */
-    static final Duration SETTLING = Duration.ofSeconds(80);
+    static final Duration SETTLE_TIMEOUT = Duration.ofSeconds(80);
 
     /** The steady client's inbox and window, the pattern, and the shared receives. */
     private final long steadyRegions;
@@ -26,19 +28,20 @@ final class ServerMain {
 
     /** Takes the target. */
     public static void main(String[] arguments) throws InterruptedException {
-        Parent.exitOnUncaughtException();
+        ParentProcess.watch();
+        ParentProcess.exitOnUncaughtException();
         Domain domain = Domain.open(arguments[0]);
-        Server server = new Server(domain, Parent::fault);
-        Acceptor door = Acceptor.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), server::admit);
-        Parent.follow(() -> {
-            Parent.answer(door.address().getPort());
-            Parent.awaitOrder(); // The steady client has come.
+        Server server = new Server(domain, Soak::reportFault);
+        Acceptor acceptor = Acceptor.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), server::admit);
+        Daemons.start("ofi4j-soak", () -> {
+            ParentProcess.send("answer", acceptor.address().getPort());
+            ParentProcess.receive(); // The steady client has come.
             ServerMain main = new ServerMain(domain, server);
-            Parent.answer("ready");
+            ParentProcess.send("ready");
             while (true) {
-                Parent.awaitOrder();
+                ParentProcess.receive();
                 main.settle();
-                Parent.answer(Footprint.measure().toLine());
+                ParentProcess.send("answer", Footprint.measure().fields());
             }
         });
         while (true) {
@@ -48,13 +51,13 @@ final class ServerMain {
 
     /** Waits until only the steady client is left. */
     private void settle() throws InterruptedException {
-        long deadline = System.nanoTime() + SETTLING.toNanos();
+        long deadline = System.nanoTime() + SETTLE_TIMEOUT.toNanos();
         while (server.clients() > 1 || domain.statistic(Statistic.REGIONS) > steadyRegions) {
             if (System.nanoTime() - deadline > 0) {
                 System.err.println(domain.describe());
-                Parent.fault("%d s after they left, the server still holds %d clients and %d regions"
+                Soak.reportFault("%d s after they left, the server still holds %d clients and %d regions"
                         .formatted(
-                                SETTLING.toSeconds(),
+                                SETTLE_TIMEOUT.toSeconds(),
                                 server.clients() - 1,
                                 domain.statistic(Statistic.REGIONS) - steadyRegions));
                 return;

@@ -16,7 +16,7 @@ import org.ofi4j.Region;
  */
 final class SharedReceives {
     private static final int MULTI_BUFFERS = 4;
-    private static final int MULTI_BYTES = 2 * Protocol.MIB;
+    private static final int MULTI_BYTES = 2 * SoakProtocol.MIB;
     private static final int PLAIN_BUFFERS = 512;
 
     final Region region;
@@ -31,7 +31,7 @@ final class SharedReceives {
         this.endpoint = endpoint;
         Capabilities offered = domain.capabilities();
         multi = offered.has(Feature.MULTI_RECEIVE);
-        bufferBytes = multi ? MULTI_BYTES : Protocol.largestUntagged(offered);
+        bufferBytes = multi ? MULTI_BYTES : SoakProtocol.maxUntaggedBytes(offered);
         int buffers = multi ? MULTI_BUFFERS : PLAIN_BUFFERS;
         region = domain.allocate((long) buffers * bufferBytes);
         for (int i = 0; i < buffers; i++) {

@@ -2,7 +2,10 @@ package org.ofi4j.cli.soak;
 
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,30 +17,38 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildCommand.Tuning;
+import org.ofi4j.harness.ChildException;
+import org.ofi4j.harness.ChildProcess;
 
 /** One run: it starts the processes, stops and kills those of the clients, and measures the server twice. */
 final class Soak {
     /** The heap is touched at the start, so that the resident size changes only with what lies outside it. */
-    private static final List<String> SERVER_OPTIONS = List.of(
-            "-Xms128m",
-            "-Xmx128m",
-            "-XX:+AlwaysPreTouch",
-            // The default is the heap's size, and the clients' regions need more.
-            "-XX:MaxDirectMemorySize=8g",
-            // Otherwise a collection may leave garbage in place, which would count as live.
-            "-XX:MarkSweepDeadRatio=0");
+    private static final String[] SERVER_OPTIONS = {
+        "-Xms128m",
+        "-Xmx128m",
+        "-XX:+AlwaysPreTouch",
+        // The default is the heap's size, and the clients' regions need more.
+        "-XX:MaxDirectMemorySize=8g",
+        // Otherwise a collection may leave garbage in place, which would count as live.
+        "-XX:MarkSweepDeadRatio=0"
+    };
 
-    private static final List<String> CLIENT_OPTIONS = List.of("-Xmx512m", "-XX:MaxDirectMemorySize=2g");
+    private static final String[] CLIENT_OPTIONS = {"-Xmx512m", "-XX:MaxDirectMemorySize=2g"};
+    /** Begins a line on which a child tells of something that fails the soak. */
+    private static final String FAULT = "soak fault: ";
+
     private static final int PROCESSES_AT_ONCE = 3;
     private static final int RUN_AFTER_STOP_MILLIS = 100;
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
     private final String target;
     private final int clients;
     private final long seed;
     private final Path folder;
     private final PrintWriter progress;
-    private final Report report;
+    private final SoakReport report;
 
     /** The processes' logs go to the folder. */
     Soak(String target, int clients, long seed, Path folder, PrintWriter progress) {
@@ -46,26 +57,65 @@ final class Soak {
         this.seed = seed;
         this.folder = folder;
         this.progress = progress;
-        report = new Report(target, clients, seed);
+        report = new SoakReport(target, clients, seed);
     }
 
-    Report run() throws InterruptedException {
-        ProcessBuilder command = Child.command(ServerMain.class, folder, true, SERVER_OPTIONS, target);
-        try (Child server = start("the server", command, "server.log")) {
-            String port = server.answer(PATIENCE);
-            command = Child.command(SteadyMain.class, folder, false, CLIENT_OPTIONS, target, port, seed);
-            try (Child steady = start("the steady client", command, "steady.log")) {
-                steady.answer(PATIENCE);
-                server.ask(PATIENCE);
+    /** A process of the soak, with the name that a failure gives it. */
+    private record NamedChild(String name, ChildProcess process) implements AutoCloseable {
+        /** Its next answer. It gives one for its start and one for each {@link #ask}. */
+        List<String> answer() throws IOException {
+            try {
+                return process.receive(TIMEOUT).fields();
+            } catch (ChildException e) {
+                throw lost(e);
+            }
+        }
+
+        List<String> ask() throws IOException {
+            process.send("ask");
+            return answer();
+        }
+
+        void requireAlive() throws IOException {
+            try {
+                process.requireAlive();
+            } catch (ChildException e) {
+                throw lost(e);
+            }
+        }
+
+        private IOException lost(ChildException e) {
+            return new IOException(name + " " + e.reason(), e);
+        }
+
+        @Override
+        public void close() {
+            process.close();
+        }
+    }
+
+    /** In a child, tells of something that fails the soak, which goes on. */
+    static void reportFault(String text) {
+        System.err.println(FAULT + text.replace('\n', ' '));
+    }
+
+    SoakReport run() throws InterruptedException {
+        ChildCommand command = ChildCommand.java(ServerMain.class, target).tuning(Tuning.LONG_LIVED);
+        try (NamedChild server = start("the server", command.options(SERVER_OPTIONS), "server.log")) {
+            String port = server.answer().get(0);
+            command = ChildCommand.java(SteadyMain.class, target, port, seed).options(CLIENT_OPTIONS);
+            try (NamedChild steady = start("the steady client", command, "steady.log")) {
+                steady.answer();
+                server.ask();
                 serve(server, steady, port);
             }
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             fault(String.valueOf(e.getMessage()));
         }
         return report;
     }
 
-    private void serve(Child server, Child steady, String port) throws IOException, InterruptedException {
+    private void serve(NamedChild server, NamedChild steady, String port) throws IOException, InterruptedException {
         SplittableRandom random = new SplittableRandom(seed);
         List<Batch> batches = new ArrayList<>();
         int first = 0;
@@ -73,14 +123,14 @@ final class Soak {
             int done = batches.size();
             Batch.plan(batches, target, first, end, random);
             runAll(batches.subList(done, batches.size()), server, steady, port);
-            report.measured(Footprint.fromLine(server.ask(PATIENCE)));
-            report.waited(Waits.fromLine(steady.ask(PATIENCE)));
+            report.measured(Footprint.of(server.ask()));
+            report.waited(ExchangeTimes.of(steady.ask()));
             first = end;
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The completion service gives them again.
-    private void runAll(List<Batch> batches, Child server, Child steady, String port)
+    private void runAll(List<Batch> batches, NamedChild server, NamedChild steady, String port)
             throws IOException, InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(PROCESSES_AT_ONCE);
         try {
@@ -91,7 +141,7 @@ final class Soak {
             for (int left = batches.size(); left > 0; ) {
                 Future<Batch> batch = ended.poll(1, TimeUnit.SECONDS);
                 server.requireAlive();
-                Waits waits = Waits.fromLine(steady.ask(PATIENCE));
+                ExchangeTimes waits = ExchangeTimes.of(steady.ask());
                 report.waited(waits);
                 if (batch != null) {
                     left--;
@@ -107,17 +157,18 @@ final class Soak {
     }
 
     private Batch runOne(Batch batch, String port) throws IOException, InterruptedException {
-        ProcessBuilder command = Child.command(
-                BatchMain.class, folder, false, CLIENT_OPTIONS, batch.target(), port, seed, batch.first(), batch.end());
+        ChildCommand command = ChildCommand.java(
+                        BatchMain.class, batch.target(), port, seed, batch.first(), batch.end())
+                .options(CLIENT_OPTIONS);
         String name = "the process of clients " + (batch.first() + 1) + " to " + batch.end();
-        try (Child host = start(name, command, "clients.log")) {
-            host.answer(PATIENCE);
+        try (NamedChild host = start(name, command, "clients.log")) {
+            host.answer();
             if (!batch.stop().isZero()) {
-                host.signal("STOP");
+                host.process.suspend();
                 Thread.sleep(batch.stop().toMillis());
             }
             if (batch.continues()) {
-                host.signal("CONT");
+                host.process.resume();
                 Thread.sleep(RUN_AFTER_STOP_MILLIS);
             }
             host.requireAlive();
@@ -125,12 +176,23 @@ final class Soak {
         return batch;
     }
 
-    private Child start(String name, ProcessBuilder command, String log) throws IOException {
-        return new Child(name, command, folder.resolve(log), this::fault);
+    private NamedChild start(String name, ChildCommand command, String log) {
+        command.keepCrashLogIn(folder).onErrorLine(line -> {
+            if (line.startsWith(FAULT)) {
+                fault(line.substring(FAULT.length()));
+            }
+            try {
+                Files.writeString(
+                        folder.resolve(log), line + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            } catch (IOException e) {
+                fault("cannot write " + log + ": " + e);
+            }
+        });
+        return new NamedChild(name, command.start());
     }
 
     /** Writes a line for each tenth of the clients. */
-    private void tell(int served, Batch last, Waits waits) {
+    private void tell(int served, Batch last, ExchangeTimes waits) {
         if (served * 10L / clients > (served - last.clients()) * 10L / clients) {
             progress.printf(
                     "%d clients in %d s; the steady client's longest wait is %d ms%n",

@@ -25,8 +25,8 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields
 public final class SoakCommand implements Callable<Integer> {
     private static final int FAILED = 1;
-    private static final int LEAST_CLIENTS = 10;
-    private static final int MOST_CLIENTS = 10_000_000;
+    private static final int MIN_CLIENTS = 10;
+    private static final int MAX_CLIENTS = 10_000_000;
 
     @Spec
     CommandSpec command;
@@ -63,7 +63,7 @@ public final class SoakCommand implements Callable<Integer> {
             return ExitCode.USAGE;
         }
         Path folder = Files.createTempDirectory("ofi4j-soak");
-        Report report = new Soak(target, clients, seed, folder, err).run();
+        SoakReport report = new Soak(target, clients, seed, folder, err).run();
         report.print(command.commandLine().getOut());
         if (json != null) {
             new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(json.toFile(), report.toJson());
@@ -82,9 +82,9 @@ public final class SoakCommand implements Callable<Integer> {
     }
 
     private void checkCall() {
-        if (clients < LEAST_CLIENTS || clients > MOST_CLIENTS) {
+        if (clients < MIN_CLIENTS || clients > MAX_CLIENTS) {
             throw new IllegalArgumentException(
-                    "--clients must be from " + LEAST_CLIENTS + " to " + MOST_CLIENTS + ", not " + clients);
+                    "--clients must be from " + MIN_CLIENTS + " to " + MAX_CLIENTS + ", not " + clients);
         }
         if (!Files.isReadable(Footprint.STATUS)) {
             throw new IllegalArgumentException("it needs Linux's /proc, where it reads the server's size");

@@ -50,7 +50,7 @@ class SoakCommandTest {
         assertThat(json.get("clients").asInt()).isEqualTo(200);
         assertThat(json.get("stopped").asInt()).isBetween(1, json.get("killed").asInt() - 1);
         assertThat(json.get("steady_exchanges").asInt()).isPositive();
-        assertThat(json.get("resident_bytes")).hasSize(2).allMatch(bytes -> bytes.asLong() > 128 * Protocol.MIB);
+        assertThat(json.get("resident_bytes")).hasSize(2).allMatch(bytes -> bytes.asLong() > 128 * SoakProtocol.MIB);
         assertThat(out.toString()).contains("after client 20 ", "live heap", "descriptors");
         assertThat(ProcessHandle.current().children()).isEmpty();
     }
@@ -59,7 +59,7 @@ class SoakCommandTest {
     void aServerThatCannotServeFails() {
         assertThat(run("--on", "java:efa,memlock=2M", "--clients", "10")).isOne();
 
-        assertThat(out.toString()).contains("FAILED: the server ended with status 1", "logs are in");
+        assertThat(out.toString()).contains("FAILED: the server crashed: the JVM exited with status 1", "logs are in");
     }
 
     private int run(String... arguments) {

@@ -2,6 +2,7 @@ package org.ofi4j.conformance.diff;
 
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -10,7 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.conformance.runner.WrongCall;
+import org.ofi4j.conformance.runner.UsageException;
+import org.ofi4j.harness.ChildCommand.Tuning;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -25,17 +27,16 @@ import picocli.CommandLine.Spec;
         exitCodeListHeading = "Exit status:%n",
         exitCodeList = {
             "0:no difference, or only known ones",
-            "1:a difference, a crash or a hang",
+            "1:a difference, a crash or a hang, even if it does not repeat",
             "2:a wrong call or file, or a target is unavailable"
         })
 @SuppressWarnings("NullAway.Init")
 public final class DiffCommand implements Callable<Integer> {
-    private static final int WRONG_CALL = 2;
     private static final int DEFAULT_CASES = 200;
-    private static final int SHORTEST_TIMEOUT = 5;
+    private static final int MIN_TIMEOUT_SECONDS = 5;
 
     /** From so many scenarios, the optimising compiler saves more time than it takes. */
-    private static final int LONG_RUN = 5000;
+    private static final int LONG_RUN_CASES = 5000;
 
     @Spec
     private CommandSpec spec;
@@ -81,7 +82,7 @@ public final class DiffCommand implements Callable<Integer> {
         try {
             check();
             return compare(replay == null ? null : read(replay)) ? 0 : 1;
-        } catch (WrongCall e) {
+        } catch (UsageException | UncheckedIOException e) {
             errors.println("ofi4j diff: " + e.getMessage());
         } catch (BadScenario e) {
             errors.println("ofi4j diff: " + replay + ", " + e.getMessage());
@@ -89,22 +90,22 @@ public final class DiffCommand implements Callable<Integer> {
             spec.commandLine().getOut().flush();
             errors.flush();
         }
-        return WRONG_CALL;
+        return CommandLine.ExitCode.USAGE;
     }
 
     private void check() {
         if (on.size() != 2) {
-            throw new WrongCall("name two targets, as in --on java:efa --on soft:efa");
+            throw new UsageException("name two targets, as in --on java:efa --on soft:efa");
         }
         if (cases < 1 || findings < 1) {
-            throw new WrongCall((cases < 1 ? "--cases" : "--findings") + " must be at least 1");
+            throw new UsageException((cases < 1 ? "--cases" : "--findings") + " must be at least 1");
         }
-        if (timeout < SHORTEST_TIMEOUT) {
-            throw new WrongCall("--timeout must be at least " + SHORTEST_TIMEOUT + " seconds");
+        if (timeout < MIN_TIMEOUT_SECONDS) {
+            throw new UsageException("--timeout must be at least " + MIN_TIMEOUT_SECONDS + " seconds");
         }
         for (String option : List.of("--seed", "--cases", "--save", "--findings")) {
             if (replay != null && spec.commandLine().getParseResult().hasMatchedOption(option)) {
-                throw new WrongCall(option + " does not go with --replay, which runs one file");
+                throw new UsageException(option + " does not go with --replay, which runs one file");
             }
         }
     }
@@ -116,21 +117,22 @@ public final class DiffCommand implements Callable<Integer> {
             String cause = e instanceof NoSuchFileException
                     ? "there is no such file"
                     : e instanceof AccessDeniedException ? "permission denied" : e.getMessage();
-            throw new WrongCall("cannot read " + file + ": " + cause, e);
+            throw new UsageException("cannot read " + file + ": " + cause, e);
         }
     }
 
     private boolean compare(@Nullable Scenario scenario) throws InterruptedException {
         PrintWriter out = spec.commandLine().getOut();
-        try (WorkerSide a = new WorkerSide(on.get(0), Duration.ofSeconds(timeout), cases >= LONG_RUN);
-                WorkerSide b = new WorkerSide(on.get(1), Duration.ofSeconds(timeout), cases >= LONG_RUN)) {
+        Tuning tuning = cases >= LONG_RUN_CASES ? Tuning.LONG_LIVED : Tuning.SHORT_LIVED;
+        try (WorkerTarget a = new WorkerTarget(on.get(0), Duration.ofSeconds(timeout), tuning);
+                WorkerTarget b = new WorkerTarget(on.get(1), Duration.ofSeconds(timeout), tuning)) {
             a.awaitOpen();
             b.awaitOpen();
             Differ differ = new Differ(a, b);
-            Plan plan = scenario == null ? null : Planner.plan(scenario, differ.terms);
+            Plan plan = scenario == null ? null : Planner.plan(scenario, differ.supported);
             out.println(a.target() + " (" + a.version() + ") against " + b.target() + " (" + b.version() + ")");
             out.flush();
-            Search search = new Search(differ, Known.all(), out, folder);
+            Search search = new Search(differ, KnownDifference.all(), out, folder);
             return plan != null
                     ? search.replay(plan)
                     : search.run(seed, cases, findings, spec.commandLine().getErr());

@@ -1,46 +1,32 @@
 package org.ofi4j.conformance.diff;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
-import org.ofi4j.conformance.runner.Note;
-import org.ofi4j.conformance.runner.WorkerLoop;
+import org.ofi4j.harness.ParentProcess;
 
-/** The JVM in which one target plays scenarios. */
+/** The JVM in which one target runs scenarios. */
 final class DiffWorker {
-    private final Consumer<Note> parent;
-    private @Nullable Player player;
+    /** Its first message is this, with the version and what is supported, or any other with the cause. */
+    static final String OPENED = "opened";
 
-    private DiffWorker(Consumer<Note> parent) {
-        this.parent = parent;
-    }
+    private DiffWorker() {}
 
+    /** Takes the target. It answers each message of {@link WorkerTarget#begin} with the facts of a trace. */
     public static void main(String[] arguments) {
-        WorkerLoop.serve(parent -> new DiffWorker(parent)::obey);
-    }
-
-    private void obey(Note order) throws InterruptedException {
-        if (order.kind() == Note.Kind.PROBE) {
-            parent.accept(open(order.field(0)));
-            return;
-        }
-        List<String> fields = order.fields();
-        Scenario scenario = ScenarioReader.parse(String.join("\n", fields.subList(3, fields.size())));
-        Plan plan = Planner.plan(scenario, Terms.decode(order.field(0)));
-        requireNonNull(player).begin(plan, Duration.parse(order.field(1)), Boolean.parseBoolean(order.field(2)));
-        parent.accept(Note.of(Note.Kind.PLAYED, player.result().encode()));
-    }
-
-    private Note open(String target) {
-        try {
-            player = new Player(target);
-            return Note.of(Note.Kind.OPENED, player.version(), player.terms().encode());
+        ParentProcess.watch();
+        try (LocalTarget target = new LocalTarget(arguments[0])) {
+            ParentProcess.send(OPENED, target.version(), target.supported().encode());
+            ParentProcess.serve(order -> {
+                List<String> lines = order.fields().subList(3, order.fields().size());
+                Plan plan =
+                        Planner.plan(ScenarioReader.parse(String.join("\n", lines)), Supported.decode(order.field(0)));
+                target.begin(plan, Duration.parse(order.field(1)), Boolean.parseBoolean(order.field(2)));
+                ParentProcess.send("trace", target.result().encode());
+            });
         } catch (FabricException | IllegalArgumentException e) {
-            return Note.of(Note.Kind.UNAVAILABLE, String.valueOf(e.getMessage()));
+            ParentProcess.send("unavailable", String.valueOf(e.getMessage()));
+            ParentProcess.exit(0);
         }
     }
 }

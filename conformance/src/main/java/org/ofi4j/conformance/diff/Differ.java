@@ -2,35 +2,37 @@ package org.ofi4j.conformance.diff;
 
 import java.time.Duration;
 
-/** Runs plans on two sides, and believes a difference only when it comes again. */
+/** Runs plans on two sides. */
 final class Differ {
-    /** How long a run waits for an entry that is due: in a search, and when a difference is put to the proof. */
-    static final Duration PATIENCE = Duration.ofMillis(500);
+    /** How long a run waits for an entry that is due. A busy machine must not pass for a difference. */
+    static final Duration TIMEOUT = Duration.ofSeconds(3);
 
-    private static final Duration LONG_PATIENCE = Duration.ofSeconds(3);
+    /** The same, for a run whose difference is expected, and is put to the proof if it is a surprise. */
+    static final Duration SHORT_TIMEOUT = Duration.ofMillis(500);
+
     private static final int RERUNS = 3;
 
-    final Side a;
-    final Side b;
-    final Terms terms;
+    final DiffTarget a;
+    final DiffTarget b;
+    final Supported supported;
 
-    Differ(Side a, Side b) {
+    Differ(DiffTarget a, DiffTarget b) {
         this.a = a;
         this.b = b;
-        terms = a.terms().and(b.terms());
+        supported = a.supported().and(b.supported());
     }
 
-    Comparison compare(Plan plan, Duration patience, boolean fresh) throws InterruptedException {
-        a.begin(plan, patience, fresh);
-        b.begin(plan, patience, fresh);
+    Comparison compare(Plan plan, Duration timeout, boolean fresh) throws InterruptedException {
+        a.begin(plan, timeout, fresh);
+        b.begin(plan, timeout, fresh);
         return new Comparison(plan, a.result(), b.result());
     }
 
-    /** Runs a plan on fresh domains and with much patience, a few times if need be, to see it differ. */
+    /** Runs a plan on fresh domains, a few times if need be, to see it differ. */
     Comparison prove(Plan plan) throws InterruptedException {
-        Comparison comparison = compare(plan, LONG_PATIENCE, true);
+        Comparison comparison = compare(plan, TIMEOUT, true);
         for (int i = 1; i < RERUNS && !comparison.differs(); i++) {
-            comparison = compare(plan, LONG_PATIENCE, true);
+            comparison = compare(plan, TIMEOUT, true);
         }
         return comparison;
     }

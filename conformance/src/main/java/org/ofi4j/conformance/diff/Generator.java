@@ -12,8 +12,8 @@ import org.ofi4j.Limit;
 
 /** Makes a scenario from a seed: it proposes random steps, and keeps those that can be planned. */
 final class Generator {
-    private static final int FEWEST_STEPS = 8;
-    private static final int MOST_STEPS = 36;
+    private static final int MIN_STEPS = 8;
+    private static final int MAX_STEPS = 36;
     private static final int TRIES_PER_STEP = 4;
 
     /** Where a protocol, an inject or a device's limit ends. */
@@ -23,25 +23,25 @@ final class Generator {
     private static final long[] MASKS = {1, 2, 3, Long.MAX_VALUE};
 
     private final Random random;
-    private final Scope scope;
-    private final Terms terms;
+    private final SearchScope scope;
+    private final Supported supported;
     private final List<Runnable> moves = new ArrayList<>();
     private Plan plan;
     private int serial;
 
     /** How often, in percent, this scenario gives a step each option that it could have. */
-    private final int spice;
+    private final int optionPercent;
 
-    private Generator(long seed, Scope scope) {
+    private Generator(long seed, SearchScope scope) {
         // Random's first values for neighbouring seeds are alike, and its algorithm is the same in every JDK.
         random = new Random(new Random(seed * 0x9E37_79B9_7F4A_7C15L).nextLong());
         this.scope = scope;
-        terms = scope.terms();
-        plan = Planner.plan(new Scenario(List.of()), terms);
-        spice = 8 + random.nextInt(25);
+        supported = scope.supported();
+        plan = Planner.plan(new Scenario(List.of()), supported);
+        optionPercent = 8 + random.nextInt(25);
     }
 
-    static Plan generate(long seed, Scope scope) {
+    static Plan generate(long seed, SearchScope scope) {
         return new Generator(seed, scope).generate();
     }
 
@@ -49,12 +49,12 @@ final class Generator {
         offer(8, this::exchange);
         offer(3, () -> add(send(endpoint())));
         offer(3, () -> add(receive(endpoint())));
-        offer(terms.has(Feature.MULTI_RECEIVE) ? 2 : 0, this::fillMultiReceive);
-        offer(terms.has(Feature.TAGGED) ? 3 : 0, this::peek);
-        offer(terms.reads() ? 6 : 0, () -> access(pick(Verb.WRITE, Verb.WRITE, Verb.READ)));
-        offer(terms.has(Feature.ATOMICS) ? 3 : 0, this::atomics);
-        offer(terms.has(Feature.CANCEL) ? 2 : 0, this::cancel);
-        offer(terms.holds() ? 2 : 0, this::abort);
+        offer(supported.has(Feature.MULTI_RECEIVE) ? 2 : 0, this::fillMultiReceive);
+        offer(supported.has(Feature.TAGGED) ? 3 : 0, this::peek);
+        offer(supported.reads() ? 6 : 0, () -> access(pick(Verb.WRITE, Verb.WRITE, Verb.READ)));
+        offer(supported.has(Feature.ATOMICS) ? 3 : 0, this::atomics);
+        offer(supported.has(Feature.CANCEL) ? 2 : 0, this::cancel);
+        offer(supported.holds() ? 2 : 0, this::abort);
         offer(2, this::close);
         offer(2, this::other);
         moves.add(this::exchange);
@@ -63,7 +63,7 @@ final class Generator {
         if (chance(35)) {
             open(pick("a2", "b2"));
         }
-        int steps = FEWEST_STEPS + random.nextInt(MOST_STEPS - FEWEST_STEPS);
+        int steps = MIN_STEPS + random.nextInt(MAX_STEPS - MIN_STEPS);
         for (int i = 0; i < steps * TRIES_PER_STEP && plan.scenario.steps().size() < steps; i++) {
             pick(moves).run();
         }
@@ -85,12 +85,12 @@ final class Generator {
 
     private void open(String name) {
         Step step = flags(Step.of(Verb.OPEN, name), Key.COUNTERS, Key.SHARED, Key.SPLIT, Key.NO_RETRY);
-        step = chance(spice / 2) ? step.with(Key.STRANGER) : step;
-        step = chance(spice / 2) ? step.with(Key.DELIVERY) : step;
-        step = chance(spice) ? step.with(Key.MINIMUM, pick(1, 16, 1024)) : step;
+        step = chance(optionPercent / 2) ? step.with(Key.STRANGER) : step;
+        step = chance(optionPercent / 2) ? step.with(Key.DELIVERY) : step;
+        step = chance(optionPercent) ? step.with(Key.MINIMUM, pick(1, 16, 1024)) : step;
         boolean solicited =
-                plan.stations.isEmpty() ? chance(20) : plan.station("a1").has(Key.SOLICITED);
-        if (!add(solicited && terms.has(Feature.SOLICITED_WRITES) ? step.with(Key.SOLICITED) : step)) {
+                plan.endpoints.isEmpty() ? chance(20) : plan.endpoint("a1").has(Key.SOLICITED);
+        if (!add(solicited && supported.has(Feature.SOLICITED_WRITES) ? step.with(Key.SOLICITED) : step)) {
             add(Step.of(Verb.OPEN, name));
         }
     }
@@ -106,9 +106,9 @@ final class Generator {
 
     private Step send(String from) {
         Step step = Step.of(Verb.SEND, name("s"), from, peerOf(from));
-        step = step.with(Key.SIZE, split(size(terms.limit(Limit.MESSAGE_SIZE)), Limit.SEND_SEGMENTS));
-        step = terms.has(Feature.TAGGED) && chance(45) ? step.with(Key.TAG, tag()) : step;
-        step = chance(spice) ? step.with(Key.DATA, pick(0L, 7L, 0xffff_ffffL)) : step;
+        step = step.with(Key.SIZE, split(size(supported.limit(Limit.MESSAGE_SIZE)), Limit.SEND_SEGMENTS));
+        step = supported.has(Feature.TAGGED) && chance(45) ? step.with(Key.TAG, tag()) : step;
+        step = chance(optionPercent) ? step.with(Key.DATA, pick(0L, 7L, 0xffff_ffffL)) : step;
         return flags(step, Key.DELIVERY, Key.MORE, pick(Key.INJECT, Key.SILENT));
     }
 
@@ -122,8 +122,9 @@ final class Generator {
     }
 
     private Step aim(Step receive, Step send) {
-        Step step =
-                terms.has(Feature.DIRECTED_RECEIVE) && chance(spice) ? receive.with(Key.FROM, send.name(1)) : receive;
+        Step step = supported.has(Feature.DIRECTED_RECEIVE) && chance(optionPercent)
+                ? receive.with(Key.FROM, send.name(1))
+                : receive;
         if (!send.has(Key.TAG)) {
             return step;
         }
@@ -174,8 +175,8 @@ final class Generator {
         Step step =
                 Step.of(verb, name(verb == Verb.WRITE ? "w" : verb == Verb.READ ? "g" : "x"), from, to, region.name(0));
         if (verb == Verb.ATOMIC) {
-            step = step.with(Key.OP, Words.of(pick(AtomicOperation.values())))
-                    .with(Key.TYPE, Words.of(pick(AtomicType.values())))
+            step = step.with(Key.OP, Keywords.of(pick(AtomicOperation.values())))
+                    .with(Key.TYPE, Keywords.of(pick(AtomicType.values())))
                     .with(Key.COUNT, pick(1, 2, 3, 8, 32))
                     .with(Key.AT, 8 * random.nextInt(4));
             step = flags(chance(40) ? step.with(Key.FETCH) : step, Key.DELIVERY);
@@ -185,7 +186,7 @@ final class Generator {
         }
         if (verb == Verb.WRITE) {
             step = flags(chance(40) ? step.with(Key.DATA, serial) : step, Key.DELIVERY, Key.HIGH_PPS, Key.INJECT);
-            if (step.has(Key.DATA) && plan.station(to).has(Key.SOLICITED)) {
+            if (step.has(Key.DATA) && plan.endpoint(to).has(Key.SOLICITED)) {
                 add(Step.of(Verb.RECEIVE, name("r"), to));
             }
         }
@@ -222,7 +223,7 @@ final class Generator {
         if (chance(50)) {
             add(receive(endpoint()));
         }
-        List<Op> receives = plan.ops.values().stream()
+        List<PlannedOp> receives = plan.ops.values().stream()
                 .filter(op -> op.is(Verb.RECEIVE) && (!op.ended || chance(15)))
                 .toList();
         if (!receives.isEmpty()) {
@@ -232,7 +233,7 @@ final class Generator {
 
     private void abort() {
         List<Step> held = new ArrayList<>();
-        if (!terms.has(Feature.RMA) || chance(45)) {
+        if (!supported.has(Feature.RMA) || chance(45)) {
             held.add(send(endpoint()).without(Key.INJECT).without(Key.SILENT));
             add(receiveFor(held.get(0)));
         }
@@ -240,7 +241,7 @@ final class Generator {
             return;
         }
         held.forEach(this::add);
-        for (int i = random.nextInt(3) + 1 - held.size(); i > 0 && terms.has(Feature.RMA); i--) {
+        for (int i = random.nextInt(3) + 1 - held.size(); i > 0 && supported.has(Feature.RMA); i--) {
             held.add(access(pick(Verb.WRITE, Verb.READ)));
         }
         Collections.shuffle(held, random);
@@ -254,9 +255,9 @@ final class Generator {
     }
 
     private void close() {
-        List<String> names = new ArrayList<>(pick(plan.ops.keySet(), plan.regions.keySet(), plan.stations.keySet()));
+        List<String> names = new ArrayList<>(pick(plan.ops.keySet(), plan.regions.keySet(), plan.endpoints.keySet()));
         String name = names.isEmpty() ? endpoint() : pick(names);
-        if (add(Step.of(Verb.CLOSE, name)) && plan.stations.containsKey(name) && chance(60)) {
+        if (add(Step.of(Verb.CLOSE, name)) && plan.endpoints.containsKey(name) && chance(60)) {
             open(name.substring(0, 1) + pick(2, 3));
         }
     }
@@ -276,17 +277,17 @@ final class Generator {
     }
 
     private String endpoint() {
-        List<String> open = plan.stations.values().stream()
-                .filter(station -> station.open)
-                .map(station -> station.name)
+        List<String> open = plan.endpoints.values().stream()
+                .filter(endpoint -> endpoint.open)
+                .map(endpoint -> endpoint.name)
                 .toList();
         return open.isEmpty() ? "a1" : pick(open);
     }
 
     private String peerOf(String name) {
-        return pick(plan.stations.values().stream()
-                .filter(station -> !station.name.equals(name))
-                .flatMap(station -> Collections.nCopies(station.open ? 4 : 1, station.name).stream())
+        return pick(plan.endpoints.values().stream()
+                .filter(endpoint -> !endpoint.name.equals(name))
+                .flatMap(endpoint -> Collections.nCopies(endpoint.open ? 4 : 1, endpoint.name).stream())
                 .toList());
     }
 
@@ -317,7 +318,9 @@ final class Generator {
     private String split(int size, Limit limit) {
         StringBuilder text = new StringBuilder();
         int left = size;
-        for (int more = chance(spice) ? random.nextInt((int) Math.min(4, terms.limit(limit))) : 0; more > 0; more--) {
+        for (int more = chance(optionPercent) ? random.nextInt((int) Math.min(4, supported.limit(limit))) : 0;
+                more > 0;
+                more--) {
             int part = random.nextInt(left + 1);
             text.append(part).append('+');
             left -= part;
@@ -328,7 +331,7 @@ final class Generator {
     private Step flags(Step step, Key... keys) {
         Step flagged = step;
         for (Key key : keys) {
-            flagged = chance(spice) ? flagged.with(key) : flagged;
+            flagged = chance(optionPercent) ? flagged.with(key) : flagged;
         }
         return flagged;
     }

@@ -44,10 +44,10 @@ enum Key {
 
     static final int KIB = 1024;
     static final int MIB = KIB * KIB;
-    static final int LARGEST_SIZE = 4 * MIB;
-    static final int MOST_ELEMENTS = 256;
+    static final int MAX_SIZE_BYTES = 4 * MIB;
+    static final int MAX_ELEMENTS = 256;
 
-    private static final int MOST_SEGMENTS = 4;
+    private static final int MAX_SEGMENTS = 4;
     private static final Pattern SIZE_TEXT = Pattern.compile("([0-9]{1,9})(b|k|kib|m|mib)?");
     private static final Pattern NUMBER_TEXT = Pattern.compile("[0-9]{1,19}|0x[0-9a-f]{1,16}");
     private static final Pattern ENDPOINT_TEXT = Pattern.compile("[ab][1-4]");
@@ -61,7 +61,7 @@ enum Key {
         CHOICE
     }
 
-    final String word = Words.of(this);
+    final String word = Keywords.of(this);
 
     private final Type type;
 
@@ -87,31 +87,31 @@ enum Key {
 
     private String number(String value) {
         // The highest bit of a tag is kept for the messages by which a run learns that others have arrived.
-        long most = this == TAG || this == IGNORE ? Long.MAX_VALUE : this == COUNT ? MOST_ELEMENTS : 0xffff_ffffL;
-        long least = this == COUNT ? 1 : 0;
+        long max = this == TAG || this == IGNORE ? Long.MAX_VALUE : this == COUNT ? MAX_ELEMENTS : 0xffff_ffffL;
+        long min = this == COUNT ? 1 : 0;
         long number = -1;
         if (NUMBER_TEXT.matcher(value).matches()) {
             boolean hex = value.startsWith("0x");
             number = Long.parseUnsignedLong(value.substring(hex ? 2 : 0), hex ? 16 : 10);
         }
-        if (number < least || number > most) {
+        if (number < min || number > max) {
             throw new BadScenario(
-                    word + " must be a whole number from " + least + " to " + most + ", not '" + value + "'");
+                    word + " must be a whole number from " + min + " to " + max + ", not '" + value + "'");
         }
         return number < 1 << 16 ? Long.toString(number) : "0x" + Long.toHexString(number);
     }
 
     private static String sizes(String value) {
         String[] parts = value.split("\\+", -1);
-        BadScenario.unless(parts.length <= MOST_SEGMENTS, "a size has at most 4 segments");
+        BadScenario.unless(parts.length <= MAX_SEGMENTS, "a size has at most 4 segments");
         return Stream.of(parts).map(part -> spell(bytes(part))).collect(Collectors.joining("+"));
     }
 
     private String choice(String value) {
         List<String> choices =
                 switch (this) {
-                    case OP -> Words.all(AtomicOperation.values());
-                    case TYPE -> Words.all(AtomicType.values());
+                    case OP -> Keywords.all(AtomicOperation.values());
+                    case TYPE -> Keywords.all(AtomicType.values());
                     case RIGHTS -> List.of("none", "read", "write");
                     default -> List.of("key", "rights");
                 };
@@ -135,7 +135,7 @@ enum Key {
         }
         char unit = size.group(2) == null ? 'b' : size.group(2).charAt(0);
         long bytes = Long.parseLong(size.group(1)) * (unit == 'k' ? KIB : unit == 'm' ? MIB : 1);
-        if (bytes > LARGEST_SIZE) {
+        if (bytes > MAX_SIZE_BYTES) {
             throw new BadScenario("a size is at most 4MiB, not " + text);
         }
         return (int) bytes;

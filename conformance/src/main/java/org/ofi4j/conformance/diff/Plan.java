@@ -10,13 +10,13 @@ import java.util.Set;
 /** A scenario that is fit to run, with what the {@link Planner} has worked out. */
 final class Plan {
     final Scenario scenario;
-    final Terms terms;
-    final Map<String, Station> stations = new LinkedHashMap<>();
-    final Map<String, Op> ops = new LinkedHashMap<>();
+    final Supported supported;
+    final Map<String, PlannedEndpoint> endpoints = new LinkedHashMap<>();
+    final Map<String, PlannedOp> ops = new LinkedHashMap<>();
     final Map<String, Step> regions = new LinkedHashMap<>();
 
     /** By the index of the step that each comes before. The last comes after all steps. */
-    final Map<Integer, Pause> pauses = new HashMap<>();
+    final Map<Integer, Barrier> barriers = new HashMap<>();
 
     /** Closed regions whose release may come at once or later. */
     final Set<String> lingering = new HashSet<>();
@@ -24,21 +24,21 @@ final class Plan {
     /** The memory that its buffers take. */
     int bytes;
 
-    Plan(Scenario scenario, Terms terms) {
+    Plan(Scenario scenario, Supported supported) {
         this.scenario = scenario;
-        this.terms = terms;
+        this.supported = supported;
     }
 
-    Station station(String name) {
-        Station station = stations.get(name);
-        if (station == null) {
+    PlannedEndpoint endpoint(String name) {
+        PlannedEndpoint endpoint = endpoints.get(name);
+        if (endpoint == null) {
             throw new BadScenario("no earlier step opens " + name);
         }
-        return station;
+        return endpoint;
     }
 
-    Op op(String name) {
-        Op op = ops.get(name);
+    PlannedOp op(String name) {
+        PlannedOp op = ops.get(name);
         if (op == null) {
             throw new BadScenario("no earlier step posts " + name);
         }
@@ -51,7 +51,7 @@ final class Plan {
      */
     boolean has(List<String> words) {
         for (Step step : scenario.steps()) {
-            Op op = step.names().isEmpty() ? null : ops.get(step.name(0));
+            PlannedOp op = step.names().isEmpty() ? null : ops.get(step.name(0));
             Set<Trait> traits = op != null && op.step.verb() == step.verb() ? op.traits : Set.of();
             if (answers(step, traits, words)) {
                 return true;

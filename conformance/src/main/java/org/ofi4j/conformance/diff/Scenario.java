@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 record Scenario(List<Step> steps) {
     static final String HEADER = "ofi4j-scenario";
     static final int VERSION = 1;
-    static final int MOST_STEPS = 200;
+    static final int MAX_STEPS = 200;
 
     Scenario {
         steps = List.copyOf(steps);

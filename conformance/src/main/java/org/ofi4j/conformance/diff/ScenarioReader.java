@@ -14,21 +14,21 @@ import java.util.regex.Pattern;
 
 /** Reads a scenario as a person may have saved it. What is wrong is a {@link BadScenario} with its line. */
 final class ScenarioReader {
-    private static final int LONGEST_FILE = 1 << 18;
-    private static final int LONGEST_STEP = 300;
+    private static final int MAX_FILE_BYTES = 1 << 18;
+    private static final int MAX_STEP_CHARS = 300;
     private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9_]{0,31}");
     private static final Pattern BLANKS = Pattern.compile("\\h+");
     private static final Pattern SIGN = Pattern.compile(" ?([=+]) ?");
     private static final Pattern UNIT = Pattern.compile("(?<=[=+][0-9]{1,9}) (?=(b|k|kib|m|mib)\\b)");
-    private static final List<String> VERBS = Words.all(Verb.values());
-    private static final List<String> KEYS = Words.all(Key.values());
+    private static final List<String> VERBS = Keywords.all(Verb.values());
+    private static final List<String> KEYS = Keywords.all(Key.values());
 
     private ScenarioReader() {}
 
     static Scenario read(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(LONGEST_FILE + 1);
-            BadScenario.unless(bytes.length <= LONGEST_FILE, "a scenario file has at most 256 KiB");
+            byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
+            BadScenario.unless(bytes.length <= MAX_FILE_BYTES, "a scenario file has at most 256 KiB");
             boolean wide =
                     bytes.length > 1 && ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] == -2 && bytes[1] == -1));
             // Steps are ASCII, so a comment in another 8-bit encoding does no harm.
@@ -45,7 +45,7 @@ final class ScenarioReader {
             try {
                 List<String> words = words(lines.get(i));
                 if (!words.isEmpty() && begun) {
-                    BadScenario.unless(steps.size() < Scenario.MOST_STEPS, "a scenario has at most 200 steps");
+                    BadScenario.unless(steps.size() < Scenario.MAX_STEPS, "a scenario has at most 200 steps");
                     steps.add(step(words, i + 1));
                 } else if (!words.isEmpty()) {
                     checkHeader(words);
@@ -67,7 +67,7 @@ final class ScenarioReader {
         String text = BLANKS.matcher(comment < 0 ? line : line.substring(0, comment))
                 .replaceAll(" ")
                 .strip();
-        BadScenario.unless(text.length() <= LONGEST_STEP, "a step has at most 300 characters");
+        BadScenario.unless(text.length() <= MAX_STEP_CHARS, "a step has at most 300 characters");
         for (int i = 0; i < text.length(); i++) {
             if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
                 throw new BadScenario("the character U+%04X belongs only in a comment".formatted(text.codePointAt(i)));

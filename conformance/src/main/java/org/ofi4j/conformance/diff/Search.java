@@ -16,13 +16,13 @@ final class Search {
     private static final int PROGRESS_EVERY = 1000;
 
     private final Differ differ;
-    private final List<Known> known;
+    private final List<KnownDifference> known;
     private final PrintWriter out;
     private final Path folder;
     private final Set<String> seen = new HashSet<>();
     private int findings;
 
-    Search(Differ differ, List<Known> known, PrintWriter out, Path folder) {
+    Search(Differ differ, List<KnownDifference> known, PrintWriter out, Path folder) {
         this.differ = differ;
         this.known = known.stream()
                 .filter(entry -> entry.concerns(differ.a) || entry.concerns(differ.b))
@@ -39,40 +39,39 @@ final class Search {
             out.println("No difference.");
             return true;
         }
-        Optional<Known> cause = known.stream()
+        Optional<KnownDifference> cause = known.stream()
                 .filter(entry -> entry.explains(differ, comparison))
                 .findFirst();
         out.println(cause.map(Search::describe).orElse("The targets differ where a line has a star."));
         return cause.isPresent();
     }
 
-    private static String describe(Known entry) {
+    private static String describe(KnownDifference entry) {
         return "known, libfabric's: " + entry.name() + ": " + entry.what();
     }
 
     /** Runs the scenarios of some seeds in a row, and returns whether all is well. */
-    boolean run(long firstSeed, int cases, int mostFindings, PrintWriter progress) throws InterruptedException {
-        List<Known> shown = replayKnown();
-        Scope scope = new Scope(
-                differ.terms,
+    boolean run(long firstSeed, int cases, int maxFindings, PrintWriter progress) throws InterruptedException {
+        List<KnownDifference> shown = replayKnown();
+        SearchScope scope = new SearchScope(
+                differ.supported,
                 shown.stream().flatMap(entry -> entry.situations().stream()).toList());
         long start = System.nanoTime();
         long steps = 0;
         int unconfirmed = 0;
         int done = 0;
-        for (; done < cases && findings < mostFindings; done++) {
+        for (; done < cases && findings + unconfirmed < maxFindings; done++) {
             long seed = firstSeed + done;
             Plan plan = Generator.generate(seed, scope);
             steps += plan.scenario.steps().size();
-            Comparison first = differ.compare(plan, Differ.PATIENCE, false);
+            Comparison first = differ.compare(plan, Differ.TIMEOUT, false);
             if (first.differs()) {
                 Comparison proof = differ.prove(plan);
                 if (proof.differs()) {
                     report("seed-" + seed, plan, Shrinker.shrink(differ, scope, proof));
                 } else {
                     unconfirmed++;
-                    out.println("seed " + seed + " differed once, and in no rerun:\n"
-                            + first.summary().indent(4));
+                    reportUnconfirmed("seed-" + seed, first);
                 }
                 out.flush();
             }
@@ -92,16 +91,17 @@ final class Search {
                 shown.size(),
                 unconfirmed);
         if (done < cases) {
-            out.println("Stopped early: --findings raises the limit of " + mostFindings + ".");
+            out.println("Stopped early: --findings raises the limit of " + maxFindings + ".");
         }
-        return findings == 0;
+        return findings + unconfirmed == 0;
     }
 
     /** Those known differences that show here. The search keeps clear of them, and of no others. */
-    private List<Known> replayKnown() throws InterruptedException {
-        List<Known> shown = new ArrayList<>();
-        for (Known entry : known) {
-            Plan plan = new Scope(differ.terms, List.of()).plan(entry.scenario().steps());
+    private List<KnownDifference> replayKnown() throws InterruptedException {
+        List<KnownDifference> shown = new ArrayList<>();
+        for (KnownDifference entry : known) {
+            Plan plan = new SearchScope(differ.supported, List.of())
+                    .plan(entry.scenario().steps());
             if (plan == null) {
                 continue; // These targets lack what it needs, or a guard refuses it.
             }
@@ -132,10 +132,25 @@ final class Search {
                 original.scenario.steps().size(),
                 scenario.steps().size(),
                 shrunk.sideBySide(differ.a.target(), differ.b.target()));
+        save(name, shrunk);
+    }
+
+    /** A difference that does not repeat cannot be shrunk, so the whole scenario is kept. */
+    private void reportUnconfirmed(String name, Comparison once) {
+        out.printf(
+                "%nDIFFERENCE in %s, which did not repeat on fresh domains. A target has a race, or an earlier"
+                        + " scenario left something behind:%n%s",
+                name, once.summary().indent(4));
+        save(name, once);
+    }
+
+    private void save(String name, Comparison difference) {
         Path file = folder.resolve(name + ".scenario");
         String targets = "--on " + differ.a.target() + " --on " + differ.b.target();
-        String text = scenario.text(
-                "ofi4j diff " + targets, differ.a.version() + " | " + differ.b.version(), shrunk.summary());
+        String text = difference
+                .plan()
+                .scenario
+                .text("ofi4j diff " + targets, differ.a.version() + " | " + differ.b.version(), difference.summary());
         try {
             Files.createDirectories(folder);
             for (int i = 2; Files.exists(file); i++) { // A person may have edited the earlier one.

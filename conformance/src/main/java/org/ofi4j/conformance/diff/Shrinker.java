@@ -11,26 +11,26 @@ import java.util.stream.IntStream;
 
 /** Cuts a difference down. Every candidate goes through the planner, so what is left is valid and free of races. */
 final class Shrinker {
-    private static final int MOST_RUNS = 600;
-    private static final Duration MOST_TIME = Duration.ofMinutes(2);
-    private static final Duration PATIENCE = Duration.ofMillis(150);
+    private static final int MAX_RUNS = 600;
+    private static final Duration MAX_DURATION = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMillis(150);
     private static final int[] SIZES = {8, 64, 4 * Key.KIB, 16 * Key.KIB, 128 * Key.KIB, Key.MIB};
 
     private final Differ differ;
-    private final Scope scope;
-    private final long deadline = System.nanoTime() + MOST_TIME.toNanos();
+    private final SearchScope scope;
+    private final long deadline = System.nanoTime() + MAX_DURATION.toNanos();
     private final Set<String> tried = new HashSet<>();
 
     /** Each is smaller than the next. */
     private final Deque<Comparison> found = new ArrayDeque<>();
 
-    private Shrinker(Differ differ, Scope scope) {
+    private Shrinker(Differ differ, SearchScope scope) {
         this.differ = differ;
         this.scope = scope;
     }
 
     /** The smallest scenario that was found, and that differs again when it is put to the proof. */
-    static Comparison shrink(Differ differ, Scope scope, Comparison proven) throws InterruptedException {
+    static Comparison shrink(Differ differ, SearchScope scope, Comparison proven) throws InterruptedException {
         Shrinker shrinker = new Shrinker(differ, scope);
         shrinker.found.push(proven);
         for (int before = 0; before < shrinker.found.size(); ) {
@@ -63,7 +63,7 @@ final class Shrinker {
     }
 
     private void mergeEndpoints() throws InterruptedException {
-        List<String> names = List.copyOf(found.element().plan().stations.keySet());
+        List<String> names = List.copyOf(found.element().plan().endpoints.keySet());
         for (int later = 2; later < names.size(); later++) {
             String old = names.get(later);
             for (String name : names.subList(0, later)) {
@@ -121,12 +121,12 @@ final class Shrinker {
         if (plan == null
                 || plan.scenario.steps().isEmpty()
                 || plan.scenario.steps().equals(steps())
-                || tried.size() >= MOST_RUNS
+                || tried.size() >= MAX_RUNS
                 || System.nanoTime() - deadline > 0
                 || !tried.add(plan.scenario.text())) {
             return false;
         }
-        Comparison comparison = differ.compare(plan, PATIENCE, true);
+        Comparison comparison = differ.compare(plan, TIMEOUT, true);
         boolean kept =
                 comparison.differs() && comparison.isLoss() == found.element().isLoss();
         if (kept) {

@@ -11,7 +11,7 @@ final class Trace {
     static final String FAULT = "! ";
 
     /** The step of facts about the whole run. */
-    static final int END = Scenario.MOST_STEPS;
+    static final int END = Scenario.MAX_STEPS;
 
     private static final String LOST = "target";
 
@@ -56,10 +56,10 @@ final class Trace {
         return get(subject).startsWith(FAULT) || get(subject).contains("\n" + FAULT);
     }
 
-    String[] encode() {
+    List<String> encode() {
         return facts.entrySet().stream()
                 .map(fact -> fact.getKey().step + ";" + fact.getKey().facet + ";" + fact.getValue())
-                .toArray(String[]::new);
+                .toList();
     }
 
     static Trace decode(List<String> fields) {

@@ -53,5 +53,5 @@ enum Trait {
     /** Its remote region was closed under a hold. */
     REVOKED;
 
-    final String word = Words.of(this);
+    final String word = Keywords.of(this);
 }

@@ -25,7 +25,7 @@ enum Verb {
     SIGNAL("ENDPOINT", "late"),
     COUNT("ENDPOINT", "add set wait");
 
-    final String word = Words.of(this);
+    final String word = Keywords.of(this);
 
     private final String places;
     private final String options;

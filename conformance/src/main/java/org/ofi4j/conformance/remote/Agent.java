@@ -17,6 +17,8 @@ import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Region;
+import org.ofi4j.harness.ChildException;
+import org.ofi4j.harness.ChildProcess;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
@@ -24,33 +26,33 @@ import org.ofi4j.spi.Target;
 /**
  * A second party in another process. Open domains on its {@link #provider()}, and use them as any others.
  *
- * <p>A region's bytes live at the agent, and the local {@link Region} holds a shadow of them: {@link #push} before they
+ * <p>A region's bytes live at the agent, and the local {@link Region} holds a mirror of them: {@link #push} before they
  * are sent, {@link #pull} before they are looked at. A region holds at most 1 GiB. Once the agent is gone, calls throw
  * {@link FabricException} with ECONNABORTED, and closes do nothing. Threads: any.
  */
 public final class Agent implements AutoCloseable {
     /** Long enough for a listener to replace an agent that crashed. */
-    private static final Duration REDIAL = Duration.ofSeconds(10);
+    private static final Duration RECONNECT_TIMEOUT = Duration.ofSeconds(10);
 
     private static final Pattern HOST_PORT = Pattern.compile("(.+):(\\d{1,5})");
-    private static final int LAST_PORT = 65_535;
+    private static final int MAX_PORT = 65_535;
 
-    private final Driver driver;
-    private final Shadows shadows;
-    private final @Nullable AgentProcess process;
+    private final AgentClient client;
+    private final MemoryMirror mirror;
+    private final @Nullable ChildProcess process;
 
-    private Agent(Driver driver, @Nullable AgentProcess process) {
-        this.driver = driver;
+    private Agent(AgentClient client, @Nullable ChildProcess process) {
+        this.client = client;
         this.process = process;
-        shadows = new Shadows(driver);
+        mirror = new MemoryMirror(client);
     }
 
     /** Starts an agent on this host. It listens on loopback only, and ends when this process does. */
     public static Agent spawn() {
         InetAddress loopback = InetAddress.getLoopbackAddress();
-        AgentProcess process = AgentProcess.start(new InetSocketAddress(loopback, 0), List.of(), List.of("", ""));
+        ChildProcess process = AgentServer.start(loopback, 0, List.of(), List.of());
         try {
-            return new Agent(new Driver(new InetSocketAddress(loopback, process.port())), process);
+            return new Agent(new AgentClient(new InetSocketAddress(loopback, AgentServer.awaitPort(process))), process);
         } catch (IOException e) {
             process.close();
             throw new FabricException(ErrorCode.EHOSTUNREACH, "the new agent does not answer: " + e, e);
@@ -63,11 +65,11 @@ public final class Agent implements AutoCloseable {
         long start = System.nanoTime();
         while (true) {
             try {
-                return new Agent(new Driver(address), null);
+                return new Agent(new AgentClient(address), null);
             } catch (IOException e) {
                 // An agent that is being replaced resets or refuses connections.
                 boolean passing = e instanceof SocketException || e instanceof EOFException;
-                if (!passing || System.nanoTime() - start > REDIAL.toNanos()) {
+                if (!passing || System.nanoTime() - start > RECONNECT_TIMEOUT.toNanos()) {
                     throw new FabricException(
                             ErrorCode.EHOSTUNREACH,
                             "no agent answers at " + hostPort + ": " + e + "; run ofi4j conformance --listen there",
@@ -81,7 +83,7 @@ public final class Agent implements AutoCloseable {
     private static InetSocketAddress parse(String hostPort) {
         Matcher parts = HOST_PORT.matcher(hostPort);
         int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
-        if (port < 1 || port > LAST_PORT) {
+        if (port < 1 || port > MAX_PORT) {
             throw new IllegalArgumentException("'" + hostPort + "' is not HOST:PORT with a port from 1 to 65535");
         }
         return new InetSocketAddress(parts.group(1), port);
@@ -92,17 +94,17 @@ public final class Agent implements AutoCloseable {
         return new Provider() {
             @Override
             public List<String> targets() {
-                return driver.call(Call.TARGETS.request()).getTexts();
+                return client.call(AgentCall.TARGETS.request()).getTexts();
             }
 
             @Override
             public ProviderDomain open(Target target, DomainOptions options) {
-                return new RemoteDomain(driver, shadows, target, options);
+                return new RemoteDomain(client, mirror, target, options);
             }
 
             @Override
             public List<String> devices(Target target) {
-                return driver.call(Call.DEVICES.request().putText(target.toString()))
+                return client.call(AgentCall.DEVICES.request().putText(target.toString()))
                         .getTexts();
             }
         };
@@ -110,27 +112,27 @@ public final class Agent implements AutoCloseable {
 
     /** The targets that the agent was told to serve, with their keys. If there are none, it serves any. */
     public List<String> served() {
-        return driver.call(Call.SERVED.request()).getTexts();
+        return client.call(AgentCall.SERVED.request()).getTexts();
     }
 
-    /** Copies bytes of an open region from the shadow to the agent. */
+    /** Copies bytes of an open region from the mirror to the agent. */
     public void push(Region region, long offset, long length) {
         push(region.view(offset, Math.toIntExact(length)));
     }
 
     /** Copies what remains of a region's view to the agent. This works until the region's domain closes. */
     public void push(ByteBuffer view) {
-        shadows.push(view);
+        mirror.push(view);
     }
 
-    /** Copies bytes of an open region from the agent to the shadow. */
+    /** Copies bytes of an open region from the agent to the mirror. */
     public void pull(Region region, long offset, long length) {
         pull(region.view(offset, Math.toIntExact(length)));
     }
 
     /** Fills what remains of a region's view from the agent. This works until the region's domain closes. */
     public void pull(ByteBuffer view) {
-        shadows.pull(view);
+        mirror.pull(view);
     }
 
     /** Kills a spawned agent and waits for its end. One that was met on another host closes what it had open. */
@@ -138,7 +140,7 @@ public final class Agent implements AutoCloseable {
         if (process != null) {
             process.close();
         }
-        driver.end("was killed");
+        client.end("was killed");
     }
 
     /** Stops a spawned agent for good with SIGSTOP, so that its peers hear nothing, not even a closed connection. */
@@ -147,29 +149,29 @@ public final class Agent implements AutoCloseable {
             throw new IllegalStateException("only a spawned agent can be suspended");
         }
         process.suspend();
-        driver.end("is suspended");
+        client.end("is suspended");
     }
 
     /** Whether calls can still reach it, as far as is known. */
     public boolean isAlive() {
-        return !driver.hasEnded();
+        return !client.hasEnded();
     }
 
     /** The reason and the detail of the crash of the listener's previous agent, once; otherwise nothing. */
     public List<String> lastCrash() {
-        return driver.call(Call.LAST_CRASH.request()).getTexts();
+        return client.call(AgentCall.LAST_CRASH.request()).getTexts();
     }
 
     /** Makes a listener replace this agent, which is stuck in an earlier call. */
     public void abandon() {
-        driver.callIfAlive(Call.ABANDON.request());
+        client.callIfAlive(AgentCall.ABANDON.request());
         // This call fails with the agent's end, so that the next connection reaches its successor.
-        driver.callIfAlive(Call.SERVED.request());
+        client.callIfAlive(AgentCall.SERVED.request());
     }
 
     /** Tells a listener that the run is over, so that it exits. */
     public void finish() {
-        driver.callIfAlive(Call.FINISH.request());
+        client.callIfAlive(AgentCall.FINISH.request());
         close();
     }
 
@@ -177,12 +179,13 @@ public final class Agent implements AutoCloseable {
     @Override
     public void close() {
         boolean orderly = isAlive();
-        driver.end("was closed");
-        if (process != null) {
-            if (orderly) {
-                process.askToEnd();
+        client.end("was closed");
+        try (ChildProcess child = process) {
+            if (child != null && orderly) {
+                child.quit(); // It closes what it has open, so that its providers leave no files behind.
             }
-            process.close();
+        } catch (ChildException e) {
+            // Its clients have what they wanted, and it has been killed.
         }
     }
 }

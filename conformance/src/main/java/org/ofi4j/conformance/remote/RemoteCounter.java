@@ -5,31 +5,33 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.spi.ProviderCounter;
 
 /** A counter that lives at the agent. */
-record RemoteCounter(Driver driver, ReentrantLock lock, long handle) implements ProviderCounter {
+record RemoteCounter(AgentClient client, ReentrantLock lock, long handle) implements ProviderCounter {
     @Override
     public long read(boolean errors) {
-        return driver.call(Call.READ_COUNTER.on(handle).putFlag(errors)).getLong();
+        return client.call(AgentCall.READ_COUNTER.on(handle).putFlag(errors)).getLong();
     }
 
     @Override
     public void add(boolean errors, long amount) {
-        driver.call(Call.ADD_COUNTER.on(handle).putFlag(errors).putLong(amount));
+        client.call(AgentCall.ADD_COUNTER.on(handle).putFlag(errors).putLong(amount));
     }
 
     @Override
     public void set(boolean errors, long value) {
-        driver.call(Call.SET_COUNTER.on(handle).putFlag(errors).putLong(value));
+        client.call(AgentCall.SET_COUNTER.on(handle).putFlag(errors).putLong(value));
     }
 
     @Override
     public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
-        return driver.await(
-                        lock, Call.AWAIT_COUNTER.on(handle).putLong(threshold).putLong(failures), nanos)
+        return client.await(
+                        lock,
+                        AgentCall.AWAIT_COUNTER.on(handle).putLong(threshold).putLong(failures),
+                        nanos)
                 .getEnum(ErrorCode.class);
     }
 
     @Override
     public void close() {
-        driver.callIfAlive(Call.CLOSE.on(handle));
+        client.callIfAlive(AgentCall.CLOSE.on(handle));
     }
 }

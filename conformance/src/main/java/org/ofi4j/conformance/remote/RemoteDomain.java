@@ -27,19 +27,20 @@ import org.ofi4j.spi.Target;
 /** A domain that lives at the agent. */
 final class RemoteDomain implements ProviderDomain, DeviceControl {
     private final ReentrantLock lock = new ReentrantLock();
-    private final Driver driver;
-    private final Shadows shadows;
+    private final AgentClient client;
+    private final MemoryMirror mirror;
     private final long handle;
     private final boolean controllable;
     private final Capabilities capabilities;
 
-    RemoteDomain(Driver driver, Shadows shadows, Target target, DomainOptions options) {
-        this.driver = driver;
-        this.shadows = shadows;
-        Message reply = driver.call(Codec.put(Call.OPEN_DOMAIN.request().putText(target.toString()), options));
+    RemoteDomain(AgentClient client, MemoryMirror mirror, Target target, DomainOptions options) {
+        this.client = client;
+        this.mirror = mirror;
+        AgentMessage reply =
+                client.call(SpiCodec.put(AgentCall.OPEN_DOMAIN.request().putText(target.toString()), options));
         handle = reply.getLong();
         controllable = reply.getFlag();
-        capabilities = Codec.capabilities(reply);
+        capabilities = SpiCodec.capabilities(reply);
     }
 
     @Override
@@ -54,35 +55,36 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
 
     @Override
     public Memory allocate(long size) {
-        Session.requireServable(size);
+        AgentSession.requireServable(size);
         Memory memory = Memory.allocate(size);
-        shadows.add(this, memory);
+        mirror.add(this, memory);
         return memory;
     }
 
     @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
-        Shadows.Place place = shadows.adopt(this, memory);
-        Message reply = driver.call(Call.REGISTER
+        MemoryMirror.Place place = mirror.adopt(this, memory);
+        AgentMessage reply = client.call(AgentCall.REGISTER
                 .on(handle)
                 .putLong(place.handle())
                 .putLong(place.offset())
                 .putLong(memory.size())
                 .putFlag(memory.isReadOnly())
                 .putEnums(rights));
-        return new RemoteRegistration(driver, reply.getLong(), reply.getLong(), reply.getLong());
+        return new RemoteRegistration(client, reply.getLong(), reply.getLong(), reply.getLong());
     }
 
     @Override
     public ProviderQueue openQueue(int size, WaitObject waitObject) {
-        Message reply = driver.call(Call.OPEN_QUEUE.on(handle).putInt(size).putEnum(waitObject));
-        return new RemoteQueue(driver, lock, reply.getLong(), reply.getFlag());
+        AgentMessage reply =
+                client.call(AgentCall.OPEN_QUEUE.on(handle).putInt(size).putEnum(waitObject));
+        return new RemoteQueue(client, lock, reply.getLong(), reply.getFlag());
     }
 
     @Override
     public ProviderCounter openCounter() {
         return new RemoteCounter(
-                driver, lock, driver.call(Call.OPEN_COUNTER.on(handle)).getLong());
+                client, lock, client.call(AgentCall.OPEN_COUNTER.on(handle)).getLong());
     }
 
     @Override
@@ -92,16 +94,16 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
         List<RemoteQueue> queues = List.of((RemoteQueue) transmits, (RemoteQueue) receives);
-        Message request = Call.OPEN_ENDPOINT.on(handle).putInt(counters.size());
+        AgentMessage request = AgentCall.OPEN_ENDPOINT.on(handle).putInt(counters.size());
         counters.forEach((kind, counter) -> request.putEnum(kind).putLong(((RemoteCounter) counter).handle()));
         queues.forEach(queue -> request.putLong(queue.handle));
-        Message reply = driver.call(Codec.put(request, settings));
-        return new RemoteEndpoint(driver, reply.getLong(), reply.getBytes(), queues);
+        AgentMessage reply = client.call(SpiCodec.put(request, settings));
+        return new RemoteEndpoint(client, reply.getLong(), reply.getBytes(), queues);
     }
 
     @Override
     public int atomicLimit(AtomicOperation operation, AtomicType type) {
-        return driver.call(Call.ATOMIC_LIMIT.on(handle).putEnum(operation).putEnum(type))
+        return client.call(AgentCall.ATOMIC_LIMIT.on(handle).putEnum(operation).putEnum(type))
                 .getInt();
     }
 
@@ -112,32 +114,32 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
 
     @Override
     public void hold() {
-        driver.call(Call.HOLD.on(handle));
+        client.call(AgentCall.HOLD.on(handle));
     }
 
     @Override
     public void release() {
-        driver.callIfAlive(Call.RELEASE.on(handle));
+        client.callIfAlive(AgentCall.RELEASE.on(handle));
     }
 
     @Override
     public void kill() {
-        driver.call(Call.KILL.on(handle));
+        client.call(AgentCall.KILL.on(handle));
     }
 
     @Override
     public boolean trySilence() {
-        return driver.call(Call.SILENCE.on(handle)).getFlag();
+        return client.call(AgentCall.SILENCE.on(handle)).getFlag();
     }
 
     @Override
     public void timeout(Duration timeout) {
-        driver.call(Call.TIMEOUT.on(handle).putLong(timeout.getSeconds()).putInt(timeout.getNano()));
+        client.call(AgentCall.TIMEOUT.on(handle).putLong(timeout.getSeconds()).putInt(timeout.getNano()));
     }
 
     @Override
     public void close() {
-        driver.callIfAlive(Call.CLOSE.on(handle));
-        shadows.free(this);
+        client.callIfAlive(AgentCall.CLOSE.on(handle));
+        mirror.free(this);
     }
 }

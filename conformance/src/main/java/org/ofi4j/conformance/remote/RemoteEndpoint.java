@@ -7,13 +7,13 @@ import org.ofi4j.spi.Request;
 
 /** An endpoint that lives at the agent. */
 final class RemoteEndpoint implements ProviderEndpoint {
-    private final Driver driver;
+    private final AgentClient client;
     private final long handle;
     private final byte[] address;
     private final List<RemoteQueue> queues;
 
-    RemoteEndpoint(Driver driver, long handle, byte[] address, List<RemoteQueue> queues) {
-        this.driver = driver;
+    RemoteEndpoint(AgentClient client, long handle, byte[] address, List<RemoteQueue> queues) {
+        this.client = client;
         this.handle = handle;
         this.address = address;
         this.queues = queues;
@@ -26,33 +26,33 @@ final class RemoteEndpoint implements ProviderEndpoint {
 
     @Override
     public int insert(byte[] peer) {
-        return driver.call(Call.INSERT.on(handle).putBytes(ByteBuffer.wrap(peer)))
+        return client.call(AgentCall.INSERT.on(handle).putBytes(ByteBuffer.wrap(peer)))
                 .getInt();
     }
 
     @Override
     public void remove(int index) {
-        driver.callIfAlive(Call.REMOVE.on(handle).putInt(index));
+        client.callIfAlive(AgentCall.REMOVE.on(handle).putInt(index));
     }
 
     @Override
     public boolean post(Request request) {
-        return driver.call(Codec.put(Call.POST.on(handle), request)).getFlag();
+        return client.call(SpiCodec.put(AgentCall.POST.on(handle), request)).getFlag();
     }
 
     @Override
     public void flush() {
-        driver.call(Call.FLUSH.on(handle));
+        client.call(AgentCall.FLUSH.on(handle));
     }
 
     @Override
     public void cancel(long token) {
-        driver.call(Call.CANCEL.on(handle).putLong(token));
+        client.call(AgentCall.CANCEL.on(handle).putLong(token));
     }
 
     @Override
     public void close() {
-        driver.callIfAlive(Call.CLOSE.on(handle));
+        client.callIfAlive(AgentCall.CLOSE.on(handle));
         queues.forEach(RemoteQueue::expectDrain);
     }
 }

@@ -12,15 +12,15 @@ import org.ofi4j.spi.ProviderQueue;
 final class RemoteQueue implements ProviderQueue {
     final long handle;
 
-    private final Driver driver;
+    private final AgentClient client;
     private final ReentrantLock lock;
     private final boolean hasDescriptor;
     private long wakes;
     private int drains;
     private boolean closed;
 
-    RemoteQueue(Driver driver, ReentrantLock lock, long handle, boolean hasDescriptor) {
-        this.driver = driver;
+    RemoteQueue(AgentClient client, ReentrantLock lock, long handle, boolean hasDescriptor) {
+        this.client = client;
         this.lock = lock;
         this.handle = handle;
         this.hasDescriptor = hasDescriptor;
@@ -41,22 +41,22 @@ final class RemoteQueue implements ProviderQueue {
     }
 
     private int fetch(Consumer<Entry> sink, int limit, boolean drive) {
-        Message request = Call.POLL.on(handle).putInt(limit).putFlag(drive);
-        Message reply = drains > 0 ? driver.callIfAlive(request) : driver.call(request);
+        AgentMessage request = AgentCall.POLL.on(handle).putInt(limit).putFlag(drive);
+        AgentMessage reply = drains > 0 ? client.callIfAlive(request) : client.call(request);
         if (reply == null) {
             return 0;
         }
         int count = reply.getInt();
         for (int i = 0; i < count; i++) {
-            sink.accept(Codec.entry(reply));
+            sink.accept(SpiCodec.entry(reply));
         }
         return count;
     }
 
     @Override
     public boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException {
-        boolean signalled = driver.await(
-                        lock, Call.AWAIT_QUEUE.on(handle).putInt(limit).putLong(wakes), nanos)
+        boolean signalled = client.await(
+                        lock, AgentCall.AWAIT_QUEUE.on(handle).putInt(limit).putLong(wakes), nanos)
                 .getFlag();
         if (!signalled && !closed) {
             fetch(sink, limit, false);
@@ -66,13 +66,13 @@ final class RemoteQueue implements ProviderQueue {
 
     @Override
     public void signal() {
-        driver.call(Call.SIGNAL.on(handle));
+        client.call(AgentCall.SIGNAL.on(handle));
     }
 
     @Override
     public void wake() {
         wakes++;
-        driver.callIfAlive(Call.WAKE.on(handle));
+        client.callIfAlive(AgentCall.WAKE.on(handle));
     }
 
     @Override
@@ -83,6 +83,6 @@ final class RemoteQueue implements ProviderQueue {
     @Override
     public void close() {
         closed = true;
-        driver.callIfAlive(Call.CLOSE.on(handle));
+        client.callIfAlive(AgentCall.CLOSE.on(handle));
     }
 }

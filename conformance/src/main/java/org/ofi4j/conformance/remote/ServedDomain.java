@@ -20,16 +20,16 @@ import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
 
-/** Makes a driver's calls on one provider's domain, each under that domain's lock. */
+/** Makes a client's calls on one provider's domain, each under that domain's lock. */
 final class ServedDomain {
-    private final Session session;
+    private final AgentSession session;
     private final ProviderDomain provider;
     private final Lock lock;
 
     /** A provider's region, and the size that requests are checked against. */
     record Registration(ProviderRegion region, long size) {}
 
-    ServedDomain(Session session, ProviderDomain provider) {
+    ServedDomain(AgentSession session, ProviderDomain provider) {
         this.session = session;
         this.provider = provider;
         lock = provider.lock();
@@ -45,8 +45,8 @@ final class ServedDomain {
         }
     }
 
-    /** A driver waits without its lock, so a close can overtake the wait. It then ends as a close would end it. */
-    static void answerForClosed(Call call, Message reply) {
+    /** A client waits without its lock, so a close can overtake the wait. It then ends as a close would end it. */
+    static void answerForClosed(AgentCall call, AgentMessage reply) {
         switch (call) {
             case AWAIT_QUEUE -> reply.putFlag(false);
             case AWAIT_COUNTER -> reply.putEnum(ErrorCode.ETIMEDOUT);
@@ -54,7 +54,7 @@ final class ServedDomain {
         }
     }
 
-    void perform(Call call, long handle, Message request, Message reply) throws InterruptedException {
+    void perform(AgentCall call, long handle, AgentMessage request, AgentMessage reply) throws InterruptedException {
         lock.lock();
         try {
             if (!session.holds(handle)) {
@@ -80,11 +80,11 @@ final class ServedDomain {
         return session.get(this, handle, type);
     }
 
-    private void onDomain(Call call, Message request, Message reply) {
+    private void onDomain(AgentCall call, AgentMessage request, AgentMessage reply) {
         session.requireRoom();
         switch (call) {
             case REGISTER -> {
-                ByteBuffer bytes = Session.range(
+                ByteBuffer bytes = AgentSession.range(
                         session.get(null, request.getLong(), Memory.class), request.getLong(), request.getLong());
                 Memory memory = Memory.of(request.getFlag() ? bytes.asReadOnlyBuffer() : bytes);
                 ProviderRegion region = provider.register(memory, request.getEnums(Access.class));
@@ -106,7 +106,7 @@ final class ServedDomain {
                         get(request.getLong(), ServedQueue.class).provider,
                         get(request.getLong(), ServedQueue.class).provider,
                         counters,
-                        Codec.settings(request));
+                        SpiCodec.settings(request));
                 reply.putLong(session.keep(this, endpoint)).putBytes(ByteBuffer.wrap(endpoint.address()));
             }
             case ATOMIC_LIMIT ->
@@ -116,7 +116,8 @@ final class ServedDomain {
         }
     }
 
-    private void onQueue(Call call, ServedQueue queue, Message request, Message reply) throws InterruptedException {
+    private void onQueue(AgentCall call, ServedQueue queue, AgentMessage request, AgentMessage reply)
+            throws InterruptedException {
         switch (call) {
             case POLL -> queue.poll(request.getInt(), request.getFlag(), reply);
             case SIGNAL -> queue.provider.signal();
@@ -129,7 +130,7 @@ final class ServedDomain {
         }
     }
 
-    private void onCounter(Call call, ProviderCounter counter, Message request, Message reply)
+    private void onCounter(AgentCall call, ProviderCounter counter, AgentMessage request, AgentMessage reply)
             throws InterruptedException {
         switch (call) {
             case READ_COUNTER -> reply.putLong(counter.read(request.getFlag()));
@@ -143,11 +144,11 @@ final class ServedDomain {
         }
     }
 
-    private void onEndpoint(Call call, ProviderEndpoint endpoint, Message request, Message reply) {
+    private void onEndpoint(AgentCall call, ProviderEndpoint endpoint, AgentMessage request, AgentMessage reply) {
         switch (call) {
             case INSERT -> reply.putInt(endpoint.insert(request.getBytes()));
             case REMOVE -> endpoint.remove(request.getInt());
-            case POST -> reply.putFlag(endpoint.post(Codec.request(request, at -> get(at, Registration.class))));
+            case POST -> reply.putFlag(endpoint.post(SpiCodec.request(request, at -> get(at, Registration.class))));
             case FLUSH -> endpoint.flush();
             default -> endpoint.cancel(request.getLong());
         }

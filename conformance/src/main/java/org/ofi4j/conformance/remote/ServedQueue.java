@@ -5,7 +5,7 @@ import java.util.Deque;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
 
-/** A provider's queue at the agent, with the entries that a wait has taken and the driver has yet to fetch. */
+/** A provider's queue at the agent, with the entries that a wait has taken and the client has yet to fetch. */
 final class ServedQueue {
     final ProviderQueue provider;
 
@@ -21,8 +21,8 @@ final class ServedQueue {
     }
 
     /** Replies with up to {@code limit} entries. If the provider gives more than it was asked for, so does this. */
-    void poll(int limit, boolean drive, Message reply) {
-        int wanted = Math.min(limit, Codec.MOST_ENTRIES);
+    void poll(int limit, boolean drive, AgentMessage reply) {
+        int wanted = Math.min(limit, SpiCodec.MAX_ENTRIES);
         int count = Math.min(wanted, taken.size());
         if (drive) {
             int before = taken.size();
@@ -31,15 +31,15 @@ final class ServedQueue {
         }
         reply.putInt(count);
         for (int i = 0; i < count; i++) {
-            Codec.put(reply, taken.remove());
+            SpiCodec.put(reply, taken.remove());
         }
     }
 
     /** Waits, unless there are entries or a wake has overtaken this call on another connection. */
-    boolean await(int limit, long wakesKnownToDriver, long nanos) throws InterruptedException {
+    boolean await(int limit, long wakesKnownToClient, long nanos) throws InterruptedException {
         return taken.isEmpty()
-                && wakesKnownToDriver == wakes
-                && provider.await(this::take, Math.min(limit, Codec.MOST_ENTRIES), nanos);
+                && wakesKnownToClient == wakes
+                && provider.await(this::take, Math.min(limit, SpiCodec.MAX_ENTRIES), nanos);
     }
 
     void wake() {

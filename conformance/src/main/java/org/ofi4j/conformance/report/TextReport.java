@@ -8,8 +8,8 @@ import java.util.stream.Stream;
 
 /** The end of a run at the terminal: failures, the rule-by-target table and the totals. */
 public final class TextReport {
-    private static final int MOST_FAILURES_SHOWN = 3;
-    private static final int MOST_LINES_SHOWN = 20;
+    private static final int MAX_FAILURES_SHOWN = 3;
+    private static final int MAX_LINES_SHOWN = 20;
 
     private TextReport() {}
 
@@ -27,19 +27,19 @@ public final class TextReport {
     private static void failures(StringBuilder text, String headline, List<Result> cell) {
         List<Result> failed =
                 cell.stream().filter(result -> result.outcome() == Outcome.FAIL).toList();
-        for (Result result : failed.subList(0, Math.min(failed.size(), MOST_FAILURES_SHOWN))) {
+        for (Result result : failed.subList(0, Math.min(failed.size(), MAX_FAILURES_SHOWN))) {
             text.append("\nFAIL ").append(headline);
             text.append("\n  on:    ").append(result.target());
             text.append("\n  case:  ").append(result.name()).append('\n');
             result.reason()
                     .strip()
                     .lines()
-                    .limit(MOST_LINES_SHOWN)
+                    .limit(MAX_LINES_SHOWN)
                     .forEach(line -> text.append("    ").append(line).append('\n'));
             text.append("  rerun: ").append(result.rerun()).append('\n');
         }
-        if (failed.size() > MOST_FAILURES_SHOWN) {
-            text.append("  More failures of this rule here: ").append(failed.size() - MOST_FAILURES_SHOWN);
+        if (failed.size() > MAX_FAILURES_SHOWN) {
+            text.append("  More failures of this rule here: ").append(failed.size() - MAX_FAILURES_SHOWN);
             text.append(". --html, --json and --junit list all.\n");
         }
     }

@@ -18,10 +18,10 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.Region;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.conformance.fixture.Spared;
-import org.ofi4j.conformance.rules.AbortRun.Lane;
-import org.ofi4j.conformance.rules.AbortRun.Round;
-import org.ofi4j.conformance.rules.AbortRun.Side;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
+import org.ofi4j.conformance.rules.AbortScenario.EndpointPair;
+import org.ofi4j.conformance.rules.AbortScenario.Round;
+import org.ofi4j.conformance.rules.AbortScenario.Side;
 
 /** ABORT: regions close under operations. */
 final class AbortRules extends RuleGroup {
@@ -30,8 +30,8 @@ final class AbortRules extends RuleGroup {
     /** On efa: eager twice, medium, long with credits, and long by read twice. */
     private static final List<Integer> SIZES = List.of(64, 4 * KIB, 64 * KIB, LONG, MIB, 10 * MIB);
 
-    private static Stream<Arguments> matrix(Predicate<Transfer> wanted, int smallest) {
-        return Stream.of(Transfer.values())
+    private static Stream<Arguments> matrix(Predicate<TransferKind> wanted, int smallest) {
+        return Stream.of(TransferKind.values())
                 .filter(wanted)
                 .flatMap(transfer -> SIZES.stream()
                         .filter(size -> size >= smallest)
@@ -43,7 +43,7 @@ final class AbortRules extends RuleGroup {
     }
 
     static Stream<Arguments> rma() {
-        return matrix(Transfer::isRma, 0);
+        return matrix(TransferKind::isRma, 0);
     }
 
     static Stream<Arguments> messages() {
@@ -66,16 +66,16 @@ final class AbortRules extends RuleGroup {
         return SIZES;
     }
 
-    private AbortRun onDevice(Transfer transfer, int size, int endpoints, Side side) {
+    private AbortScenario onDevice(TransferKind transfer, int size, int endpoints, Side side) {
         onEfaFabrics();
         throughTheDevice();
-        return new AbortRun(fixture, transfer, size, endpoints, side);
+        return new AbortScenario(fixture, transfer, size, endpoints, side);
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("all")
-    void abort1_everyTransmitEndsOnce(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+    void abort1_everyTransmitEndsOnce(TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(() -> assertEachOnce(run.transmits, run.transmits.size()));
         run.settle();
         assertEachOnce(run.transmits, run.transmits.size());
@@ -83,8 +83,8 @@ final class AbortRules extends RuleGroup {
 
     @ParameterizedTest(name = CASE)
     @MethodSource("rma")
-    void abort2_initiatorCloses(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+    void abort2_initiatorCloses(TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(() -> {
             run.assertOutcomes("EINVAL/5", "ECANCELED/4127");
             run.arrivals.forEach(Event::assertOk);
@@ -94,18 +94,18 @@ final class AbortRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"WRITE", "READ"})
-    void abort2_initiatorClosesBeforeTheHandshake(Transfer transfer) {
+    void abort2_initiatorClosesBeforeTheHandshake(TransferKind transfer) {
         closeBeforeTheHandshake(transfer, false);
     }
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"WRITE", "READ"})
-    void abort4_theOtherRegionSurvivesBeforeTheHandshake(Transfer transfer) {
+    void abort4_theOtherRegionSurvivesBeforeTheHandshake(TransferKind transfer) {
         closeBeforeTheHandshake(transfer, true);
     }
 
     /** On efa a first RMA waits inside the provider, which meets the closed region only when the peer has answered. */
-    private void closeBeforeTheHandshake(Transfer transfer, boolean survivor) {
+    private void closeBeforeTheHandshake(TransferKind transfer, boolean survivor) {
         onEfaFabrics();
         throughTheDevice();
         fixture.require(Feature.RMA);
@@ -128,7 +128,7 @@ final class AbortRules extends RuleGroup {
         }
         if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
             first.assertOk();
-            throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+            throw new StoppedByGuard(Guard.DEFER_LOCAL_CLOSE);
         }
         if (!first.ok()) {
             assertThat(first.outcome()).as("the error of the transmit").isIn("EINVAL/5", "ECANCELED/4127");
@@ -162,14 +162,14 @@ final class AbortRules extends RuleGroup {
         }
         if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
             first.assertOk();
-            throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+            throw new StoppedByGuard(Guard.DEFER_LOCAL_CLOSE);
         }
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("rma")
-    void abort3_targetCloses(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.TARGET);
+    void abort3_targetCloses(TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.TARGET);
         for (Round round : Round.ALL) {
             run.warmUp(round);
             run.signalTarget();
@@ -179,38 +179,38 @@ final class AbortRules extends RuleGroup {
             run.finish();
             run.assertOutcomes("EINVAL/7");
             run.arrivals.forEach(Event::assertOk);
-            run.judgeMix();
+            run.assertMix();
         }
         run.reportMix();
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("rma")
-    void abort4_theOtherRegionOverTheBufferSurvives(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+    void abort4_theOtherRegionOverTheBufferSurvives(TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         for (Round round : Round.ALL) {
-            Block sink = (transfer == Transfer.READ ? run.local : run.remote).clear();
+            Block sink = (transfer == TransferKind.READ ? run.local : run.remote).clear();
             int survivor = run.beginBesideSurvivor(round);
             run.closeRegions(round);
             run.finish();
             run.transmit(survivor).assertOk();
             run.until("the survivor's bytes to land", () -> sink.holds(sink == run.local ? run.remote : run.local));
-            run.judgeMix();
+            run.assertMix();
         }
         run.reportMix();
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("messages")
-    void abort5_sendsSucceedOrAbort(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+    void abort5_sendsSucceedOrAbort(TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/1", "ECANCELED/4100", "ECANCELED/4127"));
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("messages")
-    void abort6_aSendCompletesAtMostOneReceive(Transfer transfer, int size, int endpoints) {
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+    void abort6_aSendCompletesAtMostOneReceive(TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(() -> {
             for (Event send : List.copyOf(run.transmits)) {
                 run.until("the receive for " + send, () -> !send.ok() || run.arrived(send.context()));
@@ -230,10 +230,10 @@ final class AbortRules extends RuleGroup {
 
     @ParameterizedTest(name = CASE)
     @MethodSource("longMessages")
-    void abort7_aMatchedReceiveFails(Transfer transfer, int size, int endpoints) {
+    void abort7_aMatchedReceiveFails(TransferKind transfer, int size, int endpoints) {
         onEfa();
         fixture.require(Feature.ORDERED_SENDS);
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         for (Round round : Round.ALL) {
             run.beginMatched(round);
             run.closeRegions(round);
@@ -244,21 +244,21 @@ final class AbortRules extends RuleGroup {
                         .as("whether the receive that was matched to %s succeeded", send)
                         .isEqualTo(send.ok());
             }
-            run.judgeMix();
+            run.assertMix();
         }
         run.reportMix();
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("messages")
-    void abort8_laterMessagesArriveInOrder(Transfer transfer, int size, int endpoints) {
+    void abort8_laterMessagesArriveInOrder(TransferKind transfer, int size, int endpoints) {
         onEfa();
         fixture.require(Feature.ORDERED_SENDS);
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(() -> {
-            for (Lane lane : run.lanes) {
+            for (EndpointPair pair : run.pairs) {
                 List<Integer> later = Stream.of(64, Math.min(size, 64 * KIB), 8, 64)
-                        .map(length -> run.post(lane, run.local.slice(0, length)))
+                        .map(length -> run.post(pair, run.local.slice(0, length)))
                         .toList();
                 run.until("the later messages " + later, () -> later.stream().allMatch(run::arrived));
                 assertThat(later.stream()
@@ -274,17 +274,17 @@ final class AbortRules extends RuleGroup {
 
     @ParameterizedTest(name = CASE)
     @MethodSource("all")
-    void abort9_theEndpointsStayUsable(Transfer transfer, int size, int endpoints) {
+    void abort9_theEndpointsStayUsable(TransferKind transfer, int size, int endpoints) {
         fixture.require(Feature.RMA);
-        AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
-        run.rounds(() -> run.lanes.forEach(lane -> assertWritesAndReads(lane.a(), lane.b(), 4 * KIB)));
+        AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+        run.rounds(() -> run.pairs.forEach(pair -> assertWritesAndReads(pair.a(), pair.b(), 4 * KIB)));
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("all")
-    void abort10_teardownEndpointFirst(Transfer transfer, int size, int endpoints) {
+    void abort10_teardownEndpointFirst(TransferKind transfer, int size, int endpoints) {
         for (Round round : Round.ALL) {
-            AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+            AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
             run.begin(round);
             run.closeEndpoints();
             run.closeRegions(round);
@@ -294,20 +294,20 @@ final class AbortRules extends RuleGroup {
 
     @ParameterizedTest(name = CASE)
     @MethodSource("rma")
-    void abort10_teardownRegionsFirst(Transfer transfer, int size, int endpoints) {
+    void abort10_teardownRegionsFirst(TransferKind transfer, int size, int endpoints) {
         for (Round round : Round.ALL) {
-            AbortRun run = onDevice(transfer, size, endpoints, Side.INITIATOR);
+            AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
             run.begin(round);
             run.closeRegions(round);
             run.closeEndpoints();
             assertTornDown(run);
         }
         if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
-            throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+            throw new StoppedByGuard(Guard.DEFER_LOCAL_CLOSE);
         }
     }
 
-    private void assertTornDown(AbortRun run) {
+    private void assertTornDown(AbortScenario run) {
         fixture.release();
         run.local.close();
         run.remote.close();
@@ -337,8 +337,8 @@ final class AbortRules extends RuleGroup {
 
     @ParameterizedTest(name = SIDE_CASE)
     @MethodSource("sides")
-    void abort12_anOperationOnAClosingRegionSucceedsOrFails(Side side, Transfer transfer, int size, int endpoints) {
-        AbortRun run = new AbortRun(fixture, transfer, size, endpoints, side);
+    void abort12_anOperationOnAClosingRegionSucceedsOrFails(Side side, TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = new AbortScenario(fixture, transfer, size, endpoints, side);
         for (Round round : Round.ALL) {
             run.warmUp(round);
             run.fill(round); // With no hold, the closes race with the transfers.
@@ -347,24 +347,24 @@ final class AbortRules extends RuleGroup {
             assertEachOnce(run.transmits, run.transmits.size());
             run.until("the bytes of the first success", () -> run.remote.holds(run.local));
             run.awaitRelease();
-            run.spareIfGuarded();
+            run.stopIfGuarded();
         }
     }
 
     @ParameterizedTest(name = SIDE_CASE)
     @MethodSource("sides")
-    void abort13_aReleasedRegionIsNeverTouched(Side side, Transfer transfer, int size, int endpoints) {
+    void abort13_aReleasedRegionIsNeverTouched(Side side, TransferKind transfer, int size, int endpoints) {
         for (Round round : Round.ALL) {
-            AbortRun run = new AbortRun(fixture, transfer, size, endpoints, side);
+            AbortScenario run = new AbortScenario(fixture, transfer, size, endpoints, side);
             Block closing = side == Side.INITIATOR ? run.local : run.remote;
-            Block sink = transfer == Transfer.READ ? run.local : run.remote;
+            Block sink = transfer == TransferKind.READ ? run.local : run.remote;
             Block original = fixture.a().blank(size).put((sink == run.local ? run.remote : run.local).content());
             sink.put(original.content());
             run.begin(round);
             run.closeRegions(round);
             run.awaitRelease();
             closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
-            run.letEverythingLand(round);
+            run.awaitLateTransfers(round);
             if (closing == sink) {
                 sink.assertBlank();
             } else {

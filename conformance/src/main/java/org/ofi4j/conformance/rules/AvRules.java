@@ -17,7 +17,7 @@ import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** AV: an endpoint's table of peers. The API has handles where libfabric has indexes. */
 final class AvRules extends RuleGroup {
@@ -48,7 +48,7 @@ final class AvRules extends RuleGroup {
         }
         assertDelivers(a, successor, 64);
         if (fixture.a().has(Guard.DEFER_ADDRESS_REMOVAL)) {
-            throw new Spared(Guard.DEFER_ADDRESS_REMOVAL);
+            throw new StoppedByGuard(Guard.DEFER_ADDRESS_REMOVAL);
         }
     }
 

@@ -11,12 +11,12 @@ import org.ofi4j.Counter;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
 import org.ofi4j.OperationKind;
+import org.ofi4j.conformance.fixture.BackgroundCall;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Task;
 
 /** CNTR: counters. They are A's. */
 final class CntrRules extends RuleGroup {
-    private static final Duration FOR_EVER = Duration.ofSeconds(-1);
+    private static final Duration FOREVER = Duration.ofSeconds(-1);
 
     /** Connects with a counter at A that starts at 0 after the handshake. */
     private Counter connectCounting(OperationKind kind) {
@@ -97,7 +97,7 @@ final class CntrRules extends RuleGroup {
     @Test
     void cntr3_aWaitEndsOnlyAtTheThreshold() {
         Counter counter = connectCounting(OperationKind.RECEIVE);
-        Task<Boolean> wait = fixture.background("the wait", () -> counter.await(2, Duration.ofMinutes(1)));
+        BackgroundCall<Boolean> wait = fixture.background("the wait", () -> counter.await(2, Duration.ofMinutes(1)));
         assertDelivers(b, a, 64);
         fixture.pollFor(Duration.ofMillis(100));
         wait.assertBlocked();
@@ -120,8 +120,8 @@ final class CntrRules extends RuleGroup {
     @Test
     void cntr3_aFailureEndsAWait() {
         Counter counter = connectCounting(OperationKind.RECEIVE);
-        Task<Boolean> wait =
-                fixture.background("the wait", () -> counter.await(1, FOR_EVER)).assertBlocked();
+        BackgroundCall<Boolean> wait =
+                fixture.background("the wait", () -> counter.await(1, FOREVER)).assertBlocked();
         truncateAtA();
         assertRefused(ErrorCode.EAVAIL, wait::result);
     }
@@ -131,7 +131,7 @@ final class CntrRules extends RuleGroup {
         Counter counter = connectCounting(OperationKind.RECEIVE);
         truncateAtA();
         a.take(1).assertFailed();
-        assertRefused(ErrorCode.EAVAIL, fixture.background("the wait", () -> counter.await(1, FOR_EVER))::result);
+        assertRefused(ErrorCode.EAVAIL, fixture.background("the wait", () -> counter.await(1, FOREVER))::result);
         assertThat(fixture.background("the next wait", () -> counter.await(1, Duration.ofMillis(1)))
                         .result())
                 .as("the next wait below the threshold, with no new failure")

@@ -35,7 +35,7 @@ import org.ofi4j.conformance.fixture.Port;
 
 /** FLOW: back pressure and batches. */
 final class FlowRules extends RuleGroup {
-    private static final int DEEPEST = 4096;
+    private static final int MAX_DEPTH = 4096;
 
     /** Posts until refused, with no poll, and returns how many were accepted. */
     private static int fill(Port port, int depth, IntFunction<Operation> numbered) {
@@ -47,7 +47,7 @@ final class FlowRules extends RuleGroup {
     }
 
     @ParameterizedTest(name = "depth up to {0}, {1} B")
-    @CsvSource({"8, 64", DEEPEST + ", 64", "512, 65536"})
+    @CsvSource({"8, 64", MAX_DEPTH + ", 64", "512, 65536"})
     void flow1_aRefusedTransmitHasNoEffect(int most, int size) {
         requireWithin(Limit.MESSAGE_SIZE, size);
         int depth =
@@ -85,12 +85,12 @@ final class FlowRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"WRITE", "READ", "SEND"})
-    void flow2_aFirstPostPassesOnceBothPoll(Transfer transfer) {
+    void flow2_aFirstPostPassesOnceBothPoll(TransferKind transfer) {
         onEfa();
         transfer.require(fixture, MIB);
         introduce(fixture.a().port(), fixture.b().port());
-        Block local = transfer == Transfer.READ ? a.blank(MIB) : a.filled(MIB);
-        Block remote = transfer == Transfer.READ ? b.filled(MIB) : b.blank(MIB);
+        Block local = transfer == TransferKind.READ ? a.blank(MIB) : a.filled(MIB);
+        Block remote = transfer == TransferKind.READ ? b.filled(MIB) : b.blank(MIB);
         b.post(remote.receive().silent());
         a.run(transfer.start(toB, local, remote, 1).deliveryComplete()).assertOk();
         remote.assertHolds(local);
@@ -99,7 +99,8 @@ final class FlowRules extends RuleGroup {
     }
 
     /** Opens a batch of transmits at A, or of receives at B, and gives {@code end} one more operation of the kind. */
-    private void assertBatchEnds(Transfer transfer, boolean ofReceives, int count, BiConsumer<Port, Operation> end) {
+    private void assertBatchEnds(
+            TransferKind transfer, boolean ofReceives, int count, BiConsumer<Port, Operation> end) {
         transfer.require(fixture, 64);
         connect();
         Block local = a.filled(64);
@@ -129,27 +130,27 @@ final class FlowRules extends RuleGroup {
         return IntStream.of(1, 17, 96)
                 .boxed()
                 .flatMap(count -> Stream.of(
-                        Arguments.of(Transfer.SEND, false, count),
-                        Arguments.of(Transfer.SEND, true, count),
-                        Arguments.of(Transfer.WRITE_WITH_DATA, false, count)));
+                        Arguments.of(TransferKind.SEND, false, count),
+                        Arguments.of(TransferKind.SEND, true, count),
+                        Arguments.of(TransferKind.WRITE_WITH_DATA, false, count)));
     }
 
     @ParameterizedTest(name = "{0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
-    void flow3_aBatchStartsByAFlushAtTheLatest(Transfer transfer, boolean ofReceives, int count) {
+    void flow3_aBatchStartsByAFlushAtTheLatest(TransferKind transfer, boolean ofReceives, int count) {
         assertBatchEnds(
                 transfer, ofReceives, count, (port, next) -> port.endpoint().flush());
     }
 
     @ParameterizedTest(name = "plain post: {0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
-    void flow4_aPlainPostEndsTheBatch(Transfer transfer, boolean ofReceives, int count) {
+    void flow4_aPlainPostEndsTheBatch(TransferKind transfer, boolean ofReceives, int count) {
         assertBatchEnds(transfer, ofReceives, count, Port::post);
     }
 
     @ParameterizedTest(name = "failed post: {0}, of receives: {1}, {2} posts")
     @MethodSource("batches")
-    void flow4_aFailedPostEndsTheBatch(Transfer transfer, boolean ofReceives, int count) {
+    void flow4_aFailedPostEndsTheBatch(TransferKind transfer, boolean ofReceives, int count) {
         assertBatchEnds(transfer, ofReceives, count, (port, next) -> {
             Region region = port.blank(64).region();
             Operation tooLong =
@@ -236,7 +237,8 @@ final class FlowRules extends RuleGroup {
     void flow7_highPpsChangesNoAbort() {
         onEfaFabrics();
         throughTheDevice();
-        AbortRun run = new AbortRun(fixture, Transfer.WRITE, 4 * KIB, 1, AbortRun.Side.INITIATOR).highPps();
+        AbortScenario run =
+                new AbortScenario(fixture, TransferKind.WRITE, 4 * KIB, 1, AbortScenario.Side.INITIATOR).highPps();
         run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/4127"));
     }
 
@@ -245,11 +247,11 @@ final class FlowRules extends RuleGroup {
         Port stalled = fixture.b().port();
         Peer toStalled = a.meet(stalled);
         stalled.inbox().polling(Inbox.Polling.NONE);
-        return fill(a, DEEPEST, i -> message.sendTo(toStalled).deliveryComplete());
+        return fill(a, MAX_DEPTH, i -> message.sendTo(toStalled).deliveryComplete());
     }
 
     @ParameterizedTest(name = "depth up to {0}, {1} stalled peers, timed out: {2}")
-    @CsvSource({"8, 1, false", "8, 24, false", "8, 3, true", "1024, 3, false", DEEPEST + ", 2, false"})
+    @CsvSource({"8, 1, false", "8, 24, false", "8, 3, true", "1024, 3, false", MAX_DEPTH + ", 2, false"})
     void flow8_stalledPeersHoldUpNoOther(int most, int peers, boolean timedOut) {
         if (timedOut) {
             fixture.options().transmitTimeout(Duration.ofMillis(200));
@@ -292,7 +294,7 @@ final class FlowRules extends RuleGroup {
         b.inbox().polling(Inbox.Polling.NONE);
         Block source = a.filled(64);
         Block target = b.blank(64);
-        assertThat(fill(a, DEEPEST, i -> source.writeTo(toB, target))).isPositive();
+        assertThat(fill(a, MAX_DEPTH, i -> source.writeTo(toB, target))).isPositive();
         Port healthy = fixture.b().port();
         healthy.peer(a);
         assertWritesAndReads(a, healthy, 64);
@@ -342,7 +344,7 @@ final class FlowRules extends RuleGroup {
         Block message = a.filled(64);
         Block sink = b.blank(64);
         a.post(message.sendTo(toB).tag(1).deliveryComplete().context(1));
-        long deadline = fixture.nanoTime() + Fixture.PATIENCE.toNanos();
+        long deadline = fixture.nanoTime() + Fixture.TIMEOUT.toNanos();
         while (fixture.a().domain().statistic(Statistic.TIMEOUTS) == 0 && fixture.nanoTime() < deadline) {
             a.run(message.sendTo(toB)).assertOk();
             b.run(sink.receive()).assertOk();

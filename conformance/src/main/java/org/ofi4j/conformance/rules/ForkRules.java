@@ -23,7 +23,7 @@ final class ForkRules extends RuleGroup {
         try {
             child.getOutputStream().close();
             // A process lives in real time, also beside a simulation.
-            assertThat(child.onExit()).as("the child's exit").succeedsWithin(Fixture.PATIENCE);
+            assertThat(child.onExit()).as("the child's exit").succeedsWithin(Fixture.TIMEOUT);
         } finally {
             child.destroyForcibly();
         }

@@ -89,11 +89,11 @@ final class LifeRules extends RuleGroup {
             assertRefused(ErrorCode.ENODATA, () -> fixture.a().open(impossible).close());
         };
         fail.run();
-        long before = Footprint.descriptors();
+        long before = ProcessMemory.descriptors();
         IntStream.range(0, 8).forEach(i -> fail.run());
         fixture.until(
-                () -> "at most " + before + " open descriptors, not " + Footprint.descriptors(),
-                () -> Footprint.descriptors() <= before);
+                () -> "at most " + before + " open descriptors, not " + ProcessMemory.descriptors(),
+                () -> ProcessMemory.descriptors() <= before);
         inbox.close();
         counter.close();
     }

@@ -19,7 +19,7 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.Region;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** MR: regions and their keys. */
 final class MrRules extends RuleGroup {
@@ -29,12 +29,14 @@ final class MrRules extends RuleGroup {
         connect();
         Block whole = b.blank(8 * KIB);
         Block half = whole.part(1, 4 * KIB).alias();
-        ByteBuffer outer = Forgery.fields(whole.export());
-        ByteBuffer inner = Forgery.fields(half.export());
-        assertThat(inner.getLong(Forgery.KEY)).as("the second key").isNotEqualTo(outer.getLong(Forgery.KEY));
-        assertThat(inner.getLong(Forgery.ADDRESS))
+        ByteBuffer outer = ForgedDescriptor.fields(whole.export());
+        ByteBuffer inner = ForgedDescriptor.fields(half.export());
+        assertThat(inner.getLong(ForgedDescriptor.KEY))
+                .as("the second key")
+                .isNotEqualTo(outer.getLong(ForgedDescriptor.KEY));
+        assertThat(inner.getLong(ForgedDescriptor.ADDRESS))
                 .as("the second base address, which would be 0 with offsets")
-                .isNotIn(0L, outer.getLong(Forgery.ADDRESS));
+                .isNotIn(0L, outer.getLong(ForgedDescriptor.ADDRESS));
         Block source = a.filled(64);
         a.run(source.writeTo(toB, half.part(1, 64)).deliveryComplete()).assertOk();
         whole.slice(4 * KIB + 64, 64).assertHolds(source);
@@ -64,11 +66,11 @@ final class MrRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"WRITE", "READ", "WRITE_WITH_DATA"})
-    void mr4_anOldKeyFails(Transfer transfer) {
+    void mr4_anOldKeyFails(TransferKind transfer) {
         fixture.require(Feature.RMA);
         connect();
-        Block local = transfer == Transfer.READ ? a.blank(64) : a.filled(64);
-        Block remote = (transfer == Transfer.READ ? b.filled(64) : b.blank(64)).alias();
+        Block local = transfer == TransferKind.READ ? a.blank(64) : a.filled(64);
+        Block remote = (transfer == TransferKind.READ ? b.filled(64) : b.blank(64)).alias();
         Operation access = transfer.start(toB, local, remote, 1).deliveryComplete();
         remote.close();
         remote.alias().export(); // A provider that gave out the same key again would let the access through.
@@ -77,11 +79,11 @@ final class MrRules extends RuleGroup {
             assertThat(remote.region().isReleased())
                     .as("released while its key is valid")
                     .isFalse();
-            throw new Spared(Guard.DEFER_KEY_CLOSE);
+            throw new StoppedByGuard(Guard.DEFER_KEY_CLOSE);
         }
         outcome.assertFailed();
         fixture.assertSilence();
-        (transfer == Transfer.READ ? local : remote).assertBlank();
+        (transfer == TransferKind.READ ? local : remote).assertBlank();
         assertDelivers(b, a, 64);
     }
 

@@ -26,7 +26,7 @@ import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** MSG: untagged messages. */
 final class MsgRules extends RuleGroup {
@@ -273,7 +273,7 @@ final class MsgRules extends RuleGroup {
         a.post((directedFirst ? directed : wildcard).context(1));
         if (fixture.a().has(Guard.REFUSE_MIXED_RECEIVES)) {
             assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(younger));
-            throw new Spared(Guard.REFUSE_MIXED_RECEIVES);
+            throw new StoppedByGuard(Guard.REFUSE_MIXED_RECEIVES);
         }
         a.post(younger);
         for (int context = 1; context <= 2; context++) {
@@ -325,13 +325,13 @@ final class MsgRules extends RuleGroup {
     }
 
     static Stream<Arguments> pushes() {
-        return Stream.of(Transfer.SEND, Transfer.WRITE)
+        return Stream.of(TransferKind.SEND, TransferKind.WRITE)
                 .flatMap(transfer -> Sizes.protocols().mapToObj(size -> Arguments.of(transfer, size)));
     }
 
     @ParameterizedTest(name = "{0}, {1} B")
     @MethodSource("pushes")
-    void msg13_deliveryCompleteMeansTheBytesAreThere(Transfer transfer, int size) {
+    void msg13_deliveryCompleteMeansTheBytesAreThere(TransferKind transfer, int size) {
         transfer.require(fixture, size);
         connect();
         Block source = a.filled(size);

@@ -38,7 +38,7 @@ final class PeerRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"SEND", "WRITE", "READ"})
-    void peer1_aTransmitToAClosedEndpointFails(Transfer transfer) {
+    void peer1_aTransmitToAClosedEndpointFails(TransferKind transfer) {
         onEfaFabrics();
         throughTheDevice();
         transfer.require(fixture, 64);
@@ -75,8 +75,8 @@ final class PeerRules extends RuleGroup {
         connect(fixture.a().port(), dying.port());
         Block message = b.filled(4 * MIB);
         Block original = a.blank(4 * MIB).put(message.content());
-        Map<Transfer, Block> sinks = new EnumMap<>(Transfer.class);
-        for (Transfer transfer : List.of(Transfer.SEND, Transfer.TAGGED, Transfer.WRITE_WITH_DATA)) {
+        Map<TransferKind, Block> sinks = new EnumMap<>(TransferKind.class);
+        for (TransferKind transfer : List.of(TransferKind.SEND, TransferKind.TAGGED, TransferKind.WRITE_WITH_DATA)) {
             Block sink = a.blank(4 * MIB);
             sinks.put(transfer, sink);
             if (!transfer.isRma()) {
@@ -92,7 +92,7 @@ final class PeerRules extends RuleGroup {
                 .as("the transfers that succeeded")
                 .doesNotHaveDuplicates();
         successes.forEach(success ->
-                requireNonNull(sinks.get(Transfer.values()[success.data()])).assertHolds(original));
+                requireNonNull(sinks.get(TransferKind.values()[success.data()])).assertHolds(original));
         fixture.a().close();
         assertThat(sinks.values()).allMatch(sink -> sink.region().isReleased(), "released by the close");
     }
@@ -105,18 +105,18 @@ final class PeerRules extends RuleGroup {
         a.inbox().polling(Inbox.Polling.NONE); // The old packet stays unread until the new peer is known.
         b.run(b.filled(64).sendTo(toA).data(1)).assertOk();
         b.close();
-        Port reborn = b.inbox().port(Port.options());
-        assertThat(reborn.endpoint().address()).as("the new address").isNotEqualTo(toB.address());
-        Peer toReborn = a.peer(reborn);
+        Port restarted = b.inbox().port(Port.options());
+        assertThat(restarted.endpoint().address()).as("the new address").isNotEqualTo(toB.address());
+        Peer toRestarted = a.peer(restarted);
         a.inbox().polling(Inbox.Polling.TAKE);
-        a.post(a.blank(64).receive().from(toReborn).context(1));
+        a.post(a.blank(64).receive().from(toRestarted).context(1));
         fixture.assertSilence();
-        reborn.run(reborn.filled(64).sendTo(reborn.peer(a)).data(2)).assertOk();
+        restarted.run(restarted.filled(64).sendTo(restarted.peer(a)).data(2)).assertOk();
         a.expect(1).assertData(2);
-        assertDelivers(a, reborn, 64);
+        assertDelivers(a, restarted, 64);
     }
 
-    private void withBriskProbes() {
+    private void withFrequentProbes() {
         fixture.options().keepAlive(INTERVAL);
         fixture.require(Feature.KEEP_ALIVE);
         throughTheDevice();
@@ -158,7 +158,7 @@ final class PeerRules extends RuleGroup {
         throughTheDevice();
         connect();
         CompletableFuture<FabricException> failure = toB.whenFailed();
-        if (Transfer.WRITE.isDeviceRma(fixture)) {
+        if (TransferKind.WRITE.isDeviceRma(fixture)) {
             Block target = b.blank(64);
             Operation write = a.filled(64).writeTo(toB, target);
             target.close();
@@ -173,7 +173,7 @@ final class PeerRules extends RuleGroup {
     @ParameterizedTest(name = "they have met: {0}")
     @ValueSource(booleans = {true, false})
     void peer6_probesFindAClosedEndpointAndShowNowhere(boolean met) {
-        withBriskProbes();
+        withFrequentProbes();
         Counter counter = fixture.a().domain().counter();
         EndpointOptions counted = Port.options().counter(counter, OperationKind.READ, OperationKind.WRITE);
         introduce(fixture.a().inbox().port(counted), fixture.b().port());
@@ -200,7 +200,7 @@ final class PeerRules extends RuleGroup {
     @ParameterizedTest(name = "killed: {0}")
     @ValueSource(booleans = {true, false})
     void peer6_probesFindADeadOrSilentProcess(boolean killed) {
-        withBriskProbes();
+        withFrequentProbes();
         assumeTrue(fixture.a().control().isPresent(), "a real device answers for a stopped process");
         Party lost = fixture.spawned();
         connect(fixture.a().port(), lost.port());
@@ -216,7 +216,7 @@ final class PeerRules extends RuleGroup {
 
     @Test
     void peer7_aFailureEndsTheSendsThatWaitForThePeer() {
-        withBriskProbes();
+        withFrequentProbes();
         onEfa();
         connect();
         a.post(a.filled(LONG).sendTo(toB).context(0));
@@ -231,11 +231,11 @@ final class PeerRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"SEND", "TAGGED"})
-    void peer7_aFailureEndsTheReceivesThatNameThePeer(Transfer transfer) {
-        withBriskProbes();
+    void peer7_aFailureEndsTheReceivesThatNameThePeer(TransferKind transfer) {
+        withFrequentProbes();
         onEfa();
         assumeFalse(
-                transfer == Transfer.SEND && fixture.a().has(Guard.REFUSE_DIRECTED_CANCEL),
+                transfer == TransferKind.SEND && fixture.a().has(Guard.REFUSE_DIRECTED_CANCEL),
                 "a guard keeps such a receive from being cancelled");
         Inbox receives = fixture.a().inbox();
         introduce(

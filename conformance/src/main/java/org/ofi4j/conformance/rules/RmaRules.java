@@ -31,7 +31,7 @@ final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @MethodSource(Sizes.ALL)
     void rma1_justTheAddressedBytesMove(int size) {
-        Transfer.WRITE.require(fixture, size);
+        TransferKind.WRITE.require(fixture, size);
         connect();
         for (int way = 0; way < 2; way++, turn()) {
             Block source = a.filled(size + 3).slice(3, size);
@@ -57,7 +57,7 @@ final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {1, 64, 8 * KIB, 64 * KIB, MIB, 4 * MIB})
     void rma2_dataArrivesAfterTheBytes(int size) {
-        Transfer.WRITE_WITH_DATA.require(fixture, size);
+        TransferKind.WRITE_WITH_DATA.require(fixture, size);
         connect();
         b.expectWritesWithData();
         Block source = a.filled(size);
@@ -114,24 +114,25 @@ final class RmaRules extends RuleGroup {
     }
 
     static Stream<Arguments> forgeries() {
-        return Stream.of(Transfer.WRITE, Transfer.READ)
-                .flatMap(transfer -> Stream.of(Forgery.values()).map(forgery -> Arguments.of(transfer, forgery)));
+        return Stream.of(TransferKind.WRITE, TransferKind.READ)
+                .flatMap(
+                        transfer -> Stream.of(ForgedDescriptor.values()).map(forged -> Arguments.of(transfer, forged)));
     }
 
     /** Writes or reads through a forged descriptor, and checks that it fails and moves nothing where it must. */
-    private Event forge(Transfer transfer, Forgery forgery) {
+    private Event forge(TransferKind transfer, ForgedDescriptor forged) {
         connect();
-        boolean write = transfer == Transfer.WRITE;
+        boolean write = transfer == TransferKind.WRITE;
         Block local = write ? a.filled(64) : a.blank(64);
         Block remote = write ? b.blank(64) : b.filled(64);
-        RemoteRegion forged = forgery.of(fixture.b(), remote);
+        RemoteRegion key = forged.of(fixture.b(), remote);
         Event outcome = a.run(
                 write
                         ? new Operation()
-                                .write(toB, local.region(), 0, 64, forged, 0)
+                                .write(toB, local.region(), 0, 64, key, 0)
                                 .deliveryComplete()
-                        : new Operation().read(toB, local.region(), 0, 64, forged, 0));
-        if (isReadableAnyway(transfer, forgery)) {
+                        : new Operation().read(toB, local.region(), 0, 64, key, 0));
+        if (isReadableAnyway(transfer, forged)) {
             outcome.assertOk(OperationKind.READ, 64);
             local.assertHolds(remote);
         } else {
@@ -141,19 +142,19 @@ final class RmaRules extends RuleGroup {
         return outcome;
     }
 
-    private boolean isReadableAnyway(Transfer transfer, Forgery forgery) {
-        return transfer == Transfer.READ
-                && forgery == Forgery.MISSING_RIGHT
+    private boolean isReadableAnyway(TransferKind transfer, ForgedDescriptor forged) {
+        return transfer == TransferKind.READ
+                && forged == ForgedDescriptor.MISSING_RIGHT
                 && fixture.bothHave(Feature.EFA)
                 && transfer.isDeviceRma(fixture);
     }
 
     @ParameterizedTest(name = "{0}, {1}")
     @MethodSource("forgeries")
-    void rma5_aBadAccessFailsAtTheInitiator(Transfer transfer, Forgery forgery) {
+    void rma5_aBadAccessFailsAtTheInitiator(TransferKind transfer, ForgedDescriptor forged) {
         fixture.require(Feature.RMA);
-        assumeFalse(isReadableAnyway(transfer, forgery), "on EFA a region is readable without the right: see RMA-6");
-        forge(transfer, forgery);
+        assumeFalse(isReadableAnyway(transfer, forged), "on EFA a region is readable without the right: see RMA-6");
+        forge(transfer, forged);
         fixture.assertSilence();
         assertWritesAndReads(a, b, 64);
         assertDelivers(b, a, 64);
@@ -165,7 +166,7 @@ final class RmaRules extends RuleGroup {
         fixture.require(Feature.ATOMICS);
         connect();
         Block target = b.blank(8);
-        RemoteRegion forged = Forgery.WRONG_KEY.of(fixture.b(), target);
+        RemoteRegion forged = ForgedDescriptor.WRONG_KEY.of(fixture.b(), target);
         Operation sum = new Operation()
                 .atomic(toB, AtomicOperation.SUM, AtomicType.INT64, a.filled(8).region(), 0, 1, forged, 0);
         a.run(sum.deliveryComplete()).assertFailed();
@@ -188,12 +189,12 @@ final class RmaRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}, {1}")
     @MethodSource("forgeries")
-    void rma6_theDeviceReportsABadRemoteAddress(Transfer transfer, Forgery forgery) {
+    void rma6_theDeviceReportsABadRemoteAddress(TransferKind transfer, ForgedDescriptor forged) {
         fixture.require(
-                Feature.EFA, Feature.RMA, transfer == Transfer.READ ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
+                Feature.EFA, Feature.RMA, transfer == TransferKind.READ ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
         throughTheDevice();
-        Event outcome = forge(transfer, forgery);
-        if (!isReadableAnyway(transfer, forgery)) {
+        Event outcome = forge(transfer, forged);
+        if (!isReadableAnyway(transfer, forged)) {
             outcome.assertFailed(ErrorCode.EINVAL, 7);
         }
     }

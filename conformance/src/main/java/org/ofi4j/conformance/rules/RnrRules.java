@@ -114,13 +114,13 @@ final class RnrRules extends RuleGroup {
     }
 
     static Stream<Arguments> transfers() {
-        return Stream.of(Transfer.values())
+        return Stream.of(TransferKind.values())
                 .flatMap(transfer -> Sizes.protocols().mapToObj(size -> Arguments.of(transfer, size)));
     }
 
     @ParameterizedTest(name = "{0}, {1} B")
     @MethodSource("transfers")
-    void rnr5_resourceManagementHidesIt(Transfer transfer, int size) {
+    void rnr5_resourceManagementHidesIt(TransferKind transfer, int size) {
         onEfa();
         transfer.require(fixture, size);
         connect(Port.options().rnrRetry(0), Port.options().rnrRetry(0).receiveDepth(SHALLOW));

@@ -24,7 +24,7 @@ import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** SRX: what an endpoint's close drops, and what a cancel does. A is the receiver. */
 final class SrxRules extends RuleGroup {
@@ -103,7 +103,7 @@ final class SrxRules extends RuleGroup {
 
     @ParameterizedTest(name = "{0}, sender known: {1}")
     @CsvSource({"SEND, true", "SEND, false", "TAGGED, true", "TAGGED, false"})
-    void srx2_closeDropsUnexpectedMessages(Transfer transfer, boolean known) {
+    void srx2_closeDropsUnexpectedMessages(TransferKind transfer, boolean known) {
         onEfa();
         connect();
         Port sender = known ? b : fixture.b().port();
@@ -173,7 +173,7 @@ final class SrxRules extends RuleGroup {
         Inbox atA = fixture.a().inbox();
         Inbox atB = fixture.b().inbox();
         long tolerated = messages * 8L * KIB / 4;
-        long growth = Footprint.growthPerRun(tolerated, () -> {
+        long growth = ProcessMemory.growthPerRun(tolerated, () -> {
             connect(atA.port(Port.options()), atB.port(Port.options()));
             IntStream.range(0, 64).forEach(tag -> a.post(sink.receive().tag(tag)));
             IntStream.range(0, messages)
@@ -234,7 +234,7 @@ final class SrxRules extends RuleGroup {
         if (kind == Receive.DIRECTED && fixture.a().has(Guard.REFUSE_DIRECTED_CANCEL)) {
             assertRefused(ErrorCode.EOPNOTSUPP, () -> a.endpoint().cancelReceive(1));
             fixture.assertSilence();
-            throw new Spared(Guard.REFUSE_DIRECTED_CANCEL);
+            throw new StoppedByGuard(Guard.REFUSE_DIRECTED_CANCEL);
         }
         a.endpoint().cancelReceive(1);
         a.take(1).assertFailed(ErrorCode.ECANCELED, CANCELLED);

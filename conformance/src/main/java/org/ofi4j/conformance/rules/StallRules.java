@@ -65,7 +65,7 @@ final class StallRules extends RuleGroup {
     }
 
     /** Finishes a handshake, without a handle at the receiver. */
-    private void greet(Port from, Port to) {
+    private void handshake(Port from, Port to) {
         assertDelivers(from, to, 8);
         assertDelivers(from, to, 8);
         fixture.settle();
@@ -83,7 +83,7 @@ final class StallRules extends RuleGroup {
         onGuardedEfa();
         connect(Port.options(), Port.options().multiReceiveMinimum(64));
         Port stalled = fixture.another().port();
-        greet(stalled, b);
+        handshake(stalled, b);
         Block first = b.blank(LONG + 128);
         Block second = b.blank(64);
         b.post(first.receive().multiReceive().context(1));
@@ -119,7 +119,7 @@ final class StallRules extends RuleGroup {
     void stall2_aMatchedReceiveEndsWithItsSender(End end, boolean known) {
         onGuardedEfa();
         openForEnd(end);
-        greet(b, a);
+        handshake(b, a);
         if (known) {
             a.peer(b);
         }
@@ -328,7 +328,7 @@ final class StallRules extends RuleGroup {
 
         assertThat(Duration.ofNanos(fixture.nanoTime() - start))
                 .as("the close's time")
-                .isLessThan(Fixture.PATIENCE);
+                .isLessThan(Fixture.TIMEOUT);
         assertDelivers(fixture.a().port(), fixture.another().port(), 64);
     }
 

@@ -27,16 +27,16 @@ import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.WaitObject;
+import org.ofi4j.conformance.fixture.BackgroundCall;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Party;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Task;
 
 /** WAIT: sleeping on a queue. A is the one that waits, and the fixture leaves its queue alone. */
 final class WaitRules extends RuleGroup {
-    private static final Duration FOR_EVER = Duration.ofSeconds(-1);
+    private static final Duration FOREVER = Duration.ofSeconds(-1);
     private static final Duration SHORT = Duration.ofMillis(100);
 
     private void connectWaiting(WaitObject waitObject) {
@@ -56,13 +56,13 @@ final class WaitRules extends RuleGroup {
         }
     }
 
-    private Task<List<Event>> await(int limit, int threshold, Duration timeout) {
+    private BackgroundCall<List<Event>> await(int limit, int threshold, Duration timeout) {
         Inbox inbox = a.inbox();
         return fixture.background("the wait", () -> inbox.await(limit, threshold, timeout));
     }
 
-    private Task<List<Event>> await() {
-        return await(8, 1, FOR_EVER);
+    private BackgroundCall<List<Event>> await() {
+        return await(8, 1, FOREVER);
     }
 
     @ParameterizedTest(name = "queued, {0}")
@@ -70,7 +70,7 @@ final class WaitRules extends RuleGroup {
     void wait1_returnsAQueuedEntryAtOnce(WaitObject waitObject) {
         connectWaiting(waitObject);
         enqueue(2);
-        assertThat(await(1, 1, FOR_EVER).result()).as("the first wait").hasSize(1);
+        assertThat(await(1, 1, FOREVER).result()).as("the first wait").hasSize(1);
         assertThat(await(1, 1, Duration.ZERO).result())
                 .as("a wait with no time")
                 .hasSize(1);
@@ -81,7 +81,7 @@ final class WaitRules extends RuleGroup {
     void wait1_wakesForALaterEntry(WaitObject waitObject) {
         connectWaiting(waitObject);
         for (int round = 0; round < 3; round++) {
-            Task<List<Event>> wait = await().assertBlocked();
+            BackgroundCall<List<Event>> wait = await().assertBlocked();
             deliver(1);
             assertThat(wait.result()).as("the entries of the wait").hasSize(1);
             Event event = wait.result().get(0).assertOk(OperationKind.RECEIVE, 64);
@@ -96,7 +96,7 @@ final class WaitRules extends RuleGroup {
     void wait1_wakesForAnError(WaitObject waitObject) {
         connectWaiting(waitObject);
         a.post(a.blank(8).receive().context(1));
-        Task<List<Event>> wait = await().assertBlocked();
+        BackgroundCall<List<Event>> wait = await().assertBlocked();
         b.post(b.filled(64).sendTo(toA));
         assertThat(wait.result()).as("the entries of the wait").hasSize(1);
         assertThat(wait.result().get(0).assertFailed().context())
@@ -109,7 +109,7 @@ final class WaitRules extends RuleGroup {
     void wait2_endsAtItsTimeout(int millis) {
         connectWaiting(WaitObject.ANY);
         Duration timeout = Duration.ofMillis(millis);
-        Task<Duration> wait = fixture.background("the wait", () -> {
+        BackgroundCall<Duration> wait = fixture.background("the wait", () -> {
             long start = fixture.nanoTime();
             assertThat(a.inbox().await(8, 1, timeout))
                     .as("entries of an empty queue")
@@ -122,7 +122,7 @@ final class WaitRules extends RuleGroup {
     @Test
     void wait2_goesOnWithANegativeTimeout() {
         connectWaiting(WaitObject.ANY);
-        Task<List<Event>> wait = await();
+        BackgroundCall<List<Event>> wait = await();
         fixture.pollFor(SHORT.multipliedBy(2));
         wait.assertBlocked();
         deliver(1);
@@ -133,7 +133,7 @@ final class WaitRules extends RuleGroup {
     void wait3_aSignalEndsABlockedWait() {
         connectWaiting(WaitObject.ANY);
         for (int round = 0; round < 3; round++) {
-            Task<List<Event>> wait = await().assertBlocked();
+            BackgroundCall<List<Event>> wait = await().assertBlocked();
             a.inbox().queue().signal();
             assertThat(wait.result()).as("the entries of a signalled wait").isEmpty();
         }
@@ -146,7 +146,7 @@ final class WaitRules extends RuleGroup {
         a.inbox().queue().signal();
         assertThat(await().result()).as("a wait that finds an entry").hasSize(1);
         assertThat(await().result()).as("the wait that takes the signal").isEmpty();
-        Task<List<Event>> third = await().assertBlocked();
+        BackgroundCall<List<Event>> third = await().assertBlocked();
         deliver(1);
         assertThat(third.result()).as("the wait after that").hasSize(1);
     }
@@ -213,7 +213,7 @@ final class WaitRules extends RuleGroup {
     @CsvSource({"8, 3", "3, 8"})
     void wait8_waitsForTheThreshold(int limit, int threshold) {
         connectWaiting(WaitObject.ANY);
-        Task<List<Event>> wait = await(limit, threshold, FOR_EVER);
+        BackgroundCall<List<Event>> wait = await(limit, threshold, FOREVER);
         deliver(2);
         wait.assertBlocked();
         deliver(1);
@@ -226,11 +226,11 @@ final class WaitRules extends RuleGroup {
         enqueue(2);
         assertThat(await(8, 8, SHORT).result()).as("the entries at a timeout").hasSize(2);
         enqueue(2);
-        Task<List<Event>> signalled = await(8, 8, FOR_EVER).assertBlocked();
+        BackgroundCall<List<Event>> signalled = await(8, 8, FOREVER).assertBlocked();
         a.inbox().queue().signal();
         assertThat(signalled.result()).as("the entries at a signal").hasSize(2);
         enqueue(2);
-        Task<List<Event>> failing = await(8, 8, FOR_EVER).assertBlocked();
+        BackgroundCall<List<Event>> failing = await(8, 8, FOREVER).assertBlocked();
         a.post(a.blank(8).receive());
         b.post(b.filled(64).sendTo(toA));
         assertThat(failing.result())
@@ -261,7 +261,7 @@ final class WaitRules extends RuleGroup {
         Block sink = a.blank(size);
         Block message = b.filled(size);
         a.post(sink.receive());
-        Task<List<Event>> wait = await().assertBlocked();
+        BackgroundCall<List<Event>> wait = await().assertBlocked();
         b.run(message.sendTo(toA).deliveryComplete()).assertOk();
         wait.result().get(0).assertOk(OperationKind.RECEIVE, size);
         sink.assertHolds(message);
@@ -281,9 +281,9 @@ final class WaitRules extends RuleGroup {
         for (Port port : ports) {
             port.inbox().polling(Inbox.Polling.NONE);
             fixture.background("a wait", () -> {
-                sends.addAll(port.inbox().await(1, 1, FOR_EVER));
+                sends.addAll(port.inbox().await(1, 1, FOREVER));
                 // It waits on, because the one that finishes first may still owe the other its receipt.
-                return port.inbox().await(1, 1, FOR_EVER);
+                return port.inbox().await(1, 1, FOREVER);
             });
         }
         fixture.until(() -> "both sends to end, not only " + sends, () -> sends.size() >= 2);

@@ -18,26 +18,26 @@ public final class CaseFilter implements ExecutionCondition {
     /** The reason of a case that is left out of the results altogether. */
     static final String OMITTED = "not selected";
 
-    private static final ThreadLocal<Choice> CHOICE = new ThreadLocal<>();
+    private static final ThreadLocal<Selection> SELECTION = new ThreadLocal<>();
 
     /**
      * Which cases of one test method run.
      *
      * @param only the name that the user asked for, or empty
      * @param omitted the ids of cases that have a result already
-     * @param avoided patterns of cases to skip, and the reason for each
+     * @param skipped patterns of cases to skip, and the reason for each
      */
-    record Choice(String only, Set<String> omitted, Map<String, String> avoided) {}
+    record Selection(String only, Set<String> omitted, Map<String, String> skipped) {}
 
     /** For JUnit. */
     public CaseFilter() {}
 
-    static void during(Choice choice, Runnable tests) {
-        CHOICE.set(choice);
+    static void during(Selection selection, Runnable tests) {
+        SELECTION.set(selection);
         try {
             tests.run();
         } finally {
-            CHOICE.remove();
+            SELECTION.remove();
         }
     }
 
@@ -54,21 +54,21 @@ public final class CaseFilter implements ExecutionCondition {
 
     @Override
     public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
-        Choice choice = CHOICE.get();
+        Selection selection = SELECTION.get();
         String id = context.getUniqueId();
         boolean template = id.contains("[test-template:") && !id.contains("[test-template-invocation:");
-        if (choice == null || context.getTestMethod().isEmpty() || template) {
+        if (selection == null || context.getTestMethod().isEmpty() || template) {
             return ConditionEvaluationResult.enabled("not a case in a worker");
         }
         String name = name(context.getRequiredTestMethod().getName(), id, context.getDisplayName());
-        if (choice.omitted.contains(id) || !isChosen(choice.only, name)) {
+        if (selection.omitted.contains(id) || !isChosen(selection.only, name)) {
             return ConditionEvaluationResult.disabled(OMITTED);
         }
-        return choice.avoided.entrySet().stream()
-                .filter(avoided ->
-                        Pattern.compile(avoided.getKey()).matcher(name).find())
+        return selection.skipped.entrySet().stream()
+                .filter(skipped ->
+                        Pattern.compile(skipped.getKey()).matcher(name).find())
                 .findFirst()
-                .map(avoided -> ConditionEvaluationResult.disabled(avoided.getValue()))
+                .map(skipped -> ConditionEvaluationResult.disabled(skipped.getValue()))
                 .orElse(ConditionEvaluationResult.enabled("selected"));
     }
 }

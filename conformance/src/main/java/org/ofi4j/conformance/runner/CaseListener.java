@@ -4,24 +4,27 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.reporting.ReportEntry;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
-import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
+import org.ofi4j.conformance.runner.CaseEnd.Status;
 
-/** Turns JUnit's events for one test method into notes. */
+/** Turns JUnit's events for one test method into the starts and ends of its cases. */
 final class CaseListener implements TestExecutionListener {
     private final String method;
-    private final Consumer<Note> runner;
+    private final BiConsumer<String, String> started;
+    private final Consumer<CaseEnd> ended;
     private final List<String> remarks = new ArrayList<>();
 
-    CaseListener(String method, Consumer<Note> runner) {
+    CaseListener(String method, BiConsumer<String, String> started, Consumer<CaseEnd> ended) {
         this.method = method;
-        this.runner = runner;
+        this.started = started;
+        this.ended = ended;
     }
 
     private String name(TestIdentifier test) {
@@ -32,7 +35,7 @@ final class CaseListener implements TestExecutionListener {
     public void executionStarted(TestIdentifier test) {
         if (test.isTest()) {
             remarks.clear();
-            runner.accept(Note.of(Note.Kind.STARTED, test.getUniqueId(), name(test)));
+            started.accept(test.getUniqueId(), name(test));
         }
     }
 
@@ -44,7 +47,7 @@ final class CaseListener implements TestExecutionListener {
     @Override
     public void executionSkipped(TestIdentifier test, String reason) {
         if (!reason.equals(CaseFilter.OMITTED)) {
-            end(test, Ending.SKIPPED, reason, "");
+            end(test, Status.SKIPPED, reason, "");
         }
     }
 
@@ -53,25 +56,25 @@ final class CaseListener implements TestExecutionListener {
         Throwable thrown = result.getThrowable().orElse(null);
         if (thrown == null) {
             if (test.isTest()) {
-                end(test, Ending.PASSED, String.join("; ", remarks), "");
+                end(test, Status.PASSED, String.join("; ", remarks), "");
             }
             return;
         }
         boolean skipped = result.getStatus() == TestExecutionResult.Status.ABORTED;
-        if (thrown instanceof Spared && thrown.getSuppressed().length > 0) {
+        if (thrown instanceof StoppedByGuard && thrown.getSuppressed().length > 0) {
             // What the teardown found must not hide behind the guard.
             thrown = thrown.getSuppressed()[0];
         }
         if (skipped) {
-            end(test, Ending.SKIPPED, describe(thrown, true).replaceFirst("^Assumption failed: ", ""), "");
+            end(test, Status.SKIPPED, describe(thrown, true).replaceFirst("^Assumption failed: ", ""), "");
         } else {
-            Ending ending = thrown instanceof Spared ? Ending.SPARED : Ending.FAILED;
-            end(test, ending, describe(thrown, thrown instanceof AssertionError), trace(thrown));
+            Status status = thrown instanceof StoppedByGuard ? Status.STOPPED_BY_GUARD : Status.FAILED;
+            end(test, status, describe(thrown, thrown instanceof AssertionError), trace(thrown));
         }
     }
 
-    private void end(TestIdentifier test, Ending ending, String reason, String detail) {
-        runner.accept(Note.of(Note.Kind.ENDED, test.getUniqueId(), name(test), ending.name(), reason, detail));
+    private void end(TestIdentifier test, Status status, String reason, String detail) {
+        ended.accept(new CaseEnd(test.getUniqueId(), name(test), status, reason, detail));
     }
 
     private static String describe(Throwable thrown, boolean speaksForItself) {
@@ -82,13 +85,14 @@ final class CaseListener implements TestExecutionListener {
     private static String trace(Throwable thrown) {
         StringWriter trace = new StringWriter();
         thrown.printStackTrace(new PrintWriter(trace));
-        return withoutHarness(trace.toString().lines());
+        return withoutJUnitFrames(trace.toString());
     }
 
     /** A stack trace without the frames of JUnit and of the JDK's collections and reflection, which it calls. */
-    static String withoutHarness(Stream<String> lines) {
-        return lines.filter(line ->
-                        !line.matches("\\s*at (org\\.junit|java\\.base[^/]*/(java\\.util\\.(?!conc)|.*reflect)).*"))
+    static String withoutJUnitFrames(String trace) {
+        return trace.lines()
+                .filter(line -> !line.matches(
+                        "\\s*at (org\\.junit|(java\\.base[^/]*/)?(java\\.util\\.(?!conc)|[\\w.]*reflect)).*"))
                 .collect(Collectors.joining("\n"));
     }
 }

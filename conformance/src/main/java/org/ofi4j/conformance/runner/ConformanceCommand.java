@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.runner;
 
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,7 +11,6 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.Domain;
 import org.ofi4j.conformance.report.Escape;
 import org.ofi4j.conformance.report.HtmlReport;
 import org.ofi4j.conformance.report.JUnitReport;
@@ -38,8 +38,7 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init")
 public final class ConformanceCommand implements Callable<Integer> {
-    private static final int WRONG_CALL = 2;
-    private static final int MOST_SEEDS = 1000;
+    private static final int MAX_SEEDS = 1000;
 
     @Spec
     private CommandSpec spec;
@@ -97,18 +96,16 @@ public final class ConformanceCommand implements Callable<Integer> {
     private boolean help;
 
     private final String rulesPackage;
-    private final Supplier<List<String>> installed;
+    private final Supplier<List<String>> defaultTargets;
 
     /** The command, on ofi4j's rules and the providers on the class path. */
     public ConformanceCommand() {
-        this(
-                Catalogue.RULES,
-                () -> Domain.targets().stream().map(OffByDefault::enabled).toList());
+        this(RuleCatalog.RULES, OffByDefault::everyTarget);
     }
 
-    ConformanceCommand(String rulesPackage, Supplier<List<String>> installed) {
+    ConformanceCommand(String rulesPackage, Supplier<List<String>> defaultTargets) {
         this.rulesPackage = rulesPackage;
-        this.installed = installed;
+        this.defaultTargets = defaultTargets;
     }
 
     /** Runs the command without ofi4j's launcher, as the author of another provider would. */
@@ -124,33 +121,38 @@ public final class ConformanceCommand implements Callable<Integer> {
                 return 0;
             }
             return check().count(Outcome.FAIL) == 0 ? 0 : 1;
-        } catch (WrongCall e) {
+        } catch (UsageException | UncheckedIOException e) {
             say(spec.commandLine().getErr(), "ofi4j conformance: " + e.getMessage());
-            return WRONG_CALL;
+            return CommandLine.ExitCode.USAGE;
         }
     }
 
-    private void serve(int port) throws InterruptedException {
+    private void serve(int port) {
         for (CommandLine.Model.OptionSpec given :
                 spec.commandLine().getParseResult().matchedOptions()) {
             if (!List.of("--listen", "--on", "--address").contains(given.longestName())) {
-                throw new WrongCall(given.longestName() + " does not go with --listen: the side that connects runs"
+                throw new UsageException(given.longestName() + " does not go with --listen: the side that connects runs"
                         + " the rules and writes the reports");
             }
         }
         TwoHosts.listen(port, address, on, spec.commandLine().getOut());
     }
 
-    private Report check() throws InterruptedException {
-        Plan plan = plan();
+    private Report check() {
+        RunOptions options = options();
         ReportFiles files = new ReportFiles();
         files.add(json, JsonReport::render);
         files.add(junit, JUnitReport::render);
         files.add(html, HtmlReport::render);
         Map<String, String> unavailable = new LinkedHashMap<>();
         List<Result> results = new ArrayList<>();
-        for (Probe probe : probe(unavailable)) {
-            results.addAll(run(plan, probe));
+        List<TargetRun> runs = pairs().stream()
+                .map(pair -> new TargetRun(pair, options, spec.commandLine().getErr()))
+                .toList();
+        try {
+            open(runs, unavailable).forEach(run -> results.addAll(run.run()));
+        } finally {
+            runs.forEach(TargetRun::close);
         }
         if (results.isEmpty()) {
             throw noSuchCase();
@@ -158,86 +160,67 @@ public final class ConformanceCommand implements Callable<Integer> {
         if (connect != null) {
             TwoHosts.finish(connect, spec.commandLine().getErr());
         }
-        Report report = new Report(results, unavailable, Catalogue.statements());
+        Report report = new Report(results, unavailable, RuleCatalog.statements());
         say(spec.commandLine().getOut(), TextReport.render(report).stripTrailing());
         files.write(report);
         return report;
     }
 
-    private Plan plan() {
+    private RunOptions options() {
         if (address != null) {
-            throw new WrongCall("--address needs --listen");
+            throw new UsageException("--address needs --listen");
         }
-        if (seeds != null && (seeds < 1 || seeds > MOST_SEEDS || on.isEmpty())) {
-            throw new WrongCall("--seeds takes 1 to " + MOST_SEEDS + ", and needs --on");
+        if (seeds != null && (seeds < 1 || seeds > MAX_SEEDS || on.isEmpty())) {
+            throw new UsageException("--seeds takes 1 to " + MAX_SEEDS + ", and needs --on");
         }
         if (timeout < 1) {
-            throw new WrongCall("--timeout takes 1 second or more, not " + timeout);
+            throw new UsageException("--timeout takes 1 second or more, not " + timeout);
         }
         if (rules.isEmpty() && spec.commandLine().getParseResult().hasMatchedOption("--rules")) {
-            throw new WrongCall("--rules names no rule");
+            throw new UsageException("--rules names no rule");
         }
-        Catalogue catalogue = Catalogue.of(rulesPackage);
-        List<RuleTest> tests = catalogue.select(rules).stream()
+        RuleCatalog catalog = RuleCatalog.of(rulesPackage);
+        List<RuleTest> tests = catalog.select(rules).stream()
                 .filter(test -> only.contains("*") || CaseFilter.isChosen(test.method(), only) || only.isEmpty())
                 .toList();
         if (tests.isEmpty()) {
             throw noSuchCase();
         }
-        List<Deviation> known =
-                deviations == null ? Deviations.builtIn(catalogue) : Deviations.from(deviations, catalogue);
-        return new Plan(tests, only, known, Duration.ofSeconds(timeout), exhaustive, seeds == null ? 0 : seeds);
+        List<Deviation> known = deviations == null ? Deviations.builtIn(catalog) : Deviations.from(deviations, catalog);
+        return new RunOptions(tests, only, known, Duration.ofSeconds(timeout), exhaustive, seeds == null ? 0 : seeds);
     }
 
-    private WrongCall noSuchCase() {
-        return new WrongCall("no case of these rules is named '" + only + "'; --json lists their names");
+    private UsageException noSuchCase() {
+        return new UsageException("no case of these rules is named '" + only + "'; --json lists their names");
     }
 
-    /** Opens all targets before any runs, so that a wrong one costs no time. */
-    private List<Probe> probe(Map<String, String> unavailable) throws InterruptedException {
-        List<String> names = (on.isEmpty() && connect == null ? installed.get() : on)
+    private List<TargetPair> pairs() {
+        List<String> names = (on.isEmpty() && connect == null ? defaultTargets.get() : on)
                 .stream().distinct().toList();
-        List<Pairing> pairings = connect == null
-                ? names.stream().map(name -> Pairing.parse(name, "")).toList()
+        return connect == null
+                ? names.stream().map(name -> TargetPair.parse(name, "")).toList()
                 : TwoHosts.pair(names, connect);
-        List<Probe> available = new ArrayList<>();
-        for (Pairing pairing : pairings) {
-            Probe probe = Probe.of(pairing, seeds == null ? pairing : pairing.seeded(0));
+    }
 
-            if (!probe.isUnavailable()) {
-                available.add(probe);
+    /** Opens all targets before any runs, so that a wrong one costs no time. It returns the available ones. */
+    private List<TargetRun> open(List<TargetRun> runs, Map<String, String> unavailable) {
+        List<TargetRun> available = new ArrayList<>();
+        for (TargetRun run : runs) {
+            String problem = run.open();
+            if (problem == null) {
+                available.add(run);
             } else if (on.isEmpty()) {
-                unavailable.put(pairing.label(), probe.cause());
-                say(spec.commandLine().getOut(), probe.complaint());
+                run.close();
+                unavailable.put(run.pair.label(), run.pair.cause(problem));
+                say(spec.commandLine().getOut(), run.pair.complaint(problem));
             } else {
-                throw new WrongCall(probe.complaint());
+                throw new UsageException(run.pair.complaint(problem));
             }
         }
         if (available.isEmpty()) {
-            throw new WrongCall("no target is available; ofi4j-java-provider on the class path gives two");
+            throw new UsageException("no target is available; ofi4j-java-provider on the class path gives two");
         }
         return available;
-    }
-
-    private List<Result> run(Plan plan, Probe probe) throws InterruptedException {
-        Pairing pairing = probe.pairing();
-        Accident accident = probe.accident();
-        if (accident != null) {
-            return List.of(new Result(
-                    pairing.label(),
-                    "OPEN",
-                    "opening the target",
-                    Outcome.FAIL,
-                    probe.problem(),
-                    accident.detail(),
-                    pairing.rerun("", ""),
-                    0));
-        }
-        PrintWriter err = spec.commandLine().getErr();
-        say(err, pairing.label() + ": " + probe.description());
-        try (TargetRun run = new TargetRun(plan, probe, new Progress(err))) {
-            return run.run();
-        }
     }
 
     private static void say(PrintWriter to, String line) {

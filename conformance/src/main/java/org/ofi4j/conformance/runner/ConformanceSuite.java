@@ -6,10 +6,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import org.ofi4j.conformance.runner.CaseEnd.Status;
 
 /**
  * Runs ofi4j's rules as JUnit tests of another project. The author of a provider extends it:
@@ -41,36 +44,31 @@ public abstract class ConformanceSuite {
     /** One test for each method of the rules. It is skipped if all its cases are, or if a guard spares one. */
     @TestFactory
     public final Stream<DynamicTest> rules() {
-        List<Note> ended = new ArrayList<>();
-        Worker worker = new Worker(note -> {
-            if (note.kind() == Note.Kind.ENDED) {
-                ended.add(note);
-            }
-        });
-        worker.obey(Note.of(Note.Kind.CONFIGURE, "ofi4j.on", on));
-        return Catalogue.of(Catalogue.RULES).select(rules).stream()
+        RuleLauncher launcher = new RuleLauncher();
+        CaseFilter.Selection all = new CaseFilter.Selection("", Set.of(), Map.of());
+        return RuleCatalog.of(RuleCatalog.RULES).select(rules).stream()
                 .map(test -> DynamicTest.dynamicTest(test.rule() + " " + test.method(), () -> {
-                    ended.clear();
-                    worker.obey(Note.of(Note.Kind.RUN, test.selector()));
-                    judge(test, ended);
+                    List<CaseEnd> ended = new ArrayList<>();
+                    launcher.run(test.selector(), Map.of("ofi4j.on", on), all, (id, name) -> {}, ended::add);
+                    check(test, ended);
                 }));
     }
 
-    private void judge(RuleTest test, List<Note> ended) {
-        String failures = describe(ended, Ending.FAILED);
+    private void check(RuleTest test, List<CaseEnd> ended) {
+        String failures = describe(ended, Status.FAILED);
         if (!failures.isEmpty()) {
             throw new AssertionError(test.rule() + " fails on " + on + ": "
-                    + Catalogue.statements().getOrDefault(test.rule(), "") + "\n" + failures);
+                    + RuleCatalog.statements().getOrDefault(test.rule(), "") + "\n" + failures);
         }
-        String spared = describe(ended, Ending.SPARED);
-        assumeTrue(spared.isEmpty(), spared);
-        assumeFalse(describe(ended, Ending.PASSED).isEmpty(), () -> describe(ended, Ending.SKIPPED));
+        String guarded = describe(ended, Status.STOPPED_BY_GUARD);
+        assumeTrue(guarded.isEmpty(), guarded);
+        assumeFalse(describe(ended, Status.PASSED).isEmpty(), () -> describe(ended, Status.SKIPPED));
     }
 
-    private static String describe(List<Note> ended, Ending ending) {
+    private static String describe(List<CaseEnd> ended, Status status) {
         return ended.stream()
-                .filter(note -> note.field(2).equals(ending.name()))
-                .map(note -> note.field(1) + ": " + note.field(3))
+                .filter(end -> end.status() == status)
+                .map(end -> end.name() + ": " + end.reason())
                 .collect(Collectors.joining("\n"));
     }
 }

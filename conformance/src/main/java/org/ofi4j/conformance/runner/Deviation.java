@@ -27,13 +27,13 @@ record Deviation(
 
     private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+\\S*");
 
-    boolean appliesTo(Party a, Party b) {
+    boolean appliesTo(TargetInfo a, TargetInfo b) {
         return (!party.equals("B") && appliesTo(a)) || (!party.equals("A") && appliesTo(b));
     }
 
-    private boolean appliesTo(Party side) {
+    private boolean appliesTo(TargetInfo side) {
         Target target = side.target();
-        return side.isNative()
+        return TargetInfo.isNative(target)
                 && (quirk.isEmpty() || side.quirks().contains(quirk))
                 && (targets.isEmpty() || targets.contains(target.fabric()) || targets.contains(target.name()))
                 && (versions.isEmpty() || isListed(side.version()))
@@ -46,7 +46,7 @@ record Deviation(
     }
 
     /** Whether it must show in a whole run. On a release that nobody has run, its quirk is only presumed. */
-    boolean isCertain(Party a, Party b) {
+    boolean isCertain(TargetInfo a, TargetInfo b) {
         return !race && (quirk.isEmpty() || (a.tested() && b.tested()));
     }
 

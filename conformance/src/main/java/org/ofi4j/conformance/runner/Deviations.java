@@ -22,35 +22,35 @@ import java.util.regex.Pattern;
 final class Deviations {
     private static final String BUILT_IN = "/org/ofi4j/conformance/deviations.json";
     private static final int FORMAT = 1;
-    private static final int LARGEST = 1 << 20;
+    private static final int MAX_FILE_BYTES = 1 << 20;
     private static final List<String> FIELDS = List.of(
             "rule", "case", "quirk", "fabrics", "versions", "when", "party", "symptom", "race", "hangSeconds", "what");
 
     private Deviations() {}
 
-    static List<Deviation> builtIn(Catalogue catalogue) {
+    static List<Deviation> builtIn(RuleCatalog catalog) {
         try (InputStream in = requireNonNull(Deviations.class.getResourceAsStream(BUILT_IN), BUILT_IN)) {
-            return read(in, catalogue);
+            return read(in, catalog);
         } catch (IOException | IllegalArgumentException e) {
-            throw new WrongCall(BUILT_IN + ": " + e.getMessage(), e);
+            throw new UsageException(BUILT_IN + ": " + e.getMessage(), e);
         }
     }
 
-    static List<Deviation> from(Path file, Catalogue catalogue) {
+    static List<Deviation> from(Path file, RuleCatalog catalog) {
         try (InputStream in = Files.newInputStream(file)) {
-            return read(in, catalogue);
+            return read(in, catalog);
         } catch (NoSuchFileException e) {
-            throw new WrongCall(file + ": no such file", e);
+            throw new UsageException(file + ": no such file", e);
         } catch (AccessDeniedException e) {
-            throw new WrongCall(file + ": permission denied", e);
+            throw new UsageException(file + ": permission denied", e);
         } catch (IOException | IllegalArgumentException e) {
-            throw new WrongCall(file + ": " + e.getMessage(), e);
+            throw new UsageException(file + ": " + e.getMessage(), e);
         }
     }
 
-    private static List<Deviation> read(InputStream in, Catalogue catalogue) throws IOException {
-        byte[] bytes = in.readNBytes(LARGEST + 1);
-        require(bytes.length <= LARGEST, "it is larger than 1 MiB");
+    private static List<Deviation> read(InputStream in, RuleCatalog catalog) throws IOException {
+        byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
+        require(bytes.length <= MAX_FILE_BYTES, "it is larger than 1 MiB");
         JsonNode root = new ObjectMapper()
                 .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
                 .readTree(bytes);
@@ -59,7 +59,7 @@ final class Deviations {
         List<Deviation> all = new ArrayList<>();
         for (JsonNode entry : root.path("deviations")) {
             try {
-                all.add(entry(entry, catalogue));
+                all.add(entry(entry, catalog));
             } catch (IllegalArgumentException e) {
                 throw new IllegalArgumentException("entry " + (all.size() + 1) + ": " + e.getMessage(), e);
             }
@@ -67,13 +67,13 @@ final class Deviations {
         return all;
     }
 
-    private static Deviation entry(JsonNode entry, Catalogue catalogue) {
+    private static Deviation entry(JsonNode entry, RuleCatalog catalog) {
         entry.fieldNames()
                 .forEachRemaining(
                         name -> require(FIELDS.contains(name), "unknown field \"" + name + "\"; there are " + FIELDS));
         String rule = text(entry, "rule");
         require(
-                catalogue.tests().stream().anyMatch(test -> test.rule().equals(rule)),
+                catalog.tests().stream().anyMatch(test -> test.rule().equals(rule)),
                 "\"rule\" must be the id of a rule that has a test, not '" + rule + "'");
         require(!text(entry, "what").isBlank(), "\"what\" must say what happens");
         require(List.of("", "A", "B").contains(text(entry, "party")), "\"party\" must be A or B");

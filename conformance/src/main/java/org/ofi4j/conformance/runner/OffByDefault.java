@@ -1,6 +1,8 @@
 package org.ofi4j.conformance.runner;
 
+import java.util.List;
 import java.util.Set;
+import org.ofi4j.Domain;
 
 /** The targets that open only with {@code guards=partial}. A command that tries every target gives them that key. */
 public final class OffByDefault {
@@ -11,6 +13,11 @@ public final class OffByDefault {
     /** Whether a target without keys is one of them. */
     public static boolean includes(String target) {
         return TARGETS.contains(target);
+    }
+
+    /** The targets of the providers on the class path, each in the form in which it opens. */
+    public static List<String> everyTarget() {
+        return Domain.targets().stream().map(OffByDefault::enabled).toList();
     }
 
     /** A target without keys, in the form in which it opens. */

@@ -22,7 +22,7 @@ final class ReportFiles {
             return;
         }
         if (forms.put(file.toAbsolutePath().normalize(), form) != null) {
-            throw new WrongCall(file + " is named for two reports");
+            throw new UsageException(file + " is named for two reports");
         }
         try {
             if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
@@ -47,13 +47,13 @@ final class ReportFiles {
         });
     }
 
-    private static WrongCall unwritable(Path file, IOException cause) {
+    private static UsageException unwritable(Path file, IOException cause) {
         String why = cause.getMessage();
         if (cause instanceof NoSuchFileException) {
             why = "its folder does not exist";
         } else if (cause instanceof AccessDeniedException) {
             why = "permission denied";
         }
-        return new WrongCall("cannot write " + file + ": " + why, cause);
+        return new UsageException("cannot write " + file + ": " + why, cause);
     }
 }

@@ -1,18 +1,29 @@
 package org.ofi4j.conformance.runner;
 
+import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.conformance.report.Outcome;
 import org.ofi4j.conformance.report.Result;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildCommand.Tuning;
+import org.ofi4j.harness.ChildException;
+import org.ofi4j.harness.ChildMessage;
+import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.spi.Target;
 
-/** Runs a plan on one pairing, and replaces each worker that crashes or hangs. */
+/** Runs the rules on one pair of targets, and replaces each worker that crashes or hangs. Threads: one. */
 final class TargetRun implements AutoCloseable {
-    /** A new JVM on a busy machine is slow, whatever a case is allowed. */
-    private static final Duration BETWEEN_CASES = Duration.ofSeconds(60);
+    /** For all that is not a case. A new JVM on a busy machine is slow, whatever a case is allowed. */
+    private static final Duration WORKER_TIMEOUT = Duration.ofSeconds(60);
 
     /**
      * This group opens thousands of endpoints, and each of libfabric's efa clears 12 MiB. So workers keep freed memory
@@ -20,164 +31,204 @@ final class TargetRun implements AutoCloseable {
      */
     private static final String MEMORY_HUNGRY = "ABORT";
 
-    private final Plan plan;
-    private final Pairing pairing;
-    private final Judge judge;
-    private final Progress progress;
-    private final boolean onLibfabric;
+    /** Makes glibc keep freed memory for reuse, where it would give it back and take page faults for more. */
+    private static final Map<String, String> KEEP_FREED_MEMORY = Map.of(
+            "MALLOC_ARENA_MAX", "1",
+            "MALLOC_MMAP_THRESHOLD_", Integer.toString(32 << 20),
+            "MALLOC_TRIM_THRESHOLD_", Integer.toString(1 << 30));
+
+    final TargetPair pair;
+    private final RunOptions options;
+    private final ProgressPrinter progress;
+    private final List<TargetInfo> parties = new ArrayList<>();
     private final List<Result> results = new ArrayList<>();
-    private @Nullable WorkerProcess worker;
-    private boolean keepsMemory;
 
     /** The ids of the current test's cases that have a result. */
     private final Set<String> done = new HashSet<>();
 
-    /** The pairing with the current seed. */
-    private Pairing variant;
+    /** The last test whose worker keeps freed memory, until that has run. */
+    private @Nullable RuleTest keepMemoryUntil;
 
-    private @Nullable Note running;
-    private long startedAt;
+    /** The pair with the current seed. */
+    private TargetPair variant;
 
-    TargetRun(Plan plan, Probe probe, Progress progress) {
-        this.plan = plan;
-        this.progress = progress;
-        pairing = probe.pairing();
-        variant = pairing;
-        onLibfabric = probe.parties().stream().anyMatch(Party::isNative);
-        judge = new Judge(pairing, probe.parties().get(0), probe.parties().get(1), plan.deviations());
+    private @Nullable ChildProcess worker;
+    private @Nullable ChildMessage running;
+    private long startNanos;
+
+    TargetRun(TargetPair pair, RunOptions options, PrintWriter log) {
+        this.pair = pair;
+        this.options = options;
+        progress = new ProgressPrinter(log);
+        variant = options.seeds() == 0 ? pair : pair.seeded(0);
+        if (options.seeds() == 0 && (TargetInfo.isNative(pair.a()) || TargetInfo.isNative(pair.b()))) {
+            options.tests().stream()
+                    .filter(test -> test.group().equals(MEMORY_HUNGRY))
+                    .forEach(test -> keepMemoryUntil = test);
+        }
     }
 
-    List<Result> run() throws InterruptedException {
-        if (plan.seeds() == 0) {
-            List<RuleTest> tests = plan.tests();
-            int lastHungry =
-                    onLibfabric ? tests.stream().map(RuleTest::group).toList().lastIndexOf(MEMORY_HUNGRY) : -1;
-            for (int i = 0; i < tests.size(); i++) {
-                RuleTest test = tests.get(i);
-                progress.begin(test.group(), test.selector());
-                keepsMemory = i <= lastHungry;
-                run(test);
-                if (i == lastHungry) {
-                    dismissWorker(test);
+    /**
+     * Opens and closes both parties, in the worker that will run the rules. A crash or a hang is the run's one result.
+     *
+     * @return why one of them is unavailable, or null
+     */
+    @Nullable
+    String open() {
+        for (Target target : List.of(variant.a(), variant.b())) {
+            ChildMessage answer;
+            try {
+                worker().send(RuleWorker.OPEN, target, parties.isEmpty() ? "" : pair.agent());
+                answer = worker().receive(WORKER_TIMEOUT);
+            } catch (ChildException e) {
+                String reason = "opening " + target + " " + e.reason();
+                results.add(new Result(
+                        pair.label(),
+                        "OPEN",
+                        "opening the target",
+                        Outcome.FAIL,
+                        reason,
+                        e.detail(),
+                        pair.rerun("", ""),
+                        0));
+                return null;
+            }
+            if (answer.kind().equals(RuleWorker.UNAVAILABLE)) {
+                return answer.field(0);
+            }
+            parties.add(TargetInfo.of(target, answer));
+        }
+        return null;
+    }
+
+    /** The crash or hang that {@link #open()} met. */
+    Optional<String> failureToOpen() {
+        return results.stream().map(Result::reason).findFirst();
+    }
+
+    /** Runs the rules, after {@link #open()}. */
+    List<Result> run() {
+        if (!results.isEmpty()) {
+            return results;
+        }
+        progress.announce(pair.label() + ": "
+                + parties.stream().map(TargetInfo::description).distinct().collect(Collectors.joining(" with ")));
+        DeviationTracker deviations = new DeviationTracker(pair, parties.get(0), parties.get(1), options.deviations());
+        boolean seeded = options.seeds() > 0;
+        for (int seed = 0; seed < Math.max(1, options.seeds()); seed++) {
+            variant = seeded ? pair.seeded(seed) : pair;
+            for (RuleTest test : options.tests()) {
+                progress.begin(seeded ? "seed " + seed + " " : test.group(), seeded ? test.group() : test.selector());
+                run(test, deviations);
+                if (test.equals(keepMemoryUntil)) {
+                    keepMemoryUntil = null;
+                    quitWorker(test, deviations);
                 }
             }
         }
-        for (int seed = 0; seed < plan.seeds(); seed++) {
-            variant = pairing.seeded(seed);
-            for (RuleTest test : plan.tests()) {
-                progress.begin("seed " + seed + " ", test.group());
-                run(test);
-            }
-        }
-        dismissWorker(plan.tests().get(plan.tests().size() - 1));
+        quitWorker(options.tests().get(options.tests().size() - 1), deviations);
         progress.end();
-        if (plan.only().isEmpty()) {
-            results.addAll(judge.stale());
+        if (options.only().isEmpty()) {
+            results.addAll(deviations.stale());
         }
         return results;
     }
 
-    private void dismissWorker(RuleTest last) throws InterruptedException {
-        Accident atExit = worker == null ? null : worker.quit();
-        if (atExit != null) {
-            record(last, null, atExit, "after its last case, the worker ");
-        }
-        close();
-    }
-
-    private void run(RuleTest test) throws InterruptedException {
+    private void run(RuleTest test, DeviationTracker deviations) {
         done.clear();
-        boolean finished = false;
-        while (!finished) {
-            finished = attempt(test);
+        for (int doneBefore = -1; done.size() > doneBefore; close()) {
+            // Without a further case to leave out, the next worker would only meet the same end.
+            doneBefore = done.size();
+            if (attempt(test, deviations)) {
+                return;
+            }
         }
     }
 
-    private WorkerProcess worker() {
-        if (worker == null) {
-            worker = new WorkerProcess(
-                    Worker.class, plan.seeds() > 1, keepsMemory ? WorkerProcess.KEEP_FREED_MEMORY : Map.of());
-            if (!pairing.agent().isEmpty()) {
-                worker.send(Note.Kind.CONFIGURE, "ofi4j.agent", pairing.agent());
+    /** Runs the cases of a test that have no result yet. Returns false if the worker was lost. */
+    private boolean attempt(RuleTest test, DeviationTracker deviations) {
+        for (Deviation proven : options.exhaustive() ? List.<Deviation>of() : deviations.provenIn(test)) {
+            String reason = "this test has crashed or hung twice from a known deviation (--exhaustive runs it all): ";
+            worker().send(RuleWorker.SKIP, proven.cases(), reason + proven.what());
+        }
+        worker().send(
+                        RuleWorker.RUN,
+                        test.selector(),
+                        variant.label(),
+                        pair.agent(),
+                        options.only(),
+                        List.copyOf(done));
+        while (true) {
+            CaseEnd end = nextEnd(test, deviations);
+            if (end == null) {
+                return true;
             }
-            worker.send(Note.Kind.ONLY, plan.only());
+            record(test, end, deviations);
+            if (end.losesTheWorker()) {
+                return false;
+            }
+        }
+    }
+
+    /** Waits for the end of a case. It returns null when the test has no more. */
+    private @Nullable CaseEnd nextEnd(RuleTest test, DeviationTracker deviations) {
+        try {
+            ChildMessage message = worker().receive(WORKER_TIMEOUT);
+            while (message.kind().equals(RuleWorker.STARTED)) {
+                running = message;
+                startNanos = System.nanoTime();
+                message = worker().receive(deviations.timeout(test, message.field(1), options.timeout()));
+            }
+            return message.kind().equals(RuleWorker.DONE)
+                    ? null
+                    : TwoHosts.explainLoss(pair.agent(), CaseEnd.of(message.fields()));
+        } catch (ChildException e) {
+            return running == null
+                    ? CaseEnd.lost("", test.method(), "between cases, the worker ", e)
+                    : CaseEnd.lost(running.field(0), running.field(1), "", e);
+        }
+    }
+
+    private void record(RuleTest test, CaseEnd end, DeviationTracker deviations) {
+        double seconds = running == null ? 0 : (System.nanoTime() - startNanos) / 1e9;
+        running = null;
+        if (!end.id().isEmpty()) {
+            done.add(end.id());
+        }
+        DeviationTracker.Verdict verdict = deviations.classify(test, end, seconds);
+        String name = options.seeds() == 0
+                ? end.name()
+                : end.name() + " (seed " + variant.a().value("seed", "") + ")";
+        String rerun = variant.rerun(test.rule(), end.name());
+        results.add(new Result(
+                pair.label(), test.rule(), name, verdict.outcome(), verdict.reason(), end.detail(), rerun, seconds));
+        progress.note(verdict.outcome());
+    }
+
+    private ChildProcess worker() {
+        if (worker == null) {
+            Map<String, String> environment = new HashMap<>(keepMemoryUntil == null ? Map.of() : KEEP_FREED_MEMORY);
+            environment.keySet().removeAll(System.getenv().keySet());
+            worker = ChildCommand.java(RuleWorker.class)
+                    .tuning(options.seeds() > 1 ? Tuning.LONG_LIVED : Tuning.SHORT_LIVED)
+                    .environment(environment)
+                    .start();
         }
         return worker;
     }
 
-    /** Runs the cases of a test that have no result yet. Returns false if a new worker must go on with them. */
-    private boolean attempt(RuleTest test) throws InterruptedException {
-        WorkerProcess process = worker();
-        process.send(Note.Kind.CONFIGURE, "ofi4j.on", variant.label());
-        done.forEach(id -> process.send(Note.Kind.OMIT, id));
-        for (Deviation proven : plan.exhaustive() ? List.<Deviation>of() : judge.provenIn(test)) {
-            process.send(
-                    Note.Kind.AVOID,
-                    proven.cases().pattern(),
-                    "this test has crashed or hung twice from a known deviation (--exhaustive runs it all): "
-                            + proven.what());
-        }
-        process.send(Note.Kind.RUN, test.selector());
-        int doneBefore = done.size();
-        Accident accident = follow(test, process);
-        if (accident == null) {
-            return true;
+    private void quitWorker(RuleTest last, DeviationTracker deviations) {
+        try {
+            if (worker != null) {
+                worker.quit();
+            }
+        } catch (ChildException e) {
+            record(last, CaseEnd.lost("", last.method(), "after its last case, the worker ", e), deviations);
         }
         close();
-        Note victim = running;
-        record(test, victim, accident, victim == null ? "between cases, the worker " : "");
-        // Without a case to leave out, the next worker would only meet the same end.
-        return done.size() == doneBefore;
     }
 
-    private @Nullable Accident follow(RuleTest test, WorkerProcess process) throws InterruptedException {
-        while (true) {
-            Duration patience =
-                    running == null ? BETWEEN_CASES : judge.patience(test, running.field(1), plan.patience());
-            Note note = process.next(patience);
-            if (note == null) {
-                return process.hang(patience);
-            }
-            switch (note.kind()) {
-                case STARTED -> {
-                    running = note;
-                    startedAt = System.nanoTime();
-                }
-                case ENDED -> {
-                    Accident loss =
-                            pairing.agent().isEmpty() ? null : TwoHosts.explainLoss(pairing.agent(), note.field(4));
-                    if (loss != null) {
-                        return loss;
-                    }
-                    done.add(note.field(0));
-                    record(test, note.field(1), Ending.valueOf(note.field(2)), note.field(3), note.field(4));
-                }
-                case RAN -> {
-                    return null;
-                }
-                default -> {
-                    return process.crash();
-                }
-            }
-        }
-    }
-
-    private void record(RuleTest test, @Nullable Note victim, Accident accident, String when) {
-        if (victim != null) {
-            done.add(victim.field(0));
-        }
-        String name = victim == null ? test.method() : victim.field(1);
-        record(test, name, accident.ending(), when + accident.reason(), accident.detail());
-    }
-
-    private void record(RuleTest test, String name, Ending ending, String reason, String detail) {
-        double seconds = running == null ? 0 : (System.nanoTime() - startedAt) / 1e9;
-        running = null;
-        Result result = judge.judge(new Judge.Event(variant, test, name, ending, reason, detail, seconds));
-        results.add(result);
-        progress.note(result.outcome());
-    }
-
+    /** Kills the worker. */
     @Override
     public void close() {
         if (worker != null) {

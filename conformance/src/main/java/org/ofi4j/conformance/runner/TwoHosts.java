@@ -2,60 +2,66 @@ package org.ofi4j.conformance.runner;
 
 import java.io.PrintWriter;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.FabricException;
 import org.ofi4j.conformance.remote.Agent;
-import org.ofi4j.conformance.remote.AgentProcess;
+import org.ofi4j.conformance.remote.AgentServer;
 import org.ofi4j.conformance.report.Escape;
+import org.ofi4j.conformance.runner.CaseEnd.Status;
+import org.ofi4j.harness.ChildException;
+import org.ofi4j.harness.ChildProcess;
 import org.ofi4j.spi.Target;
 
 /** The two ends of a run between hosts: {@code --listen} serves party B, and {@code --connect} drives it. */
 final class TwoHosts {
-    private static final int LAST_PORT = 65_535;
+    private static final int MAX_PORT = 65_535;
 
     private TwoHosts() {}
 
     /** Serves until a driver has finished its run. An agent that crashes is replaced, for the remaining cases. */
-    static void listen(int port, @Nullable String address, List<String> on, PrintWriter out)
-            throws InterruptedException {
-        if (port < 0 || port > LAST_PORT) {
-            throw new WrongCall("--listen takes a port from 0 to " + LAST_PORT + ", not " + port);
+    static void listen(int port, @Nullable String address, List<String> on, PrintWriter out) {
+        if (port < 0 || port > MAX_PORT) {
+            throw new UsageException("--listen takes a port from 0 to " + MAX_PORT + ", not " + port);
         }
-        List<String> served =
-                on.stream().map(text -> Pairing.parse(text, "").b().toString()).toList();
+        List<String> served = on.stream()
+                .map(text -> TargetPair.parse(text, "").b().toString())
+                .toList();
         InetAddress host = hostOf(address, served);
-        for (String target : served) {
-            Probe probe = Probe.of(Pairing.parse(target, ""));
-            if (!probe.problem().isEmpty()) {
-                throw new WrongCall(probe.complaint());
-            }
-        }
-        List<String> lastCrash = List.of("", "");
-        for (int chosen = port, status = -1; status != 0; ) {
-            try (AgentProcess agent = AgentProcess.start(new InetSocketAddress(host, chosen), served, lastCrash)) {
-                chosen = agent.port();
+        served.forEach(target -> requireAvailable(TargetPair.parse(target, ""), out));
+        List<String> lastCrash = List.of();
+        for (int chosen = port; ; out.flush()) {
+            try (ChildProcess agent = AgentServer.start(host, chosen, served, lastCrash)) {
+                chosen = AgentServer.awaitPort(agent);
                 out.println("listening on " + host.getHostAddress() + ":" + chosen);
                 out.flush();
-                status = agent.awaitExit();
-                Accident crash = Accident.crash(status, agent.crashLog(), null);
-                agent.crashLog().toFile().delete();
-                lastCrash =
-                        status == AgentProcess.ABANDONED ? List.of("", "") : List.of(crash.reason(), crash.detail());
-                out.println(
-                        switch (status) {
-                            case 0 -> "the run is over";
-                            case AgentProcess.ABANDONED -> "the agent hung";
-                            default -> "the agent " + Escape.printable(crash.reason());
-                        });
+                agent.finish(ChildProcess.FOREVER);
+                break;
+            } catch (ChildException e) {
+                boolean hung = e.exitStatus() == AgentServer.ABANDONED;
+                lastCrash = hung ? List.of() : List.of(e.reason(), e.detail());
+                out.println(hung ? "the agent hung" : "the agent " + Escape.printable(e.reason()));
             } catch (FabricException e) {
-                throw new WrongCall(String.valueOf(e.getMessage()), e);
+                throw new UsageException(String.valueOf(e.getMessage()), e);
             }
         }
+        out.println("the run is over");
         out.flush();
+    }
+
+    private static void requireAvailable(TargetPair pair, PrintWriter out) {
+        RunOptions noRules = new RunOptions(List.of(), "", List.of(), Duration.ZERO, false, 0);
+        try (TargetRun run = new TargetRun(pair, noRules, out)) {
+            String problem =
+                    Optional.ofNullable(run.open()).or(run::failureToOpen).orElse("");
+            if (!problem.isEmpty()) {
+                throw new UsageException(pair.complaint(problem));
+            }
+        }
     }
 
     private static InetAddress hostOf(@Nullable String address, List<String> served) {
@@ -64,33 +70,33 @@ final class TwoHosts {
                 return Target.parse("any:any,bind=" + address).bind();
             }
         } catch (IllegalArgumentException e) {
-            throw new WrongCall("--address takes one IPv4 address of this host, not '" + address + "'", e);
+            throw new UsageException("--address takes one IPv4 address of this host, not '" + address + "'", e);
         }
         try {
             return served.isEmpty()
                     ? InetAddress.getLoopbackAddress()
                     : Target.parse(served.get(0)).bind();
         } catch (IllegalArgumentException e) {
-            throw new WrongCall(String.valueOf(e.getMessage()), e);
+            throw new UsageException(String.valueOf(e.getMessage()), e);
         }
     }
 
     /** Gives each local target its partner: the one named after a plus, else the listener's of the same fabric. */
-    static List<Pairing> pair(List<String> on, String hostPort) {
+    static List<TargetPair> pair(List<String> on, String hostPort) {
         if (on.isEmpty()) {
-            throw new WrongCall("--connect needs --on, to name this host's target");
+            throw new UsageException("--connect needs --on, to name this host's target");
         }
-        List<Pairing> asked =
-                on.stream().map(text -> Pairing.parse(text, hostPort)).toList();
+        List<TargetPair> asked =
+                on.stream().map(text -> TargetPair.parse(text, hostPort)).toList();
         try (Agent agent = Agent.connect(hostPort)) {
             List<String> served = agent.served();
-            return asked.stream().map(pairing -> withPartner(pairing, served)).toList();
+            return asked.stream().map(pair -> withPartner(pair, served)).toList();
         } catch (FabricException | IllegalArgumentException e) {
-            throw new WrongCall(String.valueOf(e.getMessage()), e);
+            throw new UsageException(String.valueOf(e.getMessage()), e);
         }
     }
 
-    private static Pairing withPartner(Pairing asked, List<String> served) {
+    private static TargetPair withPartner(TargetPair asked, List<String> served) {
         if (asked.namesBoth() || served.isEmpty()) {
             return asked;
         }
@@ -98,35 +104,36 @@ final class TwoHosts {
                 .map(Target::parse)
                 .filter(target -> target.fabric().equals(asked.a().fabric()))
                 .findFirst()
-                .orElseThrow(() -> new WrongCall("the listener serves " + String.join(" and ", served) + ", which "
+                .orElseThrow(() -> new UsageException("the listener serves " + String.join(" and ", served) + ", which "
                         + asked.label() + " cannot talk to"));
         if (!partner.bind().isLoopbackAddress() && asked.a().bind().isLoopbackAddress()) {
-            throw new WrongCall("the listener's " + partner + " cannot reach this host's loopback: add bind=ADDRESS to "
-                    + asked.label());
+            throw new UsageException("the listener's " + partner
+                    + " cannot reach this host's loopback: add bind=ADDRESS to " + asked.label());
         }
-        return Pairing.parse(asked.label() + "+" + partner, asked.agent());
+        return TargetPair.parse(asked.label() + "+" + partner, asked.agent());
     }
 
     /**
      * If a case failed because party B's agent was lost, finds out how, and leaves a sound agent for the next case.
      *
-     * @return the crash or hang, or null if the failure was of another kind
+     * @return the crash or hang, or the same end if that was of another kind
      */
-    static @Nullable Accident explainLoss(String hostPort, String trace) {
+    static CaseEnd explainLoss(String hostPort, CaseEnd end) {
         Matcher loss = Pattern.compile("the agent at " + Pattern.quote(hostPort) + " is gone: (.*)")
-                .matcher(trace);
+                .matcher(end.detail());
         if (!loss.find()) {
-            return null;
+            return end;
         }
         try (Agent agent = Agent.connect(hostPort)) {
             List<String> crash = agent.lastCrash();
             if (crash.size() == 2) {
-                return new Accident(Ending.CRASHED, crash.get(0) + " (party B)", crash.get(1));
+                return new CaseEnd(end.id(), end.name(), Status.CRASHED, crash.get(0) + " (party B)", crash.get(1));
             }
             agent.abandon();
-            return new Accident(Ending.HUNG, "hung: party B gave no answer: " + loss.group(1), trace);
+            return new CaseEnd(
+                    end.id(), end.name(), Status.HUNG, "hung: party B gave no answer: " + loss.group(1), end.detail());
         } catch (FabricException e) {
-            throw new WrongCall("lost the listener during the run: " + e.getMessage(), e);
+            throw new UsageException("lost the listener during the run: " + e.getMessage(), e);
         }
     }
 

@@ -21,9 +21,9 @@ record Call(int status, String out, String err) {
         return ScenarioReader.parse("ofi4j-scenario 1\n" + steps.replace(';', '\n'));
     }
 
-    static Terms termsOf(String target) {
-        try (Player player = new Player(target)) {
-            return player.terms();
+    static Supported supportedBy(String target) {
+        try (LocalTarget local = new LocalTarget(target)) {
+            return local.supported();
         }
     }
 }

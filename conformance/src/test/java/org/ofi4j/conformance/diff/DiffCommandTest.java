@@ -21,7 +21,7 @@ class DiffCommandTest {
     Path folder;
 
     private static String unlucky(String accident) {
-        return "plain:sample,accident=" + accident + ",size=" + Stage.QUEUE_SIZE;
+        return "plain:sample,accident=" + accident + ",size=" + RunResources.QUEUE_SIZE;
     }
 
     private String file(String steps) throws IOException {
@@ -57,6 +57,22 @@ class DiffCommandTest {
         assertThat(replay.out())
                 .containsPattern("\\d send s\\d+ .*size=\\w+\\+")
                 .contains("* entry");
+    }
+
+    @Test
+    void aDifferenceThatHappensOnlyOnceIsSavedAndEndsWith1() throws IOException {
+        String faulty = "faulty:efa,sim=1,once=SendsOneSegment";
+
+        Call call = Call.of("--on", "sim:efa", "--on", faulty, "--findings", "1", "--save", folder.toString());
+
+        assertThat(call.out())
+                .contains("which did not repeat", "A target has a race", "0 unexplained, 0 known, 1 unconfirmed");
+        assertThat(call.status()).isEqualTo(1);
+        Matcher saved = Pattern.compile("--replay (.*)").matcher(call.out());
+        assertThat(saved.find()).as(call.out()).isTrue();
+        Call replay =
+                Call.of("--on", "sim:efa", "--on", "faulty:efa,sim=1,bug=SendsOneSegment", "--replay", saved.group(1));
+        assertThat(replay.out()).as("the saved scenario, with a bug that stays").contains("The targets differ");
     }
 
     @Test

@@ -43,9 +43,9 @@ class FindsBugsTest {
         String fabric = FaultyProvider.bugs().get(bug).getAnnotation(Bug.class).fabric();
         StringWriter text = new StringWriter();
         PrintWriter out = new PrintWriter(text);
-        try (Player sound = new Player("sim:" + fabric + ",seed=1");
-                Player faulty = new Player("faulty:" + fabric + ",sim=2,bug=" + bug);
-                Player mended = new Player("faulty:" + fabric + ",sim=3,bug=none")) {
+        try (LocalTarget sound = new LocalTarget("sim:" + fabric + ",seed=1");
+                LocalTarget faulty = new LocalTarget("faulty:" + fabric + ",sim=2,bug=" + bug);
+                LocalTarget mended = new LocalTarget("faulty:" + fabric + ",sim=3,bug=none")) {
             Differ differ = new Differ(sound, faulty);
             assertThat(new Search(differ, List.of(), out, folder).run(0, 500, 1, out))
                     .as("all is well")
@@ -56,7 +56,7 @@ class FindsBugsTest {
                 saved = ScenarioReader.read(files.findFirst().orElseThrow());
             }
             assertThat(saved.steps()).as(text.toString()).hasSizeBetween(1, 10);
-            Plan plan = Planner.plan(saved, differ.terms);
+            Plan plan = Planner.plan(saved, differ.supported);
             assertThat(differ.prove(plan).differs()).as("with the bug").isTrue();
             assertThat(new Differ(sound, mended).prove(plan).summary())
                     .as("without the bug")

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class GeneratorTest {
     private static List<Plan> plans(String target, int count, List<List<String>> avoided) {
-        Scope scope = new Scope(Call.termsOf(target), avoided);
+        SearchScope scope = new SearchScope(Call.supportedBy(target), avoided);
         return LongStream.range(0, count)
                 .mapToObj(seed -> Generator.generate(seed, scope))
                 .toList();
@@ -33,7 +33,7 @@ class GeneratorTest {
     void itReachesEveryStepOptionAndTrait() {
         List<Plan> plans = new ArrayList<>(plans("sim:efa", 1500, List.of()));
         plans.addAll(plans("sim:efa-direct", 100, List.of()));
-        assertThat(Stream.of(Words.all(Verb.values()), Words.all(Key.values()), Words.all(Trait.values()))
+        assertThat(Stream.of(Keywords.all(Verb.values()), Keywords.all(Key.values()), Keywords.all(Trait.values()))
                         .flatMap(List::stream))
                 .allMatch(word -> plans.stream().anyMatch(plan -> plan.has(List.of(word))));
     }
@@ -50,11 +50,11 @@ class GeneratorTest {
     @ParameterizedTest
     @ValueSource(strings = {"efa", "efa-direct", "efa,rdma=none", "efa,profile=2.6"})
     void noOutcomeDependsOnTiming(String fabric) throws InterruptedException {
-        try (Player a = new Player("sim:" + fabric + ",seed=1");
-                Player b = new Player("sim:" + fabric + ",seed=2")) {
+        try (LocalTarget a = new LocalTarget("sim:" + fabric + ",seed=1");
+                LocalTarget b = new LocalTarget("sim:" + fabric + ",seed=2")) {
             Differ differ = new Differ(a, b);
             for (Plan plan : plans(a.target(), 150, List.of())) {
-                assertThat(differ.compare(plan, Differ.PATIENCE, false).summary())
+                assertThat(differ.compare(plan, Differ.TIMEOUT, false).summary())
                         .as(plan.scenario.text())
                         .isEmpty();
             }

@@ -13,7 +13,7 @@ class PlannerTest {
     private static final String OPEN = "open a1;open b1;open a2;region m1 b;";
 
     private static Plan plan(String fabric, String steps) {
-        return Planner.plan(Call.steps(OPEN + steps), Call.termsOf("sim:" + fabric));
+        return Planner.plan(Call.steps(OPEN + steps), Call.supportedBy("sim:" + fabric));
     }
 
     @ParameterizedTest
@@ -31,9 +31,9 @@ class PlannerTest {
                     efa        | write w1 a1 b1 m1;close m1                             | true
                     efa        | hold;write w1 a1 b1 m1;close m1                        | false
                     """)
-    void pausesExactlyBeforeARace(String fabric, String steps, boolean pauses) {
+    void pausesExactlyBeforeARace(String fabric, String steps, boolean barriers) {
         Plan plan = plan(fabric, steps);
-        assertThat(plan.pauses.containsKey(plan.scenario.steps().size() - 1)).isEqualTo(pauses);
+        assertThat(plan.barriers.containsKey(plan.scenario.steps().size() - 1)).isEqualTo(barriers);
     }
 
     @ParameterizedTest
@@ -59,9 +59,9 @@ class PlannerTest {
 
     @Test
     void refusesWhatAGuardWould() {
-        Terms plain = Call.termsOf("sim:efa");
-        Terms guarded =
-                new Terms("efa", plain.features(), Set.of(Guard.REFUSE_MIXED_RECEIVES), plain.limits(), plain.holds());
+        Supported plain = Call.supportedBy("sim:efa");
+        Supported guarded = new Supported(
+                "efa", plain.features(), Set.of(Guard.REFUSE_MIXED_RECEIVES), plain.limits(), plain.holds());
         assertThatThrownBy(() -> Planner.plan(Call.steps(OPEN + "receive r1 b1;receive r2 b1 from=a1"), guarded))
                 .hasMessageContaining("guard refuses it");
     }
@@ -69,7 +69,7 @@ class PlannerTest {
     @Test
     void onlyWhatACloseTouchesIsFree() {
         Plan plan = plan("efa", "hold;write w1 a1 b1 m1;write w2 a1 b1 m1 at=8;close w1;release;write w3 a1 b1 m1");
-        assertThat(plan.ops.values().stream().filter(op -> op.free).map(Op::name))
+        assertThat(plan.ops.values().stream().filter(op -> op.free).map(PlannedOp::name))
                 .containsExactly("w1");
     }
 }

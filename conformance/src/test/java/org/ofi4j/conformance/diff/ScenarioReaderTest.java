@@ -25,10 +25,10 @@ class ScenarioReaderTest {
         Scenario scenario = ScenarioReader.read(
                 Path.of(getClass().getResource("version-1.scenario").toURI()));
         assertThat(scenario.steps().stream().map(Step::verb)).containsOnly(Verb.values());
-        try (Player a = new Player("sim:efa,seed=1");
-                Player b = new Player("sim:efa,seed=2")) {
+        try (LocalTarget a = new LocalTarget("sim:efa,seed=1");
+                LocalTarget b = new LocalTarget("sim:efa,seed=2")) {
             Differ differ = new Differ(a, b);
-            Comparison comparison = differ.prove(Planner.plan(scenario, differ.terms));
+            Comparison comparison = differ.prove(Planner.plan(scenario, differ.supported));
             assertThat(comparison.summary()).isEmpty();
             assertThat(comparison.a().get(new Trace.Subject(5, "entry")))
                     .startsWith("receive ok length=4104 tag=17 data=7 peer=a1");
@@ -105,7 +105,7 @@ class ScenarioReaderTest {
     void damagedTextIsPlannedOrRefusedWithALine() throws Exception {
         byte[] good = Files.readAllBytes(
                 Path.of(getClass().getResource("version-1.scenario").toURI()));
-        Terms terms = Call.termsOf("sim:efa");
+        Supported supported = Call.supportedBy("sim:efa");
         Random random = new Random(1);
         int refused = 0;
         for (int i = 0; i < 3000; i++) {
@@ -113,7 +113,7 @@ class ScenarioReaderTest {
             damaged[random.nextInt(good.length)] =
                     i % 4 == 0 ? (byte) random.nextInt() : good[random.nextInt(good.length)];
             try {
-                Planner.plan(ScenarioReader.parse(new String(damaged, StandardCharsets.UTF_8)), terms);
+                Planner.plan(ScenarioReader.parse(new String(damaged, StandardCharsets.UTF_8)), supported);
             } catch (BadScenario e) {
                 assertThat(e).hasMessageMatching("line \\d+: .+");
                 refused++;

@@ -23,18 +23,18 @@ class SearchTest {
     private final PrintWriter out = new PrintWriter(text);
 
     /** A side that passes for a libfabric, and whose first runs end as if the machine had stalled. */
-    private static final class Disguised implements Side {
-        private final Player player;
+    private static final class FakeLibfabric implements DiffTarget {
+        private final LocalTarget local;
         private int stalls;
 
-        Disguised(String target, int stalls) {
-            player = new Player(target);
+        FakeLibfabric(String target, int stalls) {
+            local = new LocalTarget(target);
             this.stalls = stalls;
         }
 
         @Override
         public String target() {
-            return player.target();
+            return local.target();
         }
 
         @Override
@@ -43,35 +43,36 @@ class SearchTest {
         }
 
         @Override
-        public Terms terms() {
-            return player.terms();
+        public Supported supported() {
+            return local.supported();
         }
 
         @Override
         public void begin(Plan plan, Duration patience, boolean fresh) throws InterruptedException {
-            player.begin(plan, patience, fresh);
+            local.begin(plan, patience, fresh);
         }
 
         @Override
         public Trace result() {
-            return stalls-- > 0 ? Trace.lost("hung: no end", "") : player.result();
+            return stalls-- > 0 ? Trace.lost("hung: no end", "") : local.result();
         }
 
         @Override
         public void close() {
-            player.close();
+            local.close();
         }
     }
 
     @Test
-    void aDifferenceThatDoesNotComeAgainIsToldButIsNoFinding() throws InterruptedException {
-        try (Side a = new Player("sim:efa,seed=1");
-                Side b = new Disguised("sim:efa,seed=2", 1)) {
+    void aHangThatDoesNotRepeatFailsTheSearch() throws InterruptedException {
+        try (DiffTarget a = new LocalTarget("sim:efa,seed=1");
+                DiffTarget b = new FakeLibfabric("sim:efa,seed=2", 1)) {
             assertThat(new Search(new Differ(a, b), List.of(), out, folder).run(7, 3, 10, out))
-                    .isTrue();
+                    .isFalse();
         }
-        assertThat(text.toString()).contains("seed 7 differed once", "0 unexplained, 0 known, 1 unconfirmed");
-        assertThat(folder).isEmptyDirectory();
+
+        assertThat(text.toString()).contains("seed-7, which did not repeat", "3 scenarios", "0 known, 1 unconfirmed");
+        assertThat(folder.resolve("seed-7.scenario")).content().contains("hung: no end");
     }
 
     @ParameterizedTest
@@ -84,11 +85,13 @@ class SearchTest {
     })
     void aKnownDifferenceNeedsItsVersionTargetSituationAndSymptom(
             String version, String target, String when, String symptom, boolean excused) throws InterruptedException {
-        Known known = new Known("sample", List.of(version), target, List.of(when), symptom, "it drops data");
-        try (Side a = new Player("sim:efa,seed=1");
-                Side b = new Disguised(DATA_LOST, 0)) {
+        KnownDifference known =
+                new KnownDifference("sample", List.of(version), target, List.of(when), symptom, "it drops data");
+        try (DiffTarget a = new LocalTarget("sim:efa,seed=1");
+                DiffTarget b = new FakeLibfabric(DATA_LOST, 0)) {
             Differ differ = new Differ(a, b);
-            assertThat(new Search(differ, List.of(known), out, folder).replay(Planner.plan(WITH_DATA, differ.terms)))
+            assertThat(new Search(differ, List.of(known), out, folder)
+                            .replay(Planner.plan(WITH_DATA, differ.supported)))
                     .isEqualTo(excused);
         }
         assertThat(text.toString())
@@ -97,10 +100,10 @@ class SearchTest {
 
     @Test
     void aFaultThatBothTargetsShareIsADifference() throws InterruptedException {
-        try (Side a = new Player("faulty:efa,sim=1,bug=StrandsAMatchedReceive");
-                Side b = new Player("faulty:efa,sim=2,bug=StrandsAMatchedReceive")) {
+        try (DiffTarget a = new LocalTarget("faulty:efa,sim=1,bug=StrandsAMatchedReceive");
+                DiffTarget b = new LocalTarget("faulty:efa,sim=2,bug=StrandsAMatchedReceive")) {
             Differ differ = new Differ(a, b);
-            Plan plan = Planner.plan(Call.steps("open a1;receive r1 a1;cancel r1"), differ.terms);
+            Plan plan = Planner.plan(Call.steps("open a1;receive r1 a1;cancel r1"), differ.supported);
             assertThat(differ.prove(plan).summary()).contains("step 2, wait: ! an entry that is due never came");
         }
     }
@@ -111,11 +114,11 @@ class SearchTest {
         "ReleasesARegionThatIsInUse, w1, its bytes never landed"
     })
     void aFreeOutcomeIsStillHeldToTheRules(String bug, String closed, String complaint) throws InterruptedException {
-        try (Side a = new Player("sim:efa-direct,seed=1");
-                Side b = new Player("faulty:efa-direct,bug=" + bug)) {
+        try (DiffTarget a = new LocalTarget("sim:efa-direct,seed=1");
+                DiffTarget b = new LocalTarget("faulty:efa-direct,bug=" + bug)) {
             Differ differ = new Differ(a, b);
             Scenario abort = Call.steps("open a1;open b1;region m1 b;hold;write w1 a1 b1 m1;close " + closed);
-            assertThat(differ.prove(Planner.plan(abort, differ.terms)).summary())
+            assertThat(differ.prove(Planner.plan(abort, differ.supported)).summary())
                     .contains(complaint);
         }
     }

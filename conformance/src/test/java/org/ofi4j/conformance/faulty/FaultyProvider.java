@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.ofi4j.DomainOptions;
@@ -13,9 +14,12 @@ import org.ofi4j.spi.Target;
 
 /**
  * The targets {@code faulty:FABRIC,bug=NAME}: the Java provider with one bug, or with {@code bug=none} without. With
- * {@code sim=SEED} it runs in a simulation.
+ * {@code sim=SEED} it runs in a simulation. With {@code once=NAME}, only the first two domains of a process have
+ * that bug, so that it does not repeat on fresh domains.
  */
 public final class FaultyProvider implements Provider {
+    private static final AtomicInteger OPENED = new AtomicInteger();
+
     /** All bugs, by name. */
     public static Map<String, Class<?>> bugs() {
         return Stream.of(ObjectBugs.class, TransferBugs.class, CloseBugs.class, QueueBugs.class, FlowBugs.class)
@@ -31,7 +35,7 @@ public final class FaultyProvider implements Provider {
 
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
-        String name = target.value("bug", "none");
+        String name = target.value("bug", OPENED.getAndIncrement() < 2 ? target.value("once", "none") : "none");
         Class<?> type = name.equals("none") ? Fault.class : requireNonNull(bugs().get(name), name);
         String seed = target.value("sim", "");
         Target java =

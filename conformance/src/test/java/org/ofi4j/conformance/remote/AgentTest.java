@@ -13,7 +13,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -29,7 +28,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -44,9 +42,11 @@ import org.ofi4j.FabricException;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.Region;
 import org.ofi4j.WaitObject;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.harness.Daemons;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Memory;
-import org.ofi4j.spi.Provider;
 
 /** The API on a party that lives in an agent: one in this JVM where that is enough, else a child process. */
 @Timeout(60)
@@ -71,7 +71,7 @@ class AgentTest {
     @BeforeEach
     void serve() throws IOException {
         InetSocketAddress loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        server = new AgentServer(loopback, new ServedTargets(List.of(), Provider::find), List.of());
+        server = new AgentServer(loopback, new ServedTargets(List.of()), List.of());
         background(() -> {
             server.serve();
             return null;
@@ -93,7 +93,7 @@ class AgentTest {
 
     private static <T> FutureTask<T> background(Callable<T> call) {
         FutureTask<T> task = new FutureTask<>(call);
-        ChildJvm.daemon("background", task);
+        Daemons.start("background", task::run);
         return task;
     }
 
@@ -111,7 +111,7 @@ class AgentTest {
 
     @Test
     void bytesTravelFromTheShadowThroughTheFabricAndBack() throws Exception {
-        byte[] sent = new byte[3 * Message.CHUNK + 5];
+        byte[] sent = new byte[3 * AgentMessage.CHUNK_BYTES + 5];
         new Random(1).nextBytes(sent);
         try (Agent agent = connect();
                 Domain domain = open(agent)) {
@@ -166,7 +166,7 @@ class AgentTest {
                 Domain domain = open(agent)) {
             CompletionQueue queue = domain.completionQueue();
             FutureTask<Integer> wait = new FutureTask<>(() -> queue.await(listener, 1, LONG));
-            Thread waiter = ChildJvm.daemon("waiter", wait);
+            Thread waiter = Daemons.start("waiter", wait::run);
             untilTheAgentWaits();
 
             switch (how) {
@@ -255,12 +255,15 @@ class AgentTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"running", "suspended"})
-    void anAgentDiesWithItsParent(String state, @TempDir Path folder) throws Exception {
-        Process parent = ChildJvm.builder(Parent.class, folder, List.of(state)).start();
-        assertThat(parent.inputReader().readLine()).isEqualTo("ready");
-        List<ProcessHandle> orphans = parent.descendants().toList();
+    void anAgentDiesWithItsParent(String state) throws Exception {
+        List<ProcessHandle> orphans;
+        try (ChildProcess child = ChildCommand.java(Parent.class, state).start()) {
+            child.expect("ready", Duration.ofMinutes(1));
+            ProcessHandle parent = ProcessHandle.of(child.pid()).orElseThrow();
+            orphans = parent.descendants().toList();
 
-        parent.destroyForcibly();
+            destroy(parent);
+        }
 
         assertThat(orphans).isNotEmpty();
         // A process that has ended has no command, even where nobody reaps it.
@@ -282,10 +285,10 @@ class AgentTest {
 
     @ParameterizedTest
     @CsvSource({
-        "0, " + Line.VERSION + ", 0",
-        Line.MAGIC + ", " + (Line.VERSION + 1) + ", 0",
-        Line.MAGIC + ", " + Line.VERSION + ", -1",
-        Line.MAGIC + ", " + Line.VERSION + ", 2147483647"
+        "0, " + AgentConnection.VERSION + ", 0",
+        AgentConnection.MAGIC + ", " + (AgentConnection.VERSION + 1) + ", 0",
+        AgentConnection.MAGIC + ", " + AgentConnection.VERSION + ", -1",
+        AgentConnection.MAGIC + ", " + AgentConnection.VERSION + ", 2147483647"
     })
     void aWrongHelloOrLengthEndsThatConnectionOnly(int magic, int version, int length) throws IOException {
         try (Agent agent = connect();
@@ -306,11 +309,11 @@ class AgentTest {
     }
 
     @Property(tries = 300)
-    void aMalformedRequestGetsAnAnswer(@ForAll Call call, @ForAll byte[] rest) throws IOException {
+    void aMalformedRequestGetsAnAnswer(@ForAll AgentCall call, @ForAll byte[] rest) throws IOException {
         ByteBuffer frame = ByteBuffer.allocate(8 + rest.length).putInt(4 + rest.length);
         frame.putInt(call.ordinal()).put(rest);
-        Message request = Message.read(new DataInputStream(new ByteArrayInputStream(frame.array())));
-        Session session = new Session(new ServedTargets(List.of(TARGET), Provider::find), List::of);
+        AgentMessage request = AgentMessage.read(new DataInputStream(new ByteArrayInputStream(frame.array())));
+        AgentSession session = new AgentSession(new ServedTargets(List.of(TARGET)), List::of);
 
         assertThatCode(() -> session.answer(request)).doesNotThrowAnyException();
     }

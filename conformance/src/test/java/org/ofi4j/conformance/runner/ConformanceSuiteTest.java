@@ -26,8 +26,7 @@ class ConformanceSuiteTest {
     void aRulePassesOrIsSkipped() {
         Map<String, String> outcomes = run("sim:efa-direct", "MSG-7", "TAG-2");
 
-        outcomes.forEach(
-                (name, outcome) -> assertThat(outcome).isEqualTo(name.startsWith("MSG-7") ? "ok" : "skipped"));
+        outcomes.forEach((name, outcome) -> assertThat(outcome).isEqualTo(name.startsWith("MSG-7") ? "ok" : "skipped"));
         assertThat(outcomes.values()).contains("ok", "skipped");
     }
 

@@ -14,11 +14,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.conformance.report.Outcome;
+import org.ofi4j.conformance.runner.CaseEnd.Status;
 import org.ofi4j.spi.Target;
 
 /** Which targets an entry applies to, and which files are refused. */
 class DeviationsTest {
-    private static final Catalogue SAMPLES = Catalogue.of(Run.SAMPLES);
+    private static final RuleCatalog SAMPLES = RuleCatalog.of(Run.SAMPLES);
     private static final String ENTRY = "{'rule':'SIZE-1','fabrics':['efa'],'versions':['2.6'],'what':'it breaks'%s}";
 
     @TempDir
@@ -28,22 +29,16 @@ class DeviationsTest {
         return Deviations.from(Path.of(Run.deviations(folder, entries)), SAMPLES);
     }
 
-    private Judge judge(String on, String version, String fields) throws IOException {
-        Pairing pairing = Pairing.parse(on, "");
-        Party a = new Party(pairing.a(), "libfabric " + version, "", List.of("LEAKS"), !version.equals("2.7"));
-        Party b = new Party(pairing.b(), "libfabric " + version, "", List.of("LEAKS"), !version.equals("2.7"));
-        return new Judge(pairing, a, b, read(ENTRY.formatted(fields)));
+    private DeviationTracker tracker(String on, String version, String fields) throws IOException {
+        TargetPair pair = TargetPair.parse(on, "");
+        TargetInfo a = new TargetInfo(pair.a(), "libfabric " + version, "", List.of("LEAKS"), !version.equals("2.7"));
+        TargetInfo b = new TargetInfo(pair.b(), "libfabric " + version, "", List.of("LEAKS"), !version.equals("2.7"));
+        return new DeviationTracker(pair, a, b, read(ENTRY.formatted(fields)));
     }
 
-    private static Judge.Event event(Ending ending) {
-        return new Judge.Event(
-                Pairing.parse("soft:efa", ""),
-                SAMPLES.tests().get(0),
-                "size1_opensAQueue last",
-                ending,
-                "saw EINVAL",
-                "",
-                0);
+    private static Outcome classify(DeviationTracker tracker, Status status) {
+        CaseEnd end = new CaseEnd("id", "size1_opensAQueue last", status, "saw EINVAL", "");
+        return tracker.classify(SAMPLES.tests().get(0), end, 0).outcome();
     }
 
     @ParameterizedTest
@@ -71,52 +66,51 @@ class DeviationsTest {
                     """)
     void anEntryExcusesOnlyWhatItDescribes(String on, String version, String fields, Outcome expected)
             throws IOException {
-        assertThat(judge(on, version, fields).judge(event(Ending.FAILED)).outcome())
-                .isEqualTo(expected);
+        assertThat(classify(tracker(on, version, fields), Status.FAILED)).isEqualTo(expected);
     }
 
     @ParameterizedTest
     @CsvSource({"false, PASSED, 1", "true, PASSED, 0", "false, SKIPPED, 0", "false, HUNG, 0"})
-    void anEntryIsStaleIfItsCasesPassAndItIsNoRace(boolean race, Ending ending, int stale) throws IOException {
-        Judge judge = judge("soft:efa", "2.6", ",'race':" + race);
-        judge.judge(event(ending));
+    void anEntryIsStaleIfItsCasesPassAndItIsNoRace(boolean race, Status ending, int stale) throws IOException {
+        DeviationTracker tracker = tracker("soft:efa", "2.6", ",'race':" + race);
+        classify(tracker, ending);
 
-        assertThat(judge.stale()).hasSize(stale);
+        assertThat(tracker.stale()).hasSize(stale);
     }
 
     @ParameterizedTest
     @CsvSource({"true, 1", "false, 0"})
     void aQuirkAloneSaysWhereAnEntryHoldsAndIsStaleOnlyOnATestedRelease(boolean tested, int stale) throws IOException {
-        Party soft = new Party(Target.parse("soft:efa"), "libfabric 9.1", "", List.of("LEAKS"), tested);
+        TargetInfo soft = new TargetInfo(Target.parse("soft:efa"), "libfabric 9.1", "", List.of("LEAKS"), tested);
         List<Deviation> known = read("{'rule':'SIZE-1','quirk':'LEAKS','what':'it breaks'}");
-        Judge failing = new Judge(Pairing.parse("soft:efa", ""), soft, soft, known);
-        Judge passing = new Judge(Pairing.parse("soft:efa", ""), soft, soft, known);
-        passing.judge(event(Ending.PASSED));
+        DeviationTracker failing = new DeviationTracker(TargetPair.parse("soft:efa", ""), soft, soft, known);
+        DeviationTracker passing = new DeviationTracker(TargetPair.parse("soft:efa", ""), soft, soft, known);
+        classify(passing, Status.PASSED);
 
-        assertThat(failing.judge(event(Ending.FAILED)).outcome()).isEqualTo(Outcome.DEVIATION);
+        assertThat(classify(failing, Status.FAILED)).isEqualTo(Outcome.DEVIATION);
         assertThat(passing.stale()).hasSize(stale);
     }
 
     @Test
     void anEntryIsNotStaleIfAnotherOnesCrashesCutItsCasesShort() throws IOException {
-        Party soft = new Party(Target.parse("soft:efa"), "libfabric 2.6", "", List.of(), true);
+        TargetInfo soft = new TargetInfo(Target.parse("soft:efa"), "libfabric 2.6", "", List.of(), true);
         List<Deviation> two = read(ENTRY.formatted("") + "," + ENTRY.formatted(",'symptom':'not yet seen'"));
-        Judge judge = new Judge(Pairing.parse("soft:efa", ""), soft, soft, two);
-        Stream.of(Ending.PASSED, Ending.CRASHED, Ending.CRASHED).forEach(ending -> judge.judge(event(ending)));
-        assertThat(judge.stale()).hasSize(1);
+        DeviationTracker tracker = new DeviationTracker(TargetPair.parse("soft:efa", ""), soft, soft, two);
+        Stream.of(Status.PASSED, Status.CRASHED, Status.CRASHED).forEach(ending -> classify(tracker, ending));
+        assertThat(tracker.stale()).hasSize(1);
 
-        judge.judge(event(Ending.SKIPPED));
+        classify(tracker, Status.SKIPPED);
 
-        assertThat(judge.stale()).isEmpty();
+        assertThat(tracker.stale()).isEmpty();
     }
 
     @Test
     void aKnownHangIsWaitedForLess() throws IOException {
-        Judge judge = judge("soft:efa", "2.6", ",'case':'last','hangSeconds':3");
+        DeviationTracker tracker = tracker("soft:efa", "2.6", ",'case':'last','hangSeconds':3");
         RuleTest test = SAMPLES.tests().get(0);
 
-        assertThat(judge.patience(test, "the last", Duration.ofMinutes(1))).hasSeconds(3);
-        assertThat(judge.patience(test, "the first", Duration.ofMinutes(1))).hasMinutes(1);
+        assertThat(tracker.timeout(test, "the last", Duration.ofMinutes(1))).hasSeconds(3);
+        assertThat(tracker.timeout(test, "the first", Duration.ofMinutes(1))).hasMinutes(1);
     }
 
     @ParameterizedTest
@@ -133,16 +127,16 @@ class DeviationsTest {
                     """)
     void aWrongEntryIsRefused(String right, String wrong, String cause) {
         assertThatThrownBy(() -> read(ENTRY.formatted("").replace(right, wrong)))
-                .isInstanceOf(WrongCall.class)
+                .isInstanceOf(UsageException.class)
                 .hasMessageContaining(cause);
     }
 
     @Test
     void theBuiltInEntriesAreValidAndEachRuleIsStatedInTheManual() {
-        Catalogue rules = Catalogue.of(Catalogue.RULES);
+        RuleCatalog rules = RuleCatalog.of(RuleCatalog.RULES);
 
         assertThatCode(() -> Deviations.builtIn(rules)).doesNotThrowAnyException();
-        assertThat(Catalogue.statements().keySet())
+        assertThat(RuleCatalog.statements().keySet())
                 .containsAll(rules.tests().stream().map(RuleTest::rule).toList());
     }
 }

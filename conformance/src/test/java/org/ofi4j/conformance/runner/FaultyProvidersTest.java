@@ -3,52 +3,46 @@ package org.ofi4j.conformance.runner;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.ofi4j.conformance.faulty.Bug;
 import org.ofi4j.conformance.faulty.FaultyProvider;
+import org.ofi4j.conformance.runner.CaseEnd.Status;
 
 /** Proof that the suite can fail: each bug is caught by its rule, in a case that passes without the bug. */
 @Timeout(60)
 class FaultyProvidersTest {
-    private static final Catalogue RULES = Catalogue.of(Catalogue.RULES);
+    private static final RuleCatalog RULES = RuleCatalog.of(RuleCatalog.RULES);
 
     /** Short, since many bugs show as silence. The run without the bug keeps the usual patience. */
-    private static final String PATIENCE_MILLIS = "500";
-
-    private record Case(String name, Ending ending, String reason) {}
+    private static final String TIMEOUT_MILLIS = "500";
 
     static Set<String> bugs() {
         return new TreeSet<>(FaultyProvider.bugs().keySet());
     }
 
     /** Runs a rule's cases in this JVM, up to the first that fails. */
-    private static List<Case> run(Bug bug, String name, String only, boolean hurried) {
-        List<Case> cases = new ArrayList<>();
-        AtomicReference<Worker> worker = new AtomicReference<>();
-        worker.set(new Worker(note -> {
-            if (note.kind() == Note.Kind.ENDED) {
-                cases.add(new Case(note.field(1), Ending.valueOf(note.field(2)), note.field(3)));
-                if (note.field(2).equals(Ending.FAILED.name())) {
-                    worker.get().obey(Note.of(Note.Kind.AVOID, "", CaseFilter.OMITTED));
-                }
-            }
-        }));
-        worker.get().obey(Note.of(Note.Kind.CONFIGURE, "ofi4j.on", "faulty:" + bug.fabric() + ",bug=" + name));
-        worker.get().obey(Note.of(Note.Kind.ONLY, only));
-        if (hurried) {
-            worker.get().obey(Note.of(Note.Kind.CONFIGURE, "ofi4j.patience", PATIENCE_MILLIS));
-        }
+    private static List<CaseEnd> run(Bug bug, String name, String only, boolean hurried) {
+        List<CaseEnd> cases = new ArrayList<>();
+        Map<String, String> parameters = Map.of(
+                "ofi4j.on", "faulty:" + bug.fabric() + ",bug=" + name, "ofi4j.patience", hurried ? TIMEOUT_MILLIS : "");
+        Map<String, String> skipped = new HashMap<>();
+        CaseFilter.Selection selection = new CaseFilter.Selection(only, Set.of(), skipped);
+        RuleLauncher launcher = new RuleLauncher();
         for (RuleTest test : RULES.select(List.of(bug.rule()))) {
-            if (cases.stream().noneMatch(ended -> ended.ending == Ending.FAILED)) {
-                worker.get().obey(Note.of(Note.Kind.RUN, test.selector()));
-            }
+            launcher.run(test.selector(), parameters, selection, (id, started) -> {}, end -> {
+                cases.add(end);
+                if (end.status() == Status.FAILED) {
+                    skipped.put("", CaseFilter.OMITTED);
+                }
+            });
         }
         return cases;
     }
@@ -58,15 +52,15 @@ class FaultyProvidersTest {
     void theExpectedRuleCatches(String name) {
         Bug bug = FaultyProvider.bugs().get(name).getAnnotation(Bug.class);
 
-        List<Case> withBug = run(bug, name, "", true);
+        List<CaseEnd> withBug = run(bug, name, "", true);
 
-        assertThat(withBug).as(bug.rule()).anyMatch(ended -> ended.ending == Ending.FAILED, "failed");
-        Case caught = withBug.get(withBug.size() - 1);
-        assertThat(caught.reason).as(caught.name).containsPattern(bug.symptom());
-        assertThat(run(bug, "none", caught.name, false))
+        assertThat(withBug).as(bug.rule()).anyMatch(ended -> ended.status() == Status.FAILED, "failed");
+        CaseEnd caught = withBug.get(withBug.size() - 1);
+        assertThat(caught.reason()).as(caught.name()).containsPattern(bug.symptom());
+        assertThat(run(bug, "none", caught.name(), false))
                 .as("the same case without the bug")
                 .isNotEmpty()
-                .allMatch(ended -> ended.ending == Ending.PASSED, "passed");
+                .allMatch(ended -> ended.status() == Status.PASSED, "passed");
     }
 
     @Test

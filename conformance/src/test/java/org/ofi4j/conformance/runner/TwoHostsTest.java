@@ -16,7 +16,8 @@ import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.conformance.remote.Agent;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.conformance.runner.CaseEnd.Status;
+import org.ofi4j.harness.Daemons;
 
 /** The two ends of a run between hosts, here on loopback. */
 @Timeout(120)
@@ -28,7 +29,7 @@ class TwoHostsTest {
 
     private String listen(String target) throws InterruptedException {
         listener = new FutureTask<>(() -> Run.execute(log, log, "--listen", "0", "--on", target));
-        ChildJvm.daemon("listener", listener);
+        Daemons.start("listener", listener::run);
         while (true) {
             Matcher line = LISTENING.matcher(log.toString());
             if (line.find()) {
@@ -68,8 +69,10 @@ class TwoHostsTest {
                     .hasMessageContaining("is gone");
         }
 
-        assertThat(TwoHosts.explainLoss(address, "another failure")).isNull();
-        String loss = "the agent at " + address + " is gone: it fell silent";
+        CaseEnd other = new CaseEnd("id", "name", Status.FAILED, "", "another failure");
+        assertThat(TwoHosts.explainLoss(address, other)).isSameAs(other);
+        CaseEnd loss =
+                new CaseEnd("id", "name", Status.FAILED, "", "the agent at " + address + " is gone: it fell silent");
         assertThat(TwoHosts.explainLoss(address, loss).reason()).contains("crashed: the JVM exited with status 7");
         assertThat(TwoHosts.explainLoss(address, loss).reason())
                 .as("a loss with no crash")

@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 
 /** Lets the fuzzers reach the reader of scenario files, and the planner that checks what it has read. */
 public final class ScenarioParser {
-    private static final List<Terms> TERMS = List.of(termsOf("sim:efa"), termsOf("sim:efa-direct"));
+    private static final List<Supported> TERMS = List.of(supportedBy("sim:efa"), supportedBy("sim:efa-direct"));
 
     private ScenarioParser() {}
 
-    private static Terms termsOf(String target) {
-        try (Player player = new Player(target)) {
-            return player.terms();
+    private static Supported supportedBy(String target) {
+        try (LocalTarget local = new LocalTarget(target)) {
+            return local.supported();
         }
     }
 
@@ -48,9 +48,9 @@ public final class ScenarioParser {
             return;
         }
         assertThat(ScenarioReader.parse(scenario.text()).text()).isEqualTo(scenario.text());
-        for (Terms terms : TERMS) {
+        for (Supported supported : TERMS) {
             try {
-                Planner.plan(scenario, terms);
+                Planner.plan(scenario, supported);
             } catch (BadScenario e) {
                 assertThat(e.getMessage()).isNotBlank();
             }

@@ -11,7 +11,7 @@ import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Needs;
 
 /** The child of {@link CasesTest}: it runs all cases on one target, and prints a line for each outcome. */
@@ -23,7 +23,7 @@ final class CaseRunner implements TestExecutionListener {
     private long startedAt;
 
     public static void main(String[] arguments) {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         Needs.openInChild(arguments[0]).close();
         LauncherFactory.create()
                 .execute(
@@ -36,7 +36,7 @@ final class CaseRunner implements TestExecutionListener {
                                 .configurationParameter("ofi4j.patience", "60000")
                                 .build(),
                         new CaseRunner());
-        ChildJvm.exit(0);
+        ParentProcess.exit(0);
     }
 
     @Override

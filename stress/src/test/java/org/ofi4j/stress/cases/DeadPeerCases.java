@@ -27,12 +27,12 @@ import org.ofi4j.Feature;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Statistic;
+import org.ofi4j.conformance.fixture.BackgroundCall;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Party;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Task;
 import org.ofi4j.sim.Fault;
 import org.ofi4j.sim.Simulation;
 import org.ofi4j.stress.Form;
@@ -62,7 +62,7 @@ final class DeadPeerCases extends Cases {
         Block sink = b.blank(message.size());
         CountDownLatch sending = new CountDownLatch(4);
         AtomicBoolean killed = new AtomicBoolean();
-        List<Task<Duration>> senders = IntStream.range(0, 4)
+        List<BackgroundCall<Duration>> senders = IntStream.range(0, 4)
                 .mapToObj(i -> fixture.background("a sender", () -> sendAndReopen(message, sending, killed)))
                 .toList();
         IntStream.range(0, 8).forEach(i -> b.post(sink.receive()));

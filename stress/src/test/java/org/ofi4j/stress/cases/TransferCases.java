@@ -23,11 +23,11 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.WaitObject;
+import org.ofi4j.conformance.fixture.BackgroundCall;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.Task;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.stress.Form;
 import org.ofi4j.stress.Needs;
@@ -100,7 +100,7 @@ final class TransferCases extends Cases {
         connect();
         b.inbox().polling(Inbox.Polling.NONE);
         IntStream.range(0, 9).forEach(i -> b.post(new Operation().receive(null, 0, 0)));
-        Task<List<Integer>> reader = fixture.background("the reader", () -> {
+        BackgroundCall<List<Integer>> reader = fixture.background("the reader", () -> {
             List<Integer> data = new ArrayList<>();
             while (data.size() < 8) {
                 List<Event> entries = b.inbox().await(1, 1, Duration.ofSeconds(-1));
@@ -175,7 +175,7 @@ final class TransferCases extends Cases {
         Block source = fixture.a().filled(count * 64L);
         List<Block> sinks =
                 List.of(fixture.b().blank(source.size()), fixture.b().blank(source.size()));
-        Task<Boolean> poster = startBatches(senders, targets, source, sinks);
+        BackgroundCall<Boolean> poster = startBatches(senders, targets, source, sinks);
 
         for (int pair = 0; pair < 2; pair++) {
             assertEachOnce(senders.get(pair).expectNext(count), count);
@@ -190,7 +190,8 @@ final class TransferCases extends Cases {
     }
 
     /** The pairs have not talked yet, so on efa the first writes also wait for the handshake. */
-    private Task<Boolean> startBatches(List<Port> senders, List<Port> targets, Block source, List<Block> sinks) {
+    private BackgroundCall<Boolean> startBatches(
+            List<Port> senders, List<Port> targets, Block source, List<Block> sinks) {
         List<Peer> peers = new ArrayList<>();
         for (int pair = 0; pair < 2; pair++) {
             targets.get(pair).peer(senders.get(pair));
@@ -221,7 +222,7 @@ final class TransferCases extends Cases {
         int count = Form.isLong() || fixture.a().capabilities().fabric().equals("shm") ? 100_000 : 1000;
         try (Domain shm = Needs.openInChild("native:shm,guards=partial")) {
             shm.endpoint(shm.completionQueue()); // This is where shm installs its handler for SIGSEGV.
-            Task<Integer> faults = fixture.background("the null checks", () -> {
+            BackgroundCall<Integer> faults = fixture.background("the null checks", () -> {
                 IntStream.range(0, 1_000_000).forEach(i -> faultsOn(new int[1]));
                 return IntStream.range(0, count).map(i -> faultsOn(null)).sum();
             });

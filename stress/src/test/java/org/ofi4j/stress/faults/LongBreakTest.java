@@ -92,9 +92,9 @@ class LongBreakTest {
 
     @Test
     void aStoppedProcessAndItsReturn() {
-        victim.signal("STOP");
+        victim.suspend();
         awaitFailures();
-        victim.signal("CONT");
+        victim.resume();
         awaitRecovery();
     }
 

@@ -17,7 +17,8 @@ import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.FabricException;
 import org.ofi4j.RemoteRegion;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.Daemons;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Needs;
 
 /**
@@ -48,7 +49,7 @@ final class Member {
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             System.out.println(ANSWER + member.obey(List.of(line.split(" ", -1))));
         }
-        ChildJvm.exit(0);
+        ParentProcess.exit(0);
     }
 
     private String obey(List<String> words) throws IOException {
@@ -83,7 +84,7 @@ final class Member {
     private String open(String target) {
         Lane lane = new Lane(Needs.openInChild(target, options), number, lanes.size());
         lanes.add(lane);
-        ChildJvm.daemon(target, () -> {
+        Daemons.start(target, () -> {
             try {
                 lane.serve();
             } catch (InterruptedException e) {

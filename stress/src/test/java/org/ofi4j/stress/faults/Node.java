@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.stress.Child;
 
 /** A test's handle on a {@link Member}. */
@@ -23,12 +24,9 @@ final class Node implements AutoCloseable {
     Node(Host host, int number, Duration transmitTimeout) {
         this.host = host;
         this.number = number;
-        ProcessBuilder command =
+        ChildCommand command =
                 Child.command(Member.class, List.of("-Xmx256m"), Integer.toString(number), transmitTimeout.toString());
-        // A stopped process would not notice the end of its input.
-        command.command().addAll(0, List.of("setpriv", "--pdeathsig", "KILL"));
-        command.command().addAll(0, host.entrance());
-        child = Child.start(command);
+        child = Child.start(command.prefix(host.entrance()));
     }
 
     String ask(String line) {
@@ -50,8 +48,12 @@ final class Node implements AutoCloseable {
         return Integer.parseInt(cards.get(lane).substring(end - 52, end - 48), 16);
     }
 
-    void signal(String name) {
-        host.run("kill -" + name + " " + child.process().pid());
+    void suspend() {
+        child.process().suspend();
+    }
+
+    void resume() {
+        child.process().resume();
     }
 
     List<Tally> tallies() {
@@ -81,7 +83,7 @@ final class Node implements AutoCloseable {
     }
 
     boolean endedByItself() {
-        return !killed && !child.process().isAlive();
+        return !killed && child.process().onExit().isDone();
     }
 
     @Override

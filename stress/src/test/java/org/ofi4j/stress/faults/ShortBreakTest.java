@@ -85,8 +85,8 @@ class ShortBreakTest {
 
     @Test
     void aStoppedProcess() {
-        b.signal("STOP");
+        b.suspend();
         Host.hold(BREAK);
-        b.signal("CONT");
+        b.resume();
     }
 }

@@ -27,7 +27,8 @@ import org.ofi4j.Feature;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.Daemons;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Needs;
 
 /**
@@ -79,11 +80,11 @@ final class Paced implements CompletionListener {
                 "address " + HexFormat.of().formatHex(paced.endpoint.address().toBytes()));
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         Peer peer = paced.endpoint.peer(Address.fromBytes(HexFormat.of().parseHex(input.readLine())));
-        ChildJvm.daemon("traffic", () -> paced.run(peer, Integer.parseInt(arguments[1])));
+        Daemons.start("traffic", () -> paced.run(peer, Integer.parseInt(arguments[1])));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             System.out.println(line.equals("count") ? "count " + paced.ended : "memory " + memory());
         }
-        ChildJvm.exit(0);
+        ParentProcess.exit(0);
     }
 
     /** Live heap, direct buffers and resident pages, in bytes. */

@@ -24,7 +24,7 @@ import org.ofi4j.Messenger;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.junit.Fabric;
 import org.ofi4j.junit.FabricTest;
 import org.ofi4j.stress.Child;
@@ -46,7 +46,7 @@ class MeetingTest {
             assertThat(one.expect("board ", LONG)).isEqualTo("[1, 2, 3]");
             assertThat(two.expect("board ", LONG)).isEqualTo("[1, 2, 3]");
 
-            two.process().destroyForcibly();
+            two.close();
             assertThatThrownBy(() -> group.barrier(LONG)).hasMessageContaining("rank 2");
             assertThat(one.expect("failed ", LONG)).contains("rank 2");
         }
@@ -59,7 +59,7 @@ class MeetingTest {
 
     /** A further party. Rank 2 stays away from the last barrier. */
     public static void main(String[] arguments) throws Exception {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         int rank = Integer.parseInt(arguments[1]);
         try (Domain domain = Needs.openInChild(arguments[2]);
                 Bootstrap group = Bootstrap.join(loopback(Integer.parseInt(arguments[0])), rank, PARTIES, LONG)) {

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Child;
 
 /** The report of a dropped domain names the line that made each object. */
@@ -30,7 +30,7 @@ class LeakTest {
 
     static final class Careless {
         public static void main(String[] arguments) throws InterruptedException {
-            ChildJvm.exitWithParent();
+            ParentProcess.watch();
             drop();
             while (true) {
                 System.gc();

@@ -9,7 +9,7 @@ import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import org.ofi4j.FabricException;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Holdings;
 
 /**
@@ -34,7 +34,7 @@ public final class Misuse {
     }
 
     public static void main(String[] arguments) throws Exception {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> fail(failure));
         Misuse misuse = new Misuse(arguments[2].equals("virtual") ? virtualThreads() : Thread::new);
         misuse.watchLog();
@@ -42,7 +42,7 @@ public final class Misuse {
             misuse.run(arguments[i], Long.parseLong(arguments[0]), Long.parseLong(arguments[1]) + 1000L * i);
         }
         System.out.println(ROUND + LAST);
-        ChildJvm.exit(0);
+        ParentProcess.exit(0);
     }
 
     private void run(String target, long calls, long seed) throws InterruptedException {
@@ -110,6 +110,6 @@ public final class Misuse {
 
     private static void fail(Throwable failure) {
         failure.printStackTrace();
-        ChildJvm.exit(1);
+        ParentProcess.exit(1);
     }
 }

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.stress.Child;
 import org.ofi4j.stress.Form;
 import org.ofi4j.stress.Holdings;
@@ -51,18 +52,15 @@ class MisuseTest {
         if (java.isEmpty()) {
             Needs.missing("no JDK 25 is under /usr/lib/jvm or named by OFI4J_NEWER_JDK");
         }
-        ProcessBuilder command = command("virtual", target);
-        String ownJava = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        command.command().set(command.command().indexOf(ownJava), java.get().toString());
-        watch(command, target);
+        watch(command("virtual", target).javaHome(java.get().getParent().getParent()), target);
     }
 
-    private static ProcessBuilder command(String threads, String targets) {
+    private static ChildCommand command(String threads, String targets) {
         String arguments = Form.pick(20_000, 1_000_000) + " " + Long.getLong("ofi4j.seed", 0) + " " + threads;
         return Holdings.command(Misuse.class, (arguments + " " + targets).split(" "));
     }
 
-    private static void watch(ProcessBuilder command, String targets) {
+    private static void watch(ChildCommand command, String targets) {
         try (Child child = Child.start(command)) {
             String round;
             do {

@@ -19,7 +19,7 @@ import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Child;
 import org.ofi4j.stress.Needs;
 
@@ -34,7 +34,7 @@ class StaleKeyTest implements CompletionListener {
     }
 
     public static void main(String[] arguments) {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         try (Domain target = Needs.openInChild("soft:efa");
                 Domain initiator = Domain.open("java:efa,rdma=none", new DomainOptions().unsafeAtomics(true))) {
             System.out.println(new StaleKeyTest().useStaleKey(initiator, target));

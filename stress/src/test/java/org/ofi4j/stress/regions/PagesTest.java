@@ -9,13 +9,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.Domain;
 import org.ofi4j.Region;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Child;
 import org.ofi4j.stress.Needs;
 
@@ -39,16 +41,16 @@ class PagesTest {
         if (!Files.isReadable(STATUS)) {
             Needs.missing("this system does not tell a process's resident size");
         }
-        ProcessBuilder command =
+        ChildCommand command =
                 Child.command(PagesTest.class, List.of("-Xms1g", "-Xmx1g"), target, regionMib, keepViews, mostMib);
-        command.environment().put("MALLOC_MMAP_THRESHOLD_", "131072"); // Otherwise glibc may keep what was freed.
+        command.environment(Map.of("MALLOC_MMAP_THRESHOLD_", "131072")); // Otherwise glibc may keep what was freed.
         try (Child child = Child.start(command)) {
             assertThat(child.finish(PATIENCE.multipliedBy(4))).contains("grew by");
         }
     }
 
     public static void main(String[] arguments) throws Exception {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         int size = Integer.parseInt(arguments[1]) * MIB;
         boolean keepViews = Boolean.parseBoolean(arguments[2]);
         long mostMib = Long.parseLong(arguments[3]);

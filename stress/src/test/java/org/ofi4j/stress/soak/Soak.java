@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import org.ofi4j.Domain;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Holdings;
 import org.ofi4j.stress.Needs;
 
@@ -19,7 +19,7 @@ public final class Soak {
     private Soak() {}
 
     public static void main(String[] arguments) {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         try {
             List<String> targets = List.of(arguments).subList(2, arguments.length);
             SplittableRandom random = new SplittableRandom(Long.parseLong(arguments[1]));
@@ -30,10 +30,10 @@ public final class Soak {
                 System.out.println(targets.get(i) + ": " + tallies.get(i));
             }
             System.out.println("  from " + start + "\n  to   " + start.awaitReturn());
-            ChildJvm.exit(0);
+            ParentProcess.exit(0);
         } catch (InterruptedException | RuntimeException | Error e) {
             e.printStackTrace();
-            ChildJvm.exit(1);
+            ParentProcess.exit(1);
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.stress.Child;
 import org.ofi4j.stress.Form;
 
@@ -40,7 +41,7 @@ class FuzzTest {
         for (int i = 0; i < inputs.size(); i++) {
             Files.write(corpus.resolve("start-" + i), inputs.get(i));
         }
-        ProcessBuilder jazzer = Child.command(
+        ChildCommand jazzer = Child.command(
                 Class.forName("com.code_intelligence.jazzer.Jazzer"),
                 options(subject, "256m"),
                 "--target_class=" + Fuzzer.class.getName(),
@@ -54,9 +55,10 @@ class FuzzTest {
                 corpus.toString());
         if (subject == Subject.BOOTSTRAP) {
             // Jazzer reports any connection as a fault, but this subject calls its own listeners.
-            jazzer.command().add("--disabled_hooks=com.code_intelligence.jazzer.sanitizers.ServerSideRequestForgery");
+            jazzer.arguments(
+                    List.of("--disabled_hooks=com.code_intelligence.jazzer.sanitizers.ServerSideRequestForgery"));
         }
-        try (Child child = Child.start(jazzer.directory(folder.toFile()))) {
+        try (Child child = Child.start(jazzer.directory(folder))) {
             String output = child.finish(Duration.ofSeconds(SECONDS).plusMinutes(10));
             output.lines()
                     .filter(line -> line.contains("DONE"))

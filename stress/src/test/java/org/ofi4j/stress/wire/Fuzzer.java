@@ -12,7 +12,7 @@ import java.util.SplittableRandom;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
-import org.ofi4j.conformance.remote.ChildJvm;
+import org.ofi4j.harness.ParentProcess;
 import org.ofi4j.stress.Form;
 
 /** Runs the subject that {@code -Dofi4j.fuzz} names: under Jazzer, or by itself on findings and seeded inputs. */
@@ -37,7 +37,7 @@ public final class Fuzzer {
     }
 
     public static void main(String[] arguments) throws IOException {
-        ChildJvm.exitWithParent();
+        ParentProcess.watch();
         fuzzerInitialize();
         int seeded = Integer.getInteger("ofi4j.fuzz.inputs", Form.pick(1, 30) * subject.quickInputs);
         for (byte[] input : startingInputs(subject, seeded)) {

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.Domain;
 import org.ofi4j.Guard;
 import org.ofi4j.QueueOptions;
-import org.ofi4j.conformance.fixture.Spared;
+import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** Rules for the runner's own tests. */
 class SampleRules {
@@ -43,6 +43,6 @@ class SampleRules {
 
     @Test
     void spare1_isSpared() {
-        throw new Spared(Guard.DEFER_LOCAL_CLOSE);
+        throw new StoppedByGuard(Guard.DEFER_LOCAL_CLOSE);
     }
 }

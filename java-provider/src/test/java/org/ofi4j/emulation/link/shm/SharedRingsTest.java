@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.BeforeAll;
@@ -16,6 +17,8 @@ import org.junit.jupiter.api.Timeout;
 import org.ofi4j.Domain;
 import org.ofi4j.emulation.link.Gather;
 import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
 
 class SharedRingsTest {
     private final ByteBuffer offer = ByteBuffer.allocateDirect(24);
@@ -118,22 +121,14 @@ class SharedRingsTest {
     @Test
     @Timeout(60)
     void aLaterStartRemovesTheFileOfAKilledProcessButNotOfALiveOne() throws Exception {
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Offerer.class.getName())
-                .start();
-        try {
-            Path file = fileOf(Long.parseLong(child.inputReader().readLine()));
+        try (ChildProcess child = ChildCommand.java(Offerer.class).start()) {
+            Path file = fileOf(Long.parseLong(child.expect("offers ", Duration.ofMinutes(1))));
             Domain.open("java:efa").close();
             assertThat(file).exists();
 
-            child.destroyForcibly().waitFor();
+            child.close();
             Domain.open("java:efa").close();
             assertThat(file).doesNotExist();
-        } finally {
-            child.destroyForcibly();
         }
     }
 
@@ -142,7 +137,7 @@ class SharedRingsTest {
         public static void main(String[] arguments) throws IOException {
             ByteBuffer offer = ByteBuffer.allocateDirect(24);
             SharedRings rings = SharedRings.create(offer, 0);
-            System.out.println(offer.getLong(0));
+            System.out.println("offers " + offer.getLong(0));
             System.in.read();
             rings.unlink();
         }

@@ -1,0 +1,78 @@
+package org.ofi4j.conformance.diff;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.ofi4j.Domain;
+import org.ofi4j.DomainOptions;
+
+/** Runs plans on a target in this JVM. Runs share two domains and their memory, until one does not end cleanly. */
+final class LocalTarget implements DiffTarget {
+    /** Some transmits to a closed endpoint end only by a probe, and must do so within {@link Differ#SHORT_TIMEOUT}. */
+    private static final Duration KEEP_ALIVE = Duration.ofMillis(40);
+
+    private final String target;
+    private final String version;
+    private final Supported supported;
+    private final List<Domain> domains = new ArrayList<>();
+    private ByteBuffer arena = ByteBuffer.allocateDirect(0);
+    private Trace last = new Trace();
+
+    /** Opens the target, and throws as {@link Domain#open(String)} does. */
+    LocalTarget(String target) {
+        this.target = target;
+        open();
+        version = domains.get(0).capabilities().version();
+        supported = Supported.of(domains.get(0));
+    }
+
+    private void open() {
+        while (domains.size() < 2) {
+            domains.add(
+                    Domain.open(target, new DomainOptions().unsafeAtomics(true).keepAlive(KEEP_ALIVE)));
+        }
+    }
+
+    @Override
+    public String target() {
+        return target;
+    }
+
+    @Override
+    public String version() {
+        return version;
+    }
+
+    @Override
+    public Supported supported() {
+        return supported;
+    }
+
+    @Override
+    public void begin(Plan plan, Duration timeout, boolean fresh) throws InterruptedException {
+        if (fresh) {
+            close();
+        }
+        if (domains.isEmpty() || arena.capacity() < plan.bytes) {
+            arena = ByteBuffer.allocateDirect(plan.bytes);
+        }
+        open();
+        PlanRun run = new PlanRun(plan, new RunResources(domains, arena.clear()), timeout);
+        last = run.run();
+        if (!run.isClean()) {
+            close();
+        }
+    }
+
+    @Override
+    public Trace result() {
+        return last;
+    }
+
+    @Override
+    public void close() {
+        domains.forEach(Domain::close);
+        domains.clear();
+    }
+}

@@ -1,0 +1,111 @@
+package org.ofi4j.conformance.remote;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.ofi4j.spi.Memory;
+
+/** Pairs local memory with the agent's memory that it stands for. Threads: any. */
+final class MemoryMirror {
+    private final AgentClient client;
+    private final List<Mirrored> all = new ArrayList<>();
+
+    private record Mirrored(Object owner, long handle, ByteBuffer bytes) {}
+
+    /** Where some local bytes lie at the agent. */
+    record Place(long handle, long offset) {}
+
+    MemoryMirror(AgentClient client) {
+        this.client = client;
+    }
+
+    /** Gives local memory of up to 1 GiB a zeroed counterpart, which lasts until {@link #free} of the same owner. */
+    synchronized Place add(Object owner, Memory memory) {
+        long handle =
+                client.call(AgentCall.ALLOCATE.request().putLong(memory.size())).getLong();
+        all.add(new Mirrored(owner, handle, memory.view(0, (int) memory.size())));
+        return new Place(handle, 0);
+    }
+
+    /** The counterpart of some memory. If it has none yet, one is made with the same content. */
+    synchronized Place adopt(Object owner, Memory memory) {
+        Place place = memory.size() > Memory.STRIDE ? null : find(memory.view(0, (int) memory.size()));
+        if (place == null) {
+            place = add(owner, memory);
+            push(memory.view(0, (int) memory.size()));
+        }
+        return place;
+    }
+
+    synchronized void free(Object owner) {
+        AgentMessage request = AgentCall.FREE.request();
+        List<Mirrored> owned =
+                all.stream().filter(mirrored -> mirrored.owner == owner).toList();
+        all.removeIf(mirrored -> mirrored.owner == owner);
+        request.putInt(owned.size());
+        owned.forEach(mirrored -> request.putLong(mirrored.handle));
+        client.callIfAlive(request);
+    }
+
+    synchronized void push(ByteBuffer view) {
+        inChunks(
+                view,
+                (place, chunk) -> client.call(
+                        AgentCall.PUSH.on(place.handle).putLong(place.offset).putBytes(chunk)));
+    }
+
+    synchronized void pull(ByteBuffer view) {
+        inChunks(view, (place, chunk) -> {
+            AgentMessage request =
+                    AgentCall.PULL.on(place.handle).putLong(place.offset).putInt(chunk.remaining());
+            chunk.put(client.call(request).getBytes());
+        });
+    }
+
+    private void inChunks(ByteBuffer view, BiConsumer<Place, ByteBuffer> copy) {
+        if (!view.hasRemaining()) {
+            return;
+        }
+        ByteBuffer bytes = view.slice();
+        Place place = find(bytes);
+        if (place == null) {
+            throw new IllegalArgumentException("these bytes belong to no open domain of this agent");
+        }
+        for (int at = 0; at < bytes.capacity(); at += AgentMessage.CHUNK_BYTES) {
+            int length = Math.min(AgentMessage.CHUNK_BYTES, bytes.capacity() - at);
+            copy.accept(new Place(place.handle, place.offset + at), bytes.slice(at, length));
+        }
+    }
+
+    /*
+     * The API hands out fresh views, and Java tells only the low 30 bits of a buffer's address. Those give the offset,
+     * and a byte changed through one buffer and seen through the other proves that both are the same memory.
+     */
+    private @Nullable Place find(ByteBuffer view) {
+        for (int i = all.size() - 1; i >= 0; i--) {
+            ByteBuffer bytes = all.get(i).bytes;
+            int offset = (lowAddress(view) - lowAddress(bytes)) & (Memory.STRIDE - 1);
+            if (offset <= bytes.capacity() - view.capacity() && isSame(bytes, offset, view)) {
+                return new Place(all.get(i).handle, offset);
+            }
+        }
+        return null;
+    }
+
+    private static int lowAddress(ByteBuffer buffer) {
+        return buffer.alignmentOffset(0, Memory.STRIDE);
+    }
+
+    private static boolean isSame(ByteBuffer whole, int offset, ByteBuffer part) {
+        byte before = whole.get(offset);
+        if (part.get(0) != before || whole.isReadOnly()) {
+            return false;
+        }
+        whole.put(offset, (byte) ~before);
+        boolean same = part.get(0) != before;
+        whole.put(offset, before);
+        return same;
+    }
+}
