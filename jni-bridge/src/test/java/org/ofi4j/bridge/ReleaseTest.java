@@ -30,10 +30,10 @@ import org.ofi4j.FabricException;
 import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.ofi4j.spi.Memory;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildException;
 import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.spi.Memory;
 
 /** What differs between releases and hosts, and no rule shows. "ofi4j test --releases" runs it on each release. */
 @Timeout(120)
