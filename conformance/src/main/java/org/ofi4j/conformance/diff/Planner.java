@@ -15,8 +15,8 @@ import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 
 /**
- * Makes a scenario's outcome independent of timing. It puts a barrier before each step that could race with what is under
- * way, marks the operations whose outcome the rules leave free, and refuses a step for which neither is enough.
+ * Makes a scenario's outcome independent of timing. It puts a barrier before each step that could race with what is
+ * under way, marks the operations whose outcome the rules leave free, and refuses a step for which neither is enough.
  *
  * <p>It predicts only which entries come. What they say, and what memory holds, is left to the comparison.
  */
