@@ -27,8 +27,9 @@ import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
 
 /**
- * The server: one endpoint and one thread for all clients. It keeps a {@link ClientSession} until the client says goodbye,
- * its peer fails, or one of its operations does. It has no timeout of its own, so it shows what the target reports.
+ * The server: one endpoint and one thread for all clients. It keeps a {@link ClientSession} until the client says
+ * goodbye, its peer fails, or one of its operations does. It has no timeout of its own, so it shows what the target
+ * reports.
  *
  * <p>Threads: one runs it, and any may call {@link #admit} and {@link #clients}.
  */
