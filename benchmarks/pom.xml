@@ -17,6 +17,10 @@
       <artifactId>ofi4j-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.ofi4j</groupId>
+      <artifactId>ofi4j-harness</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>

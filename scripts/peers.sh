@@ -32,7 +32,7 @@ provide_ucx() {
     fi
 }
 
-# Takes the arguments of "ofi4j bench", and exports what org.ofi4j.bench.Rival reads.
+# Takes the arguments of "ofi4j bench", and exports what org.ofi4j.bench.peers.PeerProgram reads.
 prepare_peers() {
     local arguments=" $* " jucx=false aeron=false
     [[ $arguments != *' -h '* && $arguments != *' --help '* ]] || return 0

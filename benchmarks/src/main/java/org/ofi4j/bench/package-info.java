@@ -1,6 +1,6 @@
 /**
- * Benchmarks between two processes, and their C peers. They call the public API, as a user's program would, and of the
- * SPI only its parser of targets.
+ * {@code ofi4j bench}, whose subcommands live in the packages below. They all call the public API, as a user's program
+ * would, and of the SPI only its parser of targets.
  */
 @NullMarked
 package org.ofi4j.bench;

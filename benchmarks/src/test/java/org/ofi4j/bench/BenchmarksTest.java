@@ -124,8 +124,8 @@ class BenchmarksTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "rate --on java:efa-direct             | rate --on java:efa          | but the other plays",
-                "rate --on java:efa                    | pingpong --on java:efa      | but the other plays",
+                "rate --on java:efa-direct             | rate --on java:efa          | but the other runs ",
+                "rate --on java:efa                    | pingpong --on java:efa      | but the other runs ",
                 "rma-bw --on java:efa-direct,rdma=none | rma-bw --on java:efa-direct | the second party refuses"
             })
     void bothPartiesRefuseWhatOneCannotDo(String listening, String connecting, String cause) throws Exception {

@@ -16,27 +16,28 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Future;
 import org.ofi4j.Scheduler;
+import org.ofi4j.bench.peers.PeerProgram;
 import picocli.CommandLine;
 
 /** Runs {@code ofi4j bench} in the test's JVM, and keeps what it prints. */
-final class Cli {
-    final StringWriter out = new StringWriter();
-    final StringWriter err = new StringWriter();
+public final class Cli {
+    public final StringWriter out = new StringWriter();
+    public final StringWriter err = new StringWriter();
 
     record Listener(String address, Future<Integer> exitCode) {}
 
-    static void assumeNativeBuild() {
+    public static void assumeNativeBuild() {
         assumeTrue(
-                Rival.TCP.whyUnavailable().isEmpty() || "true".equals(System.getenv("CI")),
+                PeerProgram.TCP.whyUnavailable().isEmpty() || "true".equals(System.getenv("CI")),
                 "the C program is not built");
     }
 
-    int run(String arguments) {
+    public int run(String arguments) {
         return run(arguments, out);
     }
 
     /** The JSON rows of a run that must succeed. */
-    JsonNode rows(String arguments) throws IOException {
+    public JsonNode rows(String arguments) throws IOException {
         Path file = Files.createTempFile("bench", ".json");
         try {
             assertThat(run(arguments + " --json " + file)).as(err::toString).isZero();

@@ -44,6 +44,13 @@ class LayersTest {
         "conformance.report,  conformance.report",
         "conformance.diff,    spi harness conformance.runner",
         "bench..,             spi harness",
+        "bench.report,        bench.report",
+        "bench.runner,        spi harness bench.report",
+        "bench.peers,         harness bench.report bench.runner",
+        "bench.workload,      bench.report bench.runner bench.peers",
+        "bench.abort,         bench.report bench.runner bench.workload",
+        "bench.growth,        bench.report bench.runner",
+        "bench.goals,         harness bench.report bench.runner bench.peers",
         "cli..,               harness bench conformance.runner conformance.diff"
     })
     void aLayerCallsOnlyThoseBelowIt(String layer, String below) {

@@ -1,6 +1,6 @@
 package org.ofi4j.micro;
 
-import org.ofi4j.bench.growth.Pair.Lane;
+import org.ofi4j.bench.growth.DomainPair.EndpointPair;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -9,39 +9,33 @@ import org.openjdk.jmh.annotations.Setup;
 
 /** Polling, for each message that it delivers. The posts are not timed. Threads: one. */
 @SuppressWarnings("NullAway.Init") // JMH calls prepare
-public class Poll extends OnPair {
+public class Poll extends DomainPairBenchmark {
     /** The most entries that one poll takes. */
     @Param({"1", "64"})
     public int limit;
 
-    private Lane lane;
+    private EndpointPair endpoints;
     private long arrivals;
 
     @Override
     void prepare() {
-        lane = pair.lane(BATCH);
+        endpoints = pair.connect(BATCH);
     }
 
     /** Posts the receives and their messages. */
     @Setup(Level.Invocation)
     public void post() {
         pair.awaitTransmits();
-        arrivals = pair.b.arrived() + BATCH;
-        for (int i = 0; i < BATCH; i++) {
-            pair.receive(lane, pair.b.memory);
-        }
-        for (int i = 0; i < BATCH; i++) {
-            pair.send(lane, pair.a.memory);
-        }
+        arrivals = pair.postMessages(endpoints, BATCH);
     }
 
     /** Polls the receiver. The sender is polled too only if the messages cannot come without that. */
     @Benchmark
     @OperationsPerInvocation(BATCH)
     public void message() {
-        while (pair.b.arrived() < arrivals) {
-            if (pair.b.queue.poll(pair.b, limit) == 0) {
-                pair.awaitArrivals(pair.b.arrived() + 1);
+        while (pair.receiver.arrived() < arrivals) {
+            if (pair.receiver.queue.poll(pair.receiver, limit) == 0) {
+                pair.awaitArrivals(pair.receiver.arrived() + 1);
             }
         }
     }

@@ -1,6 +1,6 @@
 package org.ofi4j.micro;
 
-import org.ofi4j.bench.growth.Pair.Lane;
+import org.ofi4j.bench.growth.DomainPair.EndpointPair;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -8,13 +8,13 @@ import org.openjdk.jmh.annotations.TearDown;
 
 /** One post of 64 bytes. Its counterpart and the polls that end both are not timed. Threads: one. */
 @SuppressWarnings("NullAway.Init") // JMH calls prepare
-public class Post extends OnPair {
-    private Lane lane;
+public class Post extends DomainPairBenchmark {
+    private EndpointPair endpoints;
     private boolean receivesPosted;
 
     @Override
     void prepare() {
-        lane = pair.lane(BATCH);
+        endpoints = pair.connect(BATCH);
     }
 
     /** A send. */
@@ -22,7 +22,7 @@ public class Post extends OnPair {
     @OperationsPerInvocation(BATCH)
     public void send() {
         for (int i = 0; i < BATCH; i++) {
-            pair.send(lane, pair.a.memory);
+            pair.send(endpoints, pair.sender.memory);
         }
     }
 
@@ -31,7 +31,7 @@ public class Post extends OnPair {
     @OperationsPerInvocation(BATCH)
     public void receive() {
         for (int i = 0; i < BATCH; i++) {
-            pair.receive(lane, pair.b.memory);
+            pair.receive(endpoints, pair.receiver.memory);
         }
         receivesPosted = true;
     }
@@ -39,7 +39,7 @@ public class Post extends OnPair {
     /** Posts the other half, and polls until all has ended. */
     @TearDown(Level.Invocation)
     public void complete() {
-        long arrivals = pair.b.arrived() + BATCH;
+        long arrivals = pair.receiver.arrived() + BATCH;
         if (receivesPosted) {
             send();
         } else {

@@ -6,7 +6,7 @@ import org.openjdk.jmh.annotations.Param;
 
 /** One registration of memory that exists, with its close. Threads: one. */
 @SuppressWarnings("NullAway.Init") // JMH calls prepare
-public class Registration extends OnPair {
+public class Registration extends DomainPairBenchmark {
     /** The buffer's size. */
     @Param({"4096", "1048576"})
     public int bytes;
@@ -15,13 +15,13 @@ public class Registration extends OnPair {
 
     @Override
     void prepare() {
-        pair.lane(BATCH);
+        pair.connect(BATCH);
         buffer = ByteBuffer.allocateDirect(bytes);
     }
 
     /** Registers the buffer, and closes the region. */
     @Benchmark
     public void registerAndClose() {
-        pair.b.domain.register(buffer).close();
+        pair.receiver.domain.register(buffer).close();
     }
 }

@@ -2,16 +2,16 @@ package org.ofi4j.micro;
 
 import java.util.SplittableRandom;
 import java.util.function.IntConsumer;
-import org.ofi4j.bench.growth.Crowd;
+import org.ofi4j.bench.growth.GrowthCase;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /** One tagged message, with both sides' work, among receives or messages that wait. Threads: one. */
 @SuppressWarnings("NullAway.Init") // JMH calls prepare
-public class TagMatching extends OnPair {
+public class TagMatching extends DomainPairBenchmark {
     /** What waits. */
     @Param({"POSTED_TAGS", "UNEXPECTED_MESSAGES"})
-    public Crowd among;
+    public GrowthCase among;
 
     /** How many wait, each with its own tag. 1024 is the most receives that every tagged target takes. */
     @Param({"10", "1024"})
@@ -22,10 +22,10 @@ public class TagMatching extends OnPair {
 
     @Override
     void prepare() {
-        among.lack(pair.b.domain.capabilities()).ifPresent(feature -> {
+        among.missingFeature(pair.receiver.domain.capabilities()).ifPresent(feature -> {
             throw new IllegalArgumentException(target + " lacks the feature " + feature);
         });
-        match = among.gather(pair, waiting);
+        match = among.setUp(pair, waiting);
     }
 
     /** Matches one at random, and puts another with that tag in its place. */

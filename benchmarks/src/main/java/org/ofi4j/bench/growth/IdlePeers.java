@@ -1,80 +1,72 @@
 package org.ofi4j.bench.growth;
 
+import static org.ofi4j.bench.report.Measurement.median;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 
 /** What an endpoint keeps for a peer in another domain, once a message has gone each way. */
-final class IdlePeers implements AutoCloseable {
+final class IdlePeers {
+    private static final int PEERS = 16;
     private static final int DEPTH = 16;
 
-    private final String target;
-    private final List<Side> sides = new ArrayList<>();
+    private record Host(PolledQueue queue, Endpoint endpoint) {}
 
-    private record Party(Side side, Endpoint endpoint) {}
-
-    private IdlePeers(String target) {
-        this.target = target;
-    }
+    private IdlePeers() {}
 
     /**
      * In each round a new endpoint meets all the peers, and the process's growth is shared among both ends of each
-     * meeting. A shared file counts in full for each end. The result is the median of the rounds.
+     * connection. A shared file counts in full for each end. The result is the median of the rounds.
      */
-    static Footprint measure(String target, int peers, int rounds) throws IOException {
-        try (IdlePeers all = new IdlePeers(target)) {
-            List<Party> others =
-                    IntStream.range(0, peers).mapToObj(i -> all.open()).toList();
+    static MemoryFootprint measure(String target, int rounds) throws IOException {
+        List<Host> opened = new ArrayList<>();
+        try {
+            List<Host> peers =
+                    Stream.generate(() -> open(target, opened)).limit(PEERS).toList();
             // What a domain makes for its first traffic is not a peer's cost.
-            Party first = all.open();
-            others.forEach(other -> exchange(first, other));
-            List<Footprint> costs = new ArrayList<>();
+            Host first = open(target, opened);
+            peers.forEach(peer -> exchange(first, peer));
+            List<MemoryFootprint> growth = new ArrayList<>();
             for (int round = 0; round < rounds; round++) {
-                Party hub = all.open();
+                Host hub = open(target, opened);
                 exchange(hub, first);
-                Footprint before = Footprint.now();
-                others.forEach(other -> exchange(hub, other));
-                Footprint after = Footprint.now();
-                costs.add(new Footprint(
-                        (after.heap() - before.heap()) / (2L * peers),
-                        (after.direct() - before.direct()) / (2L * peers),
-                        (after.shared() - before.shared()) / peers));
+                MemoryFootprint before = MemoryFootprint.now();
+                peers.forEach(peer -> exchange(hub, peer));
+                growth.add(MemoryFootprint.now().minus(before));
             }
-            return new Footprint(
-                    median(costs, Footprint::heap), median(costs, Footprint::direct), median(costs, Footprint::shared));
+            return new MemoryFootprint(
+                    share(median(growth, MemoryFootprint::heapBytes), 2 * PEERS),
+                    share(median(growth, MemoryFootprint::directBytes), 2 * PEERS),
+                    share(median(growth, MemoryFootprint::sharedBytes), PEERS));
+        } finally {
+            opened.forEach(host -> host.queue.domain.close());
         }
     }
 
-    private static long median(List<Footprint> costs, ToLongFunction<Footprint> part) {
-        return Math.max(0, Math.round(Cost.median(costs.stream().mapToLong(part).asDoubleStream())));
+    private static long share(double bytes, int ends) {
+        return Math.max(0, (long) bytes / ends);
     }
 
-    private Party open() {
-        Side side = new Side(target);
-        sides.add(side);
-        return new Party(
-                side,
-                side.domain.endpoint(
-                        side.queue, new EndpointOptions().receiveDepth(DEPTH).transmitDepth(DEPTH)));
+    private static Host open(String target, List<Host> opened) {
+        PolledQueue queue = PolledQueue.open(target);
+        Host host = new Host(
+                queue, queue.endpoint(new EndpointOptions().receiveDepth(DEPTH).transmitDepth(DEPTH)));
+        opened.add(host);
+        return host;
     }
 
-    private static void exchange(Party one, Party other) {
+    private static void exchange(Host one, Host other) {
         send(one, other);
         send(other, one);
     }
 
-    private static void send(Party from, Party to) {
-        Pair pair = new Pair(from.side, to.side);
-        pair.join(from.endpoint, to.endpoint);
+    private static void send(Host from, Host to) {
+        DomainPair pair = new DomainPair(from.queue, to.queue);
+        pair.connect(from.endpoint, to.endpoint);
         pair.awaitTransmits();
-    }
-
-    @Override
-    public void close() {
-        sides.forEach(Side::close);
     }
 }

@@ -1,6 +1,6 @@
 /**
- * {@code ofi4j bench growth}: what an operation costs among many endpoints, receives, messages or regions, and what an
- * idle peer costs in memory. It calls the public API.
+ * {@code growth} and {@code threads}: how the cost of an operation grows with endpoints, receives, messages, regions,
+ * peers and threads, all in one process. It calls runner and report.
  */
 @NullMarked
 package org.ofi4j.bench.growth;
