@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* As in RmaPlan.java. */
-enum { MOST_MARKS = 8 };
+enum { MAX_MARKS = 8 };
 
 static void await(size_t transmits, size_t receives)
 {
@@ -93,7 +93,7 @@ static void receive_windows(size_t size, size_t laps, size_t window)
 
 static size_t laps_for_a_mark(size_t laps)
 {
-    return (laps + MOST_MARKS - 1) / MOST_MARKS;
+    return (laps + MAX_MARKS - 1) / MAX_MARKS;
 }
 
 static size_t marks_in(size_t laps)

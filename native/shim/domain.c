@@ -16,7 +16,7 @@ static int64_t capped(size_t size)
 
 static int64_t segments(size_t limit)
 {
-    return limit > MOST_SEGMENTS ? MOST_SEGMENTS : (int64_t)limit;
+    return limit > MAX_SEGMENTS ? MAX_SEGMENTS : (int64_t)limit;
 }
 
 static void learn_from_info(struct domain *domain)
@@ -218,7 +218,12 @@ const char *ofi4j_domain_event(int64_t handle)
 struct context *context_add(struct domain *domain, uint32_t slot)
 {
     struct context *chunk = calloc(SLOTS_IN_CHUNK, sizeof *chunk);
-    domain->contexts[slot / SLOTS_IN_CHUNK] = chunk;
+    struct context *known = NULL;
+    /* Posts on two queues may run side by side. */
+    if (chunk && !atomic_compare_exchange_strong(&domain->contexts[slot / SLOTS_IN_CHUNK], &known, chunk)) {
+        free(chunk);
+        chunk = known;
+    }
     return chunk ? chunk + slot % SLOTS_IN_CHUNK : NULL;
 }
 

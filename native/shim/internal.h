@@ -32,10 +32,10 @@ enum {
 #define FLAG_HIGH_PPS (1ULL << 60)
 #define PROGRESS_CONTROL_UNIFIED ((enum fi_progress)3)
 
-#define MOST_SEGMENTS 4
+#define MAX_SEGMENTS 4
 #define SLOTS (1 << 22) /* Request.SLOT_BITS */
 #define SLOTS_IN_CHUNK 256
-#define MOST_INJECTED 256
+#define MAX_INJECTED 256
 
 /* All else in libfabric is reached through the objects that these give. */
 struct library {
@@ -96,7 +96,7 @@ struct domain {
     struct endpoint *endpoints;    /* those that are open */
     struct work_lists *work_lists; /* see work_lists.c */
     struct efa_domain *efa;        /* with OFI4J_SERVES_PEERS */
-    struct context *contexts[SLOTS / SLOTS_IN_CHUNK];
+    struct context *_Atomic contexts[SLOTS / SLOTS_IN_CHUNK];
 };
 
 struct queue {
@@ -105,7 +105,7 @@ struct queue {
     bool direct; /* efa-direct has no tagged format, and lets a write with data use a receive */
 
     /* The tokens of the sends that ended in their post. A read gives them before libfabric's entries. */
-    int64_t injected[MOST_INJECTED];
+    int64_t injected[MAX_INJECTED];
     uint32_t injected_given, injected_added;
     /* The last read left nothing in libfabric's queue. Otherwise nothing is injected, or those entries could starve. */
     bool drained;
@@ -125,8 +125,8 @@ struct endpoint {
     struct efa_endpoint *efa;
     struct fid_cntr *counters[OFI4J_READ + 1]; /* those that the shim raises as it reads the entries, by kind */
     bool solicited_writes, counts_writes;
-    struct iovec segments[MOST_SEGMENTS];
-    void *descriptors[MOST_SEGMENTS];
+    struct iovec segments[MAX_SEGMENTS];
+    void *descriptors[MAX_SEGMENTS];
 };
 
 static inline bool is_efa(enum ofi4j_fabric fabric)

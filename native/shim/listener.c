@@ -14,7 +14,7 @@
 #include "internal.h"
 
 /* Each pass serves a batch of sockets, so this is enough for thousands. */
-#define MOST_PASSES 64
+#define MAX_PASSES 64
 
 static bool is_bound_to(int descriptor, const struct sockaddr_storage *name, size_t length)
 {
@@ -58,7 +58,7 @@ void listener_stop(struct endpoint *endpoint)
     if (fi_getname(&endpoint->endpoint->fid, &name, &length) != 0) {
         return;
     }
-    for (int pass = 0; pass < MOST_PASSES && shut_silent_sockets(&name, length) > 1; pass++) {
+    for (int pass = 0; pass < MAX_PASSES && shut_silent_sockets(&name, length) > 1; pass++) {
         fi_cq_read(endpoint->transmits->queue, NULL, 0);
     }
 }

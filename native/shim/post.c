@@ -72,7 +72,7 @@ static inline bool may_inject(const struct endpoint *endpoint, int32_t flags, in
     const struct queue *queue = endpoint->transmits;
     return endpoint->domain->injects && !(flags & (OFI4J_POST_DATA | OFI4J_POST_DELIVERY_COMPLETE)) && segments == 1 &&
            length <= endpoint->domain->facts[OFI4J_INJECT_SIZE] && queue->drained &&
-           queue->injected_added - queue->injected_given < MOST_INJECTED;
+           queue->injected_added - queue->injected_given < MAX_INJECTED;
 }
 
 static inline int32_t inject(struct endpoint *endpoint, int32_t flags, int64_t token, fi_addr_t peer, const void *bytes,
@@ -82,7 +82,7 @@ static inline int32_t inject(struct endpoint *endpoint, int32_t flags, int64_t t
                                               : fi_inject(endpoint->endpoint, bytes, length, peer);
     if (!error) {
         struct queue *queue = endpoint->transmits;
-        queue->injected[queue->injected_added++ % MOST_INJECTED] = token;
+        queue->injected[queue->injected_added++ % MAX_INJECTED] = token;
     }
     return (int32_t)error;
 }

@@ -11,7 +11,7 @@
 /* The JVM uses the first four for null checks and safepoints, and the last two to shut down in order. */
 static const int kept_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGINT, SIGTERM};
 #define KEPT_SIGNALS (sizeof kept_signals / sizeof *kept_signals)
-#define LONGEST_EXIT_DELAY_MS 200
+#define MAX_EXIT_DELAY_MS 200
 
 static _Thread_local char cause[512];
 static pthread_mutex_t handlers_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,7 +55,7 @@ void handlers_restore(void)
 /* An exiting JVM stops each thread as it returns from native code, so no new call begins meanwhile. */
 static void await_blocked_threads(void)
 {
-    for (int i = 0; i < LONGEST_EXIT_DELAY_MS && atomic_load(&blocked) > 0; i++) {
+    for (int i = 0; i < MAX_EXIT_DELAY_MS && atomic_load(&blocked) > 0; i++) {
         usleep(1000);
     }
 }

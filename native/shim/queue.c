@@ -4,8 +4,8 @@
 #include "internal.h"
 #include "soft.h"
 
-_Static_assert(sizeof(struct ofi4j_record) == 64, "org.ofi4j.bridge.Records has this layout");
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "org.ofi4j.bridge.Records reads two fields as one word");
+_Static_assert(sizeof(struct ofi4j_record) == 64, "org.ofi4j.bridge.RecordBuffer has this layout");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "org.ofi4j.bridge.RecordBuffer reads two fields as one word");
 
 enum { STATUS_BAD_KEY = 7, STATUS_UNKNOWN_PEER = 14, STATUS_FEATURE_MISMATCH = 18 };
 
@@ -199,7 +199,7 @@ int32_t ofi4j_queue_read(int64_t handle, int64_t address, int32_t limit)
     struct ofi4j_record *records = POINTER(address);
     int32_t done = 0;
     while (done < limit && queue->injected_given != queue->injected_added) {
-        int64_t token = queue->injected[queue->injected_given++ % MOST_INJECTED];
+        int64_t token = queue->injected[queue->injected_given++ % MAX_INJECTED];
         records[done++] = (struct ofi4j_record){.token = token, .source = -1};
     }
     /* With no room left, this still drives transfers. */

@@ -10,15 +10,15 @@
 
 #include "internal.h"
 
-#define MOST_ROOM ((size_t)1 << 36)
-#define LEAST_ROOM ((size_t)1 << 20)
+#define MAX_ROOM_BYTES ((size_t)1 << 36)
+#define MIN_ROOM_BYTES ((size_t)1 << 20)
 
 /* Only addresses, until a message spills. Nobody reads it, so all receives share it. */
 static struct iovec room;
 
 static void reserve(void)
 {
-    for (size_t size = MOST_ROOM; size >= LEAST_ROOM && !room.iov_base; size /= 2) {
+    for (size_t size = MAX_ROOM_BYTES; size >= MIN_ROOM_BYTES && !room.iov_base; size /= 2) {
         void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start != MAP_FAILED) {
             room = (struct iovec){start, size};

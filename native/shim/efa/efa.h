@@ -161,8 +161,8 @@ struct receive {
     uint64_t tag, ignore;
     int32_t flags;
     size_t segment_count, capacity;
-    struct iovec segments[MOST_SEGMENTS];
-    void *descriptors[MOST_SEGMENTS];
+    struct iovec segments[MAX_SEGMENTS];
+    void *descriptors[MAX_SEGMENTS];
     /* Of a multi-receive. */
     size_t used, slices;
     bool is_full, is_cancelled;
@@ -179,8 +179,8 @@ struct message {
     struct failure failure; /* why its rest will not come */
     bool tagged, is_waiting, is_matched, is_reported, is_released, has_failed, was_too_long, was_delivered;
     void *overflow; /* stands in for the last of four segments */
-    struct iovec segments[MOST_SEGMENTS];
-    void *descriptors[MOST_SEGMENTS];
+    struct iovec segments[MAX_SEGMENTS];
+    void *descriptors[MAX_SEGMENTS];
     void *links[2];
     struct rx_entry entry;
 };

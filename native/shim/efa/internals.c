@@ -100,8 +100,7 @@ static bool learn_from_trial(struct efa_domain *domain, struct rx_context *recei
         domain->entry_prefix_bytes = found[0] == receives ? 0 : 2 * sizeof(void *);
         const struct rx_entry *entry = (const void *)((char *)found + domain->entry_prefix_bytes);
         fits = entry->context_of_receives == receives && entry->tag == TRIAL_TAG && entry->name == domain &&
-               entry->segment_count == 1 &&
-               entry->segments == (void *)((void **)entry->descriptors - 2 * MOST_SEGMENTS);
+               entry->segment_count == 1 && entry->segments == (void *)((void **)entry->descriptors - 2 * MAX_SEGMENTS);
         receives->owner->release(found);
     }
     efa_unlock(domain);
@@ -210,7 +209,7 @@ static void detach_packets(void **head, void **operation, void *const descriptor
         bool is_ours = false;
         for (size_t i = 2; i + 2 < PACKET_WORDS; i++) {
             is_ours |= words[i] == operation[0] && words[i + 1] == operation - 1;
-            for (size_t segment = 0; is_ours && segment < MOST_SEGMENTS; segment++) {
+            for (size_t segment = 0; is_ours && segment < MAX_SEGMENTS; segment++) {
                 if (descriptors[segment] && words[i + 2] == descriptors[segment]) {
                     packet[i + 1] = bytes;
                     packet[i + 2] = spare;
@@ -269,7 +268,7 @@ bool internals_detach(struct peer *peer, struct efa_endpoint *endpoint, void *na
     void **operation = start_of(link, endpoint->base->endpoint);
     void **word = operation + 1;
     /* The count of segments comes before them, and their descriptors after them. */
-    while (word < link - WORDS_TO_NAME && !(word[0] == start && (uintptr_t)word[-1] - 1 < MOST_SEGMENTS)) {
+    while (word < link - WORDS_TO_NAME && !(word[0] == start && (uintptr_t)word[-1] - 1 < MAX_SEGMENTS)) {
         word++;
     }
     if (word == link - WORDS_TO_NAME) {
@@ -277,8 +276,8 @@ bool internals_detach(struct peer *peer, struct efa_endpoint *endpoint, void *na
     }
     size_t count = (size_t)word[-1], length = 0;
     struct iovec *segments = (struct iovec *)word;
-    void **descriptors = (void **)(segments + MOST_SEGMENTS);
-    void *old[MOST_SEGMENTS] = {0};
+    void **descriptors = (void **)(segments + MAX_SEGMENTS);
+    void *old[MAX_SEGMENTS] = {0};
     for (size_t i = 0; i < count; i++) {
         length += segments[i].iov_len;
         old[i] = descriptors[i];

@@ -47,7 +47,7 @@ static void add_room(struct message *message)
 {
     size_t excess = message->length - message->capacity;
     size_t last = message->entry.segment_count;
-    if (last < MOST_SEGMENTS) {
+    if (last < MAX_SEGMENTS) {
         struct iovec room = spill_room();
         message->segments[last] = (struct iovec){room.iov_base, excess < room.iov_len ? excess : room.iov_len};
         message->descriptors[last] = NULL;
@@ -178,7 +178,7 @@ void receive_report_cancel(struct efa_endpoint *endpoint, struct receive *receiv
 static void describe_truncation(const struct message *message, struct ofi4j_record *record)
 {
     if (message->overflow) {
-        const struct iovec *last = &message->receive->segments[MOST_SEGMENTS - 1];
+        const struct iovec *last = &message->receive->segments[MAX_SEGMENTS - 1];
         memcpy(last->iov_base, message->overflow, last->iov_len);
     }
     record->error = FI_ETRUNC;

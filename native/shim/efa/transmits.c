@@ -14,8 +14,8 @@ struct held_send {
     bool tagged;
     uint64_t flags;
     struct fi_msg_tagged message;
-    struct iovec segments[MOST_SEGMENTS];
-    void *descriptors[MOST_SEGMENTS];
+    struct iovec segments[MAX_SEGMENTS];
+    void *descriptors[MAX_SEGMENTS];
     char injected[];
 };
 

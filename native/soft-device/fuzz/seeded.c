@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { LONGEST_INPUT = 4096, SEEDED_INPUT = 600 };
+enum { MAX_INPUT = 4096, SEEDED_INPUT = 600 };
 
 static unsigned seed;
 
@@ -17,7 +17,7 @@ static void name_the_input(void)
 
 int main(int count, char **arguments)
 {
-    static uint8_t input[LONGEST_INPUT];
+    static uint8_t input[MAX_INPUT];
     CHECK(count > 1);
     atexit(name_the_input);
     for (seed = atoi(arguments[1]); seed > 0; seed--) {

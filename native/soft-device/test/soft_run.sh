@@ -28,7 +28,7 @@ export TMPDIR
 server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf "$TMPDIR"' EXIT
 
-# ping_pong DATA_PATH LARGEST_SIZE ARGUMENT...: the size shows which fabric ran, since the program skips what is too long.
+# ping_pong DATA_PATH MAX_SIZE ARGUMENT...: the size shows which fabric ran, since the program skips what is too long.
 ping_pong() {
     local path=$1
     shift

@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import org.ofi4j.internal.Log;
+import org.ofi4j.internal.Checks;
+import org.ofi4j.internal.bootstrap.BootstrapListener;
+import org.ofi4j.internal.bootstrap.Introductions;
 
 /**
  * A TCP port at which clients that a server has never heard of introduce themselves, at any time. The server learns a
@@ -17,7 +19,7 @@ import org.ofi4j.internal.Log;
  * <p>Threads: any.
  */
 public final class Acceptor implements AutoCloseable {
-    private static final int MOST_REGIONS = 512;
+    private static final int MAX_REGIONS = 512;
 
     /**
      * What a server tells a client. Threads: it is immutable.
@@ -30,7 +32,7 @@ public final class Acceptor implements AutoCloseable {
         public Welcome {
             requireNonNull(address, "address");
             regions = List.copyOf(regions);
-            Checks.inRange("the number of regions in a welcome", regions.size(), 0, MOST_REGIONS);
+            Checks.inRange("the number of regions in a welcome", regions.size(), 0, MAX_REGIONS);
         }
     }
 
@@ -50,29 +52,16 @@ public final class Acceptor implements AutoCloseable {
      */
     public static Acceptor listen(InetSocketAddress address, Function<Address, Welcome> onClient) {
         requireNonNull(onClient, "onClient");
-        return new Acceptor(BootstrapListener.open(address, (from, frame) -> {
-            if (frame.type != BootstrapFrame.Type.INTRODUCTION) {
-                throw new IllegalArgumentException("it is an Acceptor, and did not expect " + frame.type);
-            }
-            from.dismiss(answer(Address.fromBytes(frame.body.array()), onClient));
-        }));
+        return new Acceptor(Introductions.listen(address, Address::fromBytes, onClient.andThen(Acceptor::toBytes)));
     }
 
-    private static ByteBuffer answer(Address client, Function<Address, Welcome> onClient) {
-        Welcome welcome;
-        try {
-            welcome = requireNonNull(onClient.apply(client), "the server has no welcome");
-        } catch (RuntimeException e) {
-            Log.write(System.Logger.Level.DEBUG, "refused the client " + client, e);
-            return BootstrapFrame.failure(ErrorCode.ECONNREFUSED, "the server refused: " + e.getMessage());
-        }
-        byte[] server = welcome.address().toBytes();
-        ByteBuffer frame = BootstrapFrame.create(
-                        BootstrapFrame.Type.WELCOME,
-                        server.length + welcome.regions().size() * RemoteRegion.BYTES)
+    private static byte[] toBytes(Welcome welcome) {
+        byte[] server =
+                requireNonNull(welcome, "the server has no welcome").address().toBytes();
+        ByteBuffer bytes = ByteBuffer.allocate(server.length + welcome.regions().size() * RemoteRegion.BYTES)
                 .put(server);
-        welcome.regions().forEach(region -> region.writeTo(frame));
-        return frame;
+        welcome.regions().forEach(region -> region.writeTo(bytes));
+        return bytes.array();
     }
 
     /**
@@ -83,23 +72,14 @@ public final class Acceptor implements AutoCloseable {
      */
     public static Welcome introduce(InetSocketAddress server, Address own, Duration timeout)
             throws InterruptedException {
-        byte[] bytes = own.toBytes();
-        ByteBuffer request = BootstrapFrame.create(BootstrapFrame.Type.INTRODUCTION, bytes.length)
-                .put(bytes);
-        BootstrapConnection connection = new BootstrapConnection(server);
-        try {
-            return connection.dial(
-                    "the server", request, BootstrapFrame.Type.WELCOME, Acceptor::read, Checks.nanos(timeout));
-        } finally {
-            connection.close();
-        }
+        return Introductions.introduce(server, own.toBytes(), Acceptor::read, Checks.nanos(timeout));
     }
 
-    private static Welcome read(BootstrapFrame frame) {
-        Address address = Address.readFrom(frame.body);
+    private static Welcome read(ByteBuffer bytes) {
+        Address address = Address.readFrom(bytes);
         List<RemoteRegion> regions = new ArrayList<>();
-        while (frame.body.hasRemaining()) {
-            regions.add(RemoteRegion.readFrom(frame.body));
+        while (bytes.hasRemaining()) {
+            regions.add(RemoteRegion.readFrom(bytes));
         }
         return new Welcome(address, regions);
     }

@@ -2,9 +2,9 @@ package org.ofi4j;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Encoding;
+import org.ofi4j.internal.core.FabricAddress;
 
 /**
  * Where an {@link Endpoint} is: a value to hand to its peers by any means.
@@ -13,20 +13,12 @@ import org.jspecify.annotations.Nullable;
  * provider's own address, that name in ASCII, and that address. Threads: it is immutable.
  */
 public final class Address {
-    private static final int HEADER = 5;
-    private static final int LONGEST_PART = 255;
+    private static final int HEADER_BYTES = 5;
 
-    private final String fabric;
-    private final byte[] raw;
+    final FabricAddress core;
 
-    Address(String fabric, byte[] raw) {
-        Checks.inRange("the length of an address's fabric name", fabric.length(), 1, LONGEST_PART);
-        Checks.inRange("the length of a provider's address", raw.length, 1, LONGEST_PART);
-        if (!fabric.chars().allMatch(letter -> letter >= ' ' && letter <= '~')) {
-            throw new IllegalArgumentException("an address's fabric name must be printable ASCII");
-        }
-        this.fabric = fabric;
-        this.raw = raw.clone();
+    Address(FabricAddress core) {
+        this.core = core;
     }
 
     /**
@@ -40,20 +32,22 @@ public final class Address {
 
     /** Reads an address at the buffer's position and moves past it. On failure the position stays. */
     public static Address readFrom(ByteBuffer buffer) {
-        ByteBuffer in = Encoding.ADDRESS.open(buffer, HEADER);
+        ByteBuffer in = Encoding.ADDRESS.open(buffer, HEADER_BYTES);
         byte[] name = new byte[Byte.toUnsignedInt(in.get())];
         byte[] raw = new byte[Byte.toUnsignedInt(in.get())];
-        Encoding.ADDRESS.requireSize(buffer, HEADER + name.length + raw.length);
+        Encoding.ADDRESS.requireSize(buffer, HEADER_BYTES + name.length + raw.length);
         in.get(name).get(raw);
-        Address address = new Address(new String(name, StandardCharsets.ISO_8859_1), raw);
+        Address address = new Address(new FabricAddress(new String(name, StandardCharsets.ISO_8859_1), raw));
         buffer.position(buffer.position() + in.position());
         return address;
     }
 
     /** Its bytes, at most 515. */
     public byte[] toBytes() {
+        String fabric = core.fabric;
+        byte[] raw = core.raw();
         return Encoding.ADDRESS
-                .create(HEADER + fabric.length() + raw.length)
+                .create(HEADER_BYTES + fabric.length() + raw.length)
                 .put((byte) fabric.length())
                 .put((byte) raw.length)
                 .put(fabric.getBytes(StandardCharsets.ISO_8859_1))
@@ -66,26 +60,18 @@ public final class Address {
         buffer.put(toBytes());
     }
 
-    String fabric() {
-        return fabric;
-    }
-
-    byte[] raw() {
-        return raw.clone();
-    }
-
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Address that && fabric.equals(that.fabric) && Arrays.equals(raw, that.raw);
+        return other instanceof Address that && core.equals(that.core);
     }
 
     @Override
     public int hashCode() {
-        return Arrays.hashCode(raw);
+        return core.hashCode();
     }
 
     @Override
     public String toString() {
-        return fabric + "://" + HexFormat.of().formatHex(raw);
+        return core.toString();
     }
 }

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.ofi4j.internal.Checks;
 
 /** Choices for {@link Domain#open(String, DomainOptions)}, which copies them. Threads: one at a time. */
 public final class DomainOptions {

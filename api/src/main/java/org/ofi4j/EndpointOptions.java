@@ -6,8 +6,13 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Checks;
+import org.ofi4j.internal.core.CapabilityChecks;
+import org.ofi4j.internal.core.CounterCore;
+import org.ofi4j.internal.core.EndpointCore;
 import org.ofi4j.spi.EndpointSettings;
 
 /** Choices for {@link Domain#endpoint(CompletionQueue, EndpointOptions)}. Threads: one at a time. */
@@ -16,12 +21,11 @@ public final class EndpointOptions {
     private static final Set<OperationKind> COUNTED =
             EnumSet.of(OperationKind.SEND, OperationKind.RECEIVE, OperationKind.WRITE, OperationKind.READ);
 
-    final Map<OperationKind, Counter> counters = new EnumMap<>(OperationKind.class);
+    private final Map<OperationKind, CounterCore> counters = new EnumMap<>(OperationKind.class);
 
-    @Nullable
-    CompletionQueue receiveQueue;
+    private @Nullable CompletionQueue receiveQueue;
 
-    boolean deliveryComplete;
+    private boolean deliveryComplete;
     private int transmitDepth;
     private int receiveDepth;
     private int rnrRetry = -1;
@@ -48,7 +52,7 @@ public final class EndpointOptions {
             throw new IllegalArgumentException("a counter counts some of " + COUNTED + ", not " + List.of(kinds));
         }
         for (OperationKind kind : kinds) {
-            counters.put(kind, counter);
+            counters.put(kind, counter.core);
         }
         return this;
     }
@@ -107,11 +111,16 @@ public final class EndpointOptions {
         return this;
     }
 
+    EndpointCore.Bindings bindings(CompletionQueue queue) {
+        CompletionQueue receives = Objects.requireNonNullElse(receiveQueue, queue);
+        return new EndpointCore.Bindings(queue.core, receives.core, new EnumMap<>(counters), deliveryComplete);
+    }
+
     /** These choices for a provider, with defaults filled in and checked against what it can do. */
-    EndpointSettings settle(Capabilities capabilities) {
+    EndpointSettings settings(Capabilities capabilities) {
         boolean unsolicited = unsolicitedWriteReceive;
         if (!unsolicited) {
-            Checks.require(capabilities, Feature.SOLICITED_WRITES);
+            CapabilityChecks.require(capabilities, Feature.SOLICITED_WRITES);
         }
         EndpointSettings settings = new EndpointSettings();
         settings.transmitDepth = depth(transmitDepth, Limit.TRANSMIT_DEPTH, capabilities);
@@ -124,7 +133,7 @@ public final class EndpointOptions {
     }
 
     private static int depth(int asked, Limit limit, Capabilities capabilities) {
-        Checks.atMost(asked, limit, capabilities, ErrorCode.EINVAL);
+        CapabilityChecks.atMost(asked, limit, capabilities, ErrorCode.EINVAL);
         return asked > 0 ? asked : (int) Math.min(DEFAULT_DEPTH, capabilities.limit(limit));
     }
 }

@@ -2,40 +2,33 @@ package org.ofi4j;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.messenger.ReceivedMessage;
 
 /** What a {@link Messenger} has received. Threads: any, but its bytes are those of the receive's buffer. */
 public final class Message {
-    private final ByteBuffer bytes;
-    private final long tag;
-    private final @Nullable Peer sender;
+    private final ReceivedMessage core;
 
-    Message(ByteBuffer bytes, long tag, @Nullable Peer sender) {
-        this.bytes = bytes;
-        this.tag = tag;
-        this.sender = sender;
+    Message(ReceivedMessage core) {
+        this.core = core;
     }
 
     /** A new view of the part of the receive's buffer that the message fills, in that buffer's byte order. */
     public ByteBuffer bytes() {
-        return bytes.duplicate().order(bytes.order());
+        return core.bytes().duplicate().order(core.bytes().order());
     }
 
     /** The sender's tag, or 0 for an untagged message. */
     public long tag() {
-        return tag;
+        return core.tag();
     }
 
     /** Who sent it. As with {@link Completion#peer()}, it is null for a sender that has no open handle. */
     public @Nullable Peer sender() {
-        return sender;
-    }
-
-    int length() {
-        return bytes.remaining();
+        return Peer.of(core.sender());
     }
 
     @Override
     public String toString() {
-        return "message of " + bytes.remaining() + " bytes" + (sender == null ? "" : " from " + sender);
+        return "message of " + core.length() + " bytes" + (core.sender() == null ? "" : " from " + core.sender());
     }
 }

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.ofi4j.internal.Checks;
+import org.ofi4j.internal.messenger.MessengerThread;
+import org.ofi4j.internal.messenger.Transfer;
 
 /**
  * An endpoint that needs no polling: each transfer returns a future, and a thread of the messenger's drives them all.
@@ -28,12 +31,15 @@ import java.util.concurrent.CompletableFuture;
  * simulation, wait only for its futures and for stages made by their methods, not for {@code allOf} or {@code anyOf}.
  */
 public final class Messenger implements AutoCloseable {
-    private final MessengerThread thread;
-    private final Transfers transfers;
+    private static final int DEFAULT_CAPACITY = 1024;
 
-    private Messenger(MessengerThread thread) {
-        this.thread = thread;
-        transfers = thread.transfers;
+    private final Endpoint endpoint;
+    private final MessengerThread thread;
+
+    private Messenger(Domain domain, CompletionQueue queue, int capacity, MessengerOptions options) {
+        endpoint = domain.endpoint(
+                queue, new EndpointOptions().transmitDepth(capacity).receiveDepth(capacity));
+        thread = new MessengerThread(endpoint.core, capacity, options.poolBytes, options.graceNanos);
     }
 
     /** Opens one on a domain, which it does not own. Closing the domain closes it too. */
@@ -43,32 +49,46 @@ public final class Messenger implements AutoCloseable {
 
     /** Like {@link #open(Domain)}, with options. */
     public static Messenger open(Domain domain, MessengerOptions options) {
-        return new Messenger(MessengerThread.start(domain, options));
+        Capabilities capabilities = domain.capabilities();
+        int max = (int) Math.min(capabilities.limit(Limit.TRANSMIT_DEPTH), capabilities.limit(Limit.RECEIVE_DEPTH));
+        int capacity = options.capacity == 0
+                ? Math.min(DEFAULT_CAPACITY, max)
+                : Checks.inRange("a messenger's capacity on " + domain, options.capacity, 1, max);
+        QueueOptions size = new QueueOptions();
+        CompletionQueue queue = domain.completionQueue(size.size(Math.max(size.size(), 2 * capacity)));
+        try {
+            Messenger messenger = new Messenger(domain, queue, capacity, options);
+            messenger.thread.start();
+            return messenger;
+        } catch (RuntimeException | Error e) {
+            queue.close();
+            throw e;
+        }
     }
 
     /** Where peers reach it. Those that it has a handle for can also write and read the domain's regions. */
     public Address address() {
-        return transfers.endpoint.address();
+        return endpoint.address();
     }
 
     /** The shared handle for an address, as {@link Endpoint#peer} gives it. */
     public Peer peer(Address address) {
-        return transfers.endpoint.peer(address);
+        return endpoint.peer(address);
     }
 
     /** A new handle for an address, as {@link Endpoint#openPeer} gives it. */
     public Peer openPeer(Address address) {
-        return transfers.endpoint.openPeer(address);
+        return endpoint.openPeer(address);
     }
 
     /** Sends a message. Success does not say that the peer has received it. */
     public CompletableFuture<Void> send(Peer to, ByteBuffer from, Duration timeout) {
-        return start(transmit(OperationKind.SEND, to, from, timeout));
+        return transmit(OperationKind.SEND, to, from, timeout).start();
     }
 
     /** Sends a tagged message. */
     public CompletableFuture<Void> sendTagged(Peer to, long tag, ByteBuffer from, Duration timeout) {
-        return start(transmit(OperationKind.SEND, to, from, timeout).tag(tag, 0));
+        return transmit(OperationKind.SEND, to, from, timeout).tag(tag, 0).start();
     }
 
     /**
@@ -76,23 +96,26 @@ public final class Messenger implements AutoCloseable {
      * receive. Only a target that has {@link Feature#CANCEL} but lacks {@link Feature#KEEP_LONGER} loses it.
      */
     public CompletableFuture<Message> receive(ByteBuffer into, Duration timeout) {
-        return start(new Transfer<>(thread, Message.class, OperationKind.RECEIVE, null, into, timeout));
+        return receiveInto(into, timeout).start();
     }
 
     /** Receives a message whose tag agrees with {@code tag} outside the bits of {@code ignore}. */
     public CompletableFuture<Message> receiveTagged(long tag, long ignore, ByteBuffer into, Duration timeout) {
-        return start(
-                new Transfer<>(thread, Message.class, OperationKind.RECEIVE, null, into, timeout).tag(tag, ignore));
+        return receiveInto(into, timeout).tag(tag, ignore).start();
     }
 
     /** Writes to a peer's region, starting at its offset {@code at}. Success says that the bytes are there. */
     public CompletableFuture<Void> write(Peer to, ByteBuffer from, RemoteRegion target, long at, Duration timeout) {
-        return start(transmit(OperationKind.WRITE, to, from, timeout).aim(target, at));
+        return transmit(OperationKind.WRITE, to, from, timeout)
+                .remote(requireNonNull(target, "remote region").core, at)
+                .start();
     }
 
     /** Fills a buffer from a peer's region, starting at its offset {@code at}. */
     public CompletableFuture<Void> read(Peer from, ByteBuffer into, RemoteRegion source, long at, Duration timeout) {
-        return start(transmit(OperationKind.READ, from, into, timeout).aim(source, at));
+        return transmit(OperationKind.READ, from, into, timeout)
+                .remote(requireNonNull(source, "remote region").core, at)
+                .start();
     }
 
     /**
@@ -100,10 +123,7 @@ public final class Messenger implements AutoCloseable {
      * the latest when the messenger closes. Pass the very object that the transfer was given.
      */
     public CompletableFuture<Void> whenReleased(ByteBuffer buffer) {
-        requireNonNull(buffer, "buffer");
-        CompletableFuture<Void> released = new MessengerFuture<>(thread);
-        thread.change(() -> transfers.memory.whenReleased(buffer, released));
-        return released;
+        return thread.whenReleased(requireNonNull(buffer, "buffer"));
     }
 
     /** Fails what is pending with ECANCELED, and ends its thread. All buffers are then released. It may be repeated. */
@@ -118,18 +138,10 @@ public final class Messenger implements AutoCloseable {
     }
 
     private Transfer<Void> transmit(OperationKind kind, Peer peer, ByteBuffer buffer, Duration timeout) {
-        if (!requireNonNull(peer, "peer").endpoint.equals(transfers.endpoint)) {
-            throw new IllegalArgumentException("the peer belongs to another endpoint: call peer() on this messenger");
-        }
-        if (!peer.isOpen()) {
-            throw Checks.closed("peer");
-        }
-        return new Transfer<>(thread, Void.class, kind, peer, buffer, timeout);
+        return Transfer.transmit(thread, kind, requireNonNull(peer, "peer").core, buffer, timeout);
     }
 
-    private <T> CompletableFuture<T> start(Transfer<T> transfer) {
-        thread.change(() -> transfers.start(transfer));
-        transfer.publish();
-        return transfer;
+    private Transfer<Message> receiveInto(ByteBuffer buffer, Duration timeout) {
+        return Transfer.receive(thread, buffer, timeout, Message::new);
     }
 }

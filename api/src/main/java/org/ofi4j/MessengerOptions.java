@@ -1,11 +1,12 @@
 package org.ofi4j;
 
 import java.time.Duration;
+import org.ofi4j.internal.Checks;
 
 /** Choices for {@link Messenger#open(Domain, MessengerOptions)}. Threads: one at a time. */
 public final class MessengerOptions {
     int capacity;
-    long poolSize = 64L << 20;
+    long poolBytes = 64L << 20;
     long graceNanos = Duration.ofSeconds(5).toNanos();
 
     /** The defaults. */
@@ -26,7 +27,7 @@ public final class MessengerOptions {
         if (bytes < 0) {
             throw new IllegalArgumentException("a pool's size must be at least 0, not " + bytes);
         }
-        poolSize = bytes;
+        poolBytes = bytes;
         return this;
     }
 

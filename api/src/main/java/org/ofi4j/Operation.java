@@ -3,6 +3,8 @@ package org.ofi4j;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Checks;
+import org.ofi4j.internal.core.OperationSpec;
 import org.ofi4j.spi.Request;
 
 /**
@@ -12,34 +14,7 @@ import org.ofi4j.spi.Request;
  * <p>Wherever the length is 0, the region may be null. Threads: one at a time.
  */
 public final class Operation {
-    /** The segments of an atomic: its operand, its result and its comparand. */
-    static final int RESULT = 1;
-
-    static final int COMPARAND = 2;
-
-    final @Nullable Region[] regions = new Region[Request.MOST_SEGMENTS];
-    final long[] offsets = new long[Request.MOST_SEGMENTS];
-    final long[] lengths = new long[Request.MOST_SEGMENTS];
-    int segments;
-    int flags;
-    long context;
-    long tag;
-    long ignore;
-    int data;
-    long at;
-    boolean silent;
-
-    @Nullable
-    OperationKind kind;
-
-    @Nullable
-    Peer peer;
-
-    @Nullable
-    RemoteRegion remote;
-
-    AtomicOperation atomicOperation = AtomicOperation.SUM;
-    AtomicType atomicType = AtomicType.INT64;
+    final OperationSpec spec = new OperationSpec();
 
     /** An operation that still needs its verb. */
     public Operation() {}
@@ -58,14 +33,14 @@ public final class Operation {
     public Operation write(Peer to, @Nullable Region from, long offset, long length, RemoteRegion target, long at) {
         return begin(OperationKind.WRITE, requireNonNull(to, "peer"))
                 .segment(from, offset, length)
-                .aim(target, at);
+                .remote(target, at);
     }
 
     /** Reads from a peer's region. */
     public Operation read(Peer from, @Nullable Region into, long offset, long length, RemoteRegion source, long at) {
         return begin(OperationKind.READ, requireNonNull(from, "peer"))
                 .segment(into, offset, length)
-                .aim(source, at);
+                .remote(source, at);
     }
 
     /** Applies {@code count} operands to as many elements of a peer's region, each atomically. */
@@ -80,9 +55,9 @@ public final class Operation {
             long at) {
         Checks.inRange("an atomic's count", count, 1, Integer.MAX_VALUE);
         begin(OperationKind.ATOMIC, requireNonNull(on, "peer"));
-        atomicOperation = requireNonNull(operation, "operation");
-        atomicType = type;
-        return segment(operands, offset, (long) count * type.size()).aim(target, at);
+        spec.atomicOperation = requireNonNull(operation, "operation");
+        spec.atomicType = type;
+        return segment(operands, offset, (long) count * type.size()).remote(target, at);
     }
 
     /** Reports the oldest waiting message with this tag, and leaves it. If none waits, it fails with ENOMSG. */
@@ -102,19 +77,19 @@ public final class Operation {
 
     /** The number that its completion carries. The default is 0. */
     public Operation context(long value) {
-        context = value;
+        spec.context = value;
         return this;
     }
 
     /** Adds a segment to a send or a receive. There are at most 4, or fewer: see {@link Limit#SEND_SEGMENTS}. */
     public Operation segment(@Nullable Region region, long offset, long length) {
-        if (segments > 0 && kind != OperationKind.SEND && kind != OperationKind.RECEIVE) {
+        if (spec.segments > 0 && spec.kind != OperationKind.SEND && spec.kind != OperationKind.RECEIVE) {
             throw new IllegalArgumentException("only a send or a receive takes further segments");
         }
-        if (segments == Request.MOST_SEGMENTS) {
-            throw new FabricException(ErrorCode.EINVAL, "an operation has at most " + segments + " segments");
+        if (spec.segments == Request.MOST_SEGMENTS) {
+            throw new FabricException(ErrorCode.EINVAL, "an operation has at most " + spec.segments + " segments");
         }
-        return place(segments, region, offset, length);
+        return setSegment(spec.segments, region, offset, length);
     }
 
     /** Tags a send, or makes a receive take exactly this tag. */
@@ -124,23 +99,22 @@ public final class Operation {
 
     /** Makes a receive take the tags that agree with this one outside the bits of {@code ignored}. */
     public Operation tag(long value, long ignored) {
-        tag = value;
-        ignore = ignored;
-        return flag(Request.TAGGED);
+        spec.setTag(value, ignored);
+        return this;
     }
 
     /** Makes a receive or a peek take only this sender's messages. */
     public Operation from(Peer sender) {
-        if (kind != OperationKind.RECEIVE && kind != OperationKind.PEEK) {
+        if (spec.kind != OperationKind.RECEIVE && spec.kind != OperationKind.PEEK) {
             throw new IllegalArgumentException("only a receive or a peek names a sender");
         }
-        peer = requireNonNull(sender, "sender");
+        spec.peer = requireNonNull(sender, "sender").core;
         return this;
     }
 
     /** Attaches 32 bits to a send or a write, which the peer's completion carries. */
     public Operation data(int value) {
-        data = value;
+        spec.data = value;
         return flag(Request.DATA);
     }
 
@@ -151,7 +125,7 @@ public final class Operation {
 
     /** Reports only a failure. The queue must still be polled, because that frees the operation's place. */
     public Operation silent() {
-        silent = true;
+        spec.silent = true;
         return this;
     }
 
@@ -190,58 +164,39 @@ public final class Operation {
 
     /** Makes an atomic store the elements' old values. */
     public Operation fetchInto(Region results, long offset) {
-        return atomicSegment(RESULT, results, offset);
+        return atomicSegment(OperationSpec.RESULT, results, offset);
     }
 
     /** Gives a comparing atomic its comparands. */
     public Operation compareWith(Region comparands, long offset) {
-        return atomicSegment(COMPARAND, comparands, offset);
-    }
-
-    /** See {@link Request#KEEP_LONGER}. */
-    void keepLonger() {
-        flag(Request.KEEP_LONGER);
+        return atomicSegment(OperationSpec.COMPARAND, comparands, offset);
     }
 
     private Operation atomicSegment(int index, Region region, long offset) {
-        if (kind != OperationKind.ATOMIC) {
+        if (spec.kind != OperationKind.ATOMIC) {
             throw new IllegalArgumentException("only an atomic fetches or compares");
         }
-        return place(index, requireNonNull(region, "region"), offset, lengths[0]);
+        return setSegment(index, requireNonNull(region, "region"), offset, spec.lengths[0]);
     }
 
-    private Operation place(int index, @Nullable Region region, long offset, long length) {
-        regions[index] = region;
-        offsets[index] = offset;
-        lengths[index] = length;
-        segments = Math.max(segments, index + 1);
+    private Operation setSegment(int index, @Nullable Region region, long offset, long length) {
+        spec.setSegment(index, Region.coreOf(region), offset, length);
         return this;
     }
 
-    private Operation aim(RemoteRegion region, long offset) {
-        remote = requireNonNull(region, "remote region");
-        at = offset;
+    private Operation remote(RemoteRegion region, long offset) {
+        spec.remote = requireNonNull(region, "remote region").core;
+        spec.remoteOffset = offset;
         return this;
     }
 
     private Operation flag(int flag) {
-        flags |= flag;
+        spec.flags |= flag;
         return this;
     }
 
     private Operation begin(OperationKind verb, @Nullable Peer with) {
-        while (segments > 0) {
-            regions[--segments] = null;
-        }
-        kind = verb;
-        peer = with;
-        remote = null;
-        flags = 0;
-        context = 0;
-        tag = 0;
-        ignore = 0;
-        data = 0;
-        silent = false;
+        spec.begin(verb, Peer.coreOf(with));
         return this;
     }
 }

@@ -28,8 +28,4 @@ public enum OperationKind {
     public boolean isTransmit() {
         return (TRANSMITS >>> ordinal() & 1) != 0;
     }
-
-    boolean isRemoteAccess() {
-        return this == WRITE || this == READ || this == ATOMIC;
-    }
 }

@@ -2,6 +2,7 @@ package org.ofi4j;
 
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.core.PeerHandle;
 
 /**
  * An endpoint's handle for another endpoint. All callers of {@link Endpoint#peer} share one, and each caller of {@link
@@ -10,22 +11,23 @@ import org.jspecify.annotations.Nullable;
  * <p>Threads: any.
  */
 public final class Peer implements AutoCloseable {
-    final Endpoint endpoint;
-    final AddressBook.Line line;
-    boolean closed;
+    final PeerHandle core;
 
-    /** The first failure that was found while it was open. */
-    @Nullable
-    PeerFailure failure;
+    Peer(PeerHandle core) {
+        this.core = core;
+    }
 
-    Peer(Endpoint endpoint, AddressBook.Line line) {
-        this.endpoint = endpoint;
-        this.line = line;
+    static @Nullable Peer of(@Nullable PeerHandle core) {
+        return core == null ? null : (Peer) core.facade;
+    }
+
+    static @Nullable PeerHandle coreOf(@Nullable Peer peer) {
+        return peer == null ? null : peer.core;
     }
 
     /** Where it is. */
     public Address address() {
-        return line.address;
+        return new Address(core.state.address);
     }
 
     /**
@@ -41,23 +43,17 @@ public final class Peer implements AutoCloseable {
      * future's stages run as those of {@link Region#whenReleased()} do.
      */
     public CompletableFuture<FabricException> whenFailed() {
-        CompletableFuture<FabricException> failed = new DomainFuture<>(endpoint.domain);
-        endpoint.domain.locked(() -> endpoint.failures.watch(this, failed));
-        return failed;
+        return core.whenFailed();
     }
 
     /** Ends this handle, and no other. Operations that were posted with it go on. It may be repeated. */
     @Override
     public void close() {
-        endpoint.domain.locked(() -> endpoint.peers.close(this));
-    }
-
-    boolean isOpen() {
-        return !closed;
+        core.close();
     }
 
     @Override
     public String toString() {
-        return endpoint.domain.locate(line.address);
+        return core.toString();
     }
 }

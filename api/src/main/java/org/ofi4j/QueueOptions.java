@@ -2,9 +2,11 @@ package org.ofi4j;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ofi4j.internal.Checks;
+
 /** Choices for {@link Domain#completionQueue(QueueOptions)}. Threads: one at a time. */
 public final class QueueOptions {
-    private static final int LARGEST = 1 << 20;
+    private static final int MAX_ENTRIES = 1 << 20;
 
     private int size = 8192;
     private WaitObject waitObject = WaitObject.ANY;
@@ -18,7 +20,7 @@ public final class QueueOptions {
      * endpoints that use it.
      */
     public QueueOptions size(int entries) {
-        size = Checks.inRange("a queue's size", entries, 1, LARGEST);
+        size = Checks.inRange("a queue's size", entries, 1, MAX_ENTRIES);
         return this;
     }
 

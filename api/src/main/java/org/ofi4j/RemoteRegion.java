@@ -2,6 +2,9 @@ package org.ofi4j;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.Checks;
+import org.ofi4j.internal.Encoding;
+import org.ofi4j.internal.core.RegionDescriptor;
 
 /**
  * A peer's {@link Region}: a value that lets its holder write or read it.
@@ -13,16 +16,10 @@ public final class RemoteRegion {
     /** The length of {@link #toBytes()}. */
     public static final int BYTES = 28;
 
-    final long key;
-    final long address;
-    private final long size;
-    private final int rights;
+    final RegionDescriptor core;
 
-    RemoteRegion(long key, long address, long size, int rights) {
-        this.key = key;
-        this.address = address;
-        this.size = size;
-        this.rights = rights;
+    RemoteRegion(RegionDescriptor core) {
+        this.core = core;
     }
 
     /**
@@ -38,26 +35,22 @@ public final class RemoteRegion {
     public static RemoteRegion readFrom(ByteBuffer buffer) {
         ByteBuffer in = Encoding.REMOTE_REGION.open(buffer, BYTES);
         int rights = Checks.inRange("a region descriptor's rights", in.get(), 0, 3);
-        RemoteRegion region = new RemoteRegion(in.getLong(), in.getLong(), in.getLong(), rights);
-        if (region.size < 1) {
-            throw new IllegalArgumentException("a region descriptor's size must be positive, not " + region.size);
+        RemoteRegion region = new RemoteRegion(new RegionDescriptor(in.getLong(), in.getLong(), in.getLong(), rights));
+        if (region.size() < 1) {
+            throw new IllegalArgumentException("a region descriptor's size must be positive, not " + region.size());
         }
         buffer.position(buffer.position() + BYTES);
         return region;
-    }
-
-    static int bit(Access access) {
-        return 1 << access.ordinal();
     }
 
     /** Its bytes. */
     public byte[] toBytes() {
         return Encoding.REMOTE_REGION
                 .create(BYTES)
-                .put((byte) rights)
-                .putLong(key)
-                .putLong(address)
-                .putLong(size)
+                .put((byte) core.rights())
+                .putLong(core.key())
+                .putLong(core.address())
+                .putLong(size())
                 .array();
     }
 
@@ -68,31 +61,27 @@ public final class RemoteRegion {
 
     /** The region's size in bytes. */
     public long size() {
-        return size;
+        return core.sizeBytes();
     }
 
     /** Whether its owner granted this right. */
     public boolean allows(Access access) {
-        return (rights & bit(access)) != 0;
+        return core.allows(access);
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof RemoteRegion that
-                && key == that.key
-                && address == that.address
-                && size == that.size
-                && rights == that.rights;
+        return other instanceof RemoteRegion that && core.equals(that.core);
     }
 
     @Override
     public int hashCode() {
-        return Long.hashCode(key * 31 + address);
+        return core.hashCode();
     }
 
     /** Leaves out the key, which grants access. */
     @Override
     public String toString() {
-        return "remote region of " + size + " bytes";
+        return "remote region of " + size() + " bytes";
     }
 }

@@ -3,6 +3,7 @@ package org.ofi4j;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
+import org.ofi4j.internal.SystemThreads;
 
 /**
  * A clock, sleep and threads: the machine's own, or those of a simulation. Get it from {@link Domain#scheduler()}.
@@ -11,7 +12,25 @@ import java.util.concurrent.Future;
 public interface Scheduler {
     /** The machine's own. Its threads are daemons. */
     static Scheduler system() {
-        return SystemScheduler.INSTANCE;
+        enum Machine implements Scheduler {
+            INSTANCE;
+
+            @Override
+            public long nanoTime() {
+                return System.nanoTime();
+            }
+
+            @Override
+            public void sleep(Duration time) throws InterruptedException {
+                SystemThreads.sleep(time);
+            }
+
+            @Override
+            public <T> Future<T> spawn(String name, Callable<T> task) {
+                return SystemThreads.spawn(name, task);
+            }
+        }
+        return Machine.INSTANCE;
     }
 
     /** The time in nanoseconds, from an arbitrary start. */

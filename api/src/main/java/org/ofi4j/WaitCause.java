@@ -17,9 +17,14 @@ public enum WaitCause {
     /** It is a receive that no message has matched. */
     MESSAGE("a message");
 
-    final String words;
+    private final String description;
 
-    WaitCause(String words) {
-        this.words = words;
+    WaitCause(String description) {
+        this.description = description;
+    }
+
+    /** What is waited for, in a few words. */
+    public String description() {
+        return description;
     }
 }

@@ -1,8 +1,8 @@
 /**
  * What programs call. Start at {@link org.ofi4j.Domain#open(String)}.
  *
- * <p>Argument checks, object lifetimes, guards and the table of operations in flight live here, once for all providers.
- * This package calls only {@code org.ofi4j.spi} and the JDK.
+ * <p>It holds only public types. Its values, such as the enums and options, are shared with the SPI. Its handles, such
+ * as {@link org.ofi4j.Endpoint}, are thin: each passes its calls to a class in {@code org.ofi4j.internal}.
  */
 @NullMarked
 package org.ofi4j;

@@ -25,6 +25,8 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.ofi4j.Acceptor.Welcome;
+import org.ofi4j.internal.core.FabricAddress;
+import org.ofi4j.internal.core.RegionDescriptor;
 
 @Timeout(120)
 class BootstrapTest {
@@ -175,7 +177,7 @@ class BootstrapTest {
             if (client.equals(address(2))) {
                 throw new IllegalStateException("not on the list");
             }
-            return new Welcome(address(0), List.of(region(client.raw()[0]), region(9)));
+            return new Welcome(address(0), List.of(region(client.core.raw()[0]), region(9)));
         });
         opened.add(acceptor);
         InetSocketAddress place = acceptor.address();
@@ -228,11 +230,11 @@ class BootstrapTest {
     }
 
     private static Address address(int rank) {
-        return new Address("efa", new byte[] {(byte) rank});
+        return new Address(new FabricAddress("efa", new byte[] {(byte) rank}));
     }
 
     private static RemoteRegion region(int rank) {
-        return new RemoteRegion(rank, 0, 1, 1);
+        return new RemoteRegion(new RegionDescriptor(rank, 0, 1, 1));
     }
 
     private static byte[] value(int rank) {

@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
+import org.ofi4j.internal.core.FabricAddress;
 
 /** A logger throws an {@link Error} if it cannot load its classes, as in a process with no free descriptor. */
 class BrokenLoggerTest {
@@ -23,7 +24,7 @@ class BrokenLoggerTest {
             records.incrementAndGet();
             throw new NoClassDefFoundError("a class of the logger");
         });
-        Address client = new Address("efa", new byte[] {1});
+        Address client = new Address(new FabricAddress("efa", new byte[] {1}));
         AtomicInteger calls = new AtomicInteger();
         InetSocketAddress any = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
         try (Acceptor acceptor = Acceptor.listen(any, address -> {

@@ -11,6 +11,8 @@ import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ofi4j.internal.core.FabricAddress;
+import org.ofi4j.internal.core.RegionDescriptor;
 
 /** Addresses and region descriptors are stored by users, so these bytes must open for good. */
 class SerialisedValuesTest {
@@ -25,7 +27,9 @@ class SerialisedValuesTest {
     void anAddressOfVersionOneOpens() {
         Address address = Address.fromBytes(hex(ADDRESS_V1));
 
-        assertThat(address).isEqualTo(new Address("efa", hex("c0ffee01"))).hasToString("efa://c0ffee01");
+        assertThat(address)
+                .isEqualTo(new Address(new FabricAddress("efa", hex("c0ffee01"))))
+                .hasToString("efa://c0ffee01");
         assertThat(address.toBytes()).isEqualTo(hex(ADDRESS_V1));
     }
 
@@ -33,7 +37,7 @@ class SerialisedValuesTest {
     void aDescriptorOfVersionOneOpens() {
         RemoteRegion region = RemoteRegion.fromBytes(hex(REGION_V1));
 
-        assertThat(region).isEqualTo(new RemoteRegion(0x01020304, 0x7f0000001000L, 1L << 32, 2));
+        assertThat(region).isEqualTo(new RemoteRegion(new RegionDescriptor(0x01020304, 0x7f0000001000L, 1L << 32, 2)));
         assertThat(region.allows(Access.REMOTE_WRITE)).isTrue();
         assertThat(region.allows(Access.REMOTE_READ)).isFalse();
         assertThat(region.toBytes()).isEqualTo(hex(REGION_V1));

@@ -1,4 +1,4 @@
-/** What the API and ofi4j's own providers share. Programs must not use it. */
+/** Small helpers that call only the JDK. The machinery is in the packages below. Programs must not use it. */
 @NullMarked
 package org.ofi4j.internal;
 

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.ServiceLoader;
 import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
-import org.ofi4j.FabricException;
 
 /** Implements some targets. It is found by {@link ServiceLoader}. Threads: any, with no lock. */
 public interface Provider {

@@ -2,7 +2,6 @@ package org.ofi4j.spi;
 
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.FabricException;
 
 /** A completion queue. A sink may change the entry that it is given, and keeps no reference to it. */
 public interface ProviderQueue {

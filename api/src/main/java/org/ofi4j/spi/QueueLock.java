@@ -148,6 +148,7 @@ public final class QueueLock implements Lock {
     }
 
     /** The JDK's conditions belong to one mutex, and would not survive a join. */
+    @SuppressWarnings("WaitNotInLoop") // The loops are the callers'.
     private final class Waiters implements Condition {
         private final List<Thread> parked = new ArrayList<>();
 

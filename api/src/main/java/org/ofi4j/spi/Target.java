@@ -13,12 +13,12 @@ import java.util.regex.Pattern;
 
 /** A parsed {@code provider:fabric[,key=value…]}. Its methods throw IllegalArgumentException for a wrong one. */
 public final class Target {
-    private static final int LONGEST = 1024;
+    private static final int MAX_CHARS = 1024;
     private static final Pattern NAME = Pattern.compile("([a-z][a-z0-9-]*):([a-z][a-z0-9-]*)");
     private static final Pattern IPV4 = Pattern.compile("(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})");
     private static final Pattern TIME = Pattern.compile("([1-9]\\d{0,8})(ms|s)");
     private static final Pattern SIZE = Pattern.compile("(\\d{1,9})([KMG]?)");
-    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(1);
 
     private final String text;
     private final String provider;
@@ -47,8 +47,9 @@ public final class Target {
 
     /** Parses a target of at most 1024 characters. */
     public static Target parse(String text) {
-        if (requireNonNull(text, "target").length() > LONGEST) {
-            throw new IllegalArgumentException("a target has at most " + LONGEST + " characters, not " + text.length());
+        if (requireNonNull(text, "target").length() > MAX_CHARS) {
+            throw new IllegalArgumentException(
+                    "a target has at most " + MAX_CHARS + " characters, not " + text.length());
         }
         return new Target(text);
     }
@@ -122,7 +123,7 @@ public final class Target {
         if (time.matches()) {
             long number = Long.parseLong(time.group(1));
             Duration timeout = time.group(2).equals("s") ? Duration.ofSeconds(number) : Duration.ofMillis(number);
-            if (timeout.compareTo(LONGEST_TIMEOUT) <= 0) {
+            if (timeout.compareTo(MAX_TIMEOUT) <= 0) {
                 return timeout;
             }
         }

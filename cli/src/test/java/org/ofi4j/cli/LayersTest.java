@@ -4,20 +4,31 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ofi4j.FabricException;
+import org.ofi4j.Peer;
 
 /** Holds each package to what its package-info says it may call. This module is the one that sees all the others. */
 class LayersTest {
     private static final String API = "org.ofi4j";
+    private static final Set<String> HANDLES = Set.of(("Acceptor Address Bootstrap Completion CompletionListener"
+                    + " CompletionQueue Counter Domain Endpoint EndpointOptions Message Messenger Operation"
+                    + " OutstandingOperation Peer Region RemoteRegion")
+            .split(" "));
     private static final JavaClasses ALL = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(location -> !location.contains("/org/ofi4j/shaded/"))
@@ -26,7 +37,13 @@ class LayersTest {
     /** Every layer may call itself and the API. Two dots take in the packages below. */
     @ParameterizedTest(name = "{0} calls only {1}")
     @CsvSource({
-        "spi,                 spi",
+        "internal,             internal",
+        "spi,                  internal",
+        "internal.memory,      internal spi",
+        "internal.bootstrap,   internal",
+        "internal.core,        internal spi internal.guard internal.memory",
+        "internal.diagnostics, internal spi internal.core",
+        "internal.messenger,   internal spi internal.core internal.memory",
         "emulation..,         spi",
         "emulation.link..,    spi",
         "emulation.device,    spi emulation.link",
@@ -36,7 +53,7 @@ class LayersTest {
         "sim,                 spi emulation..",
         "junit,               spi",
         "internal.guard,      spi",
-        "bridge..,            spi internal.guard",
+        "bridge..,            spi internal internal.guard",
         "conformance..,       spi harness",
         "conformance.rules,   spi conformance.fixture conformance.remote",
         "conformance.fixture, spi conformance.remote",
@@ -64,6 +81,46 @@ class LayersTest {
                 .dependOnClassesThat(resideInAPackage(API + ".*..")
                         .and(DescribedPredicate.not(resideInAPackage(API + ".shaded..")))
                         .and(DescribedPredicate.not(resideInAnyPackage(allowed))))
+                .check(ALL);
+    }
+
+    /**
+     * The package {@code org.ofi4j} has two layers. Its values lie below the SPI, and its handles above the machinery.
+     * One released method, {@link FabricException#peer()}, leads from the first to the second.
+     */
+    @Test
+    void noPackagesFormACycle() {
+        SliceAssignment layers = new SliceAssignment() {
+            @Override
+            public SliceIdentifier getIdentifierOf(JavaClass type) {
+                String outermost = type.getName().replaceFirst("\\$.*", "");
+                boolean handle = HANDLES.contains(outermost.substring(outermost.indexOf("ofi4j.") + "ofi4j.".length()));
+                return SliceIdentifier.of(handle ? "handles" : type.getPackageName());
+            }
+
+            @Override
+            public String getDescription() {
+                return "packages, with the public handles apart";
+            }
+        };
+        slices().assignedFrom(layers)
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(FabricException.class, Peer.class)
+                .check(ALL);
+    }
+
+    @Test
+    void theApisPackageHoldsOnlyPublicTypes() {
+        classes()
+                .that()
+                .resideInAPackage(API)
+                .and()
+                .areTopLevelClasses()
+                .and()
+                .doNotHaveSimpleName("package-info")
+                .should()
+                .bePublic()
                 .check(ALL);
     }
 

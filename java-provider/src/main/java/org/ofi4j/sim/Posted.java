@@ -37,6 +37,7 @@ final class Posted {
     private static boolean isInside(StackWalker.StackFrame frame) {
         String name = frame.getClassName();
         return name.equals(Endpoint.class.getName())
+                || name.startsWith("org.ofi4j.internal.core.")
                 || name.equals(Posted.class.getName())
                 || name.equals(SimDomain.WatchedEndpoint.class.getName());
     }

@@ -17,13 +17,13 @@ public final class BridgeProvider implements Provider {
 
     @Override
     public List<String> targets() {
-        return Settings.TARGETS;
+        return TargetSettings.TARGETS;
     }
 
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
-        Settings settings = offered(target);
-        Libfabric library = Libraries.take(settings);
+        TargetSettings settings = offered(target);
+        Libfabric library = LibraryLoader.take(settings);
         Set<Quirk> quirks = library.quirks(settings.fabric());
         int asked = (options.ordered() ? Shim.ORDERED : 0)
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
@@ -42,9 +42,9 @@ public final class BridgeProvider implements Provider {
             if (handle == -ErrorCode.ENODATA.number()) {
                 throw unavailable(settings, library);
             }
-            return new NativeDomain(Results.check(handle, "open " + settings.name()), settings, library);
+            return new NativeDomain(ShimResults.check(handle, "open " + settings.name()), settings, library);
         } catch (FabricException e) {
-            Libraries.giveBack(settings, library);
+            LibraryLoader.giveBack(settings, library);
             throw e;
         }
     }
@@ -56,18 +56,18 @@ public final class BridgeProvider implements Provider {
 
     @Override
     public List<Adapter> adapters(Target target) {
-        Settings settings = offered(target);
-        Libfabric library = Libraries.take(settings);
+        TargetSettings settings = offered(target);
+        Libfabric library = LibraryLoader.take(settings);
         try {
             return adapters(settings, library);
         } finally {
-            Libraries.giveBack(settings, library);
+            LibraryLoader.giveBack(settings, library);
         }
     }
 
     /** A target's settings, unless it is one that no guard makes safe and it does not accept that. */
-    private static Settings offered(Target target) {
-        Settings settings = Settings.of(target);
+    private static TargetSettings offered(Target target) {
+        TargetSettings settings = TargetSettings.of(target);
         if (settings.offersUnsafe() || (settings.fabric().isEfa() && !settings.usesSameHostPeer())) {
             return settings;
         }
@@ -83,13 +83,13 @@ public final class BridgeProvider implements Provider {
                         + "or use java:efa, which is the safe choice without hardware");
     }
 
-    private static String device(Settings settings, Libfabric library) {
+    private static String device(TargetSettings settings, Libfabric library) {
         return settings.fabric().isEfa() && settings.device().isEmpty()
                 ? settings.placement().choose(adapters(settings, library)).name()
                 : settings.device();
     }
 
-    private static List<Adapter> adapters(Settings settings, Libfabric library) {
+    private static List<Adapter> adapters(TargetSettings settings, Libfabric library) {
         List<Adapter> adapters = devices(settings, library).stream()
                 .map(name -> Topology.HOST.adapter(settings.fabric(), name))
                 .toList();
@@ -99,12 +99,12 @@ public final class BridgeProvider implements Provider {
         return settings.placement().narrow(adapters, Topology.HOST);
     }
 
-    private static List<String> devices(Settings settings, Libfabric library) {
+    private static List<String> devices(TargetSettings settings, Libfabric library) {
         String names = Shim.libraryDevices(library.handle, settings.fabric().ordinal(), settings.bind());
         return names == null ? List.of() : names.lines().distinct().toList();
     }
 
-    private static FabricException unavailable(Settings settings, Libfabric library) {
+    private static FabricException unavailable(TargetSettings settings, Libfabric library) {
         List<String> devices = devices(settings, library);
         String cause;
         if (!devices.isEmpty()) {

@@ -43,7 +43,7 @@ final class CapabilityMapper {
         return Shim.domainFact(domain, FEATURES.size()) != 0;
     }
 
-    static Capabilities capabilities(long domain, Settings settings, Libfabric library) {
+    static Capabilities capabilities(long domain, TargetSettings settings, Libfabric library) {
         Set<Quirk> quirks = library.quirks(settings.fabric());
         Set<Feature> features = features(domain, settings, quirks);
         Map<Limit, Long> limits = new EnumMap<>(Limit.class);
@@ -70,7 +70,7 @@ final class CapabilityMapper {
                 library.release.isTested());
     }
 
-    private static Set<Feature> features(long domain, Settings settings, Set<Quirk> quirks) {
+    private static Set<Feature> features(long domain, TargetSettings settings, Set<Quirk> quirks) {
         Set<Feature> features = EnumSet.noneOf(Feature.class);
         for (int i = 0; i < FEATURES.size(); i++) {
             if (Shim.domainFact(domain, i) != 0) {
@@ -111,7 +111,7 @@ final class CapabilityMapper {
         return features.contains(Feature.DEVICE_READ) && features.contains(Feature.DEVICE_WRITE);
     }
 
-    private static Set<Guard> guards(Settings settings, Set<Feature> features, Set<Quirk> quirks) {
+    private static Set<Guard> guards(TargetSettings settings, Set<Feature> features, Set<Quirk> quirks) {
         Set<Guard> guards = EnumSet.noneOf(Guard.class);
         quirks.forEach(quirk -> quirk.guard().ifPresent(guards::add));
         if (settings.servesPeers()) {

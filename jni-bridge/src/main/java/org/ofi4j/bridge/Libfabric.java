@@ -7,7 +7,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** One loaded libfabric: the installed one, or a copy of it. See {@link Libraries}. */
+/** One loaded libfabric: the installed one, or a copy of it. See {@link LibraryLoader}. */
 final class Libfabric {
     final long handle;
 

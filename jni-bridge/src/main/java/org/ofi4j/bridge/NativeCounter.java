@@ -9,21 +9,23 @@ import java.util.concurrent.locks.LockSupport;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.WaitObject;
 import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.QueueLock;
 
 /**
- * A completion counter. With guards on it is awaited by reading between naps, because EFA's own wait deadlocks in
- * a thread-safe domain, and otherwise can report success below the threshold.
+ * A completion counter. With guards on it is awaited by reading between short sleeps, because EFA's own wait deadlocks
+ * in a thread-safe domain, and otherwise can report success below the threshold.
  */
 final class NativeCounter implements ProviderCounter {
     private static final int RAW_SLICE_MS = 100;
-    private static final long PAUSE = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
 
     final long handle;
 
     /** The queues whose entries the shim counts as it reads them, once for each kind of each endpoint. */
-    final List<NativeQueue> feeders = new ArrayList<>();
+    final List<NativeQueue> countedQueues = new ArrayList<>();
 
     private final NativeDomain domain;
+    private final QueueLock lock;
     private final Condition changed;
 
     /** The threads inside libfabric's own wait. */
@@ -34,17 +36,23 @@ final class NativeCounter implements ProviderCounter {
 
     NativeCounter(NativeDomain domain) {
         this.domain = domain;
-        changed = domain.lock.newCondition();
+        lock = domain.newLock();
+        changed = lock.newCondition();
         WaitObject waitObject = domain.settings.guarded() ? WaitObject.NONE : WaitObject.ANY;
-        handle = Results.check(Shim.counterOpen(domain.handle, waitObject.ordinal()), "open a counter");
+        handle = ShimResults.check(Shim.counterOpen(domain.handle, waitObject.ordinal()), "open a counter");
+    }
+
+    @Override
+    public QueueLock ownLock() {
+        return lock;
     }
 
     @Override
     public long read(boolean errors) {
-        domain.beforeRead();
+        domain.flushBatches(); // libfabric reads the queues of its endpoints.
         domain.driveChains(null);
-        for (int i = 0; i < feeders.size(); i++) {
-            feeders.get(i).readAhead();
+        for (int i = 0; i < countedQueues.size(); i++) {
+            countedQueues.get(i).readAhead();
         }
         return Shim.counterRead(handle, Shim.bit(errors));
     }
@@ -61,7 +69,7 @@ final class NativeCounter implements ProviderCounter {
 
     private void afterChange(int result) {
         if (result < 0) {
-            throw Results.failure(result, "change the counter");
+            throw ShimResults.failure(result, "change the counter");
         }
         changed.signalAll();
     }
@@ -77,13 +85,13 @@ final class NativeCounter implements ProviderCounter {
             if (read(true) != failures) {
                 return ErrorCode.EAVAIL;
             }
-            long waited = System.nanoTime() - start;
-            if (waited >= nanos || wakes != wakesBefore) {
+            long waitedNanos = System.nanoTime() - start;
+            if (waitedNanos >= nanos || wakes != wakesBefore) {
                 break;
             }
             if (domain.settings.guarded()) {
-                changed.awaitNanos(Naps.between(waited, nanos - waited));
-            } else if (block(threshold, nanos - waited)) {
+                changed.awaitNanos(BackoffSchedule.between(waitedNanos, nanos - waitedNanos));
+            } else if (block(threshold, nanos - waitedNanos)) {
                 return ErrorCode.SUCCESS;
             }
         }
@@ -103,19 +111,19 @@ final class NativeCounter implements ProviderCounter {
         }
         int milliseconds = (int) Math.min(RAW_SLICE_MS, TimeUnit.NANOSECONDS.toMillis(nanos) + 1);
         sleepers.incrementAndGet();
-        int holds = domain.unlockFully();
+        int holds = lock.unlockFully();
         try {
             return Shim.counterWait(handle, threshold, milliseconds) == 0;
         } finally {
             sleepers.decrementAndGet();
-            domain.relock(holds);
+            lock.relock(holds);
         }
     }
 
     /** libfabric has no call that ends a counter's wait, so this waits for the end of their slices. */
     void outwaitSleepers() {
         while (sleepers.get() > 0) {
-            LockSupport.parkNanos(PAUSE);
+            LockSupport.parkNanos(PAUSE_NANOS);
         }
     }
 
@@ -125,7 +133,7 @@ final class NativeCounter implements ProviderCounter {
         closed = true;
         changed.signalAll();
         domain.counters.remove(this);
-        Results.warnIfFailed(Shim.counterClose(handle), "close a counter");
+        ShimResults.warnIfFailed(Shim.counterClose(handle), "close a counter");
         domain.pollLists.forget(this);
     }
 }

@@ -1,12 +1,11 @@
 package org.ofi4j.bridge;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
@@ -25,23 +24,20 @@ import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
+import org.ofi4j.spi.QueueLock;
 
 /** A libfabric domain, with its fabric and its event queue. */
 final class NativeDomain implements ProviderDomain {
-    /** The event queue is read once in so many calls of {@link #beforeRead()}. */
-    private static final int READS_PER_EVENT_CHECK = 1024;
-
     final long handle;
-    final Settings settings;
+    final TargetSettings settings;
     final Libfabric library;
-    final ReentrantLock lock = new ReentrantLock();
-    final List<NativeQueue> queues = new CopyOnWriteArrayList<>();
-    final List<NativeCounter> counters = new ArrayList<>();
+    final QueueLock lock = new QueueLock();
+    /** It is replaced at each change, so that threads under different locks can walk it without allocating. */
+    volatile NativeQueue[] queues = {};
+
+    final List<NativeCounter> counters = new CopyOnWriteArrayList<>();
 
     final PollLists pollLists = new PollLists();
-
-    /** The endpoints that hold back a transmit because of "more". */
-    final List<NativeEndpoint> batching = new ArrayList<>();
 
     /** Null unless peers' writes can fill the device's queues. */
     final @Nullable QueueDrainer drainer;
@@ -56,9 +52,9 @@ final class NativeDomain implements ProviderDomain {
     /** The region of {@link FillEmptyTransfers}, once an endpoint has needed it. */
     private @Nullable NativeRegion spare;
 
-    private int reads;
+    private boolean locksByQueue;
 
-    NativeDomain(long handle, Settings settings, Libfabric library) {
+    NativeDomain(long handle, TargetSettings settings, Libfabric library) {
         this.handle = handle;
         this.settings = settings;
         this.library = library;
@@ -82,6 +78,15 @@ final class NativeDomain implements ProviderDomain {
     @Override
     public Capabilities capabilities() {
         return capabilities;
+    }
+
+    /**
+     * Only on efa-direct do libfabric's queues work apart. On efa a read of any queue drives all endpoints of the
+     * domain, under its {@code srx_lock}; tcp has one progress engine; and shm is opened for one thread.
+     */
+    @Override
+    public void allowQueueLocks() {
+        locksByQueue = settings.fabric() == Fabric.EFA_DIRECT && settings.guarded();
     }
 
     @Override
@@ -166,61 +171,53 @@ final class NativeDomain implements ProviderDomain {
         if (control != null) {
             control.detach();
         }
-        Results.warnIfFailed(Shim.domainClose(handle), "close a domain");
-        Libraries.giveBack(settings, library);
+        ShimResults.warnIfFailed(Shim.domainClose(handle), "close a domain");
+        LibraryLoader.giveBack(settings, library);
     }
 
-    /** What must happen before libfabric is asked for completions. */
-    void beforeRead() {
-        // rdma-core holds the send queue's spin lock while a batch is open, and takes it again for a completion.
-        flushBatches();
-        if (++reads % READS_PER_EVENT_CHECK == 0) {
-            logEvents();
-        }
+    /** The lock for a new queue or counter. */
+    QueueLock newLock() {
+        return locksByQueue ? new QueueLock() : lock;
     }
 
+    /** Ends the open batches of all queues that share the caller's lock. */
     void flushBatches() {
-        while (!batching.isEmpty()) {
-            batching.get(batching.size() - 1).flush();
+        for (NativeQueue queue : queues) {
+            queue.flushBatchesIfHeld();
         }
     }
 
     /** A chain goes on only when its entries are read, so whatever drives transfers must read those queues too. */
     void driveChains(@Nullable NativeQueue except) {
-        for (int i = 0; chains > 0 && i < queues.size(); i++) {
-            if (queues.get(i) != except) {
-                queues.get(i).driveChains();
+        if (chains > 0) {
+            for (NativeQueue queue : queues) {
+                if (queue != except) {
+                    queue.driveChains();
+                }
             }
         }
     }
 
-    /** Returns once no other thread is inside libfabric for this domain. That lasts until the lock is released. */
+    /**
+     * Returns once no other thread is inside libfabric for the queues that share the caller's lock. That lasts until
+     * the lock is released.
+     */
     void quiesce() {
         flushBatches();
-        queues.forEach(NativeQueue::evictReader);
+        Stream.of(queues).filter(queue -> queue.lock.isHeldByCurrentThread()).forEach(NativeQueue::evictReader);
         counters.forEach(NativeCounter::outwaitSleepers);
-    }
-
-    /** Releases the lock, however often this thread holds it, and returns that count for {@link #relock}. */
-    int unlockFully() {
-        int holds = lock.getHoldCount();
-        for (int i = 0; i < holds; i++) {
-            lock.unlock();
-        }
-        return holds;
-    }
-
-    @SuppressWarnings("LockNotBeforeTry")
-    void relock(int holds) {
-        for (int i = 0; i < holds; i++) {
-            lock.lock();
-        }
     }
 
     /** Takes the errors that belong to no operation, such as a peer's emulated write with a bad key. */
     void logEvents() {
-        for (String event = Shim.domainEvent(handle); event != null; event = Shim.domainEvent(handle)) {
-            Results.warn(settings.name() + " reports, outside any operation: " + event);
+        if (lock.tryLock()) {
+            try {
+                for (String event = Shim.domainEvent(handle); event != null; event = Shim.domainEvent(handle)) {
+                    ShimResults.warn(settings.name() + " reports, outside any operation: " + event);
+                }
+            } finally {
+                lock.unlock();
+            }
         }
     }
 }

@@ -15,6 +15,7 @@ import org.ofi4j.Feature;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
+import org.ofi4j.internal.Locks;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderEndpoint;
@@ -22,19 +23,19 @@ import org.ofi4j.spi.Request;
 
 /** An endpoint with an address vector of its own. */
 final class NativeEndpoint implements ProviderEndpoint {
-    private static final int LONGEST_ADDRESS = 255;
+    private static final int MAX_ADDRESS_BYTES = 255;
 
     /** On efa these sizes count packets. Half are for messages that take several, and for answers. */
     private static final int PACKETS_FOR_EACH_TRANSMIT = 2;
 
-    private static final int FEWEST_TRANSMITS = 32;
+    private static final int MIN_TRANSMITS = 32;
     /** How long a close goes on answering the senders of messages that the program has been given. */
-    private static final long LONGEST_LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
     /** Each takes 9 KiB of registered memory, and efa copies out of them what it cannot deliver yet. */
-    private static final int MOST_RECEIVE_PACKETS = 512;
+    private static final int MAX_RECEIVE_PACKETS = 512;
 
     /** efa_post_recv has room for two segments in each receive, and puts a third into the next receive's place. */
-    private static final int FEWEST_DIRECT_RECEIVES = 2;
+    private static final int MIN_DIRECT_RECEIVES = 2;
 
     private final NativeDomain domain;
     private final Fabric fabric;
@@ -46,15 +47,15 @@ final class NativeEndpoint implements ProviderEndpoint {
     private final int receiveSize;
     private final long handle;
     private final byte[] address;
-    private final Claims claims = new Claims();
+    private final ClaimedMessages claims = new ClaimedMessages();
     private final Set<NativeQueue> queues;
     /** The queues and counters whose reads poll its queues on EFA. */
     private final List<Object> pollers = new ArrayList<>();
 
-    private final List<Feed> feeds = new ArrayList<>();
+    private final List<CountedQueue> countedQueues = new ArrayList<>();
 
     /** Null where a multi-receive is the shim's, or with guards off libfabric's. */
-    private final @Nullable Receives receives;
+    private final @Nullable MultiReceiveEmulator receives;
 
     /** libfabric cannot end a batch but by another post, so the last transmit of an open batch waits here. */
     private final Request last = new Request();
@@ -62,7 +63,7 @@ final class NativeEndpoint implements ProviderEndpoint {
     private boolean holding;
 
     /** A counter that rises only as a queue is read. */
-    private record Feed(NativeCounter counter, NativeQueue queue) {}
+    private record CountedQueue(NativeCounter counter, NativeQueue queue) {}
 
     NativeEndpoint(
             NativeDomain domain,
@@ -78,7 +79,7 @@ final class NativeEndpoint implements ProviderEndpoint {
         transmitQueue = transmits.withRoomFor(transmitSize + (oneQueue ? receiveSize : 0));
         receiveQueue = oneQueue ? transmitQueue : received.withRoomFor(receiveSize);
         int solicited = Shim.bit(!settings.unsolicitedWriteReceive);
-        handle = Results.check(
+        handle = ShimResults.check(
                 Shim.endpointOpen(
                         domain.handle, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
                 "open an endpoint");
@@ -86,11 +87,12 @@ final class NativeEndpoint implements ProviderEndpoint {
             counters.forEach((kind, counter) -> bind((NativeCounter) counter, kind));
             int homogeneous =
                     Shim.bit(settings.homogeneousPeers && domain.capabilities().has(Feature.HOMOGENEOUS_PEERS));
-            Results.check(
+            ShimResults.check(
                     Shim.endpointEnable(handle, settings.rnrRetry, settings.multiReceiveMinimum, homogeneous),
                     "enable an endpoint");
-            byte[] name = new byte[LONGEST_ADDRESS];
-            long length = Results.check(Shim.endpointAddress(handle, name, name.length), "get an endpoint's address");
+            byte[] name = new byte[MAX_ADDRESS_BYTES];
+            long length =
+                    ShimResults.check(Shim.endpointAddress(handle, name, name.length), "get an endpoint's address");
             address = Arrays.copyOf(name, (int) length);
         } catch (FabricException e) {
             Shim.endpointClose(handle);
@@ -99,7 +101,7 @@ final class NativeEndpoint implements ProviderEndpoint {
         transmitQueue.unreservedEntries -= transmitSize;
         receiveQueue.unreservedEntries -= receiveSize;
         receives = domain.settings.guarded() && !domain.settings.servesPeers()
-                ? new Receives(domain, receiveQueue, handle, settings.multiReceiveMinimum)
+                ? new MultiReceiveEmulator(domain, receiveQueue, handle, settings.multiReceiveMinimum)
                 : null;
         queues = Set.copyOf(List.of(transmitQueue, receiveQueue));
         if (fabric.isEfa()) {
@@ -107,13 +109,13 @@ final class NativeEndpoint implements ProviderEndpoint {
             pollers.addAll(fabric == Fabric.EFA ? queues : Set.of());
         }
         domain.pollLists.opened(queues, pollers);
-        feeds.forEach(feed -> feed.counter.feeders.add(feed.queue));
+        countedQueues.forEach(counted -> counted.counter.countedQueues.add(counted.queue));
     }
 
     private static int transmitSize(NativeDomain domain, EndpointSettings settings) {
         int most = (int) domain.capabilities().limit(Limit.TRANSMIT_DEPTH);
         return switch (domain.settings.fabric()) {
-            case EFA -> Math.min(most, PACKETS_FOR_EACH_TRANSMIT * Math.max(settings.transmitDepth, FEWEST_TRANSMITS));
+            case EFA -> Math.min(most, PACKETS_FOR_EACH_TRANSMIT * Math.max(settings.transmitDepth, MIN_TRANSMITS));
             case EFA_DIRECT -> settings.transmitDepth;
             // These share their queues with peers and with their own traffic.
             default -> domain.has(Quirk.EARLY_TCP) ? 2 * most : most;
@@ -122,15 +124,15 @@ final class NativeEndpoint implements ProviderEndpoint {
 
     private static int receiveSize(NativeDomain domain, EndpointSettings settings) {
         return switch (domain.settings.fabric()) {
-            case EFA -> Math.min(settings.receiveDepth, MOST_RECEIVE_PACKETS);
-            case EFA_DIRECT -> Math.max(settings.receiveDepth, FEWEST_DIRECT_RECEIVES);
+            case EFA -> Math.min(settings.receiveDepth, MAX_RECEIVE_PACKETS);
+            case EFA_DIRECT -> Math.max(settings.receiveDepth, MIN_DIRECT_RECEIVES);
             default -> (int) domain.capabilities().limit(Limit.RECEIVE_DEPTH);
         };
     }
 
     private void bind(NativeCounter counter, OperationKind kind) {
-        if (Results.check(Shim.endpointCount(handle, counter.handle, kind.ordinal()), "bind a counter") > 0) {
-            feeds.add(new Feed(counter, kind.isTransmit() ? transmitQueue : receiveQueue));
+        if (ShimResults.check(Shim.endpointCount(handle, counter.handle, kind.ordinal()), "bind a counter") > 0) {
+            countedQueues.add(new CountedQueue(counter, kind.isTransmit() ? transmitQueue : receiveQueue));
         }
     }
 
@@ -143,13 +145,15 @@ final class NativeEndpoint implements ProviderEndpoint {
     public int insert(byte[] peer) {
         byte[] checked = fabric.checkAddress(peer, address);
         domain.quiesce();
-        return (int) Results.check(Shim.endpointInsert(handle, checked), "add a peer");
+        // The address handles of all endpoints are in one table of the domain.
+        return (int)
+                ShimResults.check(Locks.call(domain.lock, () -> Shim.endpointInsert(handle, checked)), "add a peer");
     }
 
     @Override
     public void remove(int index) {
         domain.quiesce();
-        Results.check(Shim.endpointRemove(handle, index), "remove a peer");
+        ShimResults.check(Locks.call(domain.lock, () -> Shim.endpointRemove(handle, index)), "remove a peer");
     }
 
     @Override
@@ -157,29 +161,29 @@ final class NativeEndpoint implements ProviderEndpoint {
         OperationKind kind = request.kind;
         boolean receive = kind == OperationKind.RECEIVE || kind == OperationKind.PEEK || kind == OperationKind.DISCARD;
         int result = receive ? receive(request) : transmit(request);
-        if (result < 0 && result != Posts.NO_ROOM) {
+        if (result < 0 && result != ShimRequests.NO_ROOM) {
             if (result == -ErrorCode.EINVAL.number() && request.has(Request.TAGGED) && request.length == 0) {
                 throw new FabricException(
                         ErrorCode.EINVAL,
                         "an empty message with the tag " + request.tag + " is a notice of ofi4j's own");
             }
-            throw Results.failure(result, "post a " + kind + " of " + request.length + " bytes");
+            throw ShimResults.failure(result, "post a " + kind + " of " + request.length + " bytes");
         }
         return result == 0;
     }
 
     private int receive(Request request) {
         int result = receives == null || request.has(Request.TAGGED)
-                ? Posts.start(handle, request, request.flags & ~Request.MORE)
+                ? ShimRequests.start(handle, request, request.flags & ~Request.MORE)
                 : receives.post(request);
-        if (result == Claims.MADE) {
+        if (result == ClaimedMessages.MADE) {
             claims.add(request.token);
             result = 0;
         } else if (result == 0 && request.has(Request.CLAIMED)) {
             claims.remove(request.token);
         }
         if (fabric == Fabric.EFA) {
-            receiveQueue.nudge(); // A message that was waiting ends the receive at once, and wakes nobody.
+            receiveQueue.wakeReader(); // A message that was waiting ends the receive at once, and wakes nobody.
         }
         return result;
     }
@@ -190,10 +194,10 @@ final class NativeEndpoint implements ProviderEndpoint {
         if (request.has(Request.MORE) && fabric == Fabric.EFA_DIRECT && !request.has(Request.INJECT)) {
             last.copyFrom(request);
             holding = true;
-            domain.batching.add(this);
+            transmitQueue.batching.add(this);
             return 0;
         }
-        return Posts.start(handle, request, request.flags & ~Request.MORE);
+        return ShimRequests.start(handle, request, request.flags & ~Request.MORE);
     }
 
     @Override
@@ -204,9 +208,9 @@ final class NativeEndpoint implements ProviderEndpoint {
     private void release(int more) {
         if (holding) {
             holding = false;
-            domain.batching.remove(this);
+            transmitQueue.batching.remove(this);
             // There is room: the device's queue is as deep as the API lets transmits be outstanding.
-            int result = Posts.start(handle, last, (last.flags & ~Request.MORE) | more);
+            int result = ShimRequests.start(handle, last, (last.flags & ~Request.MORE) | more);
             if (result != 0) {
                 transmitQueue.fail(last.token, ErrorCode.of(-result));
             }
@@ -219,7 +223,7 @@ final class NativeEndpoint implements ProviderEndpoint {
         if (receives == null || !receives.cancel(token)) {
             int result = Shim.endpointCancel(handle, token);
             if (result < 0 && result != -ErrorCode.ENOENT.number()) {
-                throw Results.failure(result, "cancel the receive");
+                throw ShimResults.failure(result, "cancel the receive");
             }
         }
     }
@@ -235,8 +239,8 @@ final class NativeEndpoint implements ProviderEndpoint {
     /** A delivery-complete or long send ends only with the receiver's answer, which the close would cut off. */
     private void linger() {
         long start = System.nanoTime();
-        for (long waited = 0; waited < LONGEST_LINGER_NANOS && Shim.endpointOwes(handle) != 0; ) {
-            LockSupport.parkNanos(Naps.between(waited, LONGEST_LINGER_NANOS - waited));
+        for (long waited = 0; waited < MAX_LINGER_NANOS && Shim.endpointOwes(handle) != 0; ) {
+            LockSupport.parkNanos(BackoffSchedule.between(waited, MAX_LINGER_NANOS - waited));
             queues.forEach(NativeQueue::drainDevice);
             waited = System.nanoTime() - start;
         }
@@ -249,16 +253,16 @@ final class NativeEndpoint implements ProviderEndpoint {
             receives.discard();
             claims.discardAll(handle, receiveQueue);
         }
-        feeds.forEach(feed -> feed.queue.readAhead());
+        countedQueues.forEach(counted -> counted.queue.readAhead());
         linger();
         domain.logEvents();
         if (domain.has(Quirk.ERROR_KEEPS_POLL_OPEN)) {
             queues.forEach(NativeQueue::endOpenPoll);
         }
-        Results.warnIfFailed(Shim.endpointClose(handle), "close an endpoint");
+        ShimResults.warnIfFailed(Shim.endpointClose(handle), "close an endpoint");
         transmitQueue.unreservedEntries += transmitSize;
         receiveQueue.unreservedEntries += receiveSize;
         domain.pollLists.closed(queues, pollers);
-        feeds.forEach(feed -> feed.counter.feeders.remove(feed.queue));
+        countedQueues.forEach(counted -> counted.counter.countedQueues.remove(counted.queue));
     }
 }

@@ -13,11 +13,11 @@ final class NativeMemory {
      * From this size on, memory is a mapping of its own. In malloc's heap, released regions that await a collection
      * would spread all else over ever more pages.
      */
-    private static final long LEAST_MAPPED_BYTES = 64 << 10;
+    private static final long MIN_MAPPED_BYTES = 64 << 10;
     /** A released mapping has no pages, but counts against the kernel's 65,530 and its address space. */
     private static final long MAX_UNCOLLECTED_BYTES = 1L << 40;
 
-    private static final long LEAST_COUNTED_BYTES = MAX_UNCOLLECTED_BYTES / 8192;
+    private static final long MIN_COUNTED_BYTES = MAX_UNCOLLECTED_BYTES / 8192;
 
     private static final Cleaner CLEANER = Cleaner.create();
     private static final AtomicLong BYTES_SINCE_COLLECTION = new AtomicLong();
@@ -26,7 +26,7 @@ final class NativeMemory {
 
     /** Zeroed memory of any size, whose pages can go back at its release. */
     static Memory allocate(long size) {
-        if (size < LEAST_MAPPED_BYTES) {
+        if (size < MIN_MAPPED_BYTES) {
             return Memory.allocate(size);
         }
         Memory memory = map(size);
@@ -38,11 +38,11 @@ final class NativeMemory {
     static Memory map(long size) {
         AtomicInteger windows = new AtomicInteger(Memory.windowCount(size));
         // Mappings put next to no pressure on the heap.
-        if (BYTES_SINCE_COLLECTION.addAndGet(Math.max(size, LEAST_COUNTED_BYTES)) > MAX_UNCOLLECTED_BYTES) {
+        if (BYTES_SINCE_COLLECTION.addAndGet(Math.max(size, MIN_COUNTED_BYTES)) > MAX_UNCOLLECTED_BYTES) {
             BYTES_SINCE_COLLECTION.set(0);
             System.gc();
         }
-        long start = Results.check(Shim.memoryMap(size), "allocate " + size + " bytes");
+        long start = ShimResults.check(Shim.memoryMap(size), "allocate " + size + " bytes");
         Runnable windowDied = () -> {
             if (windows.decrementAndGet() == 0) {
                 Shim.memoryUnmap(start, size);

@@ -6,10 +6,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.WaitObject;
 import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.QueueLock;
 
 /**
  * One of libfabric's completion queues. See {@link QueueGroup}.
@@ -17,18 +19,24 @@ import org.ofi4j.spi.Entry;
  * <p>One waiting thread at a time, the reader, blocks in libfabric without the lock, and the others sleep on a
  * condition. It blocks in slices, because libfabric ignores interrupts and sleeps through its own retry timers. While
  * it is inside, nobody else reads the queue, so entries keep their order. Whoever next holds the lock moves what it
- * brought to the stash.
+ * brought to the buffer.
  */
 final class NativeQueue {
     private static final int NO_READER = Integer.MIN_VALUE;
     private static final int INSIDE = Integer.MIN_VALUE + 1;
-    private static final int MAX_STASHED_ENTRIES = 1 << 20;
-    private static final long EVICTION_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
+    private static final int MAX_BUFFERED_ENTRIES = 1 << 20;
+    private static final long EVICTION_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
+
+    /** The domain's event queue is read once in so many polls. */
+    private static final int POLLS_PER_EVENT_CHECK = 1024;
 
     final long handle;
+    final QueueLock lock;
+    /** The endpoints that hold back a transmit because of "more". */
+    final List<NativeEndpoint> batching = new ArrayList<>();
 
     /** The multi-receives that run as chains and report here. */
-    final List<Receives.Held> chains = new ArrayList<>();
+    final List<MultiReceiveEmulator.HeldReceive> chains = new ArrayList<>();
 
     /** Whether a wait may block in libfabric. */
     final boolean canBlock;
@@ -38,10 +46,10 @@ final class NativeQueue {
 
     private final NativeDomain domain;
     private final int size;
-    private final Condition news;
-    private final Stash stash = new Stash();
-    private final Records polled = new Records();
-    private final Records awaited = new Records();
+    private final Condition changed;
+    private final EntryBuffer buffered = new EntryBuffer();
+    private final RecordBuffer polled = new RecordBuffer();
+    private final RecordBuffer awaited = new RecordBuffer();
     private final Entry current = new Entry();
 
     /** NO_READER, INSIDE, or the result of a blocking read whose records are still in {@link #awaited}. */
@@ -50,15 +58,18 @@ final class NativeQueue {
     /** A read has found no more entries since {@link #wasEmptied()} last asked. */
     private volatile boolean emptied;
 
-    private boolean nudged;
+    private boolean readerWoken;
+    private int polls;
+    boolean closed;
 
     /** Whether it has had to drop the entries of peers' writes. */
     boolean overrun;
 
-    NativeQueue(NativeDomain domain, int size, WaitObject waitObject, Condition news) {
+    NativeQueue(NativeDomain domain, int size, WaitObject waitObject, QueueLock lock, Condition changed) {
         this.domain = domain;
         this.size = size;
-        this.news = news;
+        this.lock = lock;
+        this.changed = changed;
         if (waitObject == WaitObject.DESCRIPTOR && domain.settings.needsOwnLibrary()) {
             throw new FabricException(
                     ErrorCode.ENOSYS, "a queue that shared memory feeds has no descriptor: use WaitObject.ANY");
@@ -72,34 +83,37 @@ final class NativeQueue {
             asked = WaitObject.NONE;
             result = Shim.queueOpen(domain.handle, size, asked.ordinal());
         }
-        handle = Results.check(result, "open a queue of " + size + " entries");
+        handle = ShimResults.check(result, "open a queue of " + size + " entries");
         canBlock = asked != WaitObject.NONE;
-        domain.queues.add(this);
+        domain.queues = Stream.concat(Stream.of(domain.queues), Stream.of(this)).toArray(NativeQueue[]::new);
     }
 
     int poll(Consumer<Entry> sink, int limit) {
-        domain.beforeRead();
+        flushBatches();
+        if (++polls % POLLS_PER_EVENT_CHECK == 0) {
+            domain.logEvents();
+        }
         domain.driveChains(this);
         collect();
-        int given = stash.give(sink, limit);
+        int given = buffered.give(sink, limit);
         if (reader == INSIDE || (given == limit && limit > 0)) {
             return given;
         }
         if (!chains.isEmpty()) {
             driveChains();
-            return given + stash.give(sink, limit - given);
+            return given + buffered.give(sink, limit - given);
         }
         int asked;
         int count;
         do {
-            asked = Math.min(limit - given, Records.CAPACITY);
+            asked = Math.min(limit - given, RecordBuffer.CAPACITY);
             count = Shim.queueRead(handle, polled.address, asked);
             polled.load(count);
             for (int i = 0; i < count; i++) {
                 sink.accept(polled.read(i, current));
             }
             if (count < 0 && given == 0) {
-                throw Results.failure(count, "read the queue");
+                throw ShimResults.failure(count, "read the queue");
             }
             given += Math.max(count, 0);
         } while (count == asked && given < limit);
@@ -107,6 +121,19 @@ final class NativeQueue {
             emptied = true;
         }
         return given;
+    }
+
+    /** rdma-core holds a send queue's spin lock while a batch is open, and takes it again for a completion. */
+    private void flushBatches() {
+        while (!batching.isEmpty()) {
+            batching.get(batching.size() - 1).flush();
+        }
+    }
+
+    void flushBatchesIfHeld() {
+        if (lock.isHeldByCurrentThread()) {
+            flushBatches();
+        }
     }
 
     /** Reads on behalf of the chains. */
@@ -117,12 +144,12 @@ final class NativeQueue {
         }
     }
 
-    /** Reads until the stash holds as much as the queue was made for, unless a thread is reading already. */
+    /** Reads until the buffer holds as much as the queue was made for, unless a thread is reading already. */
     void readAhead() {
         collect();
         boolean more = reader == NO_READER;
-        while (more && stash.size() < size) {
-            more = readToStash() > 0;
+        while (more && buffered.size() < size) {
+            more = readIntoBuffer() > 0;
         }
     }
 
@@ -133,21 +160,21 @@ final class NativeQueue {
         return was;
     }
 
-    /** Moves what the device holds to the stash. It stops after a whole queue, so that a flood cannot hold it here. */
+    /** Moves what the device holds to the buffer. It stops after a whole queue, so that a flood cannot hold it here. */
     void drainDevice() {
-        domain.flushBatches();
+        flushBatches();
         collect();
-        int read = Records.CAPACITY;
+        int read = RecordBuffer.CAPACITY;
         for (int taken = 0; reader == NO_READER && read > 0 && taken < size; taken += read) {
-            read = readToStash();
+            read = readIntoBuffer();
         }
     }
 
-    /** Moves a batch to the stash and returns its size. There must be no reader. */
-    int readToStash() {
-        int count = Shim.queueRead(handle, polled.address, Records.CAPACITY);
+    /** Moves a batch to the buffer and returns its size. There must be no reader. */
+    int readIntoBuffer() {
+        int count = Shim.queueRead(handle, polled.address, RecordBuffer.CAPACITY);
         if (count < 0) {
-            throw Results.failure(count, "read the queue");
+            throw ShimResults.failure(count, "read the queue");
         }
         keep(polled, count);
         return count;
@@ -161,18 +188,18 @@ final class NativeQueue {
     /** Drops the entry that a call of the bridge's own has just caused. There must be no reader. */
     void dropNewest(long token) {
         // A batch that is not full was the last, so peers that keep sending do not prolong this.
-        for (int read = Records.CAPACITY; read == Records.CAPACITY; ) {
-            read = readToStash();
+        for (int read = RecordBuffer.CAPACITY; read == RecordBuffer.CAPACITY; ) {
+            read = readIntoBuffer();
         }
-        stash.removeNewest(token);
+        buffered.removeNewest(token);
     }
 
-    private void keep(Records records, int count) {
+    private void keep(RecordBuffer records, int count) {
         records.load(count);
         for (int i = 0; i < count; i++) {
-            Entry entry = records.read(i, stash.add(Entry.NO_TOKEN));
-            if (domain.drainer != null && entry.token == Entry.NO_TOKEN && stash.size() > MAX_STASHED_ENTRIES) {
-                stash.removeNewest(Entry.NO_TOKEN);
+            Entry entry = records.read(i, buffered.add(Entry.NO_TOKEN));
+            if (domain.drainer != null && entry.token == Entry.NO_TOKEN && buffered.size() > MAX_BUFFERED_ENTRIES) {
+                buffered.removeNewest(Entry.NO_TOKEN);
                 overrun = true;
             }
             for (int j = 0; j < chains.size(); j++) {
@@ -183,17 +210,17 @@ final class NativeQueue {
             }
         }
         if (count > 0) {
-            news.signalAll();
+            changed.signalAll();
         }
     }
 
     /** Reports a failure that libfabric has not seen, and returns its entry. */
     Entry fail(long token, ErrorCode error) {
-        Entry entry = stash.add(token);
+        Entry entry = buffered.add(token);
         entry.error = error;
         entry.providerError = -error.number();
-        news.signalAll();
-        nudge();
+        changed.signalAll();
+        wakeReader();
         return entry;
     }
 
@@ -201,31 +228,31 @@ final class NativeQueue {
     @SuppressWarnings("WaitNotInLoop") // The loop is the caller's.
     void sleep(long waitedNanos, long leftNanos) throws InterruptedException {
         if (reader == NO_READER) {
-            block(Naps.slice(waitedNanos, leftNanos));
+            block(BackoffSchedule.slice(waitedNanos, leftNanos));
         } else {
-            news.awaitNanos(leftNanos);
+            changed.awaitNanos(leftNanos);
         }
     }
 
     /** What libfabric makes of a blocking read on a queue that has no wait object. */
     int waitWithoutObject(long nanos) {
-        return Shim.queueWait(handle, awaited.address, 1, Naps.slice(nanos, nanos));
+        return Shim.queueWait(handle, awaited.address, 1, BackoffSchedule.slice(nanos, nanos));
     }
 
     private void block(int milliseconds) {
         reader = INSIDE;
-        nudged = false;
+        readerWoken = false;
         int result = 0;
-        int holds = domain.unlockFully();
+        int holds = lock.unlockFully();
         try {
-            result = Shim.queueWait(handle, awaited.address, Records.CAPACITY, milliseconds);
+            result = Shim.queueWait(handle, awaited.address, RecordBuffer.CAPACITY, milliseconds);
         } finally {
             reader = result;
-            domain.relock(holds);
+            lock.relock(holds);
         }
         collect();
         if (result < 0) {
-            throw Results.failure(result, "wait for the queue");
+            throw ShimResults.failure(result, "wait for the queue");
         }
     }
 
@@ -235,23 +262,23 @@ final class NativeQueue {
         if (count != NO_READER && count != INSIDE) {
             reader = NO_READER;
             keep(awaited, count);
-            news.signalAll();
+            changed.signalAll();
         }
     }
 
     /** Makes the reader, if there is one, look again soon. libfabric's signal is ours alone: a user's is a flag. */
-    void nudge() {
-        if (reader == INSIDE && !nudged) {
-            nudged = true;
+    void wakeReader() {
+        if (reader == INSIDE && !readerWoken) {
+            readerWoken = true;
             Shim.queueSignal(handle);
         }
     }
 
-    /** Returns once the reader has left libfabric, and its entries are in the stash. */
+    /** Returns once the reader has left libfabric, and its entries are in the buffer. */
     void evictReader() {
-        nudge();
+        wakeReader();
         while (reader == INSIDE) {
-            LockSupport.parkNanos(EVICTION_PAUSE);
+            LockSupport.parkNanos(EVICTION_PAUSE_NANOS);
         }
         collect();
     }
@@ -262,7 +289,8 @@ final class NativeQueue {
     }
 
     void close() {
-        domain.queues.remove(this);
+        closed = true;
+        domain.queues = Stream.of(domain.queues).filter(queue -> !queue.closed).toArray(NativeQueue[]::new);
         domain.pollLists.retire(this);
     }
 }

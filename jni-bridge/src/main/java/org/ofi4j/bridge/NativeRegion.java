@@ -54,7 +54,7 @@ final class NativeRegion implements ProviderRegion {
                             + " registrations: the likely limit is the device's, or that of locked memory (ulimit -l)."
                             + " Close some regions");
         }
-        Results.check(handle, "register " + memory.size() + " bytes");
+        ShimResults.check(handle, "register " + memory.size() + " bytes");
         OPEN.incrementAndGet();
         descriptor = Shim.regionDescriptor(handle);
         key = Shim.regionKey(handle);
@@ -81,7 +81,6 @@ final class NativeRegion implements ProviderRegion {
 
     @Override
     public boolean tryClose() {
-        domain.flushBatches(); // A transmit that is held back may name this region's descriptor.
         int result;
         try {
             result = Shim.regionClose(handle);
@@ -103,7 +102,7 @@ final class NativeRegion implements ProviderRegion {
         if (result == -ErrorCode.EBUSY.number()) {
             return false;
         }
-        Results.warnIfFailed(result, "close a region");
+        ShimResults.warnIfFailed(result, "close a region");
         return true;
     }
 }

@@ -57,7 +57,7 @@ final class PollLists {
             if (polled == null || polled.pollers.isEmpty()) {
                 kept.remove(queue);
                 byQueue.remove(queue);
-                Results.warnIfFailed(Shim.queueClose(queue.handle), "close a queue");
+                ShimResults.warnIfFailed(Shim.queueClose(queue.handle), "close a queue");
             }
         }
     }

@@ -56,17 +56,17 @@ final class QueueDrainer {
 
     private void drain(NativeQueue queue) {
         try {
-            if (domain.lock.tryLock(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
+            if (queue.lock.tryLock(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
                 try {
-                    if (domain.queues.contains(queue)) {
+                    if (!queue.closed) {
                         queue.drainDevice();
                     }
                 } finally {
-                    domain.lock.unlock();
+                    queue.lock.unlock();
                 }
             }
         } catch (InterruptedException | RuntimeException e) { // The program's own next poll meets whatever is wrong.
-            Log.write(Results.LOG, System.Logger.Level.DEBUG, "a queue could not be drained", e);
+            Log.write(ShimResults.LOG, System.Logger.Level.DEBUG, "a queue could not be drained", e);
         }
     }
 }

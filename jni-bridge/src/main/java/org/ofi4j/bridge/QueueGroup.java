@@ -9,13 +9,14 @@ import org.ofi4j.FabricException;
 import org.ofi4j.WaitObject;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.QueueLock;
 
 /**
  * A program's completion queue, which is one or more of libfabric's.
  *
  * <p>An adapter overwrites the entries of a queue that is too small ({@link Quirk#QUEUE_OVERFLOWS}). So an endpoint
  * reserves an entry for all that it can have in the device at a time, and gets a further queue if none has that room. A
- * wait blocks in libfabric if there is one queue and it allows that, and otherwise polls between naps.
+ * wait blocks in libfabric if there is one queue and it allows that, and otherwise polls between short sleeps.
  */
 final class QueueGroup implements ProviderQueue {
     /**
@@ -28,7 +29,8 @@ final class QueueGroup implements ProviderQueue {
     private final NativeDomain domain;
     private final int size;
     private final WaitObject waitObject;
-    private final Condition news;
+    private final QueueLock lock;
+    private final Condition changed;
     private final List<NativeQueue> members = new ArrayList<>();
     private final NativeQueue first;
 
@@ -43,14 +45,15 @@ final class QueueGroup implements ProviderQueue {
         this.domain = domain;
         this.size = domain.has(Quirk.QUEUE_OVERFLOWS) ? Math.max(size, MIN_DEVICE_ENTRIES) : size;
         this.waitObject = waitObject;
-        news = domain.lock.newCondition();
+        lock = domain.newLock();
+        changed = lock.newCondition();
         first = add(this.size);
     }
 
     /** The spare entries take peers' writes with data, until the {@link QueueDrainer} comes. */
     private NativeQueue add(int entries) {
         int spare = domain.drainer == null ? 0 : Math.min(MIN_DEVICE_ENTRIES, MAX_DEVICE_ENTRIES - entries);
-        NativeQueue member = new NativeQueue(domain, entries + spare, waitObject, news);
+        NativeQueue member = new NativeQueue(domain, entries + spare, waitObject, lock, changed);
         member.unreservedEntries = Math.min(entries, MAX_DEVICE_ENTRIES - MIN_DEVICE_ENTRIES);
         members.add(member);
         return member;
@@ -68,6 +71,11 @@ final class QueueGroup implements ProviderQueue {
     }
 
     @Override
+    public QueueLock ownLock() {
+        return lock;
+    }
+
+    @Override
     public int poll(Consumer<Entry> sink, int limit) {
         int given = drain(sink, limit);
         if (domain.drainer != null && given == 0 && limit > 0) {
@@ -81,7 +89,7 @@ final class QueueGroup implements ProviderQueue {
             if (members.get(i).overrun) {
                 throw new FabricException(
                         ErrorCode.EOVERRUN,
-                        "peers' writes with data left over a million entries unread, and further ones were lost");
+                        "peers' writes with data leftNanos over a million entries unread, and further ones were lost");
             }
         }
     }
@@ -113,18 +121,18 @@ final class QueueGroup implements ProviderQueue {
                 signalled = false;
                 return true;
             }
-            long waited = System.nanoTime() - start;
-            long left = nanos - waited;
-            if (left <= 0 || wakes != wakesBefore) {
+            long waitedNanos = System.nanoTime() - start;
+            long leftNanos = nanos - waitedNanos;
+            if (leftNanos <= 0 || wakes != wakesBefore) {
                 break;
             }
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
             if (members.size() == 1 && first.canBlock) {
-                first.sleep(waited, left);
+                first.sleep(waitedNanos, leftNanos);
             } else {
-                news.awaitNanos(Naps.between(waited, left));
+                changed.awaitNanos(BackoffSchedule.between(waitedNanos, leftNanos));
             }
         }
         return false;
@@ -138,15 +146,15 @@ final class QueueGroup implements ProviderQueue {
                     raw ? ErrorCode.of(-Shim.queueSignal(first.handle)) : ErrorCode.EINVAL, NO_WAIT_OBJECT);
         }
         signalled = true;
-        news.signalAll();
-        first.nudge();
+        changed.signalAll();
+        first.wakeReader();
     }
 
     @Override
     public void wake() {
         wakes++;
-        news.signalAll();
-        first.nudge();
+        changed.signalAll();
+        first.wakeReader();
     }
 
     @Override
@@ -158,7 +166,7 @@ final class QueueGroup implements ProviderQueue {
     public void close() {
         domain.quiesce();
         closed = true;
-        news.signalAll();
+        changed.signalAll();
         members.forEach(NativeQueue::close);
     }
 }

@@ -5,12 +5,12 @@ import org.ofi4j.spi.DeviceControl;
 
 /** Controls the soft device's work for one domain. Threads: any, without the domain's lock. */
 final class SoftControl implements DeviceControl {
-    private static final Duration LONGEST = Duration.ofDays(365);
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
     /** 0 once the domain is closed. */
     private long domain;
 
-    SoftControl(long domain, Settings settings) {
+    SoftControl(long domain, TargetSettings settings) {
         this.domain = domain;
         Shim.softDeviceConfigure(domain, Shim.bit(settings.reorder()), settings.seed());
         timeout(settings.timeout());
@@ -45,7 +45,7 @@ final class SoftControl implements DeviceControl {
             throw new IllegalArgumentException("a device's timeout must be positive, not " + timeout);
         }
         if (domain != 0) {
-            long milliseconds = (timeout.compareTo(LONGEST) < 0 ? timeout : LONGEST).toMillis();
+            long milliseconds = (timeout.compareTo(MAX_TIMEOUT) < 0 ? timeout : MAX_TIMEOUT).toMillis();
             Shim.softDeviceTimeout(domain, Math.max(1, milliseconds));
         }
     }

@@ -134,7 +134,7 @@ class PlacementTest {
     }
 
     private static Placement placement(String keys) {
-        return Settings.of(Target.parse("native:efa," + keys)).placement();
+        return TargetSettings.of(Target.parse("native:efa," + keys)).placement();
     }
 
     private List<Adapter> candidates(String keys) {

@@ -28,7 +28,8 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
     /** The provider error of the lost message, by the index of its peer. */
     private final Map<Integer, Integer> losses = new HashMap<>();
 
-    private final Set<GuardedRegion> held = new HashSet<>();
+    private final Set<HeldRegion> held = new HashSet<>();
+    private final Request unwrapped = new Request();
 
     FailAfterLoss(
             ProviderEndpoint next,
@@ -45,7 +46,7 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
     public boolean post(Request request) {
         Integer loss = losses.isEmpty() || !isNumbered(request.kind) ? null : losses.get(request.peer);
         if (loss == null) {
-            return next.post(request);
+            return next.post(unwrap(request));
         }
         next.flush(); // It may have been the post that ends a batch.
         transmitQueue.fail(request.token, EfaStatus.errorCode(loss), loss);
@@ -55,6 +56,16 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
             counter.add(true, 1);
         }
         return true;
+    }
+
+    private Request unwrap(Request request) {
+        unwrapped.copyFrom(request);
+        for (int i = 0; i < request.segments; i++) {
+            if (request.regions[i] instanceof HeldRegion region) {
+                unwrapped.regions[i] = region.next;
+            }
+        }
+        return unwrapped;
     }
 
     @Override
@@ -67,7 +78,9 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
         }
         if (entry.providerError != EfaStatus.RECEIVER_NOT_READY && mayResume(operation)) {
             for (int i = 0; i < operation.segments; i++) {
-                operation.region(i).holds += held.add(operation.region(i)) ? 1 : 0;
+                if (operation.regions[i] instanceof HeldRegion region && held.add(region)) {
+                    region.holds++;
+                }
             }
         }
     }

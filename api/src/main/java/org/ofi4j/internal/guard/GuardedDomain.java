@@ -1,5 +1,7 @@
 package org.ofi4j.internal.guard;
 
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
@@ -22,8 +24,15 @@ import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
 
-/** A provider's domain behind the guards that its capabilities name. */
+/** A provider's domain behind the guards that its capabilities name. They keep it under one lock. */
 public final class GuardedDomain implements ProviderDomain {
+    /**
+     * The other two need none here. The core counts each region's transmits anyway, and so does {@link
+     * Guard#DEFER_LOCAL_CLOSE} at no cost. {@link Guard#REFUSE_SIBLING_PEERS} spans domains, and is the bridge's.
+     */
+    private static final Set<Guard> DECORATORS =
+            EnumSet.complementOf(EnumSet.of(Guard.DEFER_LOCAL_CLOSE, Guard.REFUSE_SIBLING_PEERS));
+
     private final ProviderDomain next;
     private final Capabilities capabilities;
     private final InFlightTable operations = new InFlightTable();
@@ -36,7 +45,9 @@ public final class GuardedDomain implements ProviderDomain {
 
     /** The domain with its guards, or the domain itself if it needs none. */
     public static ProviderDomain of(ProviderDomain domain, Capabilities capabilities) {
-        return capabilities.guards().isEmpty() ? domain : new GuardedDomain(domain, capabilities);
+        return Collections.disjoint(capabilities.guards(), DECORATORS)
+                ? domain
+                : new GuardedDomain(domain, capabilities);
     }
 
     static FabricException refusal(Guard guard) {
@@ -47,14 +58,14 @@ public final class GuardedDomain implements ProviderDomain {
 
     @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
-        ProviderRegion registration = next.register(memory, rights);
-        ProviderRegion region = registration;
-        if (capabilities.has(Guard.DEFER_KEY_CLOSE)) { // It holds the memory as well.
-            region = new DeferKeyClose(region, endpoints);
-        } else if (capabilities.has(Guard.HOLD_EXPORTED_MEMORY)) {
-            region = new HoldExportedMemory(region, endpoints);
+        ProviderRegion region = next.register(memory, rights);
+        if (rights.isEmpty()) {
+            return capabilities.has(Guard.FAIL_AFTER_LOSS) ? new HeldRegion(region) : region;
         }
-        return new GuardedRegion(registration, region);
+        if (capabilities.has(Guard.DEFER_KEY_CLOSE)) { // It holds the memory as well.
+            return new DeferKeyClose(region, endpoints);
+        }
+        return capabilities.has(Guard.HOLD_EXPORTED_MEMORY) ? new HoldExportedMemory(region, endpoints) : region;
     }
 
     @Override
@@ -64,13 +75,10 @@ public final class GuardedDomain implements ProviderDomain {
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
         GuardedQueue transmitQueue = (GuardedQueue) transmits;
-        ProviderEndpoint endpoint = new UnwrapRegions(
-                next.openEndpoint(transmitQueue.next, ((GuardedQueue) receives).next, counters, settings));
+        ProviderEndpoint endpoint =
+                next.openEndpoint(transmitQueue.next, ((GuardedQueue) receives).next, counters, settings);
         if (capabilities.has(Guard.FAIL_AFTER_LOSS)) {
             endpoint = new FailAfterLoss(endpoint, capabilities, transmitQueue, counters);
-        }
-        if (capabilities.has(Guard.DEFER_LOCAL_CLOSE)) {
-            endpoint = new DeferLocalClose(endpoint);
         }
         if (capabilities.has(Guard.DEFER_ADDRESS_REMOVAL)) {
             endpoint = new DeferAddressRemoval(endpoint);

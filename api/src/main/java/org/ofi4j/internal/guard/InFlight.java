@@ -1,7 +1,5 @@
 package org.ofi4j.internal.guard;
 
-import static java.util.Objects.requireNonNull;
-
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.spi.Entry;
@@ -29,9 +27,7 @@ final class InFlight {
     @Nullable
     GuardedEndpoint endpoint;
 
-    private @Nullable GuardedRegion first;
-    /** The regions after the first, which few operations have. */
-    private @Nullable ProviderRegion @Nullable [] further;
+    final @Nullable ProviderRegion[] regions = new ProviderRegion[Request.MOST_SEGMENTS];
 
     /** References seldom change, and each store of one pays the collector's barrier. */
     @SuppressWarnings("ReferenceEquality")
@@ -47,16 +43,10 @@ final class InFlight {
         if (endpoint != owner) {
             endpoint = owner;
         }
-        if (segments > 0 && first != request.regions[0]) {
-            first = (GuardedRegion) request.regions[0];
+        for (int i = 0; i < segments; i++) {
+            if (regions[i] != request.regions[i]) {
+                regions[i] = request.regions[i];
+            }
         }
-        if (segments > 1) {
-            further = further != null ? further : new ProviderRegion[Request.MOST_SEGMENTS];
-            System.arraycopy(request.regions, 1, further, 1, segments - 1);
-        }
-    }
-
-    GuardedRegion region(int segment) {
-        return requireNonNull(segment == 0 ? first : (GuardedRegion) requireNonNull(further)[segment]);
     }
 }

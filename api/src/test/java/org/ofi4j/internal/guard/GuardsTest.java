@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.ofi4j.Access;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Guard;
 import org.ofi4j.OperationKind;
@@ -36,12 +37,14 @@ class GuardsTest {
     private ProviderQueue queue;
     private ProviderEndpoint endpoint;
     private ProviderRegion region;
+    private ProviderRegion exported;
 
     private void open(Guard guard) {
         domain = GuardedDomain.of(provider, new Capabilities("fake", "1", "", Set.of(), Map.of(), Set.of(guard)));
         queue = domain.openQueue(8, WaitObject.ANY);
         endpoint = openEndpoint();
         region = domain.register(Memory.allocate(1), Set.of());
+        exported = domain.register(Memory.allocate(1), Set.of(Access.REMOTE_WRITE));
     }
 
     private ProviderEndpoint openEndpoint() {
@@ -75,62 +78,39 @@ class GuardsTest {
     }
 
     @Test
-    void aProviderWithoutGuardsIsNotWrapped() {
-        assertThat(GuardedDomain.of(provider, new Capabilities("fake", "1", "", Set.of(), Map.of(), Set.of())))
+    void aProviderWhoseGuardsNeedNoDecoratorIsNotWrapped() {
+        assertThat(GuardedDomain.of(
+                        provider,
+                        new Capabilities("fake", "1", "", Set.of(), Map.of(), Set.of(Guard.DEFER_LOCAL_CLOSE))))
                 .isSameAs(provider);
-    }
-
-    @Test
-    void deferLocalCloseHoldsARegionUntilEachTransmitHasEndedOnce() {
-        open(Guard.DEFER_LOCAL_CLOSE);
-        post(1, SEND, 0, 0);
-        post(2, WRITE, 0, 0);
-        post(3, SEND, 0, Request.INJECT);
-        end(1, EfaStatus.OK);
-        end(1, EfaStatus.OK);
-        assertThat(region.tryClose()).isFalse();
-
-        end(2, EfaStatus.OK);
-
-        assertThat(region.tryClose()).isTrue();
-    }
-
-    @Test
-    void deferLocalCloseLetsGoAtTheEndpointsClose() {
-        open(Guard.DEFER_LOCAL_CLOSE);
-        post(1, SEND, 0, 0);
-        openEndpoint().close();
-        assertThat(region.tryClose()).isFalse();
-
-        endpoint.close();
-
-        assertThat(region.tryClose()).isTrue();
     }
 
     @Test
     void deferKeyCloseKeepsAnExportedKeyForTheEndpointsThatWereOpen() {
         open(Guard.DEFER_KEY_CLOSE);
-        assertThat(domain.register(Memory.allocate(1), Set.of()).tryClose()).isTrue();
-        region.key();
-        assertThat(region.tryClose()).isFalse();
-        assertThat(provider.registered).hasSize(1);
+        assertThat(domain.register(Memory.allocate(1), Set.of(Access.REMOTE_WRITE))
+                        .tryClose())
+                .isTrue();
+        exported.key();
+        assertThat(exported.tryClose()).isFalse();
+        assertThat(provider.registered).hasSize(2);
 
         openEndpoint();
         endpoint.close();
 
-        assertThat(region.tryClose()).isTrue();
+        assertThat(exported.tryClose()).isTrue();
     }
 
     @Test
     void holdExportedMemoryClosesTheKeyAtOnce() {
         open(Guard.HOLD_EXPORTED_MEMORY);
-        region.key();
-        assertThat(region.tryClose()).isFalse();
-        assertThat(provider.registered).isEmpty();
+        exported.key();
+        assertThat(exported.tryClose()).isFalse();
+        assertThat(provider.registered).containsExactly(region);
 
         endpoint.close();
 
-        assertThat(region.tryClose()).isTrue();
+        assertThat(exported.tryClose()).isTrue();
     }
 
     @Test

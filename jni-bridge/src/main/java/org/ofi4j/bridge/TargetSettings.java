@@ -1,0 +1,114 @@
+package org.ofi4j.bridge;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.ofi4j.spi.Target;
+
+/**
+ * What a target string asks for.
+ *
+ * @param device the domain's name in libfabric, or the empty string if the placement chooses
+ */
+record TargetSettings(
+        String name,
+        boolean soft,
+        Fabric fabric,
+        String device,
+        Placement placement,
+        String bind,
+        String rdma,
+        String dataPath,
+        String limits,
+        boolean sameHostPeer,
+        Guards guards,
+        boolean reorder,
+        long seed,
+        Duration timeout) {
+
+    /** The values of the key {@code guards}. */
+    enum Guards {
+        /** Every guard, and nothing that the guards cannot make safe. */
+        ON,
+        /** Every guard, and also what they cannot make safe. */
+        PARTIAL,
+        /** libfabric as it is. */
+        OFF
+    }
+
+    static final List<String> TARGETS =
+            List.of("native:efa", "native:efa-direct", "native:tcp", "native:shm", "soft:efa", "soft:efa-direct");
+
+    private static final Pattern DEVICE = Pattern.compile("[\\w.:-]{0,128}");
+
+    static TargetSettings of(Target target) {
+        if (!TARGETS.contains(target.name())) {
+            throw new IllegalArgumentException(
+                    "unknown target " + target.name() + ": the bridge knows " + String.join(", ", TARGETS));
+        }
+        boolean soft = target.provider().equals("soft");
+        Fabric fabric = Fabric.valueOf(target.fabric().toUpperCase(Locale.ROOT).replace('-', '_'));
+        List<String> keys = new ArrayList<>(List.of("device", "guards"));
+        if (fabric.isEfa()) {
+            keys.add("shm");
+            keys.addAll(Placement.KEYS);
+        }
+        if (soft) {
+            keys.addAll(List.of("bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
+        } else if (fabric == Fabric.TCP) {
+            keys.add("bind");
+        }
+        target.allowKeys(keys);
+        String device = target.value("device", "");
+        if (!DEVICE.matcher(device).matches()) {
+            throw new IllegalArgumentException("wrong target '" + target + "': '" + device + "' is no device's name");
+        }
+        return new TargetSettings(
+                target.name(),
+                soft,
+                fabric,
+                device,
+                Placement.of(target),
+                target.bind().getHostAddress(),
+                target.choice("rdma", "all", "write", "read", "none"),
+                target.choice("datapath", "direct", "verbs"),
+                target.choice("limits", "adapter", "raised"),
+                target.choice("shm", "off", "on").equals("on"),
+                Guards.valueOf(target.choice("guards", "on", "partial", "off").toUpperCase(Locale.ROOT)),
+                target.choice("reorder", "on", "off").equals("on"),
+                target.number("seed", 0),
+                target.timeout());
+    }
+
+    /** Whether the guards and workarounds apply. */
+    boolean guarded() {
+        return guards != Guards.OFF;
+    }
+
+    /** Whether it offers what no guard makes safe: tcp, shared memory, atomics, and RMA that libfabric emulates. */
+    boolean offersUnsafe() {
+        return guards != Guards.ON;
+    }
+
+    /** Whether traffic within the host takes libfabric's shared memory, which only the fabric efa can do. */
+    boolean usesSameHostPeer() {
+        return sameHostPeer && fabric == Fabric.EFA;
+    }
+
+    /** Whether the shim matches its receives and looks after its peers, which it cannot do beside shared memory. */
+    boolean servesPeers() {
+        return fabric == Fabric.EFA && guarded() && !sameHostPeer;
+    }
+
+    /** Whether all its waits are short sleeps, so that no thread is inside libfabric without the domain's lock. */
+    boolean neverBlocks() {
+        return guarded() && fabric == Fabric.SHM;
+    }
+
+    /** Whether its domain must be alone in a copy of libfabric: see {@link LibraryLoader}. */
+    boolean needsOwnLibrary() {
+        return fabric == Fabric.SHM || usesSameHostPeer();
+    }
+}
