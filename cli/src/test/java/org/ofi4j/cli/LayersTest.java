@@ -93,9 +93,12 @@ class LayersTest {
         SliceAssignment layers = new SliceAssignment() {
             @Override
             public SliceIdentifier getIdentifierOf(JavaClass type) {
-                String outermost = type.getName().replaceFirst("\\$.*", "");
-                boolean handle = HANDLES.contains(outermost.substring(outermost.indexOf("ofi4j.") + "ofi4j.".length()));
-                return SliceIdentifier.of(handle ? "handles" : type.getPackageName());
+                String name = type.getName();
+                if (!name.startsWith(API + ".") || name.startsWith(API + ".shaded.")) {
+                    return SliceIdentifier.ignore();
+                }
+                String outermost = name.substring(API.length() + 1).replaceFirst("\\$.*", "");
+                return SliceIdentifier.of(HANDLES.contains(outermost) ? "handles" : type.getPackageName());
             }
 
             @Override

@@ -23,15 +23,15 @@ public final class Closes {
 
     /** A queue's close ends its waits. */
     @JCStressTest
-    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
-    @Outcome(id = Stage.REFUSED, expect = ACCEPTABLE, desc = "the close came first")
+    @Outcome(id = RaceFixture.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @Outcome(id = RaceFixture.REFUSED, expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class QueueUnderWait {
-        private final CompletionQueue queue = Stage.queue();
+        private final CompletionQueue queue = RaceFixture.queue();
 
         @Actor
         public void await(L_Result result) {
-            result.r1 = Stage.outcomeOf(() -> queue.await(Stage.NOBODY, 1, Stage.PATIENCE));
+            result.r1 = RaceFixture.outcomeOf(() -> queue.await(RaceFixture.IGNORE, 1, RaceFixture.TIMEOUT));
         }
 
         @Actor
@@ -42,15 +42,15 @@ public final class Closes {
 
     /** A counter's close ends its waits. */
     @JCStressTest
-    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
-    @Outcome(id = Stage.REFUSED, expect = ACCEPTABLE, desc = "the close came first")
+    @Outcome(id = RaceFixture.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @Outcome(id = RaceFixture.REFUSED, expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class CounterUnderWait {
-        private final Counter counter = Stage.DOMAIN.counter();
+        private final Counter counter = RaceFixture.DOMAIN.counter();
 
         @Actor
         public void await(L_Result result) {
-            result.r1 = Stage.outcomeOf(() -> counter.await(1, Stage.PATIENCE));
+            result.r1 = RaceFixture.outcomeOf(() -> counter.await(1, RaceFixture.TIMEOUT));
         }
 
         @Actor
@@ -65,9 +65,9 @@ public final class Closes {
     @Outcome(id = "false, true, true", expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class RegionUnderPost {
-        private final CompletionQueue queue = Stage.queue();
-        private final Endpoint endpoint = Stage.endpoint(queue);
-        private final Region region = Stage.DOMAIN.allocate(8);
+        private final CompletionQueue queue = RaceFixture.queue();
+        private final Endpoint endpoint = RaceFixture.endpoint(queue);
+        private final Region region = RaceFixture.DOMAIN.allocate(8);
 
         @Actor
         public void post(ZZZ_Result result) {
@@ -98,9 +98,9 @@ public final class Closes {
     @Outcome(id = "false, true", expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class EndpointUnderPost {
-        private final CompletionQueue queue = Stage.queue();
-        private final Endpoint endpoint = Stage.endpoint(queue);
-        private final Region region = Stage.DOMAIN.allocate(8);
+        private final CompletionQueue queue = RaceFixture.queue();
+        private final Endpoint endpoint = RaceFixture.endpoint(queue);
+        private final Region region = RaceFixture.DOMAIN.allocate(8);
 
         @Actor
         public void post(ZZ_Result result) {
@@ -130,13 +130,13 @@ public final class Closes {
     @Outcome(id = "false, true", expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class QueueUnderOpen {
-        private final CompletionQueue queue = Stage.queue();
+        private final CompletionQueue queue = RaceFixture.queue();
         private @Nullable Endpoint endpoint;
 
         @Actor
         public void open(ZZ_Result result) {
             try {
-                endpoint = Stage.endpoint(queue);
+                endpoint = RaceFixture.endpoint(queue);
                 result.r1 = true;
             } catch (IllegalStateException closed) {
                 result.r1 = false;

@@ -20,14 +20,14 @@ public final class WakeUps {
 
     /** A signal ends a wait. */
     @JCStressTest
-    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @Outcome(id = RaceFixture.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
     @State
     public static class Signal {
-        private final CompletionQueue queue = Stage.queue();
+        private final CompletionQueue queue = RaceFixture.queue();
 
         @Actor
         public void await(L_Result result) {
-            result.r1 = Stage.outcomeOf(() -> queue.await(Stage.NOBODY, 1, Stage.PATIENCE));
+            result.r1 = RaceFixture.outcomeOf(() -> queue.await(RaceFixture.IGNORE, 1, RaceFixture.TIMEOUT));
         }
 
         @Actor
@@ -43,15 +43,15 @@ public final class WakeUps {
 
     /** An entry that another thread's call makes ends a wait. */
     @JCStressTest
-    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @Outcome(id = RaceFixture.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
     @State
     public static class Entry {
-        private final CompletionQueue queue = Stage.queue();
-        private final Endpoint endpoint = Stage.endpoint(queue);
+        private final CompletionQueue queue = RaceFixture.queue();
+        private final Endpoint endpoint = RaceFixture.endpoint(queue);
 
         @Actor
         public void await(L_Result result) {
-            result.r1 = Stage.outcomeOf(() -> queue.await(Stage.NOBODY, 1, Stage.PATIENCE));
+            result.r1 = RaceFixture.outcomeOf(() -> queue.await(RaceFixture.IGNORE, 1, RaceFixture.TIMEOUT));
         }
 
         @Actor
@@ -69,10 +69,10 @@ public final class WakeUps {
 
     /** A signal reaches an event loop that is about to sleep. */
     @JCStressTest
-    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @Outcome(id = RaceFixture.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
     @State
     public static class Callback {
-        private final CompletionQueue queue = Stage.queue();
+        private final CompletionQueue queue = RaceFixture.queue();
         private final CountDownLatch called = new CountDownLatch(1);
 
         @Actor
@@ -87,21 +87,21 @@ public final class WakeUps {
 
         @Arbiter
         public void await(L_Result result) {
-            result.r1 = Stage.outcomeOf(() -> called.await(Stage.PATIENCE.toNanos(), TimeUnit.NANOSECONDS));
+            result.r1 = RaceFixture.outcomeOf(() -> called.await(RaceFixture.TIMEOUT.toNanos(), TimeUnit.NANOSECONDS));
             queue.close();
         }
     }
 
     /** A counter that reaches the threshold ends a wait. */
     @JCStressTest
-    @Outcome(id = Stage.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
+    @Outcome(id = RaceFixture.WOKEN, expect = ACCEPTABLE, desc = "the wait ended")
     @State
     public static class Count {
-        private final Counter counter = Stage.DOMAIN.counter();
+        private final Counter counter = RaceFixture.DOMAIN.counter();
 
         @Actor
         public void await(L_Result result) {
-            result.r1 = Stage.outcomeOf(() -> counter.await(1, Stage.PATIENCE));
+            result.r1 = RaceFixture.outcomeOf(() -> counter.await(1, RaceFixture.TIMEOUT));
         }
 
         @Actor

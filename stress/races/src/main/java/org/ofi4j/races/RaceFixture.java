@@ -10,11 +10,11 @@ import org.ofi4j.EndpointOptions;
 import org.ofi4j.QueueOptions;
 
 /** What the races share. A domain is too dear to open for each sample. */
-final class Stage implements CompletionListener {
+final class RaceFixture implements CompletionListener {
     static final Domain DOMAIN = Domain.open();
-    static final CompletionListener NOBODY = new Stage();
+    static final CompletionListener IGNORE = new RaceFixture();
     /** A wait that lasts this long has missed its wake-up. */
-    static final Duration PATIENCE = Duration.ofSeconds(10);
+    static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     static final String WOKEN = "woken";
     static final String REFUSED = "refused";
@@ -23,7 +23,7 @@ final class Stage implements CompletionListener {
         void run() throws InterruptedException;
     }
 
-    private Stage() {}
+    private RaceFixture() {}
 
     static CompletionQueue queue() {
         return DOMAIN.completionQueue(new QueueOptions().size(4));
@@ -33,12 +33,12 @@ final class Stage implements CompletionListener {
         return DOMAIN.endpoint(queue, new EndpointOptions().transmitDepth(1).receiveDepth(1));
     }
 
-    /** Runs a wait for {@link #PATIENCE}, and tells how it ended. */
+    /** Runs a wait for {@link #TIMEOUT}, and tells how it ended. */
     static String outcomeOf(Wait wait) {
         long start = System.nanoTime();
         try {
             wait.run();
-            return System.nanoTime() - start < PATIENCE.toNanos() ? WOKEN : "overslept";
+            return System.nanoTime() - start < TIMEOUT.toNanos() ? WOKEN : "overslept";
         } catch (IllegalStateException closed) {
             return REFUSED;
         } catch (InterruptedException e) {
