@@ -18,14 +18,14 @@ import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.direct.DirectEndpoint;
-import org.ofi4j.emulation.fabric.Bindings;
-import org.ofi4j.emulation.fabric.EntryQueue;
-import org.ofi4j.emulation.fabric.EventCounter;
-import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.fabric.EmulatedCounter;
+import org.ofi4j.emulation.fabric.EmulatedEndpoint;
+import org.ofi4j.emulation.fabric.EmulatedQueue;
+import org.ofi4j.emulation.fabric.EmulatedRegion;
+import org.ofi4j.emulation.fabric.EndpointBindings;
 import org.ofi4j.emulation.fabric.RawAddress;
-import org.ofi4j.emulation.fabric.Registration;
 import org.ofi4j.emulation.link.Link;
-import org.ofi4j.emulation.rdm.Atomics;
+import org.ofi4j.emulation.rdm.AtomicArithmetic;
 import org.ofi4j.emulation.rdm.RdmEndpoint;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.EndpointSettings;
@@ -40,17 +40,17 @@ import org.ofi4j.spi.ProviderRegion;
 public final class EmulatedDomain implements ProviderDomain {
     private final Link link;
     private final Device device;
-    private final Model model;
+    private final EmulationSettings model;
     private final Capabilities capabilities;
     private final boolean resourceManagement;
-    private final List<FabricEndpoint> endpoints = new ArrayList<>();
+    private final List<EmulatedEndpoint> endpoints = new ArrayList<>();
     /** A close can come between an allocation and its registration, and must then release that memory. */
     private final List<Memory> unregistered = new ArrayList<>();
 
     private boolean closed;
 
     /** Starts a device on a link, which it closes in the end. */
-    public EmulatedDomain(Link link, Model model, DomainOptions options) {
+    public EmulatedDomain(Link link, EmulationSettings model, DomainOptions options) {
         this.link = link;
         this.model = model;
         device = new Device(link, model.generation(), model.reorder(), model.seed(), model.timeout());
@@ -91,7 +91,7 @@ public final class EmulatedDomain implements ProviderDomain {
     public ProviderRegion register(Memory memory, Set<Access> rights) {
         unregistered.remove(memory);
         try {
-            return new Registration(device, device.register(memory, rights), endpoints);
+            return new EmulatedRegion(device, device.register(memory, rights), endpoints);
         } catch (FabricException e) {
             link.release(memory);
             throw e;
@@ -99,13 +99,13 @@ public final class EmulatedDomain implements ProviderDomain {
     }
 
     @Override
-    public EntryQueue openQueue(int size, WaitObject waitObject) {
-        return new EntryQueue(device, size, waitObject != WaitObject.NONE);
+    public EmulatedQueue openQueue(int size, WaitObject waitObject) {
+        return new EmulatedQueue(device, size, waitObject != WaitObject.NONE);
     }
 
     @Override
     public ProviderCounter openCounter() {
-        return new EventCounter(device);
+        return new EmulatedCounter(device);
     }
 
     @Override
@@ -114,8 +114,9 @@ public final class EmulatedDomain implements ProviderDomain {
             ProviderQueue receives,
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
-        Bindings bindings = new Bindings(endpoints, (EntryQueue) transmits, (EntryQueue) receives, counters);
-        FabricEndpoint endpoint = model.direct()
+        EndpointBindings bindings =
+                new EndpointBindings(endpoints, (EmulatedQueue) transmits, (EmulatedQueue) receives, counters);
+        EmulatedEndpoint endpoint = model.direct()
                 ? new DirectEndpoint(device, bindings, settings)
                 : new RdmEndpoint(device, bindings, settings, resourceManagement, model.partial());
         bindings.bind(endpoint);
@@ -124,7 +125,7 @@ public final class EmulatedDomain implements ProviderDomain {
 
     @Override
     public int atomicLimit(AtomicOperation operation, AtomicType type) {
-        return Atomics.limit(operation, type);
+        return AtomicArithmetic.limit(operation, type);
     }
 
     @Override

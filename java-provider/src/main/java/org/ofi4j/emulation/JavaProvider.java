@@ -7,8 +7,8 @@ import java.util.Locale;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import org.ofi4j.emulation.link.net.Carrier;
-import org.ofi4j.emulation.link.net.Io;
+import org.ofi4j.emulation.link.net.IoBackend;
+import org.ofi4j.emulation.link.net.LinkMode;
 import org.ofi4j.emulation.link.net.NetworkLink;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
@@ -36,14 +36,14 @@ public final class JavaProvider implements Provider {
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
         target.allowKeys(KEYS);
-        Model model = Model.of(target);
-        Carrier carrier =
-                Carrier.valueOf(target.choice("link", "auto", "tcp", "shm").toUpperCase(Locale.ROOT));
+        EmulationSettings model = EmulationSettings.of(target);
+        LinkMode mode =
+                LinkMode.valueOf(target.choice("link", "auto", "tcp", "shm").toUpperCase(Locale.ROOT));
         InetAddress bind = target.bind();
-        Io io = io(target);
+        IoBackend io = io(target);
         try {
             return new EmulatedDomain(
-                    new NetworkLink(bind, io, carrier, model.timeout().toNanos()), model, options);
+                    new NetworkLink(bind, io, mode, model.timeout().toNanos()), model, options);
         } catch (IOException e) {
             throw new FabricException(
                     ErrorCode.ENODATA,
@@ -53,9 +53,9 @@ public final class JavaProvider implements Provider {
         }
     }
 
-    private static Io io(Target target) {
+    private static IoBackend io(Target target) {
         String name = target.choice("io", "auto", "io_uring", "epoll", "nio");
-        Io io = name.equals("auto") ? Io.best() : Io.valueOf(name.toUpperCase(Locale.ROOT));
+        IoBackend io = name.equals("auto") ? IoBackend.best() : IoBackend.valueOf(name.toUpperCase(Locale.ROOT));
         Throwable cause = io.whyUnavailable();
         if (cause != null) {
             throw new FabricException(

@@ -5,41 +5,41 @@ import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.DisconnectReason;
+import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.Loss;
 
 /** One end of a simulated connection. */
 final class SimConnection implements Connection {
     /** The bytes that may be on their way or unread. */
-    private static final int CAPACITY = 512 * 1024;
+    private static final int CAPACITY_BYTES = 512 * 1024;
     /** A device with more connections sends each write whole, which keeps a large simulation quick. */
-    private static final int MOST_CUT = 16;
+    private static final int MAX_SPLITTING_CONNECTIONS = 16;
 
     boolean listed;
     private final SimLink link;
-    private final Host remote;
+    private final SimHost remote;
     /** What happens at the other end, in order, as each thing that this end has sent arrives. */
-    private final ArrayDeque<Runnable> onTheWay = new ArrayDeque<>(1);
+    private final ArrayDeque<Runnable> inFlight = new ArrayDeque<>(1);
 
     private final ArrayDeque<ByteBuffer> arrived = new ArrayDeque<>(1);
     private @Nullable SimConnection peer;
-    private @Nullable Consumer<LinkHandler> news;
-    private @Nullable Loss loss;
+    private @Nullable Consumer<LinkHandler> pendingEvent;
+    private @Nullable DisconnectReason loss;
     private @Nullable Object attachment;
-    private long lastArrival;
+    private long lastArrivalNanos;
     private int unread;
     private boolean wantsRoom;
     private boolean open = true;
 
-    private SimConnection(SimLink link, Host remote) {
+    private SimConnection(SimLink link, SimHost remote) {
         this.link = link;
         this.remote = remote;
     }
 
     static SimConnection dial(SimLink from, LinkAddress to) {
-        Host host = from.network.hostAt(to.ipv4());
+        SimHost host = from.network.hostAt(to.ipv4());
         SimConnection near = new SimConnection(from, host == null ? from.host : host);
         near.send(0, () -> near.arriveAt(host == null ? null : host.links.get(to.port())));
         return near;
@@ -47,7 +47,7 @@ final class SimConnection implements Connection {
 
     private void arriveAt(@Nullable SimLink listener) {
         if (listener == null) {
-            end(remote.dead ? Loss.UNREACHABLE : Loss.REFUSED);
+            end(remote.dead ? DisconnectReason.UNREACHABLE : DisconnectReason.REFUSED);
             return;
         }
         SimConnection far = new SimConnection(listener, link.host);
@@ -59,36 +59,36 @@ final class SimConnection implements Connection {
     }
 
     private void send(int bytes, Runnable onArrival) {
-        Network network = link.network;
-        onTheWay.addLast(onArrival);
-        lastArrival = network.arrival(lastArrival, bytes);
-        network.timeline.at(
-                lastArrival,
+        SimNetwork network = link.network;
+        inFlight.addLast(onArrival);
+        lastArrivalNanos = network.arrival(lastArrivalNanos, bytes);
+        network.scheduler.at(
+                lastArrivalNanos,
                 () -> network.pass(
-                        link.host, remote, () -> onTheWay.removeFirst().run()));
+                        link.host, remote, () -> inFlight.removeFirst().run()));
     }
 
     private void tell(Consumer<LinkHandler> event) {
-        news = event;
+        pendingEvent = event;
         link.list(this);
     }
 
-    private void end(Loss why) {
+    private void end(DisconnectReason why) {
         loss = why;
         link.list(this);
     }
 
     /** Tells the handler what is new, and returns whether bytes are left to read. */
     boolean deliver(LinkHandler handler) {
-        Consumer<LinkHandler> event = news;
-        news = null;
+        Consumer<LinkHandler> event = pendingEvent;
+        pendingEvent = null;
         if (open && event != null) {
             event.accept(handler);
         }
         if (open && !arrived.isEmpty()) {
             handler.onReadable(this);
         }
-        if (open && wantsRoom && unread < CAPACITY) {
+        if (open && wantsRoom && unread < CAPACITY_BYTES) {
             wantsRoom = false;
             handler.onWritable(this);
         }
@@ -121,9 +121,9 @@ final class SimConnection implements Connection {
     }
 
     @Override
-    public int write(Gather pieces) {
+    public int write(GatherList pieces) {
         SimConnection far = peer;
-        int count = open && far != null ? Math.min(pieces.bytes(), CAPACITY - unread) : 0;
+        int count = open && far != null ? Math.min(pieces.bytes(), CAPACITY_BYTES - unread) : 0;
         wantsRoom |= count < pieces.bytes();
         if (far != null && count > 0) {
             ByteBuffer chunk = ByteBuffer.allocate(count);
@@ -131,7 +131,9 @@ final class SimConnection implements Connection {
             unread += count;
             // Frames that arrived together would take effect together, and a program could not see one overtake
             // another.
-            int cut = link.connections.size() > MOST_CUT ? 0 : link.network.timeline.random.nextInt(2 * count);
+            int cut = link.connections.size() > MAX_SPLITTING_CONNECTIONS
+                    ? 0
+                    : link.network.scheduler.random.nextInt(2 * count);
             if (cut > 0 && cut < count) {
                 carry(chunk.slice(0, cut), far);
                 carry(chunk.slice(cut, count - cut), far);
@@ -146,7 +148,7 @@ final class SimConnection implements Connection {
         int count = chunk.remaining();
         send(count, () -> {
             if (far.open) {
-                far.link.network.timeline.trace(far.link.name, () -> "gets " + count + " bytes from " + link.name);
+                far.link.network.scheduler.trace(far.link.name, () -> "gets " + count + " bytes from " + link.name);
                 far.arrived.addLast(chunk);
                 far.link.list(far);
             }
@@ -161,7 +163,7 @@ final class SimConnection implements Connection {
             link.connections.remove(this);
             send(0, () -> {
                 if (peer != null) {
-                    peer.end(Loss.BROKEN);
+                    peer.end(DisconnectReason.BROKEN);
                 }
             });
         }

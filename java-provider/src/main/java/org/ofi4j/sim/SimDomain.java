@@ -24,9 +24,9 @@ import org.ofi4j.Scheduler;
 import org.ofi4j.WaitCause;
 import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.EmulatedDomain;
-import org.ofi4j.emulation.Model;
+import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.emulation.device.Device;
-import org.ofi4j.emulation.fabric.EntryQueue;
+import org.ofi4j.emulation.fabric.EmulatedQueue;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Memory;
@@ -39,19 +39,19 @@ import org.ofi4j.spi.Request;
 
 /** The Java provider's domain, watched: for the trace, for early reuse of buffers, and for what a party waits for. */
 final class SimDomain implements ProviderDomain {
-    private static final int MOST_NAMED = 5;
+    private static final int MAX_NAMED_OPERATIONS = 5;
 
     private final Simulation simulation;
     private final SimLink link;
-    private final Timeline timeline;
+    private final SimScheduler scheduler;
     private final EmulatedDomain inner;
-    private final Map<Long, Posted> outstanding = new LinkedHashMap<>();
+    private final Map<Long, TrackedOperation> outstanding = new LinkedHashMap<>();
     private @Nullable String earlyReuse;
 
-    SimDomain(Simulation simulation, SimLink link, Model model, DomainOptions options) {
+    SimDomain(Simulation simulation, SimLink link, EmulationSettings model, DomainOptions options) {
         this.simulation = simulation;
         this.link = link;
-        timeline = link.network.timeline;
+        scheduler = link.network.scheduler;
         inner = new EmulatedDomain(link, model.withSeed(link.randomLong()), options);
     }
 
@@ -80,7 +80,7 @@ final class SimDomain implements ProviderDomain {
 
     @Override
     public Runnable alarm(Lock lock, long nanos, Runnable task) {
-        return timeline.alarm(nanos, task);
+        return scheduler.alarm(nanos, task);
     }
 
     @Override
@@ -90,7 +90,7 @@ final class SimDomain implements ProviderDomain {
 
     @Override
     public ProviderQueue openQueue(int size, WaitObject waitObject) {
-        EntryQueue queue = inner.openQueue(size, waitObject);
+        EmulatedQueue queue = inner.openQueue(size, waitObject);
         queue.observe(this::onEnd);
         return new WatchedQueue(queue);
     }
@@ -135,8 +135,8 @@ final class SimDomain implements ProviderDomain {
     }
 
     private void onEnd(long token) {
-        timeline.noteProgress();
-        Posted posted = outstanding.get(token);
+        scheduler.noteProgress();
+        TrackedOperation posted = outstanding.get(token);
         if (posted != null && posted.hasChanged() && earlyReuse == null) {
             earlyReuse = "early buffer reuse on " + link.name + ", with seed " + simulation.seed() + ": the " + posted
                     + ", had its bytes changed before its completion";
@@ -154,10 +154,12 @@ final class SimDomain implements ProviderDomain {
     }
 
     private String describeWait(String what) {
-        String more = outstanding.size() > MOST_NAMED ? "\n    and " + (outstanding.size() - MOST_NAMED) + " more" : "";
+        String more = outstanding.size() > MAX_NAMED_OPERATIONS
+                ? "\n    and " + (outstanding.size() - MAX_NAMED_OPERATIONS) + " more"
+                : "";
         return what + " on " + link.name + (outstanding.isEmpty() ? ", where nothing is posted" : ", which has")
                 + outstanding.values().stream()
-                        .limit(MOST_NAMED)
+                        .limit(MAX_NAMED_OPERATIONS)
                         .map(posted -> "\n    a " + posted)
                         .collect(Collectors.joining())
                 + more;
@@ -173,16 +175,16 @@ final class SimDomain implements ProviderDomain {
         @Override
         public boolean post(Request request) {
             double full = request.kind == OperationKind.RECEIVE ? 0 : link.host.fullQueue;
-            if (full > 0 && timeline.random.nextDouble() < full) {
+            if (full > 0 && scheduler.random.nextDouble() < full) {
                 return false;
             }
-            Posted posted = new Posted(request, this);
+            TrackedOperation posted = new TrackedOperation(request, this);
             if (!endpoint.post(request)) {
                 return false;
             }
             outstanding.put(request.token, posted);
-            timeline.noteProgress();
-            timeline.trace(link.name, () -> "posts " + posted.what());
+            scheduler.noteProgress();
+            scheduler.trace(link.name, () -> "posts " + posted.what());
             return true;
         }
 
@@ -224,19 +226,19 @@ final class SimDomain implements ProviderDomain {
     }
 
     private final class WatchedQueue implements ProviderQueue {
-        final EntryQueue queue;
+        final EmulatedQueue queue;
 
-        WatchedQueue(EntryQueue queue) {
+        WatchedQueue(EmulatedQueue queue) {
             this.queue = queue;
         }
 
         private Consumer<Entry> watching(Consumer<Entry> sink) {
             return entry -> {
-                Posted posted = outstanding.get(entry.token);
+                TrackedOperation posted = outstanding.get(entry.token);
                 if (posted != null && (!posted.multiReceive || entry.has(Entry.RELEASED))) {
                     outstanding.remove(entry.token);
                 }
-                timeline.trace(
+                scheduler.trace(
                         link.name,
                         () -> "reports " + (posted == null ? "a peer's write" : posted.what()) + ": " + entry.error
                                 + "/" + entry.providerError + ", length " + entry.length);
@@ -256,7 +258,7 @@ final class SimDomain implements ProviderDomain {
 
         @Override
         public boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException {
-            timeline.describeWait(nanos, () -> describeWait("a completion"));
+            scheduler.describeWait(nanos, () -> describeWait("a completion"));
             return checked(queue.await(watching(sink), limit, nanos));
         }
 
@@ -305,7 +307,7 @@ final class SimDomain implements ProviderDomain {
 
         @Override
         public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
-            timeline.describeWait(nanos, () -> describeWait("a counter to reach " + threshold));
+            scheduler.describeWait(nanos, () -> describeWait("a counter to reach " + threshold));
             return checked(counter.await(threshold, failures, nanos));
         }
 

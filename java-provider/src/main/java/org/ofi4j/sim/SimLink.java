@@ -18,36 +18,36 @@ import org.ofi4j.emulation.link.LinkHandler;
 
 /** A device's place in a simulation. Its background work is an event, a seeded moment after there is any. */
 final class SimLink implements Link {
-    private static final int SLOWEST_BACKGROUND = 40_000;
-    private static final int MOST_PORTS = 65_535;
+    private static final int MAX_BACKGROUND_DELAY_NANOS = 40_000;
+    private static final int MAX_PORTS = 65_535;
 
-    final Network network;
-    final Host host;
+    final SimNetwork network;
+    final SimHost host;
     final String name;
     final Set<SimConnection> connections = new LinkedHashSet<>();
-    private final Timeline timeline;
+    private final SimScheduler scheduler;
     private final LinkAddress address;
     private final Lock lock;
-    private final ArrayDeque<SimConnection> withNews = new ArrayDeque<>();
-    private final List<Party> sleepers = new ArrayList<>();
+    private final ArrayDeque<SimConnection> withEvents = new ArrayDeque<>();
+    private final List<SimThread> sleepers = new ArrayList<>();
     private @Nullable LinkHandler handler;
-    private Timeline.@Nullable Event background;
+    private SimScheduler.@Nullable Event background;
     private long wakes;
 
-    SimLink(Network network, Host host) {
+    SimLink(SimNetwork network, SimHost host) {
         this.network = network;
         this.host = host;
-        timeline = network.timeline;
-        if (host.dead || host.links.size() == MOST_PORTS) {
+        scheduler = network.scheduler;
+        if (host.dead || host.links.size() == MAX_PORTS) {
             throw new FabricException(
                     ErrorCode.ENODEV, host.name + (host.dead ? " was killed: restart it first" : " has no free port"));
         }
         do {
-            host.lastPort = host.lastPort % MOST_PORTS + 1;
+            host.lastPort = host.lastPort % MAX_PORTS + 1;
         } while (host.links.containsKey(host.lastPort));
         address = new LinkAddress(host.ipv4, host.lastPort);
         name = address.port() == 1 ? host.name : host.name + "#" + address.port();
-        lock = new TurnLock(timeline);
+        lock = new SimLock(scheduler);
         host.links.put(address.port(), this);
     }
 
@@ -68,12 +68,12 @@ final class SimLink implements Link {
 
     @Override
     public long nanoTime() {
-        return timeline.now();
+        return scheduler.now();
     }
 
     @Override
     public long randomLong() {
-        return timeline.random.nextLong();
+        return scheduler.random.nextLong();
     }
 
     @Override
@@ -91,20 +91,20 @@ final class SimLink implements Link {
     void list(SimConnection connection) {
         if (!connection.listed) {
             connection.listed = true;
-            withNews.addLast(connection);
+            withEvents.addLast(connection);
             requestWork(0);
         }
     }
 
     @Override
     public void poll() {
-        timeline.tick();
+        scheduler.tick();
         deliver();
     }
 
     private void deliver() {
-        for (int left = withNews.size(); left > 0 && handler != null; left--) {
-            SimConnection connection = withNews.removeFirst();
+        for (int left = withEvents.size(); left > 0 && handler != null; left--) {
+            SimConnection connection = withEvents.removeFirst();
             connection.listed = false;
             if (connection.deliver(handler)) {
                 list(connection);
@@ -114,12 +114,12 @@ final class SimLink implements Link {
 
     @Override
     public void requestWork(long due) {
-        long earliest = Math.max(due, timeline.now());
+        long earliest = Math.max(due, scheduler.now());
         if (handler != null
                 && due != NEVER
-                && (background == null || background.time() - SLOWEST_BACKGROUND > earliest)) {
-            timeline.cancel(background);
-            background = timeline.at(earliest + 1 + timeline.random.nextInt(SLOWEST_BACKGROUND), this::work);
+                && (background == null || background.time() - MAX_BACKGROUND_DELAY_NANOS > earliest)) {
+            scheduler.cancel(background);
+            background = scheduler.at(earliest + 1 + scheduler.random.nextInt(MAX_BACKGROUND_DELAY_NANOS), this::work);
         }
     }
 
@@ -134,10 +134,10 @@ final class SimLink implements Link {
         long seen = wakes;
         requestWork(requireNonNull(handler).work());
         if (wakes == seen) {
-            Party self = timeline.self();
+            SimThread self = scheduler.self();
             sleepers.add(self);
             try {
-                timeline.await(deadline);
+                scheduler.await(deadline);
             } finally {
                 sleepers.remove(self);
             }
@@ -147,14 +147,14 @@ final class SimLink implements Link {
     @Override
     public void wake() {
         wakes++;
-        sleepers.forEach(timeline::wake);
+        sleepers.forEach(scheduler::wake);
     }
 
     @Override
     public void close() {
         host.links.remove(address.port(), this);
         List.copyOf(connections).forEach(SimConnection::close);
-        timeline.cancel(background);
+        scheduler.cancel(background);
         handler = null;
         wake();
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.Scheduler;
-import org.ofi4j.emulation.Model;
+import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
 
@@ -33,14 +33,14 @@ public final class Simulation implements Scheduler, AutoCloseable {
     private static final List<String> KEYS =
             List.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock");
     /** The time that a party has to end, once a close has interrupted it. */
-    private static final long GRACE = TimeUnit.MINUTES.toNanos(1);
+    private static final long GRACE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final long seed;
-    private final Network network;
-    private final Timeline timeline;
-    private final Party owner;
+    private final SimNetwork network;
+    private final SimScheduler scheduler;
+    private final SimThread owner;
     private final List<Domain> domains = new ArrayList<>();
-    private final List<Task<?>> tasks = new ArrayList<>();
+    private final List<SimFuture<?>> tasks = new ArrayList<>();
     private final Runnable onEmpty;
     private int open;
     private boolean closed;
@@ -53,9 +53,9 @@ public final class Simulation implements Scheduler, AutoCloseable {
     Simulation(long seed, Runnable onEmpty) {
         this.seed = seed;
         this.onEmpty = onEmpty;
-        network = new Network(seed);
-        timeline = network.timeline;
-        owner = timeline.self();
+        network = new SimNetwork(seed);
+        scheduler = network.scheduler;
+        owner = scheduler.self();
     }
 
     /** The seed that replays it. */
@@ -78,23 +78,23 @@ public final class Simulation implements Scheduler, AutoCloseable {
     /** Opens a provider's domain on a host, or on a new one. */
     ProviderDomain open(@Nullable String hostName, Target target, DomainOptions options) {
         requireOpen();
-        Model model = modelOf(target);
+        EmulationSettings model = modelOf(target);
         if (target.number("seed", seed) != seed) {
             throw new IllegalArgumentException(target + " names another seed than its simulation's, " + seed);
         }
-        Host host = network.host(hostName == null ? network.freshName() : hostName);
+        SimHost host = network.host(hostName == null ? network.freshName() : hostName);
         SimDomain domain = new SimDomain(this, new SimLink(network, host), model, options);
         host.add(domain);
         open++;
         return domain;
     }
 
-    static Model modelOf(Target target) {
+    static EmulationSettings modelOf(Target target) {
         if (!target.provider().equals("sim")) {
             throw new IllegalArgumentException("a simulation opens sim:efa and sim:efa-direct, not " + target.name());
         }
         target.allowKeys(KEYS);
-        return Model.of(target);
+        return EmulationSettings.of(target);
     }
 
     void onDomainClosed() {
@@ -106,8 +106,8 @@ public final class Simulation implements Scheduler, AutoCloseable {
     /** The simulated time in nanoseconds, which starts near 0. */
     @Override
     public long nanoTime() {
-        timeline.self();
-        return timeline.now();
+        scheduler.self();
+        return scheduler.now();
     }
 
     /** Lets simulated time pass, while the devices and the other parties go on. */
@@ -115,19 +115,19 @@ public final class Simulation implements Scheduler, AutoCloseable {
     public void sleep(Duration time) throws InterruptedException {
         long deadline = nanoTime() + nanos(time);
         do {
-            timeline.describeWait(0, () -> "its sleep to end");
-            timeline.await(deadline);
-        } while (timeline.now() < deadline);
+            scheduler.describeWait(0, () -> "its sleep to end");
+            scheduler.await(deadline);
+        } while (scheduler.now() < deadline);
     }
 
     /** Starts a party. It first runs when the caller polls, waits or posts. Waiting for its future lets time pass. */
     @Override
     public <T> Future<T> spawn(String name, Callable<T> task) {
         requireOpen();
-        Task<T> party = new Task<>(timeline, requireNonNull(name, "name"), requireNonNull(task, "task"));
+        SimFuture<T> simThread = new SimFuture<>(scheduler, requireNonNull(name, "name"), requireNonNull(task, "task"));
         tasks.removeIf(old -> old.hasEnded() && old.unseenFailure() == null);
-        tasks.add(party);
-        return party;
+        tasks.add(simThread);
+        return simThread;
     }
 
     /** Applies a fault now. The hosts that it names must exist. */
@@ -145,7 +145,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
     /** From now on, gives each post, entry, arrival of bytes, fault and change of turn to a consumer, as one line. */
     public void trace(Consumer<String> lines) {
         requireOpen();
-        timeline.traceTo(requireNonNull(lines, "lines"));
+        scheduler.traceTo(requireNonNull(lines, "lines"));
     }
 
     /**
@@ -156,7 +156,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
      */
     @Override
     public void close() {
-        if (!timeline.self().equals(owner)) {
+        if (!scheduler.self().equals(owner)) {
             throw new IllegalStateException("only the thread that made a simulation may close it");
         }
         if (closed) {
@@ -169,7 +169,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
                 .map(task -> task.name)
                 .toList();
         domains.forEach(Domain::close);
-        for (Task<?> task : tasks) {
+        for (SimFuture<?> task : tasks) {
             Throwable failure = task.unseenFailure();
             if (failure != null) {
                 throw new IllegalStateException(task.name + " failed with seed " + seed + ": " + failure, failure);
@@ -180,9 +180,9 @@ public final class Simulation implements Scheduler, AutoCloseable {
         }
     }
 
-    private static boolean awaitEnd(Task<?> task) {
+    private static boolean awaitEnd(SimFuture<?> task) {
         try {
-            return task.join(GRACE, () -> false);
+            return task.join(GRACE_NANOS, () -> false);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return task.hasEnded();
@@ -190,7 +190,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
     }
 
     private void requireOpen() {
-        timeline.self();
+        scheduler.self();
         if (closed) {
             throw new IllegalStateException("the simulation is closed");
         }
@@ -198,7 +198,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
 
     /** A time in nanoseconds: at least 0, and just short of endless. */
     static long nanos(Duration time) {
-        Duration longest = Duration.ofNanos(Timeline.ENDLESS - 1);
+        Duration longest = Duration.ofNanos(SimScheduler.ENDLESS_NANOS - 1);
         return time.isNegative() ? 0 : (time.compareTo(longest) > 0 ? longest : time).toNanos();
     }
 }

@@ -39,7 +39,7 @@ final class Bare {
 
     Bare(MemoryNetwork network, String target, int receiveDepth, DomainOptions options) {
         link = network.open();
-        domain = new EmulatedDomain(link, Model.of(Target.parse(target)), options);
+        domain = new EmulatedDomain(link, EmulationSettings.of(Target.parse(target)), options);
         queue = domain.openQueue(1 << 20, WaitObject.NONE);
         counter = domain.openCounter();
         EndpointSettings settings = new EndpointSettings();

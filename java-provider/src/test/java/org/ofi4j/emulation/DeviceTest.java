@@ -17,7 +17,7 @@ import org.ofi4j.EndpointOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Operation;
 import org.ofi4j.Region;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.GatherList;
 
 /** The device, seen through efa-direct, where one operation is one work request. */
 class DeviceTest {
@@ -168,7 +168,7 @@ class DeviceTest {
         Side third = Side.open(bench.network.open(), DIRECT, new EndpointOptions());
         bench.b.control().hold();
         bench.b.endpoint.trySend(bench.b.peer, null, 0, 0, 1);
-        bench.linkA.connections().get(0).write(new Gather().add(ByteBuffer.allocateDirect(64), 0, 64));
+        bench.linkA.connections().get(0).write(new GatherList().add(ByteBuffer.allocateDirect(64), 0, 64));
         bench.untilSeen(0, 1);
         assertThat(bench.b.seen.get(0).providerError()).isEqualTo(12);
 

@@ -58,7 +58,7 @@ final class Side implements AutoCloseable, CompletionListener {
 
             @Override
             public ProviderDomain open(Target parsed, DomainOptions domainOptions) {
-                return new EmulatedDomain(link, Model.of(parsed), domainOptions);
+                return new EmulatedDomain(link, EmulationSettings.of(parsed), domainOptions);
             }
 
             @Override

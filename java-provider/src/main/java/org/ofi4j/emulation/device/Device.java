@@ -12,58 +12,58 @@ import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.Loss;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Memory;
 
 /** An emulated EFA adapter with one protection domain, on a link. */
 public final class Device {
     /** The most bytes in one send. */
-    public static final int LARGEST_MESSAGE = 8928;
+    public static final int MAX_MESSAGE_BYTES = 8928;
     /** The most bytes in one write or read. */
-    public static final int LARGEST_RDMA = 1 << 30;
+    public static final int MAX_RDMA_BYTES = 1 << 30;
     /** A send of up to so many bytes is copied at its post. */
-    public static final int INLINE = 32;
+    public static final int MAX_INLINE_BYTES = 32;
     /** The most work requests in a send queue. */
-    public static final int SEND_QUEUE = 4096;
+    public static final int MAX_SEND_DEPTH = 4096;
     /** The most work requests in a receive queue, as libfabric offers it. */
-    public static final int RECEIVE_QUEUE = 8192;
+    public static final int MAX_RECEIVE_DEPTH = 8192;
 
-    private static final int PAGE = 4096;
-    private static final int MOST_QUEUE_PAIRS = 65_536;
+    private static final int PAGE_BYTES = 4096;
+    private static final int MAX_QUEUE_PAIRS = 65_536;
     /** An exported region is registered twice. */
-    private static final int MOST_REGIONS = 262_144;
+    private static final int MAX_REGIONS = 262_144;
     /** Accepted connections that have not said who they are. */
-    private static final int MOST_STRANGERS = 1024;
+    private static final int MAX_ANONYMOUS_CONNECTIONS = 1024;
 
     final Link link;
-    final Shuffler shuffler;
-    final Bursts bursts = new Bursts();
-    final Sessions sessions = new Sessions(this);
-    final ArrayDeque<FrameReader> spareReaders = new ArrayDeque<>();
-    final ArrayDeque<FrameWriter> spareWriters = new ArrayDeque<>();
+    final ReorderStage reorder;
+    final WriteCoalescer coalescer = new WriteCoalescer();
+    final SessionTable sessions = new SessionTable(this);
+    final ArrayDeque<FrameReader> freeReaders = new ArrayDeque<>();
+    final ArrayDeque<FrameWriter> freeWriters = new ArrayDeque<>();
     /** The header of a request whose frame is made at its post. */
-    final Frame frame = new Frame();
+    final FrameHeader frame = new FrameHeader();
     /** For connections that are between frames. */
     FrameReader reader = new FrameReader();
 
     long requestCount;
 
     private final Gid gid;
-    private final Generation generation;
+    private final DeviceGeneration generation;
     private final WorkPool pool = new WorkPool();
     private final Int2ObjectHashMap<MemoryRegion> regions = new Int2ObjectHashMap<>();
     /** Regions by their further keys, which the transmit depths bound. */
     private final Int2ObjectHashMap<MemoryRegion> bySecondKey = new Int2ObjectHashMap<>();
 
     private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
-    private final ArrayDeque<Wire> strangers = new ArrayDeque<>();
+    private final ArrayDeque<FramedConnection> anonymous = new ArrayDeque<>();
     private @Nullable QueuePair lastFound;
     private long timeout;
-    private int mostRegions = MOST_REGIONS;
-    private long mostBytes = Long.MAX_VALUE;
+    private int maxRegions = MAX_REGIONS;
+    private long maxBytes = Long.MAX_VALUE;
     private long registeredBytes;
     private double rnrProbability;
     private boolean held;
@@ -71,11 +71,11 @@ public final class Device {
     private boolean silent;
 
     /** Starts a device. With {@code reorder} it shuffles work, fragments and completions as the seed decides. */
-    public Device(Link link, Generation generation, boolean reorder, long seed, Duration timeout) {
+    public Device(Link link, DeviceGeneration generation, boolean reorder, long seed, Duration timeout) {
         this.timeout = timeout.toNanos();
         this.link = link;
         this.generation = generation;
-        shuffler = new Shuffler(reorder, seed);
+        this.reorder = new ReorderStage(reorder, seed);
         gid = new Gid(link.address(), link.randomLong());
         link.start(new Events());
     }
@@ -91,7 +91,7 @@ public final class Device {
     }
 
     /** What it can do. */
-    public Generation generation() {
+    public DeviceGeneration generation() {
         return generation;
     }
 
@@ -102,23 +102,23 @@ public final class Device {
 
     /** Registers memory under a random key, at a random remote address. */
     public MemoryRegion register(Memory memory, Set<Access> rights) {
-        if (regions.size() >= mostRegions) {
+        if (regions.size() >= maxRegions) {
             throw new FabricException(
                     ErrorCode.ENOMEM,
-                    "cannot register " + memory.size() + " bytes: the device has its limit of " + mostRegions
+                    "cannot register " + memory.size() + " bytes: the device has its limit of " + maxRegions
                             + " registrations; close some regions");
         }
-        if (memory.size() > mostBytes - registeredBytes) {
+        if (memory.size() > maxBytes - registeredBytes) {
             throw new FabricException(
                     ErrorCode.ENOMEM,
                     "cannot register " + memory.size() + " bytes beside the " + registeredBytes
-                            + " that are registered: the limit is memlock=" + mostBytes
+                            + " that are registered: the limit is memlock=" + maxBytes
                             + ", and an exported region counts twice; close some regions");
         }
         registeredBytes += memory.size();
         long random = randomWithFreeKey();
-        int withinPage = memory.window(0).alignmentOffset(memory.index(0), PAGE);
-        long address = (1L << 46) + (random >>> 32) * PAGE + withinPage;
+        int withinPage = memory.window(0).alignmentOffset(memory.index(0), PAGE_BYTES);
+        long address = (1L << 46) + (random >>> 32) * PAGE_BYTES + withinPage;
         MemoryRegion region = new MemoryRegion(memory, (int) random, address, rights);
         regions.put(region.key(), region);
         return region;
@@ -146,7 +146,7 @@ public final class Device {
 
     /** Deregisters a region. From now on the device touches none of its bytes, and work that needs them fails. */
     public void deregister(MemoryRegion region) {
-        sessions.all().forEach(session -> session.stopBorrowing(region));
+        sessions.all().forEach(session -> session.detachFrom(region));
         regions.remove(region.key());
         if (region.isLive()) {
             registeredBytes -= region.memory().size();
@@ -166,8 +166,8 @@ public final class Device {
 
     /** Makes a queue pair with the lowest free number. */
     public QueuePair createQueuePair(QueuePair.Owner owner, int rnrRetry, boolean unsolicited) {
-        if (queuePairs.size() == MOST_QUEUE_PAIRS) {
-            throw new FabricException(ErrorCode.ENOMEM, "a device has at most " + MOST_QUEUE_PAIRS + " endpoints");
+        if (queuePairs.size() == MAX_QUEUE_PAIRS) {
+            throw new FabricException(ErrorCode.ENOMEM, "a device has at most " + MAX_QUEUE_PAIRS + " endpoints");
         }
         int number = 0;
         while (queuePairs.containsKey(number)) {
@@ -205,7 +205,7 @@ public final class Device {
         queuePairs.remove(queuePair.number());
         lastFound = null;
         sessions.all().forEach(session -> session.forget(queuePair));
-        sessions.hurry();
+        sessions.rescheduleAll();
     }
 
     /** Does the device's work on this thread, without blocking. */
@@ -221,18 +221,18 @@ public final class Device {
     }
 
     /** Starts a small post and returns true, if nothing is to go before it. */
-    boolean tryStart(Session session, WorkRequest work) {
+    boolean tryStart(DeviceSession session, WorkRequest work) {
         if (!session.continuesBurst()) {
             return session.tryStart(work, false);
         }
-        boolean hold = bursts.mayHold();
+        boolean hold = coalescer.mayHold();
         if (!session.tryStart(work, hold)) {
             return false;
         }
         boolean written = !session.holdsFrames();
-        if (written || !bursts.isWaiting()) {
+        if (written || !coalescer.isWaiting()) {
             long now = link.nanoTime();
-            bursts.waitFrom(now);
+            coalescer.waitFrom(now);
             if (hold && written && sessions.activeCount() > 1) { // Frames for other peers must not wait any longer.
                 link.requestWork(sessions.step(now, false));
             }
@@ -242,16 +242,16 @@ public final class Device {
 
     /** Writes the frames that wait for a fuller batch. */
     public void endBurst() {
-        bursts.onPoll();
-        if (bursts.isWaiting()) {
+        coalescer.onPoll();
+        if (coalescer.isWaiting()) {
             long now = link.nanoTime();
-            bursts.onCollected(now);
+            coalescer.onCollected(now);
             link.requestWork(sessions.step(now, false));
         }
     }
 
     void onDoorbell() {
-        if (shuffler.isOn()) {
+        if (reorder.isOn()) {
             // Work can only be shuffled if some is pending, so it is left for the next poll or the background.
             link.requestWork(0);
         } else {
@@ -268,7 +268,7 @@ public final class Device {
     /** Keeps it from starting requests, or lets it go on. */
     public void hold(boolean on) {
         held = on;
-        sessions.hurry();
+        sessions.rescheduleAll();
         link.requestWork(0);
     }
 
@@ -279,7 +279,7 @@ public final class Device {
     /** Sets how long work waits for a silent peer, or under a hold. */
     public void timeout(long nanos) {
         timeout = nanos;
-        sessions.hurry();
+        sessions.rescheduleAll();
         link.requestWork(0);
     }
 
@@ -290,26 +290,26 @@ public final class Device {
 
     /** Turns shuffling on or off. */
     public void reorder(boolean on) {
-        shuffler.turn(on);
+        reorder.turn(on);
     }
 
     /** Lowers the number of registrations that it takes. */
     public void limitRegistrations(int most) {
-        mostRegions = Math.min(most, MOST_REGIONS);
+        maxRegions = Math.min(most, MAX_REGIONS);
     }
 
     /** Limits the bytes of all its registrations together. */
     public void limitRegisteredBytes(long most) {
-        mostBytes = most;
+        maxBytes = most;
     }
 
     /** Makes it answer this share of the sends that reach it with RNR, whatever is posted. */
-    public void feignRnr(double probability) {
+    public void injectRnr(double probability) {
         rnrProbability = probability;
     }
 
-    boolean feignsRnr() {
-        return shuffler.happens(rnrProbability);
+    boolean injectsRnr() {
+        return reorder.happens(rnrProbability);
     }
 
     /** Ends it for good, and flushes its work. Peers are told that it is gone, or hear nothing more at all. */
@@ -328,20 +328,20 @@ public final class Device {
         step(true);
         link.close();
         // The link unmaps its shared memory, so no wire may keep a lane.
-        sessions.all().forEach(Session::closeWire);
+        sessions.all().forEach(DeviceSession::closeConnection);
     }
 
     /** Drops accepted connections that stay silent, and returns when the next would be dropped. */
-    private long dropStrangers(long now) {
-        while (!strangers.isEmpty()) {
-            Wire oldest = strangers.getFirst();
+    private long dropAnonymous(long now) {
+        while (!anonymous.isEmpty()) {
+            FramedConnection oldest = anonymous.getFirst();
             if (oldest.isOpen() && !oldest.isEstablished()) {
-                if (now < oldest.openedAt + timeout && strangers.size() <= MOST_STRANGERS) {
-                    return oldest.openedAt + timeout;
+                if (now < oldest.openedAtNanos + timeout && anonymous.size() <= MAX_ANONYMOUS_CONNECTIONS) {
+                    return oldest.openedAtNanos + timeout;
                 }
                 oldest.close();
             }
-            strangers.removeFirst();
+            anonymous.removeFirst();
         }
         return Link.NEVER;
     }
@@ -352,40 +352,40 @@ public final class Device {
             if (silent) {
                 connection.close();
             } else {
-                strangers.addLast(new Wire(Device.this, connection, null));
-                dropStrangers(link.nanoTime());
+                anonymous.addLast(new FramedConnection(Device.this, connection, null));
+                dropAnonymous(link.nanoTime());
             }
         }
 
         @Override
         public void onConnected(Connection connection) {
-            wire(connection).onConnected();
+            framed(connection).onConnected();
         }
 
         @Override
         public void onReadable(Connection connection) {
-            wire(connection).onReadable();
+            framed(connection).onReadable();
         }
 
         @Override
         public void onWritable(Connection connection) {
-            wire(connection).onWritable();
+            framed(connection).onWritable();
         }
 
         @Override
-        public void onLost(Connection connection, Loss loss, String detail) {
-            wire(connection).onLost(loss, detail);
+        public void onLost(Connection connection, DisconnectReason loss, String detail) {
+            framed(connection).onLost(loss, detail);
         }
 
         @Override
         public long work() {
             endBurst();
             long now = link.nanoTime();
-            return Math.min(sessions.step(now, true), dropStrangers(now));
+            return Math.min(sessions.step(now, true), dropAnonymous(now));
         }
 
-        private static Wire wire(Connection connection) {
-            return (Wire) requireNonNull(connection.attachment());
+        private static FramedConnection framed(Connection connection) {
+            return (FramedConnection) requireNonNull(connection.attachment());
         }
     }
 }

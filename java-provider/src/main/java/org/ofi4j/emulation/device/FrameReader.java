@@ -4,31 +4,31 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.spi.Memory;
 
 /** Cuts a connection's bytes into frames. The payloads of writes and reads go straight into their region. */
 final class FrameReader {
-    private static final int CAPACITY = 32 * 1024;
+    private static final int CAPACITY_BYTES = 32 * 1024;
     /** So many reads at most for one event, so that one peer cannot keep the device to itself. */
-    private static final int MOST_READS = 16;
+    private static final int MAX_READS = 16;
 
     /** The same for frames that are taken where they lie. */
-    private static final int MOST_IN_PLACE = 64;
+    private static final int MAX_FRAMES_IN_PLACE = 64;
 
     /** Takes the frames. */
     interface Handler {
-        /** A header has arrived. For a write or read data, it then calls {@link #landIn} or the payload is dropped. */
-        void onHeader(Frame frame, FrameReader reader) throws BadFrameException;
+        /** A header has arrived. For a write or read data, it then calls {@link #directPayloadTo} or the payload is dropped. */
+        void onHeader(FrameHeader frame, FrameReader reader) throws BadFrameException;
 
         /** The frame is whole. The payload of a send or a hello starts at {@code at}. */
-        void onWhole(Frame frame, ByteBuffer payload, int at) throws BadFrameException;
+        void onWhole(FrameHeader frame, ByteBuffer payload, int at) throws BadFrameException;
 
         boolean isOpen();
     }
 
-    private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY).order(ByteOrder.LITTLE_ENDIAN);
-    private final Frame frame = new Frame();
+    private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    private final FrameHeader frame = new FrameHeader();
     private int start;
     private int end;
     private boolean inFrame;
@@ -37,14 +37,14 @@ final class FrameReader {
     private @Nullable MemoryRegion target;
     private long targetOffset;
 
-    void landIn(MemoryRegion region, long offset) {
+    void directPayloadTo(MemoryRegion region, long offset) {
         target = region;
         targetOffset = offset;
     }
 
     /** The header of the frame that is arriving, or null between frames. */
     @Nullable
-    Frame current() {
+    FrameHeader current() {
         return inFrame ? frame : null;
     }
 
@@ -53,41 +53,41 @@ final class FrameReader {
     }
 
     /** Drops the rest of the payload that is arriving. */
-    void stopLanding() {
+    void discardPayload() {
         target = null;
     }
 
     /** Takes what a connection has. With a lane, it takes whole frames in place, and copies nothing twice but sends. */
-    void read(Connection connection, @Nullable Lane lane, Handler handler) throws BadFrameException {
-        if (lane == null || !isBetweenFrames() || !takeInPlace(lane, handler)) {
-            copy(connection, lane != null, handler);
+    void read(Connection connection, @Nullable RingAccess rings, Handler handler) throws BadFrameException {
+        if (rings == null || !isBetweenFrames() || !takeInPlace(rings, handler)) {
+            copy(connection, rings != null, handler);
         }
     }
 
     /** Returns false if it stops at a frame that does not lie in one piece. */
-    private boolean takeInPlace(Lane lane, Handler handler) throws BadFrameException {
-        ByteBuffer bytes = lane.incoming();
-        for (int frames = 0; frames < MOST_IN_PLACE && handler.isOpen(); frames++) {
-            int readable = lane.readable();
-            if (readable < Frame.BYTES) {
+    private boolean takeInPlace(RingAccess rings, Handler handler) throws BadFrameException {
+        ByteBuffer bytes = rings.incoming();
+        for (int frames = 0; frames < MAX_FRAMES_IN_PLACE && handler.isOpen(); frames++) {
+            int readable = rings.readable();
+            if (readable < FrameHeader.BYTES) {
                 return readable == 0;
             }
-            int at = lane.readIndex();
+            int at = rings.readIndex();
             readHeader(bytes, at);
-            if (frame.length > readable - Frame.BYTES) {
+            if (frame.length > readable - FrameHeader.BYTES) {
                 return false;
             }
             handler.onHeader(frame, this);
-            land(bytes, at + Frame.BYTES, frame.length);
+            copyToTarget(bytes, at + FrameHeader.BYTES, frame.length);
             target = null;
-            handler.onWhole(frame, bytes, at + Frame.BYTES);
-            lane.consume(Frame.BYTES + frame.length);
+            handler.onWhole(frame, bytes, at + FrameHeader.BYTES);
+            rings.consume(FrameHeader.BYTES + frame.length);
         }
         return true;
     }
 
     private void copy(Connection connection, boolean readsAreCheap, Handler handler) throws BadFrameException {
-        for (int reads = 0; reads < MOST_READS && handler.isOpen(); reads++) {
+        for (int reads = 0; reads < MAX_READS && handler.isOpen(); reads++) {
             int wanted;
             int count;
             if (inFrame && target != null && target.isLive()) {
@@ -97,12 +97,12 @@ final class FrameReader {
                 targetOffset += count;
                 missing -= count;
             } else {
-                wanted = CAPACITY - end;
+                wanted = CAPACITY_BYTES - end;
                 if (inFrame && readsAreCheap) {
                     wanted = Math.min(wanted, missing - end);
                 } else if (!inFrame && (afterLargeFrame || readsAreCheap)) {
                     // One large frame suggests another, whose payload should not take the detour through this buffer.
-                    wanted = Frame.BYTES - end;
+                    wanted = FrameHeader.BYTES - end;
                 }
                 count = connection.read(buffer, end, wanted);
                 end += count;
@@ -131,14 +131,14 @@ final class FrameReader {
     }
 
     private boolean takeHeader(Handler handler) throws BadFrameException {
-        if (end - start < Frame.BYTES) {
+        if (end - start < FrameHeader.BYTES) {
             return false;
         }
         readHeader(buffer, start);
-        start += Frame.BYTES;
+        start += FrameHeader.BYTES;
         inFrame = true;
         missing = frame.length;
-        afterLargeFrame = frame.length > CAPACITY;
+        afterLargeFrame = frame.length > CAPACITY_BYTES;
         handler.onHeader(frame, this);
         return true;
     }
@@ -149,7 +149,7 @@ final class FrameReader {
         }
     }
 
-    private void land(ByteBuffer from, int at, int bytes) {
+    private void copyToTarget(ByteBuffer from, int at, int bytes) {
         if (target != null && target.isLive()) {
             target.memory().put(targetOffset, from, at, bytes);
             targetOffset += bytes;
@@ -159,8 +159,8 @@ final class FrameReader {
     private boolean takePayload(Handler handler) throws BadFrameException {
         int at = start;
         int here = Math.min(missing, end - start);
-        if (frame.type == Frame.WRITE || frame.type == Frame.READ_DATA) {
-            land(buffer, at, here);
+        if (frame.type == FrameHeader.WRITE || frame.type == FrameHeader.READ_DATA) {
+            copyToTarget(buffer, at, here);
         } else if (here < missing) {
             return false;
         }

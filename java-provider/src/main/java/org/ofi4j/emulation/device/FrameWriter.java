@@ -7,26 +7,26 @@ import java.util.List;
 import org.agrona.collections.IntArrayList;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.spi.Memory;
 
 /** Collects frames for one write. Headers and small payloads are copied; large ones go straight from their region. */
 final class FrameWriter {
-    static final int COPY_UP_TO = 1024;
+    static final int MAX_COPIED_BYTES = 1024;
 
-    private static final int STAGING = 16 * 1024;
-    private static final int LARGEST_BATCH = 1024 * 1024;
+    private static final int STAGING_BYTES = 16 * 1024;
+    private static final int MAX_BATCH_BYTES = 1024 * 1024;
     /** A header, a packet's segments, and what is staged after them. */
     private static final int PIECES_PER_FRAME = 7;
 
     /** The header that {@link #begin} writes. */
-    final Frame frame = new Frame();
+    final FrameHeader frame = new FrameHeader();
 
-    final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING).order(ByteOrder.LITTLE_ENDIAN);
-    private final Gather pieces = new Gather();
-    private final List<MemoryRegion> lenders = new ArrayList<>();
+    final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    private final GatherList pieces = new GatherList();
+    private final List<MemoryRegion> regions = new ArrayList<>();
     /** For each lender, how many bytes of the batch there are up to the end of its piece. */
-    private final IntArrayList lentUpTo = new IntArrayList();
+    private final IntArrayList regionEnds = new IntArrayList();
 
     private int written;
     private int staged;
@@ -34,9 +34,9 @@ final class FrameWriter {
     private int gathered;
 
     boolean hasRoom() {
-        return staged <= STAGING - Frame.BYTES - COPY_UP_TO - Long.BYTES
-                && pieces.count() <= Gather.CAPACITY - PIECES_PER_FRAME
-                && pieces.bytes() < LARGEST_BATCH;
+        return staged <= STAGING_BYTES - FrameHeader.BYTES - MAX_COPIED_BYTES - Long.BYTES
+                && pieces.count() <= GatherList.CAPACITY - PIECES_PER_FRAME
+                && pieces.bytes() < MAX_BATCH_BYTES;
     }
 
     boolean isEmpty() {
@@ -45,7 +45,7 @@ final class FrameWriter {
 
     void begin() {
         frame.write(staging, staged);
-        staged += Frame.BYTES;
+        staged += FrameHeader.BYTES;
     }
 
     /** Where the next frame goes in {@link #staging}. */
@@ -66,14 +66,14 @@ final class FrameWriter {
     /** Adds part of the payload of the frame that was begun last. */
     void add(MemoryRegion region, long offset, int length) {
         Memory memory = region.memory();
-        if (frame.length <= COPY_UP_TO) {
+        if (frame.length <= MAX_COPIED_BYTES) {
             memory.get(offset, staging, staged, length);
             staged += length;
         } else {
             gatherStaged();
             pieces.add(memory.window(offset), memory.index(offset), length);
-            lenders.add(region);
-            lentUpTo.addInt(written + pieces.bytes());
+            regions.add(region);
+            regionEnds.addInt(written + pieces.bytes());
         }
     }
 
@@ -92,7 +92,7 @@ final class FrameWriter {
             staged = 0;
             gathered = 0;
             written = 0;
-            forgetLenders();
+            forgetRegions();
         }
         return isEmpty();
     }
@@ -102,31 +102,31 @@ final class FrameWriter {
         written += bytes;
     }
 
-    private void forgetLenders() {
-        lenders.clear();
-        lentUpTo.clear();
+    private void forgetRegions() {
+        regions.clear();
+        regionEnds.clear();
     }
 
     /** Whether some of what is unwritten lies in a region, or with null in any. */
-    private boolean borrowsFrom(@Nullable MemoryRegion region) {
-        int last = region == null ? lenders.size() - 1 : lenders.lastIndexOf(region);
-        return last >= 0 && lentUpTo.getInt(last) > written;
+    private boolean refersTo(@Nullable MemoryRegion region) {
+        int last = region == null ? regions.size() - 1 : regions.lastIndexOf(region);
+        return last >= 0 && regionEnds.getInt(last) > written;
     }
 
     /**
      * Copies what is unwritten if some of it lies in a region, or with null in any. Its frames can then be finished
      * although their memory goes away.
      */
-    void stopBorrowing(Connection connection, @Nullable MemoryRegion region) {
-        if (borrowsFrom(region)) {
+    void detachFrom(Connection connection, @Nullable MemoryRegion region) {
+        if (refersTo(region)) {
             consume(connection.recall());
         }
-        if (borrowsFrom(region)) {
+        if (refersTo(region)) {
             gatherStaged();
             ByteBuffer copy = ByteBuffer.allocateDirect(pieces.bytes());
             pieces.copyTo(copy);
             pieces.clear().add(copy, 0, copy.capacity());
-            forgetLenders();
+            forgetRegions();
         }
     }
 }

@@ -76,7 +76,7 @@ public final class QueuePair {
 
     /** Opens a route back to the sender of something that has just been taken from {@link #nextCompleted()}. */
     public @Nullable Route routeBack(WorkRequest received, int senderQkey) {
-        Session session = device.sessions.byNumber(received.sourceDevice);
+        DeviceSession session = device.sessions.byNumber(received.sourceDevice);
         return session == null ? null : new Route(this, session, received.sourceQp, senderQkey);
     }
 
@@ -94,7 +94,7 @@ public final class QueuePair {
     /** Does {@link #post} and {@link #ring()}. */
     public void postAndRing(Route route, WorkRequest work) {
         prepare(route, work);
-        if (staged.size() > 0 || device.shuffler.isOn() || !device.tryStart(route.session, work)) {
+        if (staged.size() > 0 || device.reorder.isOn() || !device.tryStart(route.session, work)) {
             staged.addLast(work);
             ring();
         }
@@ -108,8 +108,9 @@ public final class QueuePair {
         work.started = 0;
         work.unanswered = 0;
         work.retries = 0;
-        work.fragments = (int) Math.max(1, (work.segments.length() + Frame.FRAGMENT - 1) / Frame.FRAGMENT);
-        device.shuffler.orderFragments(work);
+        work.fragments = (int)
+                Math.max(1, (work.segments.length() + FrameHeader.FRAGMENT_BYTES - 1) / FrameHeader.FRAGMENT_BYTES);
+        device.reorder.orderFragments(work);
     }
 
     /** Rings the doorbell: the posted work may start. */
@@ -117,8 +118,8 @@ public final class QueuePair {
         boolean needsStep = staged.size() > 1;
         while (staged.size() > 0) {
             WorkRequest work = staged.removeFirst();
-            Session session = work.route().session;
-            if (device.shuffler.isOn() || !session.tryStart(work, needsStep)) {
+            DeviceSession session = work.route().session;
+            if (device.reorder.isOn() || !session.tryStart(work, needsStep)) {
                 session.submit(work);
                 needsStep = true;
             }
@@ -158,7 +159,7 @@ public final class QueuePair {
 
     /** Whether what ends now is the next that its owner would take. */
     boolean isUpToDate() {
-        return completed.size() == 0 && !device.shuffler.isOn();
+        return completed.size() == 0 && !device.reorder.isOn();
     }
 
     void complete(WorkRequest work) {
@@ -169,7 +170,7 @@ public final class QueuePair {
             owner.onFirstCompleted();
         }
         completed.addLast(work);
-        device.shuffler.shuffleLast(completed);
+        device.reorder.shuffleLast(completed);
         device.link.wake();
     }
 
@@ -177,7 +178,7 @@ public final class QueuePair {
     public void explain(BiConsumer<WorkRequest, WaitCause> causes) {
         staged.forEach(work -> causes.accept(work, WaitCause.OPEN_BATCH));
         completed.forEach(work -> causes.accept(work, WaitCause.OWN_POLL));
-        for (Session session : device.sessions.all()) {
+        for (DeviceSession session : device.sessions.all()) {
             session.requester.forEach(work -> {
                 if (work.route().queuePair == this) {
                     causes.accept(work, session.isUnreachable() ? WaitCause.UNREACHABLE_HOST : causeOf(work));

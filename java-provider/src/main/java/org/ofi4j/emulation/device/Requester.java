@@ -13,8 +13,8 @@ import org.ofi4j.spi.EfaStatus;
 
 /** A device's own work towards one peer: it cuts it into numbered requests, and ends it by their answers. */
 final class Requester {
-    private static final long FIRST_RETRY = 100_000;
-    private static final int MOST_DOUBLINGS = 8;
+    private static final long FIRST_RETRY_NANOS = 100_000;
+    private static final int MAX_DOUBLINGS = 8;
     private static final int NO_READ = -1;
 
     private final Device device;
@@ -66,7 +66,7 @@ final class Requester {
     }
 
     boolean canWrite() {
-        return written < numbered || (!turns.isEmpty() && !device.isHeld() && numbered - answered < Frame.WINDOW);
+        return written < numbered || (!turns.isEmpty() && !device.isHeld() && numbered - answered < FrameHeader.WINDOW);
     }
 
     void submit(WorkRequest work) {
@@ -94,7 +94,7 @@ final class Requester {
         nextRetry = Link.NEVER;
         for (int left = delayed.size(); left > 0; left--) {
             WorkRequest work = delayed.removeFirst();
-            if (work.retryAt <= now) {
+            if (work.retryAtNanos <= now) {
                 submit(work);
             } else {
                 delay(work);
@@ -104,7 +104,7 @@ final class Requester {
 
     private void delay(WorkRequest work) {
         delayed.addLast(work);
-        nextRetry = Math.min(nextRetry, work.retryAt);
+        nextRetry = Math.min(nextRetry, work.retryAtNanos);
     }
 
     /** Adds requests while there is room, and returns whether it added any. */
@@ -122,7 +122,7 @@ final class Requester {
     private boolean startNext() {
         Route route = turns.removeFirst();
         route.inTurn = false;
-        device.shuffler.shuffleFirst(route.waiting);
+        device.reorder.shuffleFirst(route.waiting);
         WorkRequest work = route.waiting.removeFirst();
         work.waiting = false;
         if (work.status == EfaStatus.OK && !work.segments.isLive()) {
@@ -146,24 +146,24 @@ final class Requester {
 
     /** Whether new work would be the next to be written, and may be. */
     boolean isClear() {
-        return written == numbered && turns.isEmpty() && !device.isHeld() && numbered - answered < Frame.WINDOW;
+        return written == numbered && turns.isEmpty() && !device.isHeld() && numbered - answered < FrameHeader.WINDOW;
     }
 
     /** Makes the request of work that has one fragment, for the caller to write at once. */
-    void startWhole(WorkRequest work, Frame frame, long ack) {
+    void startWhole(WorkRequest work, FrameHeader frame, long ack) {
         number(work);
         sent(++written).readLength = NO_READ;
         if (work.opcode == WorkRequest.Opcode.SEND && written > peerExecuted) {
-            address(frame.reset(Frame.SEND, written, ack), work.route());
+            address(frame.reset(FrameHeader.SEND, written, ack), work.route());
             frame.length = (int) work.segments.length();
-            frame.flags = work.hasData ? Frame.DATA : 0;
+            frame.flags = work.hasData ? FrameHeader.DATA : 0;
             frame.data = work.hasData ? work.data : 0;
         } else {
             describe(frame, written, ack);
         }
     }
 
-    private static void address(Frame frame, Route route) {
+    private static void address(FrameHeader frame, Route route) {
         frame.sourceQp = route.queuePair.number();
         frame.destinationQp = route.destinationQp;
         frame.qkey = route.qkey;
@@ -187,14 +187,14 @@ final class Requester {
         int length = out.frame.length;
         if (length > 0) {
             Sent sent = sent(sequence);
-            requireNonNull(sent.work).segments.addTo(out, (long) sent.fragment * Frame.FRAGMENT, length);
+            requireNonNull(sent.work).segments.addTo(out, (long) sent.fragment * FrameHeader.FRAGMENT_BYTES, length);
         }
     }
 
-    private void describe(Frame frame, long sequence, long ack) {
+    private void describe(FrameHeader frame, long sequence, long ack) {
         Sent sent = sent(sequence);
         WorkRequest work = sent.work;
-        frame.reset(Frame.VOID, sequence, ack);
+        frame.reset(FrameHeader.VOID, sequence, ack);
         sent.readLength = NO_READ;
         boolean reads =
                 work != null && (work.opcode == WorkRequest.Opcode.READ || work.opcode == WorkRequest.Opcode.PROBE);
@@ -205,13 +205,13 @@ final class Requester {
             return;
         }
         Route route = work.route();
-        long from = (long) sent.fragment * Frame.FRAGMENT;
+        long from = (long) sent.fragment * FrameHeader.FRAGMENT_BYTES;
         int length = work.fragmentLength(sent.fragment);
         address(frame, route);
         if (work.opcode == WorkRequest.Opcode.SEND) {
-            frame.type = Frame.SEND;
+            frame.type = FrameHeader.SEND;
         } else {
-            frame.type = reads ? Frame.READ : Frame.WRITE;
+            frame.type = reads ? FrameHeader.READ : FrameHeader.WRITE;
             frame.key = work.key;
             frame.address = work.address + from;
         }
@@ -221,10 +221,10 @@ final class Requester {
             return;
         }
         if (work.hasData && sent.last) {
-            frame.flags = Frame.DATA;
+            frame.flags = FrameHeader.DATA;
             frame.data = work.data;
-            if (frame.type == Frame.WRITE) {
-                frame.flags |= route.queuePair.unsolicited ? Frame.UNSOLICITED : 0;
+            if (frame.type == FrameHeader.WRITE) {
+                frame.flags |= route.queuePair.unsolicited ? FrameHeader.UNSOLICITED : 0;
                 frame.total = (int) work.segments.length();
             }
         }
@@ -232,7 +232,7 @@ final class Requester {
     }
 
     /** Applies the acknowledgement of any frame, and prepares for the payload of read data. */
-    void onHeader(Frame frame, FrameReader reader) throws BadFrameException {
+    void onHeader(FrameHeader frame, FrameReader reader) throws BadFrameException {
         if (frame.ack > written) {
             throw new BadFrameException("it acknowledges a request that was not sent");
         }
@@ -242,24 +242,26 @@ final class Requester {
             }
             answer(EfaStatus.OK);
         }
-        if (frame.type != Frame.NAK && frame.type != Frame.READ_DATA) {
+        if (frame.type != FrameHeader.NAK && frame.type != FrameHeader.READ_DATA) {
             return;
         }
         Sent sent = sent(frame.sequence);
         if (frame.sequence != answered + 1
                 || frame.sequence > written
-                || (frame.type == Frame.READ_DATA && frame.length != sent.readLength)) {
+                || (frame.type == FrameHeader.READ_DATA && frame.length != sent.readLength)) {
             throw new BadFrameException("an answer fits no request");
         }
         WorkRequest work = sent.work;
         if (work != null && frame.length > 0) {
-            reader.landIn(work.segments.region(0), work.segments.offset(0) + (long) sent.fragment * Frame.FRAGMENT);
+            reader.directPayloadTo(
+                    work.segments.region(0),
+                    work.segments.offset(0) + (long) sent.fragment * FrameHeader.FRAGMENT_BYTES);
         }
     }
 
-    void onAnswer(Frame frame) {
+    void onAnswer(FrameHeader frame) {
         WorkRequest work = sent(frame.sequence).work;
-        if (frame.type == Frame.NAK) {
+        if (frame.type == FrameHeader.NAK) {
             answer(frame.status);
         } else {
             answer(work == null || work.segments.isLive() ? EfaStatus.OK : EfaStatus.BAD_LOCAL_KEY);
@@ -280,10 +282,10 @@ final class Requester {
                 && sent.last
                 && work.unanswered == 0
                 && (forEver || work.retries < queuePair.rnrRetry)) {
-            long pause = FIRST_RETRY << Math.min(work.retries, MOST_DOUBLINGS);
+            long pause = FIRST_RETRY_NANOS << Math.min(work.retries, MAX_DOUBLINGS);
             // Times on a grid let one pass over the delayed work find many that are due.
-            work.retryAt = (device.link.nanoTime() + pause) | ((Long.highestOneBit(pause) >> 2) - 1);
-            work.retries = Math.min(work.retries + 1, MOST_DOUBLINGS);
+            work.retryAtNanos = (device.link.nanoTime() + pause) | ((Long.highestOneBit(pause) >> 2) - 1);
+            work.retries = Math.min(work.retries + 1, MAX_DOUBLINGS);
             work.started--;
             delay(work);
             return;

@@ -10,36 +10,36 @@ import org.ofi4j.spi.EfaStatus;
 
 /** One peer's requests: it executes them once each, in order, and answers them. */
 final class Responder {
-    private static final long ACK_PATIENCE = 20_000;
+    private static final long ACK_DELAY_NANOS = 20_000;
     /** While requests keep coming, an acknowledgement for every few would cost a system call each. */
-    private static final long LONGEST_ACK_DELAY = 200_000;
+    private static final long MAX_ACK_DELAY_NANOS = 200_000;
 
     private static final int ACK_AFTER_REQUESTS = 64;
     /* In shared memory an acknowledgement costs no system call. */
-    private static final long SHARED_ACK_PATIENCE = 4_000;
+    private static final long SHARED_ACK_DELAY_NANOS = 4_000;
     private static final int SHARED_ACK_AFTER_REQUESTS = 16;
     private static final int ACK_AFTER_BYTES = 256 * 1024;
 
     private final Device device;
-    private final Session session;
-    private final byte[] outcomes = new byte[Frame.WINDOW];
+    private final DeviceSession session;
+    private final byte[] outcomes = new byte[FrameHeader.WINDOW];
     /** Requests that need more than an acknowledgement: failed ones, with their status, and reads. */
-    private final ArrayDeque<Frame> answers = new ArrayDeque<>(1);
+    private final ArrayDeque<FrameHeader> answers = new ArrayDeque<>(1);
 
-    private final ArrayDeque<Frame> spare = new ArrayDeque<>(1);
+    private final ArrayDeque<FrameHeader> free = new ArrayDeque<>(1);
     private long executed;
     private long arrived;
-    private long told;
-    private long untoldBytes;
-    private long owedSince;
-    private long lastArrival;
+    private long acked;
+    private long unackedBytes;
+    private long ackOwedSinceNanos;
+    private long lastArrivalNanos;
     private boolean shared;
     /** The outcome so far of the write that is arriving. */
     private int writeStatus;
 
     private @Nullable MemoryRegion writeTarget;
 
-    Responder(Device device, Session session) {
+    Responder(Device device, DeviceSession session) {
         this.device = device;
         this.session = session;
     }
@@ -52,25 +52,25 @@ final class Responder {
         shared = inSharedMemory;
         answers.clear();
         arrived = 0;
-        told = 0;
-        untoldBytes = 0;
+        acked = 0;
+        unackedBytes = 0;
     }
 
-    void onHeader(Frame frame, FrameReader reader) throws BadFrameException {
+    void onHeader(FrameHeader frame, FrameReader reader) throws BadFrameException {
         if (frame.sequence == 0 || (arrived != 0 && frame.sequence != arrived + 1)) {
             throw new BadFrameException("its request numbers have a gap");
         }
-        if (answers.size() == Frame.WINDOW) {
+        if (answers.size() == FrameHeader.WINDOW) {
             throw new BadFrameException("it has overrun its window");
         }
-        if (frame.type == Frame.WRITE && frame.sequence > executed) {
+        if (frame.type == FrameHeader.WRITE && frame.sequence > executed) {
             writeStatus = checkRdma(frame);
             if (writeStatus == EfaStatus.OK) {
                 writeTarget = device.find(frame.key, frame.address, frame.length, true);
                 if (writeTarget == null) {
                     writeStatus = EfaStatus.BAD_REMOTE_ADDRESS;
                 } else {
-                    reader.landIn(writeTarget, frame.address - writeTarget.address());
+                    reader.directPayloadTo(writeTarget, frame.address - writeTarget.address());
                 }
             }
         }
@@ -81,32 +81,32 @@ final class Responder {
         writeStatus = EfaStatus.BAD_DESTINATION;
     }
 
-    void onWhole(Frame frame, ByteBuffer payload, int at) {
-        int slot = (int) frame.sequence & (Frame.WINDOW - 1);
+    void onWhole(FrameHeader frame, ByteBuffer payload, int at) {
+        int slot = (int) frame.sequence & (FrameHeader.WINDOW - 1);
         if (frame.sequence > executed) {
             executed = frame.sequence;
             outcomes[slot] = (byte)
                     switch (frame.type) {
-                        case Frame.SEND -> deliver(frame, payload, at);
-                        case Frame.WRITE -> finishWrite(frame);
-                        case Frame.READ -> EfaStatus.OK;
+                        case FrameHeader.SEND -> deliver(frame, payload, at);
+                        case FrameHeader.WRITE -> finishWrite(frame);
+                        case FrameHeader.READ -> EfaStatus.OK;
                         default -> EfaStatus.BAD_LOCAL_KEY;
                     };
         }
-        lastArrival = device.link.recentTime();
-        if (arrived == told) {
-            owedSince = lastArrival;
-            told = frame.sequence - 1;
+        lastArrivalNanos = device.link.recentTime();
+        if (arrived == acked) {
+            ackOwedSinceNanos = lastArrivalNanos;
+            acked = frame.sequence - 1;
         }
         arrived = frame.sequence;
-        untoldBytes += frame.length;
-        if (frame.type == Frame.READ || outcomes[slot] != EfaStatus.OK) {
-            oweAnswer(frame, frame.type == Frame.READ ? EfaStatus.OK : outcomes[slot]);
+        unackedBytes += frame.length;
+        if (frame.type == FrameHeader.READ || outcomes[slot] != EfaStatus.OK) {
+            oweAnswer(frame, frame.type == FrameHeader.READ ? EfaStatus.OK : outcomes[slot]);
         }
     }
 
-    private void oweAnswer(Frame request, int status) {
-        Frame answer = spare.isEmpty() ? new Frame() : spare.removeFirst();
+    private void oweAnswer(FrameHeader request, int status) {
+        FrameHeader answer = free.isEmpty() ? new FrameHeader() : free.removeFirst();
         answer.reset(request.type, request.sequence, 0).status = status;
         answer.destinationQp = request.destinationQp;
         answer.qkey = request.qkey;
@@ -116,12 +116,12 @@ final class Responder {
         answers.addLast(answer);
     }
 
-    private int deliver(Frame frame, ByteBuffer payload, int at) {
+    private int deliver(FrameHeader frame, ByteBuffer payload, int at) {
         QueuePair queuePair = device.find(frame.destinationQp, frame.qkey);
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        if (device.feignsRnr()) {
+        if (device.injectsRnr()) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
         if (queuePair.isUpToDate()
@@ -131,7 +131,7 @@ final class Responder {
         return fillReceive(queuePair, frame, payload, at);
     }
 
-    private int fillReceive(QueuePair queuePair, Frame frame, ByteBuffer payload, int at) {
+    private int fillReceive(QueuePair queuePair, FrameHeader frame, ByteBuffer payload, int at) {
         boolean admitted = queuePair.owner.admits(session.number, frame.sourceQp, payload, at, frame.length);
         WorkRequest receive =
                 admitted ? queuePair.owner.takeReceive(session.number, frame.sourceQp, frame.length) : null;
@@ -152,7 +152,7 @@ final class Responder {
         return status;
     }
 
-    private int finishWrite(Frame frame) {
+    private int finishWrite(FrameHeader frame) {
         MemoryRegion target = writeTarget;
         writeTarget = null;
         if (writeStatus != EfaStatus.OK) {
@@ -161,7 +161,7 @@ final class Responder {
         if (!requireNonNull(target).isLive()) {
             return EfaStatus.BAD_REMOTE_ADDRESS;
         }
-        if (frame.has(Frame.DATA)) {
+        if (frame.has(FrameHeader.DATA)) {
             QueuePair queuePair = requireNonNull(device.find(frame.destinationQp, frame.qkey));
             WorkRequest receive = !queuePair.unsolicited
                     ? queuePair.owner.takeReceive(session.number, frame.sourceQp, 0)
@@ -174,9 +174,10 @@ final class Responder {
         return EfaStatus.OK;
     }
 
-    private void report(QueuePair queuePair, WorkRequest receive, WorkRequest.Opcode opcode, Frame frame, int length) {
+    private void report(
+            QueuePair queuePair, WorkRequest receive, WorkRequest.Opcode opcode, FrameHeader frame, int length) {
         receive.as(opcode).length = length;
-        receive.hasData = frame.has(Frame.DATA);
+        receive.hasData = frame.has(FrameHeader.DATA);
         receive.data = frame.data;
         receive.sourceDevice = session.number;
         receive.sourceQp = frame.sourceQp;
@@ -184,12 +185,12 @@ final class Responder {
     }
 
     /** The checks of a write or read that come before its key's. */
-    private int checkRdma(Frame frame) {
+    private int checkRdma(FrameHeader frame) {
         QueuePair queuePair = device.find(frame.destinationQp, frame.qkey);
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        if (frame.type == Frame.READ
+        if (frame.type == FrameHeader.READ
                 ? !device.generation().reads()
                 : !device.generation().writes()) {
             return EfaStatus.FEATURE_MISMATCH;
@@ -197,7 +198,7 @@ final class Responder {
         if (session.handles == 0) {
             return EfaStatus.UNKNOWN_PEER;
         }
-        boolean differs = frame.has(Frame.DATA) && frame.has(Frame.UNSOLICITED) != queuePair.unsolicited;
+        boolean differs = frame.has(FrameHeader.DATA) && frame.has(FrameHeader.UNSOLICITED) != queuePair.unsolicited;
         return differs ? EfaStatus.FEATURE_MISMATCH : EfaStatus.OK;
     }
 
@@ -208,24 +209,24 @@ final class Responder {
     /** Adds answers while there is room. */
     void fill(FrameWriter out) {
         while (!answers.isEmpty() && out.hasRoom()) {
-            Frame request = answers.removeFirst();
-            int status = request.type == Frame.READ ? checkRdma(request) : request.status;
+            FrameHeader request = answers.removeFirst();
+            int status = request.type == FrameHeader.READ ? checkRdma(request) : request.status;
             MemoryRegion source =
                     status == EfaStatus.OK ? device.find(request.key, request.address, request.total, false) : null;
-            Frame frame = out.frame.reset(Frame.NAK, request.sequence, request.sequence - 1);
+            FrameHeader frame = out.frame.reset(FrameHeader.NAK, request.sequence, request.sequence - 1);
             if (source == null) {
                 frame.status = status == EfaStatus.OK ? EfaStatus.BAD_REMOTE_ADDRESS : status;
                 out.begin();
             } else {
-                frame.type = Frame.READ_DATA;
+                frame.type = FrameHeader.READ_DATA;
                 frame.length = request.total;
                 out.begin();
                 if (request.total > 0) {
                     out.add(source, request.address - source.address(), request.total);
                 }
             }
-            told = request.sequence;
-            spare.addFirst(request);
+            acked = request.sequence;
+            free.addFirst(request);
         }
     }
 
@@ -235,24 +236,26 @@ final class Responder {
     }
 
     void onAckSent() {
-        told = arrived;
-        untoldBytes = 0;
+        acked = arrived;
+        unackedBytes = 0;
     }
 
     /** When an acknowledgement has to go alone. */
     long ackDue() {
-        if (arrived == told) {
+        if (arrived == acked) {
             return Link.NEVER;
         }
-        long untold = arrived - told;
-        if (untold >= (shared ? SHARED_ACK_AFTER_REQUESTS : 2 * ACK_AFTER_REQUESTS) || untoldBytes >= ACK_AFTER_BYTES) {
+        long unsentErrors = arrived - acked;
+        if (unsentErrors >= (shared ? SHARED_ACK_AFTER_REQUESTS : 2 * ACK_AFTER_REQUESTS)
+                || unackedBytes >= ACK_AFTER_BYTES) {
             return 0;
         }
-        if (untold >= ACK_AFTER_REQUESTS) {
-            return lastArrival + 1; // That is the next poll, so that it can ride on the program's answer to this one.
+        if (unsentErrors >= ACK_AFTER_REQUESTS) {
+            return lastArrivalNanos
+                    + 1; // That is the next poll, so that it can ride on the program's answer to this one.
         }
         return shared
-                ? owedSince + SHARED_ACK_PATIENCE
-                : Math.min(lastArrival + ACK_PATIENCE, owedSince + LONGEST_ACK_DELAY);
+                ? ackOwedSinceNanos + SHARED_ACK_DELAY_NANOS
+                : Math.min(lastArrivalNanos + ACK_DELAY_NANOS, ackOwedSinceNanos + MAX_ACK_DELAY_NANOS);
     }
 }

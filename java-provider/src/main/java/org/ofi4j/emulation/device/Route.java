@@ -3,14 +3,14 @@ package org.ofi4j.emulation.device;
 /** The way from a queue pair to one of a peer's, with the work that waits on it. It holds an address handle. */
 public final class Route {
     final QueuePair queuePair;
-    final Session session;
+    final DeviceSession session;
     final int destinationQp;
     final int qkey;
     final WorkQueue waiting = new WorkQueue();
     boolean inTurn;
     private boolean closed;
 
-    Route(QueuePair queuePair, Session session, int destinationQp, int qkey) {
+    Route(QueuePair queuePair, DeviceSession session, int destinationQp, int qkey) {
         this.queuePair = queuePair;
         this.session = session;
         this.destinationQp = destinationQp;

@@ -5,10 +5,10 @@ package org.ofi4j.emulation.device;
  * follow the table's growth and not a clock, so a steady set of peers costs nothing.
  */
 public final class SweepSchedule {
-    private static final int LEAST_GROWTH = 64;
-    private static final int MOST_GROWTH = 4096;
+    private static final int MIN_GROWTH = 64;
+    private static final int MAX_GROWTH = 4096;
 
-    private int dueAtSize = LEAST_GROWTH;
+    private int dueAtSize = MIN_GROWTH;
 
     /** Whether a table of this size is due. */
     public boolean isDue(int size) {
@@ -20,6 +20,6 @@ public final class SweepSchedule {
      * the next sweep off, or the gaps would grow without end.
      */
     public void onSwept(int size, int newlyAsked) {
-        dueAtSize = size + Math.min(LEAST_GROWTH + size - newlyAsked, MOST_GROWTH);
+        dueAtSize = size + Math.min(MIN_GROWTH + size - newlyAsked, MAX_GROWTH);
     }
 }

@@ -11,9 +11,9 @@ public final class WorkPool {
     private static final int[] SIZES = {SMALL, MEDIUM, 8960};
     private static final int PER_SLAB = 16;
 
-    private final Spares<WorkRequest> small = new Spares<>(new Maker(0)::make);
-    private final Spares<WorkRequest> medium = new Spares<>(new Maker(1)::make);
-    private final Spares<WorkRequest> large = new Spares<>(new Maker(2)::make);
+    private final ObjectPool<WorkRequest> small = new ObjectPool<>(new Maker(0)::make);
+    private final ObjectPool<WorkRequest> medium = new ObjectPool<>(new Maker(1)::make);
+    private final ObjectPool<WorkRequest> large = new ObjectPool<>(new Maker(2)::make);
     private int inUse;
 
     private static final class Maker {
@@ -35,7 +35,7 @@ public final class WorkPool {
 
     WorkPool() {}
 
-    /** A cleared work request whose buffer holds at least so many bytes, up to {@link Device#LARGEST_MESSAGE}. */
+    /** A cleared work request whose buffer holds at least so many bytes, up to {@link Device#MAX_MESSAGE_BYTES}. */
     public WorkRequest take(int bytes) {
         WorkRequest work = (bytes <= SMALL ? small : bytes <= MEDIUM ? medium : large).take();
         work.inUse = true;
@@ -61,8 +61,8 @@ public final class WorkPool {
 
     /** Keeps the spare ones from holding on to an endpoint that has closed. */
     public void forgetOwners() {
-        for (Spares<WorkRequest> spares : List.of(small, medium, large)) {
-            for (WorkRequest work : spares.all()) {
+        for (ObjectPool<WorkRequest> pool : List.of(small, medium, large)) {
+            for (WorkRequest work : pool.all()) {
                 if (!work.inUse) {
                     work.owner = null;
                     work.route = null;

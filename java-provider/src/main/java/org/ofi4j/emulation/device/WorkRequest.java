@@ -23,7 +23,7 @@ public final class WorkRequest {
         WRITTEN
     }
 
-    private static final int LONGEST_BY_WORDS = 3 * Long.BYTES;
+    private static final int MAX_WORD_COPY_BYTES = 3 * Long.BYTES;
 
     /** Its own bytes, little-endian. */
     public final ByteBuffer buffer;
@@ -73,7 +73,7 @@ public final class WorkRequest {
     boolean waiting;
 
     int retries;
-    long retryAt;
+    long retryAtNanos;
 
     private final MemoryRegion own;
 
@@ -116,7 +116,7 @@ public final class WorkRequest {
     /** Copies its bytes, of which it has some, to a little-endian buffer. It may overwrite 7 more behind them. */
     void copyTo(ByteBuffer into, int index) {
         int header = segments.region(0) == own ? (int) segments.length(0) : 0;
-        boolean byWords = header > 0 && header <= LONGEST_BY_WORDS;
+        boolean byWords = header > 0 && header <= MAX_WORD_COPY_BYTES;
         if (byWords) { // A call that copies costs more than these.
             into.putLong(index, buffer.getLong(0));
             if (header > Long.BYTES) {
@@ -138,7 +138,8 @@ public final class WorkRequest {
     }
 
     int fragmentLength(int fragment) {
-        return (int) Math.min(Frame.FRAGMENT, segments.length() - (long) fragment * Frame.FRAGMENT);
+        return (int)
+                Math.min(FrameHeader.FRAGMENT_BYTES, segments.length() - (long) fragment * FrameHeader.FRAGMENT_BYTES);
     }
 
     /** Whether another fragment may start. That which carries the data waits until all others have succeeded. */

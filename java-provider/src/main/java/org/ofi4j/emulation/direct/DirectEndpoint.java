@@ -10,30 +10,30 @@ import org.ofi4j.WaitCause;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.emulation.fabric.Bindings;
-import org.ofi4j.emulation.fabric.FabricEndpoint;
-import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.emulation.fabric.EmulatedEndpoint;
+import org.ofi4j.emulation.fabric.EmulatedRegion;
+import org.ofi4j.emulation.fabric.EndpointBindings;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /** An endpoint of {@code efa-direct}: one operation is one work request, with nothing between it and the device. */
-public final class DirectEndpoint extends FabricEndpoint {
+public final class DirectEndpoint extends EmulatedEndpoint {
     private final ArrayDeque<WorkRequest> receives = new ArrayDeque<>();
     /** How many of the receives the device knows of. The others wait in a batch. */
     private int rung;
 
     /** Opens it. */
-    public DirectEndpoint(Device device, Bindings bindings, EndpointSettings settings) {
+    public DirectEndpoint(Device device, EndpointBindings bindings, EndpointSettings settings) {
         super(device, bindings, settings, QueuePair.RETRY_FOR_EVER, settings.unsolicitedWriteReceive);
     }
 
     @Override
     public boolean post(Request request) {
-        WorkRequest work = device.pool().take(Device.INLINE);
+        WorkRequest work = device.pool().take(Device.MAX_INLINE_BYTES);
         work.token = request.token;
-        Registration.gather(request, work.segments);
+        EmulatedRegion.gather(request, work.segments);
         if (request.kind == OperationKind.RECEIVE) {
             receives.addLast(work);
             rung = request.has(Request.MORE) ? rung : receives.size();
@@ -45,7 +45,7 @@ public final class DirectEndpoint extends FabricEndpoint {
                     case READ -> WorkRequest.Opcode.READ;
                     default -> WorkRequest.Opcode.SEND;
                 });
-        if (request.kind == OperationKind.SEND && request.length <= Device.INLINE) {
+        if (request.kind == OperationKind.SEND && request.length <= Device.MAX_INLINE_BYTES) {
             work.segments.get(0, work.buffer, 0, (int) request.length);
             work.segments.clear();
             work.addOwn((int) request.length);

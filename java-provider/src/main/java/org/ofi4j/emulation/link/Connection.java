@@ -21,7 +21,7 @@ public interface Connection {
      * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged. The peer may be reading what is left over,
      * so the next write must begin with just that, unless {@link #recall()} comes first.
      */
-    int write(Gather pieces);
+    int write(GatherList pieces);
 
     /** Keeps the peer from reading what the last write left over, and returns how much of it counts as written. */
     default int recall() {
@@ -29,7 +29,7 @@ public interface Connection {
     }
 
     /** Its bytes in place, if it is established and they are in shared memory. It is void once that has closed. */
-    default @Nullable Lane lane() {
+    default @Nullable RingAccess rings() {
         return null;
     }
 

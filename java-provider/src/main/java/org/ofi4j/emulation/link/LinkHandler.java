@@ -27,7 +27,7 @@ public interface LinkHandler {
      *
      * @param detail the cause in words, fit to show to a user
      */
-    void onLost(Connection connection, Loss loss, String detail);
+    void onLost(Connection connection, DisconnectReason loss, String detail);
 
     /**
      * Does what needs no application: runs timers, transmits, and sends acknowledgements that found no frame to ride

@@ -1,29 +1,29 @@
 package org.ofi4j.emulation.rdm;
 
 import static java.util.Objects.requireNonNull;
-import static org.ofi4j.emulation.rdm.Field.ATOMIC_OPERATION;
-import static org.ofi4j.emulation.rdm.Field.ATOMIC_TYPE;
-import static org.ofi4j.emulation.rdm.Field.CONNECTION;
-import static org.ofi4j.emulation.rdm.Field.CREDITS;
-import static org.ofi4j.emulation.rdm.Field.ERROR;
-import static org.ofi4j.emulation.rdm.Field.FEATURES;
-import static org.ofi4j.emulation.rdm.Field.LENGTH;
-import static org.ofi4j.emulation.rdm.Field.MESSAGE_ID;
-import static org.ofi4j.emulation.rdm.Field.OFFSET;
-import static org.ofi4j.emulation.rdm.Field.PADDING;
-import static org.ofi4j.emulation.rdm.Field.RECEIVE_ID;
-import static org.ofi4j.emulation.rdm.Field.REFERENCE;
-import static org.ofi4j.emulation.rdm.Field.REFERENCE_KIND;
-import static org.ofi4j.emulation.rdm.Field.SEND_ID;
-import static org.ofi4j.emulation.rdm.Field.SOURCES;
-import static org.ofi4j.emulation.rdm.Field.TAG;
-import static org.ofi4j.emulation.rdm.Field.TARGETS;
-import static org.ofi4j.emulation.rdm.Field.WINDOW;
-import static org.ofi4j.emulation.rdm.Field.WORDS;
-import static org.ofi4j.emulation.rdm.Protocol.EAGER;
-import static org.ofi4j.emulation.rdm.Protocol.LONG_CTS;
-import static org.ofi4j.emulation.rdm.Protocol.LONG_READ;
-import static org.ofi4j.emulation.rdm.Protocol.MEDIUM;
+import static org.ofi4j.emulation.rdm.HeaderField.ATOMIC_OPERATION;
+import static org.ofi4j.emulation.rdm.HeaderField.ATOMIC_TYPE;
+import static org.ofi4j.emulation.rdm.HeaderField.CONNECTION;
+import static org.ofi4j.emulation.rdm.HeaderField.CREDITS;
+import static org.ofi4j.emulation.rdm.HeaderField.ERROR;
+import static org.ofi4j.emulation.rdm.HeaderField.FEATURES;
+import static org.ofi4j.emulation.rdm.HeaderField.LENGTH;
+import static org.ofi4j.emulation.rdm.HeaderField.MESSAGE_ID;
+import static org.ofi4j.emulation.rdm.HeaderField.OFFSET;
+import static org.ofi4j.emulation.rdm.HeaderField.PADDING;
+import static org.ofi4j.emulation.rdm.HeaderField.RECEIVE_ID;
+import static org.ofi4j.emulation.rdm.HeaderField.REFERENCE;
+import static org.ofi4j.emulation.rdm.HeaderField.REFERENCE_KIND;
+import static org.ofi4j.emulation.rdm.HeaderField.SEND_ID;
+import static org.ofi4j.emulation.rdm.HeaderField.SOURCES;
+import static org.ofi4j.emulation.rdm.HeaderField.TAG;
+import static org.ofi4j.emulation.rdm.HeaderField.TARGETS;
+import static org.ofi4j.emulation.rdm.HeaderField.WINDOW;
+import static org.ofi4j.emulation.rdm.HeaderField.WORDS;
+import static org.ofi4j.emulation.rdm.TransferProtocol.EAGER;
+import static org.ofi4j.emulation.rdm.TransferProtocol.LONG_CTS;
+import static org.ofi4j.emulation.rdm.TransferProtocol.LONG_READ;
+import static org.ofi4j.emulation.rdm.TransferProtocol.MEDIUM;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -104,16 +104,16 @@ enum PacketType {
 
     final int code;
     final Family family;
-    final Protocol protocol;
-    final Field[] fields;
+    final TransferProtocol protocol;
+    final HeaderField[] fields;
     /** The length of its fixed part. */
     final int bytes;
 
-    PacketType(int code, Field... fields) {
+    PacketType(int code, HeaderField... fields) {
         this(code, Family.CONTROL, EAGER, fields);
     }
 
-    PacketType(int code, Family family, Protocol protocol, Field... fields) {
+    PacketType(int code, Family family, TransferProtocol protocol, HeaderField... fields) {
         this.code = code;
         this.family = family;
         this.protocol = protocol;
@@ -127,7 +127,7 @@ enum PacketType {
     }
 
     /** The request for a purpose. Those that are always answered have no form with a receipt, and need none. */
-    static PacketType request(Family family, Protocol protocol, boolean receipt) {
+    static PacketType request(Family family, TransferProtocol protocol, boolean receipt) {
         PacketType type = REQUESTS[index(family, protocol, receipt)];
         return type != null ? type : requireNonNull(REQUESTS[index(family, protocol, false)]);
     }
@@ -136,7 +136,7 @@ enum PacketType {
         return code >= FIRST_DC;
     }
 
-    private static int index(Family family, Protocol protocol, boolean receipt) {
+    private static int index(Family family, TransferProtocol protocol, boolean receipt) {
         return family.ordinal() * 8 + protocol.ordinal() * 2 + (receipt ? 1 : 0);
     }
 }

@@ -7,7 +7,7 @@ import org.ofi4j.emulation.device.Segments;
 final class PostedReceive {
     final Segments bytes = new Segments();
     final int number;
-    final Chain.Node<PostedReceive> inQueue = new Chain.Node<>(this);
+    final NodeList.Node<PostedReceive> inQueue = new NodeList.Node<>(this);
     long token;
     /** Its place among all receives of its endpoint. */
     long serial;
@@ -20,7 +20,7 @@ final class PostedReceive {
     /** Of a multi-receive: the bytes given out, and the messages that have a place and have not ended. */
     long used;
 
-    int landing;
+    int messagesInProgress;
 
     @Nullable
     RdmPeer sender;

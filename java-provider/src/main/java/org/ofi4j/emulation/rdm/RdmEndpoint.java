@@ -14,8 +14,8 @@ import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.emulation.fabric.Bindings;
-import org.ofi4j.emulation.fabric.FabricEndpoint;
+import org.ofi4j.emulation.fabric.EmulatedEndpoint;
+import org.ofi4j.emulation.fabric.EndpointBindings;
 import org.ofi4j.emulation.fabric.RawAddress;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
@@ -23,65 +23,65 @@ import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /** An endpoint of {@code efa}: it chooses how each operation travels, and routes what the device gives back. */
-public final class RdmEndpoint extends FabricEndpoint {
+public final class RdmEndpoint extends EmulatedEndpoint {
     /** What fits in a packet behind the largest header, as libfabric reckons it. */
-    public static final int LARGEST_INJECT = 8760;
+    public static final int MAX_INJECT_BYTES = 8760;
 
     private static final int DEFAULT_RNR_RETRY = 3;
 
-    final Outbox outbox;
-    final Inbox inbox;
-    final Peers peers;
-    final Watch watch;
-    final Transfers transfers = new Transfers(this);
+    final PacketSender sender;
+    final PacketReceiver receiver;
+    final RdmPeerTable peers;
+    final PeerMonitor monitor;
+    final RdmOperationTable operations = new RdmOperationTable(this);
     final ReceiveContext receives;
     /** Sends to peers that could not be told of an abort when they were posted. */
-    final Chain<Outgoing> unabortable = new Chain<>();
+    final NodeList<TxOperation> nonAbortable = new NodeList<>();
     /** This endpoint's handshake bits. */
     final long features;
 
     final int receiveDepth;
-    final Backlog backlog = new Backlog(this);
+    final AdmissionControl admission = new AdmissionControl(this);
 
-    private final ShortMessages shortMessages = new ShortMessages(this);
+    private final EagerProtocol shortMessages = new EagerProtocol(this);
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
     /** Whether libfabric may be sent what it would emulate. A stale key in that crashes it. */
-    private final boolean risksLibfabric;
+    private final boolean allowsUnsafeEmulation;
 
     private @Nullable RdmPeer[] byIndex = {};
-    private final BeforeHandshake beforeHandshake;
+    private final HandshakeWaitList beforeHandshake;
     /** The peers whose work has failed in this progress because they are gone, and how. */
     private final Map<RdmPeer, Integer> lost = new LinkedHashMap<>();
 
-    private final Credits credits;
+    private final ReceiveCredits credits;
 
     private boolean regionClosed;
 
     /** Opens it. It takes no packet before its first progress. */
     public RdmEndpoint(
             Device device,
-            Bindings bindings,
+            EndpointBindings bindings,
             EndpointSettings settings,
             boolean resourceManagement,
-            boolean risksLibfabric) {
+            boolean allowsUnsafeEmulation) {
         // As on the bridge, a write with data takes a packet buffer, so a target that does not poll holds writers back.
         super(device, bindings, settings, DEFAULT_RNR_RETRY, false);
         this.resourceManagement = resourceManagement;
-        this.risksLibfabric = risksLibfabric;
+        this.allowsUnsafeEmulation = allowsUnsafeEmulation;
         homogeneousPeers = settings.homogeneousPeers;
-        receiveDepth = Math.min(settings.receiveDepth, Device.RECEIVE_QUEUE);
+        receiveDepth = Math.min(settings.receiveDepth, Device.MAX_RECEIVE_DEPTH);
         features = RdmPeer.RECEIPTS
                 | RdmPeer.WANTS_CONNECTION
                 | RdmPeer.PEER_ERRORS
                 | (device.generation().reads() ? RdmPeer.READS : 0)
                 | (device.generation().writes() ? RdmPeer.WRITES : 0);
-        outbox = new Outbox(this);
-        inbox = new Inbox(this);
-        peers = new Peers(this);
-        watch = new Watch(this);
-        credits = new Credits(queuePair, receiveDepth);
-        beforeHandshake = new BeforeHandshake(bindings);
+        sender = new PacketSender(this);
+        receiver = new PacketReceiver(this);
+        peers = new RdmPeerTable(this);
+        monitor = new PeerMonitor(this);
+        credits = new ReceiveCredits(queuePair, receiveDepth);
+        beforeHandshake = new HandshakeWaitList(bindings);
         receives = new ReceiveContext(this, settings.multiReceiveMinimum);
     }
 
@@ -91,11 +91,11 @@ public final class RdmEndpoint extends FabricEndpoint {
         Route route = addresses.route(index);
         RdmPeer peer = peers.find(RawAddress.identity(route));
         if (peer == null) {
-            peer = meet(queuePair.copy(route));
+            peer = addPeer(queuePair.copy(route));
         }
-        if (peer.stranger) {
-            peer.stranger = false;
-            backlog.countStranger(-1);
+        if (peer.unknownSender) {
+            peer.unknownSender = false;
+            admission.countUnknownSender(-1);
         }
         peer.index = index;
         if (index >= byIndex.length) {
@@ -123,14 +123,14 @@ public final class RdmEndpoint extends FabricEndpoint {
         RdmPeer peer = knownPeer(packet.sourceDevice, packet.sourceQp, qkey);
         Route route = peer == null ? queuePair.routeBack(packet, qkey) : null;
         if (route != null) {
-            peer = meet(route);
-            peer.stranger = true;
-            backlog.countStranger(1);
+            peer = addPeer(route);
+            peer.unknownSender = true;
+            admission.countUnknownSender(1);
         }
         return peer;
     }
 
-    private RdmPeer meet(Route route) {
+    private RdmPeer addPeer(Route route) {
         // Even a homogeneous peer may be libfabric 2.6, which a peer error would harm, so that bit needs a handshake.
         RdmPeer peer = new RdmPeer(route, homogeneousPeers ? features & ~RdmPeer.PEER_ERRORS : 0);
         peers.add(peer);
@@ -147,11 +147,11 @@ public final class RdmEndpoint extends FabricEndpoint {
         } else if (request.has(Request.PROBE)) {
             WorkRequest probe = device.pool().take(0).asProbe();
             probe.token = request.token;
-            outbox.send(requireNonNull(peer), probe);
+            sender.send(requireNonNull(peer), probe);
         } else {
             accepted = transmit(request, requireNonNull(peer));
         }
-        outbox.ring();
+        sender.ring();
         return accepted;
     }
 
@@ -159,7 +159,7 @@ public final class RdmEndpoint extends FabricEndpoint {
         boolean rma = request.kind == OperationKind.WRITE || request.kind == OperationKind.READ;
         boolean send = request.kind == OperationKind.SEND;
         if (send) {
-            Signals.check(request);
+            NoticeTags.check(request);
         }
         if (queuePair.hasUntakenLoss()) {
             progress(); // Otherwise a message could succeed behind a gap that is not known yet.
@@ -172,12 +172,12 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         if (!send || !shortMessages.trySend(request, peer)) {
             start(request, peer);
-            if (peer.gap != null) {
-                peer.gap.advance();
+            if (peer.lostIds != null) {
+                peer.lostIds.advance();
             }
         }
         if (request.has(Request.MORE)) {
-            outbox.leaveOpen();
+            sender.leaveOpen();
         }
         return true;
     }
@@ -193,7 +193,7 @@ public final class RdmEndpoint extends FabricEndpoint {
             peer.handshakeFailure = EfaStatus.OK;
             return true;
         }
-        outbox.askForHandshake(peer);
+        sender.askForHandshake(peer);
         return waits && beforeHandshake.tryAdd(peer, request);
     }
 
@@ -208,46 +208,46 @@ public final class RdmEndpoint extends FabricEndpoint {
     private boolean couldCrashLibfabric(Request access, RdmPeer peer) {
         long needed = access.kind == OperationKind.READ ? RdmPeer.READS : RdmPeer.WRITES;
         boolean emulated = access.kind == OperationKind.ATOMIC || (features & peer.features & needed) == 0;
-        return emulated && !risksLibfabric && !peer.has(RdmPeer.PEER_ERRORS);
+        return emulated && !allowsUnsafeEmulation && !peer.has(RdmPeer.PEER_ERRORS);
     }
 
     private void start(Request request, RdmPeer peer) {
         long common = features & peer.features;
         boolean agreeOnUnsolicited = (peer.features & RdmPeer.UNSOLICITED) == 0;
         if (request.kind == OperationKind.SEND) {
-            transfers.outgoing().beginSend(request, peer);
+            operations.tx().beginSend(request, peer);
         } else if (couldCrashLibfabric(request, peer)) {
             bindings.transmitted(countedAs(request), request.token, EfaStatus.FEATURE_MISMATCH);
         } else if (request.kind == OperationKind.ATOMIC) {
-            transfers.outgoing().beginAtomic(request, peer);
+            operations.tx().beginAtomic(request, peer);
         } else if (request.kind == OperationKind.READ && (common & RdmPeer.READS) == 0) {
-            transfers.incoming().beginRead(request, peer);
+            operations.rx().beginRead(request, peer);
         } else if (request.kind == OperationKind.WRITE
                 && ((common & RdmPeer.WRITES) == 0 || (request.has(Request.DATA) && !agreeOnUnsolicited))) {
-            transfers.outgoing().beginWrite(request, peer);
+            operations.tx().beginWrite(request, peer);
         } else {
-            transfers.onDevice().begin(request, peer);
+            operations.deviceRma().begin(request, peer);
         }
     }
 
     void onHandshake(RdmPeer peer, long peersFeatures) {
         peer.features = peersFeatures;
         peer.handshakeReceived = true;
-        outbox.onHandshake(peer);
-        watch.update(peer);
+        sender.onHandshake(peer);
+        monitor.update(peer);
         beforeHandshake.take(peer).forEach(request -> start(request, peer));
     }
 
     /** Refuses sends to a peer, or takes them again. */
     void pause(RdmPeer peer, boolean paused) {
         peer.paused = paused;
-        watch.update(peer);
+        monitor.update(peer);
     }
 
     @Override
     public void explain(ObjLongConsumer<WaitCause> causes) {
         bindings.explain(causes);
-        Explanation explanation = new Explanation(this, causes);
+        WaitCauseReporter explanation = new WaitCauseReporter(this, causes);
         beforeHandshake.forEach((peer, request) -> explanation.beforeHandshake(request.token, peer));
     }
 
@@ -265,7 +265,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     protected boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-        return credits.has(sourceDevice, sourceQp) && backlog.admits(sourceDevice, sourceQp, bytes, at, length);
+        return credits.has(sourceDevice, sourceQp) && admission.admits(sourceDevice, sourceQp, bytes, at, length);
     }
 
     @Override
@@ -275,14 +275,14 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     protected boolean tryFinish(WorkRequest work) {
-        return ShortMessages.isOwn(work) && shortMessages.tryFinish(work);
+        return EagerProtocol.isOwn(work) && shortMessages.tryFinish(work);
     }
 
     @Override
     protected void progress() {
         for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
             if (work.opcode == WorkRequest.Opcode.RECEIVE) {
-                inbox.onPacket(work);
+                receiver.onPacket(work);
             } else if (work.opcode == WorkRequest.Opcode.WRITTEN) {
                 reportArrival(work);
                 device.pool().give(work);
@@ -293,7 +293,7 @@ public final class RdmEndpoint extends FabricEndpoint {
                 onWorkDone(work);
             }
         }
-        inbox.endAbandoned();
+        receiver.endAbandoned();
         if (!lost.isEmpty()) {
             lost.forEach(this::giveUpOn);
             lost.clear();
@@ -302,13 +302,13 @@ public final class RdmEndpoint extends FabricEndpoint {
             regionClosed = false;
             abortOnClosedRegions();
         }
-        outbox.fillGaps();
-        watch.lookIfDue();
+        sender.fillLostIds();
+        monitor.checkIfDue();
         peers.sweepIfWanted();
         credits.renew();
-        backlog.onSettled();
-        outbox.retryDue();
-        outbox.ring();
+        admission.onSettled();
+        sender.retryDue();
+        sender.ring();
     }
 
     private void onProbed(RdmPeer peer, long token, int status) {
@@ -319,29 +319,29 @@ public final class RdmEndpoint extends FabricEndpoint {
         }
         peer.gone = status == EfaStatus.BAD_DESTINATION || (RdmPeer.isBreak(status) && peer.route.isDeviceGone());
         if (status == EfaStatus.OK) {
-            outbox.onContact(peer);
+            sender.onContact(peer);
         } else {
             lost.put(peer, status);
         }
     }
 
     private void onWorkDone(WorkRequest work) {
-        if (ShortMessages.isOwn(work)) {
+        if (EagerProtocol.isOwn(work)) {
             shortMessages.handOver(work);
         }
-        Transfer transfer = work.owner instanceof Transfer owner ? owner : null;
-        RdmPeer peer = transfer == null ? (RdmPeer) requireNonNull(work.owner) : transfer.peer();
+        RdmOperation operation = work.owner instanceof RdmOperation owner ? owner : null;
+        RdmPeer peer = operation == null ? (RdmPeer) requireNonNull(work.owner) : operation.peer();
         int status = work.status;
-        if (status == EfaStatus.RECEIVER_NOT_READY && retries(transfer)) {
-            if (!resourceManagement && peer.gap != null) {
-                peer.gap.failHeld(status);
+        if (status == EfaStatus.RECEIVER_NOT_READY && retries(operation)) {
+            if (!resourceManagement && peer.lostIds != null) {
+                peer.lostIds.failHeld(status);
             }
-            outbox.backOff(peer, work);
+            sender.backOff(peer, work);
             return;
         }
         if (status == EfaStatus.OK) {
-            peer.backOff = 0;
-            outbox.onContact(peer);
+            peer.backOffNanos = 0;
+            sender.onContact(peer);
         } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isBreak(status)) {
             lost.put(peer, status);
         }
@@ -349,21 +349,21 @@ public final class RdmEndpoint extends FabricEndpoint {
     }
 
     /** Whether a packet that has met RNR goes again, rather than failing its transfer. */
-    private boolean retries(@Nullable Transfer transfer) {
+    private boolean retries(@Nullable RdmOperation operation) {
         return resourceManagement
-                || transfer == null
-                || transfer.token == Entry.NO_TOKEN
-                || (transfer instanceof Outgoing outgoing && outgoing.mustFinish());
+                || operation == null
+                || operation.token == Entry.NO_TOKEN
+                || (operation instanceof TxOperation tx && tx.mustFinish());
     }
 
     /** Takes over work that will not be tried again as it is. */
     private void finish(RdmPeer peer, WorkRequest work) {
-        if (work.owner instanceof Transfer transfer) {
-            transfer.onWorkDone(work);
-        } else if (peer.gap != null && peer.gap.isFiller(work)) {
-            peer.gap.onFillerDone(work.status);
+        if (work.owner instanceof RdmOperation operation) {
+            operation.onWorkDone(work);
+        } else if (peer.lostIds != null && peer.lostIds.isFiller(work)) {
+            peer.lostIds.onFillerDone(work.status);
         } else if (RdmPeer.isBreak(work.status) && !peer.gone) {
-            outbox.keepUndelivered(peer, work);
+            sender.keepUndelivered(peer, work);
             return;
         }
         device.pool().give(work);
@@ -374,38 +374,38 @@ public final class RdmEndpoint extends FabricEndpoint {
         peer.handshakeAsked = false;
         peer.handshakeFailure = status;
         pause(peer, false);
-        for (WorkRequest packet : outbox.takeRefused(peer)) {
+        for (WorkRequest packet : sender.takeRefused(peer)) {
             packet.status = status;
             finish(peer, packet);
         }
-        if (peer.gap != null) {
-            peer.gap.failHeld(status);
+        if (peer.lostIds != null) {
+            peer.lostIds.failHeld(status);
         }
         boolean gone = peer.gone || status == EfaStatus.BAD_DESTINATION;
         beforeHandshake.fail(peer, status);
-        for (Transfer transfer : transfers.unfinishedWith(peer)) {
-            if (transfer.waitsForPeer()) {
+        for (RdmOperation operation : operations.unfinishedWith(peer)) {
+            if (operation.waitsForPeer()) {
                 if (gone) {
-                    transfer.failQuietly(status);
+                    operation.failQuietly(status);
                 } else {
-                    transfer.onPeerSilent(status);
+                    operation.onPeerSilent(status);
                 }
             }
         }
         if (gone) {
-            outbox.forget(peer);
+            sender.forget(peer);
         } else if (peer.lostPartOfMessage && !peer.has(RdmPeer.PEER_ERRORS)) {
-            outbox.gapOf(peer).addGivenUp();
+            sender.lostIdsOf(peer).addGivenUp();
         }
         peer.lostPartOfMessage = false;
-        outbox.onSilence(peer);
+        sender.onSilence(peer);
     }
 
     private void abortOnClosedRegions() {
         beforeHandshake.abortOnClosedRegions();
-        for (Transfer transfer : transfers.withRegions()) {
-            if (!transfer.bytes.isLive()) {
-                transfer.advance();
+        for (RdmOperation operation : operations.withRegions()) {
+            if (!operation.bytes.isLive()) {
+                operation.advance();
             }
         }
     }
@@ -415,13 +415,13 @@ public final class RdmEndpoint extends FabricEndpoint {
         if (regionClosed || !credits.areAllLeft()) {
             return 0;
         }
-        return Math.min(super.progressDue(), Math.min(outbox.nextRetry(), watch.nextLook()));
+        return Math.min(super.progressDue(), Math.min(sender.nextRetry(), monitor.nextCheckNanos()));
     }
 
     /** A peer that cannot be told of an abort would wait for the message's id for ever. */
     @Override
     protected boolean mustFinishWith(MemoryRegion region) {
-        for (Chain.Node<Outgoing> node = unabortable.first(); node != null; node = node.next()) {
+        for (NodeList.Node<TxOperation> node = nonAbortable.first(); node != null; node = node.next()) {
             if (node.item.bytes.uses(region) && !node.item.peer().has(RdmPeer.PEER_ERRORS)) {
                 return true;
             }
@@ -431,7 +431,7 @@ public final class RdmEndpoint extends FabricEndpoint {
 
     @Override
     protected void onRegionClosed() {
-        if (transfers.anyWithRegions() || !beforeHandshake.isEmpty()) {
+        if (operations.anyWithRegions() || !beforeHandshake.isEmpty()) {
             regionClosed = true;
             bindings.askForProgress();
         }
@@ -441,11 +441,11 @@ public final class RdmEndpoint extends FabricEndpoint {
     public void close() {
         credits.close();
         super.close();
-        for (Transfer transfer : transfers.all()) {
-            if (transfer instanceof Incoming incoming) {
-                incoming.dropKept();
-            } else if (transfer instanceof Outgoing outgoing) {
-                outgoing.revokeKeys();
+        for (RdmOperation operation : operations.all()) {
+            if (operation instanceof RxOperation rx) {
+                rx.dropKept();
+            } else if (operation instanceof TxOperation tx) {
+                tx.revokeKeys();
             }
         }
         peers.close();

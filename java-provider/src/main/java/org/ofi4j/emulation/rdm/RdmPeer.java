@@ -25,15 +25,15 @@ final class RdmPeer {
     /** Notices that a break kept from it, to be sent again when it shows that it is back. */
     final List<WorkRequest> undelivered = new ArrayList<>();
     /** Answers that may have been lost, to be sent again if its handshake shows that a second is harmless. */
-    final List<WorkRequest> doubtful = new ArrayList<>();
+    final List<WorkRequest> maybeLostAnswers = new ArrayList<>();
     /** Errors to report, if its handshake shows that it understands them. */
-    final List<Outbox.PeerError> untold = new ArrayList<>();
+    final List<PacketSender.PeerError> unsentErrors = new ArrayList<>();
     /** Packets that overtook an earlier message, by message id, each the first of a list. */
     final Int2ObjectHashMap<WorkRequest> early = new Int2ObjectHashMap<>();
     /** Messages that have had their turn and still lack bytes, by message id. */
-    final Int2ObjectHashMap<Incoming> arriving = new Int2ObjectHashMap<>();
+    final Int2ObjectHashMap<RxOperation> arriving = new Int2ObjectHashMap<>();
 
-    final Chain.Node<RdmPeer> inWatch = new Chain.Node<>(this);
+    final NodeList.Node<RdmPeer> inMonitor = new NodeList.Node<>(this);
 
     int index = Entry.UNKNOWN_SOURCE;
     /** Its handshake's bits, or this endpoint's own if peers are homogeneous; 0 while they are unknown. */
@@ -48,7 +48,7 @@ final class RdmPeer {
 
     /** The message ids that it still lacks, if any were lost. */
     @Nullable
-    Gap gap;
+    LostMessageIds lostIds;
 
     /** The break that is being dealt with has ended a message of several packets, of which it may have some. */
     boolean lostPartOfMessage;
@@ -56,17 +56,17 @@ final class RdmPeer {
     /** It has asked for no more sends until it says so. */
     boolean paused;
 
-    /** It has answered or sent something since {@link Watch} last looked. */
+    /** It has answered or sent something since {@link PeerMonitor} last looked. */
     boolean heard;
 
     /** How many transfers have had to wait for it, and have not ended. */
-    int waitingTransfers;
+    int waitingOperations;
 
-    /** What {@link Backlog} counts for its unexpected and early packets. */
+    /** What {@link AdmissionControl} counts for its unexpected and early packets. */
     long keptBytes;
 
     /** The program has never inserted its address. */
-    boolean stranger;
+    boolean unknownSender;
 
     /** A probe has shown that its endpoint or its device has ended. */
     boolean gone;
@@ -75,18 +75,18 @@ final class RdmPeer {
     boolean everProbed;
 
     /** How many transfers name it, its unexpected messages among them. */
-    int transfers;
+    int operations;
 
     /** How often what it is owed goes again, unasked, before the next contact. */
     int unaskedRetries;
 
     int nextId;
-    /** The id after the last that {@link Backlog} let pass in order. */
+    /** The id after the last that {@link AdmissionControl} let pass in order. */
     int admittedUpTo;
 
     int expectedId;
-    long backOff;
-    long backOffUntil;
+    long backOffNanos;
+    long backOffUntilNanos;
 
     RdmPeer(Route route, long features) {
         this.route = route;
@@ -104,12 +104,12 @@ final class RdmPeer {
 
     /** Whether something here cannot go on without a packet from it. */
     boolean isAwaited() {
-        return waitingTransfers > 0 || paused || (handshakeAsked && !handshakeReceived);
+        return waitingOperations > 0 || paused || (handshakeAsked && !handshakeReceived);
     }
 
     /** Whether a contact with it has to be followed up. */
     boolean isOwedSomething() {
-        return gap != null || !undelivered.isEmpty();
+        return lostIds != null || !undelivered.isEmpty();
     }
 
     /** The status that a program sees for the device's. */

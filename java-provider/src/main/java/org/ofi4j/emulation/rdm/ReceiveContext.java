@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
-import org.ofi4j.emulation.device.Spares;
-import org.ofi4j.emulation.fabric.Registration;
+import org.ofi4j.emulation.device.ObjectPool;
+import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
@@ -18,14 +18,14 @@ import org.ofi4j.spi.Request;
 final class ReceiveContext {
     private final RdmEndpoint endpoint;
     private final int multiReceiveMinimum;
-    private final Chain<PostedReceive> untagged = new Chain<>();
-    private final Chain<PostedReceive> masked = new Chain<>();
+    private final NodeList<PostedReceive> untagged = new NodeList<>();
+    private final NodeList<PostedReceive> masked = new NodeList<>();
     private final TagIndex<PostedReceive> exact = new TagIndex<>();
-    private final Chain<Incoming> unexpected = new Chain<>();
-    private final Chain<Incoming> unexpectedTagged = new Chain<>();
-    private final TagIndex<Incoming> unexpectedByTag = new TagIndex<>();
-    private final Long2ObjectHashMap<Incoming> claimed = new Long2ObjectHashMap<>();
-    private final Spares<PostedReceive> spares = new Spares<>(PostedReceive::new);
+    private final NodeList<RxOperation> unexpected = new NodeList<>();
+    private final NodeList<RxOperation> unexpectedTagged = new NodeList<>();
+    private final TagIndex<RxOperation> unexpectedByTag = new TagIndex<>();
+    private final Long2ObjectHashMap<RxOperation> claimed = new Long2ObjectHashMap<>();
+    private final ObjectPool<PostedReceive> pool = new ObjectPool<>(PostedReceive::new);
     /** The receives that wait, from the first cancel on. A program that never cancels does not pay for it. */
     private @Nullable Long2ObjectHashMap<PostedReceive> byToken;
 
@@ -41,7 +41,7 @@ final class ReceiveContext {
             takeClaimed(request);
             return;
         }
-        PostedReceive receive = spares.take();
+        PostedReceive receive = pool.take();
         receive.token = request.token;
         receive.serial = serial++;
         receive.tagged = request.has(Request.TAGGED);
@@ -56,8 +56,8 @@ final class ReceiveContext {
             recycle(receive);
             return;
         }
-        Registration.gather(request, receive.bytes);
-        Incoming message = oldestFor(receive);
+        EmulatedRegion.gather(request, receive.bytes);
+        RxOperation message = oldestFor(receive);
         if (message != null && receive.leaves(message.length)) {
             message.announceTo(receive);
             recycle(receive);
@@ -74,7 +74,7 @@ final class ReceiveContext {
         }
     }
 
-    private void peek(Request request, @Nullable Incoming message) {
+    private void peek(Request request, @Nullable RxOperation message) {
         if (message == null) {
             fail(request.token, ErrorCode.ENOMSG).tag = request.tag;
             return;
@@ -91,25 +91,25 @@ final class ReceiveContext {
     }
 
     private void takeClaimed(Request request) {
-        Incoming message = requireNonNull(claimed.remove(request.token));
+        RxOperation message = requireNonNull(claimed.remove(request.token));
         if (request.kind == OperationKind.DISCARD) {
             message.describe(request.token, EfaStatus.OK);
             drop(message);
         } else {
-            Registration.gather(request, message.bytes);
+            EmulatedRegion.gather(request, message.bytes);
             message.place(request.token);
             message.advance();
         }
     }
 
     /** Receives a message into nothing, so that its send ends. */
-    private static void drop(Incoming message) {
+    private static void drop(RxOperation message) {
         message.place(Entry.NO_TOKEN);
         message.advance();
     }
 
     /** Gives a message whose turn has come to the oldest receive that takes it, or keeps it. */
-    void match(Incoming message) {
+    void match(RxOperation message) {
         PostedReceive receive = oldestFor(message.peer(), message.isTagged(), message.tag, 0);
         if (receive != null && receive.leaves(message.length)) {
             message.announceTo(receive);
@@ -121,7 +121,7 @@ final class ReceiveContext {
             give(receive, message);
             return;
         }
-        endpoint.transfers.noteUnexpected(message, true);
+        endpoint.operations.noteUnexpected(message, true);
         if (message.isTagged()) {
             unexpectedTagged.add(message.inArrivalOrder);
             unexpectedByTag.add(message.tag, message.withItsTag);
@@ -152,7 +152,7 @@ final class ReceiveContext {
         return oldestFor(from, tagged, tag, length) != null;
     }
 
-    private void give(PostedReceive receive, Incoming message) {
+    private void give(PostedReceive receive, RxOperation message) {
         long offset = receive.used;
         long taken = Math.min(message.length, receive.bytes.length() - offset);
         message.bytes.add(receive.bytes, offset, taken);
@@ -163,7 +163,7 @@ final class ReceiveContext {
             recycle(receive);
             return;
         }
-        receive.landing++;
+        receive.messagesInProgress++;
         message.placeIn(receive, offset);
         if (receive.bytes.length() - receive.used < multiReceiveMinimum) {
             dequeue(receive);
@@ -171,8 +171,8 @@ final class ReceiveContext {
     }
 
     /** A message in a multi-receive buffer has been reported. */
-    void onLanded(PostedReceive buffer) {
-        if (--buffer.landing == 0 && !buffer.inQueue.isLinked()) {
+    void onMessageReported(PostedReceive buffer) {
+        if (--buffer.messagesInProgress == 0 && !buffer.inQueue.isLinked()) {
             endpoint.bindings.received(buffer.token, EfaStatus.OK).flags = Entry.RELEASED | Entry.NO_MESSAGE;
             recycle(buffer);
         }
@@ -183,7 +183,7 @@ final class ReceiveContext {
         if (receive == null) {
             return;
         }
-        if (receive.landing > 0) {
+        if (receive.messagesInProgress > 0) {
             throw new FabricException(
                     ErrorCode.EAGAIN, "a message is landing in this multi-receive: poll, and cancel again");
         }
@@ -197,7 +197,7 @@ final class ReceiveContext {
     private Long2ObjectHashMap<PostedReceive> byToken() {
         if (byToken == null) {
             byToken = new Long2ObjectHashMap<>();
-            for (PostedReceive receive : spares.all()) {
+            for (PostedReceive receive : pool.all()) {
                 if (receive.inQueue.isLinked()) {
                     byToken.put(receive.token, receive);
                 }
@@ -207,16 +207,16 @@ final class ReceiveContext {
     }
 
     /** Takes a message out of the unexpected ones, if it is there. */
-    void forget(Incoming message) {
-        endpoint.transfers.noteUnexpected(message, false);
+    void forget(RxOperation message) {
+        endpoint.operations.noteUnexpected(message, false);
         message.inArrivalOrder.unlink();
         if (message.withItsTag.isLinked()) {
             unexpectedByTag.remove(message.tag, message.withItsTag);
         }
     }
 
-    private @Nullable Incoming oldestFor(PostedReceive receive) {
-        Chain.Node<Incoming> node = receive.isExact()
+    private @Nullable RxOperation oldestFor(PostedReceive receive) {
+        NodeList.Node<RxOperation> node = receive.isExact()
                 ? unexpectedByTag.first(receive.tag)
                 : (receive.tagged ? unexpectedTagged : unexpected).first();
         while (node != null
@@ -235,7 +235,7 @@ final class ReceiveContext {
     }
 
     private static @Nullable PostedReceive oldestFor(
-            @Nullable RdmPeer from, long tag, long length, Chain.@Nullable Node<PostedReceive> node) {
+            @Nullable RdmPeer from, long tag, long length, NodeList.@Nullable Node<PostedReceive> node) {
         while (node != null && (!node.item.takes(from, tag) || node.item.leaves(length))) {
             node = node.next();
         }
@@ -265,7 +265,7 @@ final class ReceiveContext {
 
     private void recycle(PostedReceive receive) {
         receive.bytes.clear();
-        spares.give(receive.number);
+        pool.give(receive.number);
     }
 
     /** An error of the context's own, whose provider error is, as in libfabric, its negated code. */

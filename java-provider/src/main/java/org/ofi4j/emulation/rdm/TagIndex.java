@@ -8,27 +8,27 @@ import org.jspecify.annotations.Nullable;
 
 /** One chain for each tag that has items. */
 final class TagIndex<T> {
-    private final Long2ObjectHashMap<Chain<T>> chains = new Long2ObjectHashMap<>();
-    private final ArrayDeque<Chain<T>> spare = new ArrayDeque<>();
+    private final Long2ObjectHashMap<NodeList<T>> chains = new Long2ObjectHashMap<>();
+    private final ArrayDeque<NodeList<T>> free = new ArrayDeque<>();
 
-    Chain.@Nullable Node<T> first(long tag) {
-        Chain<T> chain = chains.get(tag);
+    NodeList.@Nullable Node<T> first(long tag) {
+        NodeList<T> chain = chains.get(tag);
         return chain == null ? null : chain.first();
     }
 
-    void add(long tag, Chain.Node<T> node) {
-        Chain<T> chain = chains.get(tag);
+    void add(long tag, NodeList.Node<T> node) {
+        NodeList<T> chain = chains.get(tag);
         if (chain == null) {
-            chain = spare.isEmpty() ? new Chain<>() : spare.removeLast();
+            chain = free.isEmpty() ? new NodeList<>() : free.removeLast();
             chains.put(tag, chain);
         }
         chain.add(node);
     }
 
-    void remove(long tag, Chain.Node<T> node) {
+    void remove(long tag, NodeList.Node<T> node) {
         node.unlink();
         if (first(tag) == null) {
-            spare.addLast(requireNonNull(chains.remove(tag)));
+            free.addLast(requireNonNull(chains.remove(tag)));
         }
     }
 }

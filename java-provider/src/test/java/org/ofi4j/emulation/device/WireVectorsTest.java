@@ -59,9 +59,9 @@ class WireVectorsTest {
     @ParameterizedTest
     @MethodSource("headers")
     void headersMatch(Map<String, String> vector) {
-        Frame frame = new Frame();
+        FrameHeader frame = new FrameHeader();
         assertThat(frame.read(bytes(vector), 0)).isTrue();
-        ByteBuffer written = ByteBuffer.allocate(Frame.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer written = ByteBuffer.allocate(FrameHeader.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         frame.write(written, 0);
 
         assertThat(written).isEqualTo(bytes(vector));
@@ -87,6 +87,6 @@ class WireVectorsTest {
     @ParameterizedTest
     @MethodSource("badHeaders")
     void badHeadersAreRefused(Map<String, String> vector) {
-        assertThat(new Frame().read(bytes(vector), 0)).isFalse();
+        assertThat(new FrameHeader().read(bytes(vector), 0)).isFalse();
     }
 }

@@ -4,16 +4,16 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.Gather;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.DisconnectReason;
+import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.Loss;
+import org.ofi4j.emulation.link.RingAccess;
 
 /** A connection of a {@link PuppetLink}. Bytes reach the device in the pieces in which they were sent. */
-final class PuppetConnection implements Connection, Lane {
+final class PuppetConnection implements Connection, RingAccess {
     private static final int ROOM = 80_000;
     private static final ByteBuffer CLAIMED =
-            ByteBuffer.allocateDirect(LARGEST_CLAIM).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer.allocateDirect(MAX_CLAIM_BYTES).order(ByteOrder.LITTLE_ENDIAN);
 
     /** The next piece lies at its very end, so a parser that overruns the piece throws. */
     private static final ByteBuffer SHARED = ByteBuffer.allocateDirect(2 * ROOM).order(ByteOrder.LITTLE_ENDIAN);
@@ -67,7 +67,7 @@ final class PuppetConnection implements Connection, Lane {
         }
         if (open && hungUp) {
             open = false;
-            handler.onLost(this, Loss.BROKEN, "the test hung up");
+            handler.onLost(this, DisconnectReason.BROKEN, "the test hung up");
         }
     }
 
@@ -83,7 +83,7 @@ final class PuppetConnection implements Connection, Lane {
     }
 
     @Override
-    public int write(Gather gathered) {
+    public int write(GatherList gathered) {
         int count = open && announced ? gathered.copyTo(written.slice()) : 0;
         written.position(written.position() + count);
         wantsRoom |= count < gathered.bytes();
@@ -91,7 +91,7 @@ final class PuppetConnection implements Connection, Lane {
     }
 
     @Override
-    public Lane lane() {
+    public RingAccess rings() {
         return shared && open ? this : null;
     }
 
@@ -127,7 +127,7 @@ final class PuppetConnection implements Connection, Lane {
 
     @Override
     public int claim(int bytes) {
-        return bytes <= Math.min(LARGEST_CLAIM, written.remaining()) ? 0 : FULL;
+        return bytes <= Math.min(MAX_CLAIM_BYTES, written.remaining()) ? 0 : FULL;
     }
 
     @Override

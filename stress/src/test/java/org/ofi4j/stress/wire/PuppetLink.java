@@ -11,7 +11,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.emulation.EmulatedDomain;
-import org.ofi4j.emulation.Model;
+import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
@@ -89,7 +89,7 @@ final class PuppetLink implements Link, Provider {
 
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
-        return new EmulatedDomain(this, Model.of(target), options);
+        return new EmulatedDomain(this, EmulationSettings.of(target), options);
     }
 
     @Override

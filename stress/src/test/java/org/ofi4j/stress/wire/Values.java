@@ -13,7 +13,7 @@ import org.ofi4j.Endpoint;
 import org.ofi4j.FabricException;
 import org.ofi4j.RemoteRegion;
 import org.ofi4j.bridge.BridgeParsers;
-import org.ofi4j.emulation.Model;
+import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.spi.Target;
 
 /** Addresses, region descriptors and targets. They are parsed and checked, and no socket ever sees one. */
@@ -65,7 +65,7 @@ final class Values {
         Target target = unlessRefused(Target::parse, new String(input, UTF_8));
         if (target != null) {
             unlessRefused(Target::bind, target);
-            unlessRefused(Model::of, target);
+            unlessRefused(EmulationSettings::of, target);
             unlessRefused(BridgeParsers::target, target);
         }
     }

@@ -22,7 +22,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.NotYetConnectedException;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.GatherList;
 
 /** A socket through Netty's native calls, which take absolute offsets and allocate nothing. */
 abstract class NativeSocket extends RawSocket implements IoHandle {
@@ -30,12 +30,12 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
     private static final int ADDRESS_BYTES = 26;
 
     final Socket socket;
-    private final Io io;
+    private final IoBackend io;
     private @Nullable IoRegistration registration;
     private @Nullable ByteBuffer vector;
     private byte @Nullable [] accepted;
 
-    private NativeSocket(Io io, Socket socket) {
+    private NativeSocket(IoBackend io, Socket socket) {
         this.io = io;
         this.socket = socket;
     }
@@ -44,14 +44,14 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
         void on(Socket socket) throws IOException;
     }
 
-    static NativeSocket listen(Io io, InetAddress address) throws IOException {
+    static NativeSocket listen(IoBackend io, InetAddress address) throws IOException {
         return wrap(io, create(), socket -> {
             socket.bind(new InetSocketAddress(address, 0));
             socket.listen(BACKLOG);
         });
     }
 
-    static NativeSocket dial(Io io, InetSocketAddress address) throws IOException {
+    static NativeSocket dial(IoBackend io, InetSocketAddress address) throws IOException {
         return wrap(io, create(), socket -> socket.connect(address));
     }
 
@@ -63,11 +63,11 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
         }
     }
 
-    private static NativeSocket wrap(Io io, Socket socket, SetUp setUp) throws IOException {
+    private static NativeSocket wrap(IoBackend io, Socket socket, SetUp setUp) throws IOException {
         try {
             socket.setTcpNoDelay(true);
             setUp.on(socket);
-            return io == Io.EPOLL ? new OnEpoll(socket) : new OnRing(socket);
+            return io == IoBackend.EPOLL ? new OnEpoll(socket) : new OnRing(socket);
         } catch (IOException e) {
             socket.close();
             throw e;
@@ -106,12 +106,12 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
     }
 
     @Override
-    int write(Gather pieces) throws IOException {
+    int write(GatherList pieces) throws IOException {
         if (pieces.count() == 1) {
             return write(pieces.buffer(0), pieces.offset(0), pieces.length(0));
         }
         if (vector == null) {
-            vector = ByteBuffer.allocateDirect(Gather.CAPACITY * IOVEC).order(ByteOrder.nativeOrder());
+            vector = ByteBuffer.allocateDirect(GatherList.CAPACITY * IOVEC).order(ByteOrder.nativeOrder());
         }
         for (int i = 0; i < pieces.count(); i++) {
             vector.putLong(i * IOVEC, Buffer.memoryAddress(pieces.buffer(i)) + pieces.offset(i));
@@ -154,7 +154,7 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
         private EpollIoOps interest = EpollIoOps.NONE;
 
         OnEpoll(Socket socket) {
-            super(Io.EPOLL, socket);
+            super(IoBackend.EPOLL, socket);
         }
 
         @Override
@@ -197,7 +197,7 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
         private int armed;
 
         OnRing(Socket socket) {
-            super(Io.IO_URING, socket);
+            super(IoBackend.IO_URING, socket);
         }
 
         private IoUringIoOps poll(int events) {

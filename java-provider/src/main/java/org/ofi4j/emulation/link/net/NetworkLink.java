@@ -19,36 +19,36 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.DisconnectReason;
+import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.Log;
-import org.ofi4j.emulation.link.Loss;
-import org.ofi4j.emulation.link.shm.Lendable;
+import org.ofi4j.emulation.link.shm.MappableMemory;
 import org.ofi4j.emulation.link.shm.SharedRings;
 import org.ofi4j.spi.Memory;
 
 /** A listener on a real address, and its connections. */
 public final class NetworkLink implements Link {
-    private static final int MOST_CONNECTIONS = 65_536;
+    private static final int MAX_CONNECTIONS = 65_536;
 
     /** Accepted connections that have not greeted. Beyond this the oldest goes, so that they cannot keep a peer out. */
-    private static final int MOST_UNGREETED = 1024;
+    private static final int MAX_UNGREETED = 1024;
 
     /** So many are accepted at a time, so that a flood of them leaves the others their turn. */
-    private static final int MOST_ACCEPTS = 128;
+    private static final int MAX_ACCEPTS = 128;
 
     private static final long ACCEPT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long WARNING_PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
     /** How often a poll spends system calls on the listener, and on the sockets of shared memory. */
-    private static final long SLOW_PERIOD = 500_000;
+    private static final long SLOW_POLL_PERIOD_NANOS = 500_000;
     /** Each poll reads the sockets that moved bytes within this time, and a few of the others in turn. */
-    private static final long HOT = 2_000_000;
+    private static final long ACTIVE_NANOS = 2_000_000;
 
-    private static final int COLD_PER_POLL = 2;
+    private static final int IDLE_PER_POLL = 2;
 
     /** Reading the clock costs as much as a poll of shared memory, so polls that come this briskly share a reading. */
-    private static final long BRISK = 5_000;
+    private static final long FAST_POLL_NANOS = 5_000;
 
     private static final int POLLS_PER_CLOCK = 16;
     /** Among more, a poll that shares a reading of the clock visits only the hot ones, so idle peers cost it little. */
@@ -56,47 +56,47 @@ public final class NetworkLink implements Link {
 
     private static final long ORIGIN = System.nanoTime() - 1_000_000_000;
 
-    final Carrier carrier;
-    final long patience;
-    private final Io io;
+    final LinkMode mode;
+    final long greetingTimeoutNanos;
+    private final IoBackend io;
     private final RawSocket listener;
     private final LinkAddress address;
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition woken = lock.newCondition();
     private final SecureRandom random = new SecureRandom();
     private final List<SocketConnection> connections = new ArrayList<>();
-    private final ArrayDeque<SocketConnection> newcomers = new ArrayDeque<>();
-    private final List<SocketConnection> hot = new ArrayList<>();
+    private final ArrayDeque<SocketConnection> ungreeted = new ArrayDeque<>();
+    private final List<SocketConnection> active = new ArrayList<>();
     private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
     private final List<SharedRings> unused = new ArrayList<>();
-    private final Worker worker;
+    private final DeviceThread thread;
     private @Nullable LinkHandler handler;
     private long recent;
     private int pollsUntilClock;
-    private long nextSlowPoll;
-    private long nextAccept;
-    private long nextAcceptWarning;
+    private long nextSlowPollNanos;
+    private long nextAcceptNanos;
+    private long nextAcceptWarningNanos;
     private long wakes;
-    private int coldCursor;
+    private int idleCursor;
     private int sleepers;
     private boolean anyClosed;
     private boolean closed;
 
-    /** Listens on a free port of an IPv4 address. A caller has {@code patience} nanoseconds to greet. */
-    public NetworkLink(InetAddress bind, Io io, Carrier carrier, long patience) throws IOException {
-        this.patience = patience;
+    /** Listens on a free port of an IPv4 address. A caller has {@code greetingTimeoutNanos} nanoseconds to greet. */
+    public NetworkLink(InetAddress bind, IoBackend io, LinkMode mode, long greetingTimeoutNanos) throws IOException {
+        this.greetingTimeoutNanos = greetingTimeoutNanos;
         this.io = io;
-        this.carrier = carrier;
-        Log.prepare();
+        this.mode = mode;
+        EmulationLog.prepare();
         listener = io.listen(bind);
         address = new LinkAddress(ByteBuffer.wrap(bind.getAddress()).getInt(), listener.port());
         try {
-            worker = Worker.start(this, io);
+            thread = DeviceThread.start(this, io);
         } catch (IOException e) {
             listener.destroy();
             throw e;
         }
-        if (carrier != Carrier.TCP) {
+        if (mode != LinkMode.TCP) {
             SharedRings.removeAbandoned();
         }
     }
@@ -108,7 +108,7 @@ public final class NetworkLink implements Link {
 
     @Override
     public String description() {
-        return switch (carrier) {
+        return switch (mode) {
                     case AUTO -> "shared memory within the host, else TCP";
                     case TCP -> "TCP";
                     case SHM -> "shared memory";
@@ -138,12 +138,12 @@ public final class NetworkLink implements Link {
 
     @Override
     public Memory allocate(long size) {
-        return carrier == Carrier.TCP || io == Io.NIO ? Memory.allocate(size) : Lendable.allocate(size);
+        return mode == LinkMode.TCP || io == IoBackend.NIO ? Memory.allocate(size) : MappableMemory.allocate(size);
     }
 
     @Override
     public void release(Memory memory) {
-        Lendable.withdraw(memory);
+        MappableMemory.withdraw(memory);
     }
 
     @Override
@@ -163,9 +163,9 @@ public final class NetworkLink implements Link {
         try {
             InetAddress host = InetAddress.getByName(remote.host());
             boolean offers =
-                    carrier != Carrier.TCP && (remote.isLoopback() || NetworkInterface.getByInetAddress(host) != null);
-            connection = carrier == Carrier.SHM && !offers
-                    ? SocketConnection.failed(this, Loss.FORBIDDEN, "link=shm cannot reach another host")
+                    mode != LinkMode.TCP && (remote.isLoopback() || NetworkInterface.getByInetAddress(host) != null);
+            connection = mode == LinkMode.SHM && !offers
+                    ? SocketConnection.failed(this, DisconnectReason.FORBIDDEN, "link=shm cannot reach another host")
                     : SocketConnection.dialled(
                             this, io.dial(listener, new InetSocketAddress(host, remote.port())), offers);
         } catch (IOException e) {
@@ -184,8 +184,8 @@ public final class NetworkLink implements Link {
         } else if (connections.size() <= FEW_CONNECTIONS) {
             serveAll(to, false);
         } else {
-            for (int i = 0; i < hot.size(); i++) {
-                hot.get(i).serve(to, !hot.get(i).isShared() && isDue(hot.get(i)));
+            for (int i = 0; i < active.size(); i++) {
+                active.get(i).serve(to, !active.get(i).isShared() && isDue(active.get(i)));
             }
         }
         dropClosed();
@@ -193,62 +193,62 @@ public final class NetworkLink implements Link {
 
     private void serveAll(LinkHandler to, boolean slow) {
         int count = connections.size();
-        coldCursor = coldCursor + COLD_PER_POLL < count ? coldCursor + COLD_PER_POLL : 0;
+        idleCursor = idleCursor + IDLE_PER_POLL < count ? idleCursor + IDLE_PER_POLL : 0;
         for (int i = 0; i < count; i++) {
             SocketConnection connection = connections.get(i);
-            boolean inTurn = i >= coldCursor && i < coldCursor + COLD_PER_POLL;
-            connection.serve(to, connection.isShared() ? slow : (inTurn || isHot(connection)) && isDue(connection));
+            boolean inTurn = i >= idleCursor && i < idleCursor + IDLE_PER_POLL;
+            connection.serve(to, connection.isShared() ? slow : (inTurn || isActive(connection)) && isDue(connection));
         }
         if (count > FEW_CONNECTIONS) {
-            hot.clear();
+            active.clear();
             for (int i = 0; i < count; i++) {
-                if (isHot(connections.get(i))) {
-                    hot.add(connections.get(i));
+                if (isActive(connections.get(i))) {
+                    active.add(connections.get(i));
                 }
             }
         }
     }
 
     private boolean isDue(SocketConnection connection) {
-        if (connection.pace.isDue(recent)) {
+        if (connection.throttle.isDue(recent)) {
             return true;
         }
         pollsUntilClock = 0; // A shared reading of the clock would prolong the pause.
         return false;
     }
 
-    private boolean isHot(SocketConnection connection) {
-        return recent - connection.lastActive < HOT;
+    private boolean isActive(SocketConnection connection) {
+        return recent - connection.lastActiveNanos < ACTIVE_NANOS;
     }
 
     /** Tells the worker that somebody polls, and returns whether this poll is a slow one. */
     private boolean readClock() {
         long now = nanoTime();
-        pollsUntilClock = now - recent < BRISK ? POLLS_PER_CLOCK : 0;
+        pollsUntilClock = now - recent < FAST_POLL_NANOS ? POLLS_PER_CLOCK : 0;
         recent = now;
-        worker.notePoll(now);
-        if (now < nextSlowPoll) {
+        thread.notePoll(now);
+        if (now < nextSlowPollNanos) {
             return false;
         }
-        nextSlowPoll = now + SLOW_PERIOD;
+        nextSlowPollNanos = now + SLOW_POLL_PERIOD_NANOS;
         accept(now);
         return true;
     }
 
     private void accept(long now) {
-        if (now < nextAccept) {
+        if (now < nextAcceptNanos) {
             return;
         }
         try {
-            for (int left = MOST_ACCEPTS; left > 0; left--) {
+            for (int left = MAX_ACCEPTS; left > 0; left--) {
                 RawSocket socket = listener.accept();
                 if (socket == null) {
                     break;
                 }
-                if (connections.size() < MOST_CONNECTIONS) {
+                if (connections.size() < MAX_CONNECTIONS) {
                     SocketConnection connection = SocketConnection.accepted(this, socket);
                     connections.add(connection);
-                    newcomers.addLast(connection);
+                    ungreeted.addLast(connection);
                 } else {
                     retire(socket);
                 }
@@ -256,20 +256,21 @@ public final class NetworkLink implements Link {
             }
         } catch (IOException e) {
             // The listener stays readable, so without a pause the worker would spin on it.
-            nextAccept = now + ACCEPT_PAUSE_NANOS;
-            if (now >= nextAcceptWarning) {
-                nextAcceptWarning = now + WARNING_PERIOD_NANOS;
-                Log.write(System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
+            nextAcceptNanos = now + ACCEPT_PAUSE_NANOS;
+            if (now >= nextAcceptWarningNanos) {
+                nextAcceptWarningNanos = now + WARNING_PERIOD_NANOS;
+                EmulationLog.write(
+                        System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
             }
         }
     }
 
     private void dropUngreeted() {
-        while (!newcomers.isEmpty() && !newcomers.getFirst().awaitsGreeting()) {
-            newcomers.removeFirst();
+        while (!ungreeted.isEmpty() && !ungreeted.getFirst().awaitsGreeting()) {
+            ungreeted.removeFirst();
         }
-        if (newcomers.size() > MOST_UNGREETED) {
-            newcomers.removeFirst().close();
+        if (ungreeted.size() > MAX_UNGREETED) {
+            ungreeted.removeFirst().close();
         }
     }
 
@@ -277,7 +278,7 @@ public final class NetworkLink implements Link {
         if (anyClosed) {
             anyClosed = false;
             connections.removeIf(SocketConnection::isClosed);
-            hot.removeIf(SocketConnection::isClosed);
+            active.removeIf(SocketConnection::isClosed);
             unused.forEach(SharedRings::unmap);
             unused.clear();
         }
@@ -296,10 +297,10 @@ public final class NetworkLink implements Link {
             try {
                 socket.shutdown();
             } catch (IOException e) {
-                Log.write(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
+                EmulationLog.write(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
             }
             retired.add(socket);
-            worker.requestWork(0);
+            thread.requestWork(0);
         }
     }
 
@@ -310,9 +311,9 @@ public final class NetworkLink implements Link {
             serveReady(handler);
             due = handler.work();
             dropClosed();
-            if (nanoTime() < nextAccept) {
+            if (nanoTime() < nextAcceptNanos) {
                 listener.unwatch();
-                due = Math.min(due, nextAccept);
+                due = Math.min(due, nextAcceptNanos);
             } else {
                 listener.watch(loop, false);
             }
@@ -355,7 +356,7 @@ public final class NetworkLink implements Link {
             try {
                 retired.remove().destroy();
             } catch (IOException e) {
-                Log.write(System.Logger.Level.WARNING, "cannot close a socket", e);
+                EmulationLog.write(System.Logger.Level.WARNING, "cannot close a socket", e);
             }
         }
         return any;
@@ -363,7 +364,7 @@ public final class NetworkLink implements Link {
 
     @Override
     public void requestWork(long due) {
-        worker.requestWork(due);
+        thread.requestWork(due);
     }
 
     @Override
@@ -373,16 +374,16 @@ public final class NetworkLink implements Link {
         if (wakes != seen || closed) {
             return;
         }
-        worker.requestWork(due);
+        thread.requestWork(due);
         sleepers++;
-        worker.setNeeded(true);
+        thread.setNeeded(true);
         try {
             long left = deadline - nanoTime();
             while (wakes == seen && left > 0) {
                 left = woken.awaitNanos(left);
             }
         } finally {
-            worker.setNeeded(--sleepers > 0 || closed);
+            thread.setNeeded(--sleepers > 0 || closed);
         }
     }
 
@@ -401,8 +402,8 @@ public final class NetworkLink implements Link {
             retire(listener);
             connections.forEach(SocketConnection::close);
             connections.clear();
-            hot.clear();
-            worker.setNeeded(true);
+            active.clear();
+            thread.setNeeded(true);
             wake();
         }
     }

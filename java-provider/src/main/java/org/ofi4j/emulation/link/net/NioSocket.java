@@ -16,7 +16,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.GatherList;
 
 /** A socket of the JDK's. Its calls move a buffer's position, which others share, so bytes pass through its own. */
 final class NioSocket extends RawSocket implements NioIoHandle {
@@ -102,7 +102,7 @@ final class NioSocket extends RawSocket implements NioIoHandle {
     }
 
     @Override
-    int write(Gather pieces) throws IOException {
+    int write(GatherList pieces) throws IOException {
         limitBounce(pieces.bytes());
         pieces.copyTo(bounce);
         return stream().write(bounce);

@@ -4,7 +4,7 @@ import io.netty.channel.IoEventLoop;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.GatherList;
 
 /** A non-blocking TCP socket. Whoever holds the link's lock uses it, and the worker alone watches and destroys it. */
 abstract class RawSocket {
@@ -26,7 +26,7 @@ abstract class RawSocket {
 
     abstract int write(ByteBuffer from, int offset, int length) throws IOException;
 
-    abstract int write(Gather pieces) throws IOException;
+    abstract int write(GatherList pieces) throws IOException;
 
     /** Ends its traffic at once. The descriptor stays, so that its number is not reused while the loop watches it. */
     abstract void shutdown() throws IOException;

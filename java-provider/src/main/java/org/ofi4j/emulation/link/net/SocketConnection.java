@@ -9,26 +9,26 @@ import java.net.ConnectException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.Gather;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.DisconnectReason;
+import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.Loss;
+import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.emulation.link.shm.SharedRings;
 
 /** A TCP connection: its greeting, and then its bytes, on the socket or in the rings that the greeting agreed on. */
 final class SocketConnection implements Connection {
-    private static final int GREETING = 32;
+    private static final int GREETING_BYTES = 32;
     private static final long MARK =
             ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
     private static final long OFFER = 1 << 8;
 
     /** A read or write of so many bytes is likely part of a stream. */
-    private static final int BULK = 16 * 1024;
+    private static final int BULK_BYTES = 16 * 1024;
     /** How long the worker stays awake for more of a stream. A wake-up for each gap would cost both sides more. */
-    private static final long LINGER = 100_000;
+    private static final long LINGER_NANOS = 100_000;
 
-    private static final long LOOK_PERIOD = 1_000_000_000;
+    private static final long MAPPING_CHECK_PERIOD_NANOS = 1_000_000_000;
 
     private enum State {
         CONNECTING,
@@ -41,21 +41,21 @@ final class SocketConnection implements Connection {
     /** Null if the dial failed at once. */
     final @Nullable RawSocket socket;
     /** When it last moved bytes, by the time of the link's last poll. */
-    long lastActive;
+    long lastActiveNanos;
 
-    final ReadPace pace = new ReadPace();
+    final ReadThrottle throttle = new ReadThrottle();
 
     private final NetworkLink link;
     private final boolean offers;
-    private final ByteBuffer control = ByteBuffer.allocateDirect(GREETING);
-    private final long openedAt;
+    private final ByteBuffer control = ByteBuffer.allocateDirect(GREETING_BYTES);
+    private final long openedAtNanos;
     private State state;
     private int greeted;
-    private long lastBulk;
-    private long lastLook;
+    private long lastBulkNanos;
+    private long lastMappingCheckNanos;
     private @Nullable SharedRings rings;
     private @Nullable Object attachment;
-    private @Nullable Loss loss;
+    private @Nullable DisconnectReason loss;
     private String detail = "";
     private boolean wantsRoom;
     private boolean writeFailed;
@@ -66,8 +66,8 @@ final class SocketConnection implements Connection {
         this.socket = socket;
         this.state = state;
         this.offers = offers;
-        openedAt = link.nanoTime();
-        lastActive = openedAt;
+        openedAtNanos = link.nanoTime();
+        lastActiveNanos = openedAtNanos;
     }
 
     static SocketConnection accepted(NetworkLink link, RawSocket socket) {
@@ -78,16 +78,16 @@ final class SocketConnection implements Connection {
         return new SocketConnection(link, socket, State.CONNECTING, offers);
     }
 
-    static SocketConnection failed(NetworkLink link, Loss loss, String detail) {
+    static SocketConnection failed(NetworkLink link, DisconnectReason loss, String detail) {
         SocketConnection connection = new SocketConnection(link, null, State.CONNECTING, false);
         connection.lose(loss, detail);
         return connection;
     }
 
-    static Loss lossOfDial(IOException e) {
+    static DisconnectReason lossOfDial(IOException e) {
         boolean refused =
                 e instanceof ConnectException && String.valueOf(e.getMessage()).contains("refused");
-        return refused ? Loss.REFUSED : Loss.UNREACHABLE;
+        return refused ? DisconnectReason.REFUSED : DisconnectReason.UNREACHABLE;
     }
 
     boolean isClosed() {
@@ -105,10 +105,10 @@ final class SocketConnection implements Connection {
 
     /** When a peer that has not greeted is dropped, or it is time to look which of its memory is still lent. */
     long deadline() {
-        if (rings != null && rings.in.hasBorrowed()) {
-            return lastLook + LOOK_PERIOD;
+        if (rings != null && rings.in.hasPeerMappings()) {
+            return lastMappingCheckNanos + MAPPING_CHECK_PERIOD_NANOS;
         }
-        return state == State.AWAITING_GREETING ? openedAt + link.patience : Link.NEVER;
+        return state == State.AWAITING_GREETING ? openedAtNanos + link.greetingTimeoutNanos : Link.NEVER;
     }
 
     /** Tells the handler what is new. With {@code useSocket} false, it looks at shared memory only. */
@@ -136,18 +136,18 @@ final class SocketConnection implements Connection {
     private void serveRings(LinkHandler handler, SharedRings shared, boolean useSocket) {
         if (useSocket) {
             shared.in.dropWithdrawn();
-            lastLook = link.recentTime();
+            lastMappingCheckNanos = link.recentTime();
             try {
-                peerGone |= socket().read(control, 0, GREETING) < 0;
+                peerGone |= socket().read(control, 0, GREETING_BYTES) < 0;
             } catch (IOException e) {
                 peerGone = true;
             }
         }
         if (shared.in.hasBytes()) {
-            lastActive = link.recentTime();
+            lastActiveNanos = link.recentTime();
             handler.onReadable(this);
         } else if (peerGone) {
-            lose(Loss.BROKEN, "the peer closed the connection");
+            lose(DisconnectReason.BROKEN, "the peer closed the connection");
         }
         if (wantsRoom && shared.out.hasRoom()) {
             offerRoom(handler);
@@ -176,7 +176,7 @@ final class SocketConnection implements Connection {
             }
             link.requestWork(0);
         } catch (IOException e) {
-            lose(state == State.CONNECTING ? lossOfDial(e) : Loss.BROKEN, e.toString());
+            lose(state == State.CONNECTING ? lossOfDial(e) : DisconnectReason.BROKEN, e.toString());
         }
     }
 
@@ -191,13 +191,13 @@ final class SocketConnection implements Connection {
         try {
             rings = offers ? SharedRings.create(control, Long.BYTES) : null;
         } catch (IOException e) {
-            if (link.carrier == Carrier.SHM) {
-                lose(Loss.FORBIDDEN, "link=shm cannot make its file: " + e);
+            if (link.mode == LinkMode.SHM) {
+                lose(DisconnectReason.FORBIDDEN, "link=shm cannot make its file: " + e);
                 return;
             }
         }
         control.putLong(0, rings == null ? MARK : MARK | OFFER);
-        if (socket().write(control, 0, GREETING) < GREETING) {
+        if (socket().write(control, 0, GREETING_BYTES) < GREETING_BYTES) {
             throw new IOException("a new connection had no room for the greeting");
         }
     }
@@ -213,16 +213,16 @@ final class SocketConnection implements Connection {
         if (control.get(0) != 1) {
             link.unmapLater(rings);
             rings = null;
-            if (link.carrier == Carrier.SHM) {
-                lose(Loss.FORBIDDEN, "this side has link=shm, and the peer does not take shared memory");
+            if (link.mode == LinkMode.SHM) {
+                lose(DisconnectReason.FORBIDDEN, "this side has link=shm, and the peer does not take shared memory");
             }
         }
         return loss == null;
     }
 
     private boolean takeGreeting() throws IOException {
-        greeted += readControl(greeted, GREETING - greeted);
-        if (greeted < GREETING) {
+        greeted += readControl(greeted, GREETING_BYTES - greeted);
+        if (greeted < GREETING_BYTES) {
             if (link.nanoTime() >= deadline()) {
                 throw new IOException("no greeting came");
             }
@@ -233,10 +233,10 @@ final class SocketConnection implements Connection {
             throw new IOException("the greeting is not that of this wire and version");
         }
         if (mark != MARK) {
-            rings = link.carrier == Carrier.TCP ? null : SharedRings.open(control, Long.BYTES);
+            rings = link.mode == LinkMode.TCP ? null : SharedRings.open(control, Long.BYTES);
             socket().write(control.put(0, (byte) (rings == null ? 0 : 1)), 0, 1);
         }
-        if (rings == null && link.carrier == Carrier.SHM) {
+        if (rings == null && link.mode == LinkMode.SHM) {
             throw new IOException("link=shm takes shared memory only");
         }
         return true;
@@ -253,7 +253,7 @@ final class SocketConnection implements Connection {
     /** Prepares for the worker's sleep. It returns false if there is something to serve at once. */
     boolean watch(IoEventLoop loop) {
         boolean shared = isShared();
-        if (loss != null || (shared && link.recentTime() - lastBulk < LINGER)) {
+        if (loss != null || (shared && link.recentTime() - lastBulkNanos < LINGER_NANOS)) {
             return false;
         }
         socket().watch(loop, state == State.CONNECTING || (wantsRoom && !shared));
@@ -269,26 +269,26 @@ final class SocketConnection implements Connection {
             int count = rings == null ? socket().read(into, offset, length) : rings.in.read(into, offset, length);
             if (count > 0) {
                 noteMoved(count);
-                pace.onRead(count, lastActive);
+                throttle.onRead(count, lastActiveNanos);
             } else if (count < 0) {
-                lose(Loss.BROKEN, "the peer closed the connection");
+                lose(DisconnectReason.BROKEN, "the peer closed the connection");
             }
             return Math.max(count, 0);
         } catch (IOException e) {
-            lose(Loss.BROKEN, e.toString());
+            lose(DisconnectReason.BROKEN, e.toString());
             return 0;
         }
     }
 
     @Override
-    public int write(Gather pieces) {
+    public int write(GatherList pieces) {
         if (state != State.OPEN || writeFailed) {
             return 0;
         }
         try {
             int count = rings == null ? socket().write(pieces) : rings.out.write(pieces);
             noteMoved(count);
-            pace.onWrite();
+            throttle.onWrite();
             if (count < pieces.bytes() && !wantsRoom) {
                 wantsRoom = true;
                 link.requestWork(0);
@@ -309,14 +309,14 @@ final class SocketConnection implements Connection {
     }
 
     private void noteMoved(int bytes) {
-        lastActive = link.recentTime();
-        if (bytes >= BULK) {
-            lastBulk = lastActive;
+        lastActiveNanos = link.recentTime();
+        if (bytes >= BULK_BYTES) {
+            lastBulkNanos = lastActiveNanos;
         }
     }
 
     @Override
-    public @Nullable Lane lane() {
+    public @Nullable RingAccess rings() {
         return state == State.OPEN ? rings : null;
     }
 
@@ -328,7 +328,7 @@ final class SocketConnection implements Connection {
         }
     }
 
-    private void lose(Loss why, String text) {
+    private void lose(DisconnectReason why, String text) {
         if (loss == null) {
             loss = why;
             detail = text;

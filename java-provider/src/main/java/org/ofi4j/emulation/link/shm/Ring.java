@@ -28,16 +28,16 @@ abstract class Ring {
 
     static final int READER_SLEEPS = 2 * LINE;
     static final int WRITER_SLEEPS = 3 * LINE;
-    static final int LOAN_STATE = 4 * LINE;
-    /** The serial number of the last {@link Loan} that the reader has done with. */
-    static final int LOAN_RETURNED = 5 * LINE;
+    static final int ZERO_COPY_STATE = 4 * LINE;
+    /** The serial number of the last {@link ZeroCopyRecord} that the reader has done with. */
+    static final int ZERO_COPY_DONE = 5 * LINE;
 
     static final int START = 6 * LINE;
     static final int WORD = Long.BYTES;
     static final int CACHE_LINE = 64;
     static final long WRAP = -1;
-    /** The bit in a record's word that makes it a {@link Loan}. */
-    static final long LOAN = 1L << 62;
+    /** The bit in a record's word that makes it a {@link ZeroCopyRecord}. */
+    static final long ZERO_COPY = 1L << 62;
 
     static final VarHandle WORDS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 

@@ -1,7 +1,7 @@
 package org.ofi4j.emulation.link.shm;
 
 import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.RingAccess;
 
 /** The end of a ring that takes bytes out. */
 public final class RingReader extends Ring {
@@ -9,26 +9,26 @@ public final class RingReader extends Ring {
      * The writer is told of room in steps of this size. It wraps only near the end, so when it is short of room, more
      * than this is unread or untold.
      */
-    private static final int TELL_EVERY = FIRST_BYTES / 4;
+    private static final int PUBLISH_EVERY_BYTES = FIRST_BYTES / 4;
 
-    private static final int MOST_FETCHED = 2048;
+    private static final int MAX_PREFETCH_BYTES = 2048;
 
     /** What is left of the record at the position, and where that starts. */
     private int left;
 
     private int index;
-    private int untold;
+    private int unsentErrors;
 
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
-    private int fetched;
+    private int prefetched;
 
-    private final Borrower borrower;
+    private final ZeroCopyReader zeroCopy;
     /** Whether the record at the position is a loan that has begun. */
-    private boolean borrowing;
+    private boolean inZeroCopyRecord;
 
     RingReader(ByteBuffer memory, Runnable wakePeer) {
         super(memory, wakePeer);
-        borrower = new Borrower(memory);
+        zeroCopy = new ZeroCopyReader(memory);
     }
 
     /** Whether there is something to read. */
@@ -45,24 +45,24 @@ public final class RingReader extends Ring {
             }
             if (word > 0) {
                 index = position + WORD;
-                left = (int) Math.max(0, Math.min(word & ~LOAN, BYTES - WORD - index));
-                borrowing = (word & LOAN) != 0 && left > 0;
-                if (borrowing) {
-                    borrower.begin(index, left);
+                left = (int) Math.max(0, Math.min(word & ~ZERO_COPY, BYTES - WORD - index));
+                inZeroCopyRecord = (word & ZERO_COPY) != 0 && left > 0;
+                if (inZeroCopyRecord) {
+                    zeroCopy.begin(index, left);
                 }
-                fetch();
+                prefetch();
             }
         }
-        return borrowing ? Lane.ELSEWHERE : left;
+        return inZeroCopyRecord ? RingAccess.NOT_IN_RING : left;
     }
 
     /** Asks for a short record's cache lines all at once. Parsing it would wait for one after the other. */
-    private void fetch() {
+    private void prefetch() {
         int sum = 0;
-        for (int at = nextLine(position); left <= MOST_FETCHED && at < index + left; at += CACHE_LINE) {
+        for (int at = nextLine(position); left <= MAX_PREFETCH_BYTES && at < index + left; at += CACHE_LINE) {
             sum += memory.get(at);
         }
-        fetched = sum;
+        prefetched = sum;
     }
 
     int index() {
@@ -74,10 +74,10 @@ public final class RingReader extends Ring {
         left -= bytes;
         if (left == 0) {
             int next = after(position, index - position - WORD);
-            untold += next - position;
+            unsentErrors += next - position;
             position = next;
-            if (untold >= TELL_EVERY) {
-                untold = 0;
+            if (unsentErrors >= PUBLISH_EVERY_BYTES) {
+                unsentErrors = 0;
                 publish(READ, position, WRITER_SLEEPS);
             }
         }
@@ -87,8 +87,8 @@ public final class RingReader extends Ring {
     public int read(ByteBuffer into, int offset, int length) {
         int done = 0;
         while (done < length && readable() != 0) {
-            if (borrowing) {
-                int count = borrow(into, offset + done, length - done);
+            if (inZeroCopyRecord) {
+                int count = readZeroCopy(into, offset + done, length - done);
                 if (count == 0) {
                     break; // Or a peer's empty loans could keep this thread here.
                 }
@@ -103,31 +103,31 @@ public final class RingReader extends Ring {
         return done;
     }
 
-    private int borrow(ByteBuffer into, int offset, int length) {
-        int count = borrower.hasBytes() ? borrower.read(into, offset, length) : 0;
-        if (!borrower.hasBytes()) {
-            borrowing = false;
+    private int readZeroCopy(ByteBuffer into, int offset, int length) {
+        int count = zeroCopy.hasBytes() ? zeroCopy.read(into, offset, length) : 0;
+        if (!zeroCopy.hasBytes()) {
+            inZeroCopyRecord = false;
             consume(left);
-            publish(LOAN_RETURNED, borrower.serial, WRITER_SLEEPS);
+            publish(ZERO_COPY_DONE, zeroCopy.serial, WRITER_SLEEPS);
         }
         return count;
     }
 
     /** Whether it has mapped some of the peer's memory. */
-    public boolean hasBorrowed() {
-        return !borrower.files.isEmpty();
+    public boolean hasPeerMappings() {
+        return !zeroCopy.files.isEmpty();
     }
 
     /** Lets go of the memory that the peer no longer lends. */
     public void dropWithdrawn() {
         // The borrower may be in the middle of one of the files.
-        if (!borrowing) {
-            borrower.files.dropWithdrawn();
+        if (!inZeroCopyRecord) {
+            zeroCopy.files.dropWithdrawn();
         }
     }
 
-    void unmapBorrowed() {
-        borrower.files.dropAll();
+    void unmapPeerMemory() {
+        zeroCopy.files.dropAll();
     }
 
     /** Asks to be woken for bytes, and returns whether there still are none. */

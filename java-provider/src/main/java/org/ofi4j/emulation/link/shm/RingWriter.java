@@ -2,20 +2,20 @@ package org.ofi4j.emulation.link.shm;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.Gather;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.GatherList;
+import org.ofi4j.emulation.link.RingAccess;
 
 /** The end of a ring that puts bytes in. */
 public final class RingWriter extends Ring {
     /** A long write is cut into records of this size, so that the reader copies while the writer does. */
-    private static final int LONGEST_RECORD = 32 * 1024;
+    private static final int MAX_RECORD_BYTES = 32 * 1024;
 
-    private static final int MOST_PREPARED = 512;
+    private static final int MAX_PREFETCH_BYTES = 512;
 
     /** Where the part that has pages ends. */
     private int end = FIRST_BYTES;
 
-    private final Lender lender;
+    private final ZeroCopyWriter zeroCopy;
     private boolean mayGrow = true;
 
     /** The reader's position when it was last looked at. */
@@ -23,12 +23,12 @@ public final class RingWriter extends Ring {
 
     RingWriter(ByteBuffer memory, Runnable wakePeer) {
         super(memory, wakePeer);
-        lender = new Lender(memory);
+        zeroCopy = new ZeroCopyWriter(memory);
     }
 
     /** Whether a write would take something. */
     public boolean hasRoom() {
-        return lender.isOut() ? lender.isReturned() : room(1) > 0;
+        return zeroCopy.isPending() ? zeroCopy.isDone() : room(1) > 0;
     }
 
     /** The bytes that a record at the position can hold. It tries to make them at least {@code wanted}. */
@@ -44,7 +44,7 @@ public final class RingWriter extends Ring {
     private int findRoom(int wanted) {
         long told = (long) WORDS.getVolatile(memory, READ);
         read = (int) Math.max(START, Math.min(told, end)) & -WORD;
-        if (read <= position && read > START && knownRoom() < Math.min(wanted, Lane.LARGEST_CLAIM)) {
+        if (read <= position && read > START && knownRoom() < Math.min(wanted, RingAccess.MAX_CLAIM_BYTES)) {
             memory.putLong(START, 0);
             WORDS.setRelease(memory, position, WRAP);
             position = START;
@@ -53,7 +53,7 @@ public final class RingWriter extends Ring {
     }
 
     int claim(int bytes) {
-        return bytes <= Lane.LARGEST_CLAIM && room(bytes) >= bytes ? position + WORD : Lane.FULL;
+        return bytes <= RingAccess.MAX_CLAIM_BYTES && room(bytes) >= bytes ? position + WORD : RingAccess.FULL;
     }
 
     void commit(int bytes) {
@@ -68,44 +68,44 @@ public final class RingWriter extends Ring {
     }
 
     /** Takes the cache lines of a next record like the last from the reader, while nobody is waiting for them. */
-    void prepareFor(int bytes) {
-        int last = position + WORD + Math.min(bytes + WORD, Math.min(MOST_PREPARED, knownRoom()));
+    void prefetchFor(int bytes) {
+        int last = position + WORD + Math.min(bytes + WORD, Math.min(MAX_PREFETCH_BYTES, knownRoom()));
         for (int at = nextLine(position); at < last; at += CACHE_LINE) {
             memory.put(at, (byte) 0);
         }
     }
 
     /** Puts in as many bytes as fit, and returns how many. Lent ones count once a later call finds them taken. */
-    public int write(Gather pieces) {
-        if (lender.isOut()) {
-            return lender.isReturned() ? lender.settle() : 0;
+    public int write(GatherList pieces) {
+        if (zeroCopy.isPending()) {
+            return zeroCopy.isDone() ? zeroCopy.finish() : 0;
         }
-        int chosen = lender.choose(pieces);
-        int at = chosen > 0 ? claim(Lane.LARGEST_CLAIM) : Lane.FULL;
-        if (at != Lane.FULL) {
-            commit(lender.lend(pieces, chosen, at), LOAN);
+        int chosen = zeroCopy.choose(pieces);
+        int at = chosen > 0 ? claim(RingAccess.MAX_CLAIM_BYTES) : RingAccess.FULL;
+        if (at != RingAccess.FULL) {
+            commit(zeroCopy.offer(pieces, chosen, at), ZERO_COPY);
             return 0;
         }
         int count = copy(pieces);
-        lender.notePlain(count);
+        zeroCopy.noteCopied(count);
         return count;
     }
 
     /** Takes back what is lent, and returns how much of it was taken. */
     public int recall() {
-        return lender.isOut() ? lender.recall() : 0;
+        return zeroCopy.isPending() ? zeroCopy.recall() : 0;
     }
 
-    private int copy(Gather pieces) {
+    private int copy(GatherList pieces) {
         int total = pieces.bytes();
-        if (mayGrow && room(Math.min(total, Lane.LARGEST_CLAIM)) < total && needsMorePages(total)) {
+        if (mayGrow && room(Math.min(total, RingAccess.MAX_CLAIM_BYTES)) < total && needsMorePages(total)) {
             grow();
         }
         int done = 0;
         int piece = 0;
         int within = 0;
         while (done < total) {
-            int wanted = Math.min(total - done, LONGEST_RECORD);
+            int wanted = Math.min(total - done, MAX_RECORD_BYTES);
             int length = Math.min(wanted, room(wanted));
             if (length <= 0) {
                 break;

@@ -14,7 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.Log;
+import org.ofi4j.emulation.link.EmulationLog;
 
 /** Files in shared memory that only their user can open. */
 final class SharedFiles {
@@ -44,6 +44,6 @@ final class SharedFiles {
     }
 
     static void log(String message, Exception cause) {
-        Log.write(System.Logger.Level.DEBUG, message, cause);
+        EmulationLog.write(System.Logger.Level.DEBUG, message, cause);
     }
 }

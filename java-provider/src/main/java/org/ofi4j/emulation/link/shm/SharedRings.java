@@ -15,13 +15,13 @@ import java.util.HexFormat;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.RingAccess;
 
 /**
  * The two rings of one connection, in a file that only its user can open. The file has a name only until the peer has
  * mapped it. Its maker locks it meanwhile, so an unlocked one was left by a killed process.
  */
-public final class SharedRings implements Lane {
+public final class SharedRings implements RingAccess {
     private static final String PREFIX = "ofi4j-link-";
     private static final int SECRET = 16;
 
@@ -38,11 +38,11 @@ public final class SharedRings implements Lane {
     public final RingWriter out;
 
     private final Path path;
-    private final Mapping mapping;
+    private final FileMapping mapping;
     private @Nullable FileChannel locked;
-    private Runnable bell = () -> {};
+    private Runnable wakePeer = () -> {};
 
-    private SharedRings(Path path, Mapping mapping, @Nullable FileChannel locked) {
+    private SharedRings(Path path, FileMapping mapping, @Nullable FileChannel locked) {
         this.path = path;
         this.mapping = mapping;
         this.locked = locked;
@@ -59,13 +59,13 @@ public final class SharedRings implements Lane {
         Path path = pathOf(ByteBuffer.wrap(random).getLong());
         OWN.add(path);
         FileChannel file = null;
-        Mapping mapping = null;
+        FileMapping mapping = null;
         // An interrupt would close the channel in the middle of a poll that has nothing to do with it.
         boolean interrupted = Thread.interrupted();
         try {
             file = SharedFiles.create(path);
             file.lock();
-            mapping = Mapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
+            mapping = FileMapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
             ByteBuffer memory = mapping.bytes;
             Pages.allocate(memory.slice(0, Ring.FIRST_BYTES));
             Pages.allocate(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
@@ -99,7 +99,7 @@ public final class SharedRings implements Lane {
             if (!identity.equals(identityIfPrivate(path)) || file.size() != SIZE) {
                 return null;
             }
-            Mapping mapping = Mapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
+            FileMapping mapping = FileMapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
             if (!mapping.bytes.slice(0, SECRET).equals(offer.slice(at + Long.BYTES, SECRET))) {
                 mapping.unmap();
                 return null;
@@ -159,11 +159,11 @@ public final class SharedRings implements Lane {
 
     /** Sets how the peer is woken when it has asked for that. */
     public void wakePeerBy(Runnable action) {
-        bell = action;
+        wakePeer = action;
     }
 
     private void wakePeer() {
-        bell.run();
+        wakePeer.run();
     }
 
     @Override
@@ -199,7 +199,7 @@ public final class SharedRings implements Lane {
     @Override
     public void commit(int bytes) {
         out.commit(bytes);
-        out.prepareFor(bytes);
+        out.prefetchFor(bytes);
     }
 
     /** Removes the file's name, if this side made it. The memory goes when both sides have unmapped it. */
@@ -212,7 +212,7 @@ public final class SharedRings implements Lane {
 
     /** Unmaps the rings and what the peer has lent. Call it once, when nothing can touch either again. */
     public void unmap() {
-        in.unmapBorrowed();
+        in.unmapPeerMemory();
         mapping.unmap();
     }
 

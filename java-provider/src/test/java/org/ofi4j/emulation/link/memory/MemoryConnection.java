@@ -2,9 +2,9 @@ package org.ofi4j.emulation.link.memory;
 
 import java.nio.ByteBuffer;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.Gather;
+import org.ofi4j.emulation.link.DisconnectReason;
+import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.Loss;
 
 /** One end of a connection in memory, with faults to inject. */
 public final class MemoryConnection implements Connection {
@@ -16,7 +16,7 @@ public final class MemoryConnection implements Connection {
 
     private MemoryConnection peer;
     private Object attachment;
-    private Loss loss;
+    private DisconnectReason loss;
     private long written;
     private boolean announced;
     private boolean wantsRoom;
@@ -34,7 +34,7 @@ public final class MemoryConnection implements Connection {
     static MemoryConnection dial(MemoryNetwork network, MemoryLink from, MemoryLink to) {
         MemoryConnection near = new MemoryConnection(network, from, true);
         if (to == null) {
-            near.loss = Loss.REFUSED;
+            near.loss = DisconnectReason.REFUSED;
         } else {
             near.peer = new MemoryConnection(network, to, false);
             near.peer.peer = near;
@@ -82,7 +82,7 @@ public final class MemoryConnection implements Connection {
     }
 
     @Override
-    public int write(Gather pieces) {
+    public int write(GatherList pieces) {
         int total = Math.min(pieces.bytes(), room());
         int left = total;
         for (int piece = 0; left > 0; piece++) {
@@ -99,7 +99,7 @@ public final class MemoryConnection implements Connection {
     @Override
     public void close() {
         if (open && peer != null && peer.loss == null) {
-            peer.loss = Loss.BROKEN;
+            peer.loss = DisconnectReason.BROKEN;
             network.noteActivity();
         }
         open = false;
@@ -129,7 +129,8 @@ public final class MemoryConnection implements Connection {
         }
         if (open && !stalled && loss != null && inbound.position() == 0) {
             open = false;
-            handler.onLost(this, loss, loss == Loss.REFUSED ? "nobody listens there" : "the connection ended");
+            handler.onLost(
+                    this, loss, loss == DisconnectReason.REFUSED ? "nobody listens there" : "the connection ended");
             any = true;
         }
         return any;
@@ -156,7 +157,7 @@ public final class MemoryConnection implements Connection {
         inbound.clear();
         stalled = false;
         if (loss == null) {
-            loss = Loss.BROKEN;
+            loss = DisconnectReason.BROKEN;
         }
     }
 

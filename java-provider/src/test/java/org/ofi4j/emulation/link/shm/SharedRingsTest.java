@@ -15,10 +15,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.ofi4j.Domain;
-import org.ofi4j.emulation.link.Gather;
-import org.ofi4j.emulation.link.Lane;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.emulation.link.GatherList;
+import org.ofi4j.emulation.link.RingAccess;
 
 class SharedRingsTest {
     private final ByteBuffer offer = ByteBuffer.allocateDirect(24);
@@ -77,7 +77,7 @@ class SharedRingsTest {
         ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
         for (int written = 0, read = 0; read < bytes.length; ) {
             written += writer.out.write(
-                    new Gather().add(sent, written, Math.min(bytes.length - written, random.nextInt(200_000))));
+                    new GatherList().add(sent, written, Math.min(bytes.length - written, random.nextInt(200_000))));
             assertThat(written - read).isLessThanOrEqualTo(Ring.BYTES);
             read += reader.in.read(got, read, Math.min(bytes.length - read, random.nextInt(100_000)));
         }
@@ -96,13 +96,13 @@ class SharedRingsTest {
         ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
         for (int written = 0, read = 0; read < bytes.length; ) {
             int length = Math.min(bytes.length - written, 1 + random.nextInt(random.nextBoolean() ? 200 : 4096));
-            int at = length == 0 ? Lane.FULL : writer.claim(length);
-            if (at != Lane.FULL) {
+            int at = length == 0 ? RingAccess.FULL : writer.claim(length);
+            if (at != RingAccess.FULL) {
                 writer.outgoing().put(at, sent, written, length);
                 writer.commit(length);
                 written += length;
             } else if (read == written || (written > bytes.length / 2 && random.nextInt(4) == 0)) {
-                int count = writer.out.write(new Gather().add(sent, written, length));
+                int count = writer.out.write(new GatherList().add(sent, written, length));
                 assertThat(count > 0 || read < written)
                         .as("an empty ring has room")
                         .isTrue();

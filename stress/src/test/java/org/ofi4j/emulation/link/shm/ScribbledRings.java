@@ -3,8 +3,8 @@ package org.ofi4j.emulation.link.shm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
-import org.ofi4j.emulation.link.Gather;
-import org.ofi4j.emulation.link.Lane;
+import org.ofi4j.emulation.link.GatherList;
+import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.stress.wire.Script;
 
 /** Uses both ends of a ring while a peer overwrites its words. Neither end may throw, spin, or leave the ring. */
@@ -24,7 +24,7 @@ public final class ScribbledRings {
         while (script.hasMore()) {
             int size = (int) script.pick(1, 7, 8, 64, 1000, 4095, 4096, 15_000, 70_000, Ring.BYTES);
             switch (script.below(8)) {
-                case 0 -> requireWithin(writer.write(new Gather().add(ZEROS, 0, size)), 0, size);
+                case 0 -> requireWithin(writer.write(new GatherList().add(ZEROS, 0, size)), 0, size);
                 case 1 -> claim(writer, size);
                 case 2 -> requireWithin(reader.read(TAKEN, 0, size), 0, size);
                 case 3 -> takeInPlace(reader, size);
@@ -38,7 +38,7 @@ public final class ScribbledRings {
                                     Ring.READ,
                                     Ring.READ,
                                     Ring.START,
-                                    Ring.LOAN_STATE,
+                                    Ring.ZERO_COPY_STATE,
                                     writer.position),
                             word(script, reader, writer));
             }
@@ -56,13 +56,13 @@ public final class ScribbledRings {
                 Integer.MAX_VALUE,
                 1L << 32,
                 Long.MAX_VALUE);
-        long kind = script.pick(0, 0, Ring.LOAN, (long) Loan.HERE << 32);
+        long kind = script.pick(0, 0, Ring.ZERO_COPY, (long) ZeroCopyRecord.HERE << 32);
         return script.oneIn(8) ? Ring.WRAP : kind | (near + script.below(64) - 32);
     }
 
     private static void claim(RingWriter writer, int size) {
         int at = writer.claim(size);
-        if (at != Lane.FULL) {
+        if (at != RingAccess.FULL) {
             requireWithin(at, Ring.START, Ring.BYTES - size);
             writer.commit(size);
         }
@@ -70,7 +70,7 @@ public final class ScribbledRings {
 
     private static void takeInPlace(RingReader reader, int size) {
         int readable = reader.readable();
-        if (readable != 0 && readable != Lane.ELSEWHERE) {
+        if (readable != 0 && readable != RingAccess.NOT_IN_RING) {
             requireWithin(readable, 1, Ring.BYTES);
             requireWithin(reader.index(), Ring.START, Ring.BYTES - readable);
             reader.consume(Math.min(size, readable));

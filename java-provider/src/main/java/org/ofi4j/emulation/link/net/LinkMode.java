@@ -1,0 +1,11 @@
+package org.ofi4j.emulation.link.net;
+
+/** What may carry a link's bytes. */
+public enum LinkMode {
+    /** Shared memory towards peers that can have it, and TCP towards the others. */
+    AUTO,
+    /** TCP alone. */
+    TCP,
+    /** Shared memory alone: a peer that cannot have it is unreachable. */
+    SHM
+}

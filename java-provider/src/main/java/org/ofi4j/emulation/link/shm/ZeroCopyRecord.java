@@ -1,0 +1,37 @@
+package org.ofi4j.emulation.link.shm;
+
+import java.nio.ByteBuffer;
+
+/**
+ * One end of a ring's loans. A loan is a record that says where bytes lie in {@link MappableMemory} memory, so that the
+ * writer copies nothing. They count as unwritten until the reader has taken them, and the writer can recall the rest at
+ * any time.
+ *
+ * <p>The record is a serial number and then parts. A part begins with a word that has its length in the lower half. If
+ * the upper half is {@link #HERE}, the bytes follow, padded to a word. Otherwise it is their offset in a file, and two
+ * words follow: the file's number, and its process above its descriptor.
+ *
+ * <p>A ring has one loan at a time. The word {@link Ring#ZERO_COPY_STATE} has its serial number above the bytes that are
+ * taken, and both ends change it atomically, so they agree on those.
+ */
+abstract class ZeroCopyRecord {
+    static final int HERE = -1;
+    static final int REFERENCE_PART_BYTES = 3 * Ring.WORD;
+    /** The state while no loan is out. */
+    static final long NONE = 0;
+
+    final ByteBuffer memory;
+    int serial;
+
+    ZeroCopyRecord(ByteBuffer memory) {
+        this.memory = memory;
+    }
+
+    static long join(int upper, int lower) {
+        return (long) upper << Integer.SIZE | Integer.toUnsignedLong(lower);
+    }
+
+    static int upper(long word) {
+        return (int) (word >>> Integer.SIZE);
+    }
+}

@@ -1,0 +1,77 @@
+package org.ofi4j.emulation.rdm;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A list whose items bring their own nodes, so that adding and removing allocate nothing and take constant time. */
+final class NodeList<T> {
+    private @Nullable Node<T> first;
+    private @Nullable Node<T> last;
+
+    /** An item's place in at most one chain at a time. */
+    static final class Node<T> {
+        final T item;
+        private @Nullable NodeList<T> chain;
+        private @Nullable Node<T> previous;
+        private @Nullable Node<T> next;
+
+        Node(T item) {
+            this.item = item;
+        }
+
+        @Nullable
+        Node<T> next() {
+            return next;
+        }
+
+        boolean isLinked() {
+            return chain != null;
+        }
+
+        /** Leaves its chain, if it is in one. */
+        void unlink() {
+            if (chain == null) {
+                return;
+            }
+            if (previous == null) {
+                chain.first = next;
+            } else {
+                previous.next = next;
+            }
+            if (next == null) {
+                chain.last = previous;
+            } else {
+                next.previous = previous;
+            }
+            chain = null;
+            previous = null;
+            next = null;
+        }
+    }
+
+    @Nullable
+    Node<T> first() {
+        return first;
+    }
+
+    void add(Node<T> node) {
+        node.chain = this;
+        node.previous = last;
+        if (last == null) {
+            first = node;
+        } else {
+            last.next = node;
+        }
+        last = node;
+    }
+
+    /** A copy, for a walk that may change the chain. */
+    List<T> toList() {
+        List<T> items = new ArrayList<>();
+        for (Node<T> node = first; node != null; node = node.next) {
+            items.add(node.item);
+        }
+        return items;
+    }
+}

@@ -1,0 +1,62 @@
+package org.ofi4j.sim;
+
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+
+/**
+ * Tells of a party that blocks outside ofi4j, and so keeps the turn. It only logs, because what that party waits for
+ * may still come from outside the simulation.
+ */
+final class BlockedThreadDetector {
+    private static final System.Logger LOG = System.getLogger("org.ofi4j");
+    private static final long WARN_AFTER_SECONDS = 3;
+
+    private final SimScheduler scheduler;
+    private final AtomicBoolean told = new AtomicBoolean();
+
+    BlockedThreadDetector(SimScheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** Waits until a party has the turn, and meanwhile watches the one that has it. An interrupt stays pending. */
+    void awaitTurn(SimThread self) {
+        boolean interrupted = false;
+        while (true) {
+            SimThread holder = scheduler.current();
+            long before = scheduler.now();
+            try {
+                if (self.turn.tryAcquire(WARN_AFTER_SECONDS, TimeUnit.SECONDS)) {
+                    break;
+                }
+                if (!told.get() && holder.equals(scheduler.current()) && before == scheduler.now()) {
+                    tellIfBlocked(holder);
+                }
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void tellIfBlocked(SimThread holder) {
+        StackTraceElement[] stack = holder.thread.getStackTrace();
+        boolean blocked = stack.length > 0
+                && (stack[0].isNativeMethod() || holder.thread.getState() == Thread.State.BLOCKED)
+                && Arrays.stream(stack)
+                        .noneMatch(frame -> frame.getClassName().equals(BlockedThreadDetector.class.getName()));
+        if (blocked && !told.getAndSet(true)) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "the simulation stands still: its party '" + holder.name + "' has blocked outside ofi4j for "
+                            + WARN_AFTER_SECONDS + " s, and no other can run. Wait only by Domain.scheduler(), a queue,"
+                            + " a counter, or a messenger's own futures rather than allOf or anyOf"
+                            + Arrays.stream(stack)
+                                    .map(frame -> "\n\tat " + frame)
+                                    .collect(Collectors.joining()));
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package org.ofi4j.sim;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.ofi4j.emulation.device.Device;
+
+/** A named machine, with the faults that it is under. */
+final class SimHost {
+    final String name;
+    final int ipv4;
+    final Map<Integer, SimLink> links = new HashMap<>();
+    final List<SimDomain> domains = new ArrayList<>();
+    int lastPort;
+    int stalls;
+    boolean dead;
+    double fullQueue;
+    /** The last fault of each kind that sets something in a device, to repeat for later devices. */
+    private final Map<Class<?>, Consumer<Device>> settings = new LinkedHashMap<>();
+
+    SimHost(String name, int ipv4) {
+        this.name = name;
+        this.ipv4 = ipv4;
+    }
+
+    void set(Fault fault, Consumer<Device> setting) {
+        settings.put(fault.getClass(), setting);
+        domains.forEach(domain -> setting.accept(domain.device()));
+    }
+
+    void add(SimDomain domain) {
+        domains.add(domain);
+        settings.values().forEach(setting -> setting.accept(domain.device()));
+    }
+
+    void kill() {
+        dead = true;
+        domains.forEach(domain -> domain.device().stop(true));
+    }
+
+    void restart() {
+        kill();
+        links.clear();
+        lastPort = 0;
+        dead = false;
+    }
+}

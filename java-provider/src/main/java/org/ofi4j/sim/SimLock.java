@@ -1,0 +1,54 @@
+package org.ofi4j.sim;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+
+/**
+ * A simulated domain's lock. Only one party runs at a time, so it just refuses strangers and marks where turns pass.
+ */
+final class SimLock implements Lock {
+    private final SimScheduler scheduler;
+
+    SimLock(SimScheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    @Override
+    public void lock() {
+        SimThread self = scheduler.self();
+        if (self.locks == 0) {
+            scheduler.mayYield(self);
+        }
+        self.locks++;
+    }
+
+    @Override
+    public void lockInterruptibly() throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        lock();
+    }
+
+    @Override
+    public boolean tryLock() {
+        lock();
+        return true;
+    }
+
+    @Override
+    public boolean tryLock(long time, TimeUnit unit) {
+        return tryLock();
+    }
+
+    @Override
+    public void unlock() {
+        scheduler.self().locks--;
+    }
+
+    @Override
+    public Condition newCondition() {
+        throw new UnsupportedOperationException("a simulated party waits through its link or its scheduler");
+    }
+}

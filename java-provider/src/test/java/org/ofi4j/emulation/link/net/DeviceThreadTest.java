@@ -1,0 +1,69 @@
+package org.ofi4j.emulation.link.net;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.InetAddress;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.Test;
+import org.ofi4j.emulation.link.Connection;
+import org.ofi4j.emulation.link.DisconnectReason;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.LinkHandler;
+
+class DeviceThreadTest {
+    @Test
+    void itReportsAnErrorAndGoesOnEvenIfTheLoggerFailsToo() throws Exception {
+        List<Throwable> logged = new CopyOnWriteArrayList<>();
+        Logger logger = Logger.getLogger("org.ofi4j.emulation");
+        logger.setFilter(record -> {
+            logged.add(record.getThrown());
+            throw new NoClassDefFoundError("a test has broken the logger");
+        });
+        FailsOnce handler = new FailsOnce();
+        NetworkLink link = new NetworkLink(InetAddress.getByName("127.0.0.1"), IoBackend.best(), LinkMode.TCP, 0);
+        try {
+            link.start(handler);
+
+            assertThat(handler.turns.await(20, TimeUnit.SECONDS)).isTrue();
+            assertThat(logged).contains(handler.error);
+        } finally {
+            logger.setFilter(null);
+            link.lock().lock();
+            link.close();
+            link.lock().unlock();
+        }
+    }
+
+    private static final class FailsOnce implements LinkHandler {
+        final Error error = new OutOfMemoryError("a test's");
+        final CountDownLatch turns = new CountDownLatch(2);
+
+        @Override
+        public long work() {
+            turns.countDown();
+            if (turns.getCount() > 0) {
+                throw error;
+            }
+            return Link.NEVER;
+        }
+
+        @Override
+        public void onAccepted(Connection connection) {}
+
+        @Override
+        public void onConnected(Connection connection) {}
+
+        @Override
+        public void onReadable(Connection connection) {}
+
+        @Override
+        public void onWritable(Connection connection) {}
+
+        @Override
+        public void onLost(Connection connection, DisconnectReason loss, String detail) {}
+    }
+}
