@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
@@ -16,15 +17,17 @@ import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.device.Device;
-import org.ofi4j.emulation.device.WorkPool;
+import org.ofi4j.emulation.device.ProtectionDomain;
+import org.ofi4j.emulation.device.ReorderStage;
 import org.ofi4j.emulation.direct.DirectEndpoint;
+import org.ofi4j.emulation.fabric.DeviceSet;
 import org.ofi4j.emulation.fabric.EmulatedCounter;
 import org.ofi4j.emulation.fabric.EmulatedEndpoint;
 import org.ofi4j.emulation.fabric.EmulatedQueue;
 import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.emulation.fabric.EndpointBindings;
 import org.ofi4j.emulation.fabric.RawAddress;
-import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.LinkFactory;
 import org.ofi4j.emulation.rdm.AtomicArithmetic;
 import org.ofi4j.emulation.rdm.RdmEndpoint;
 import org.ofi4j.spi.DeviceControl;
@@ -36,32 +39,38 @@ import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
 
-/** A domain of the Java provider: one device, and the fabric's objects on it. */
-public final class EmulatedDomain implements ProviderDomain {
-    private final Link link;
-    private final Device device;
-    private final EmulationSettings model;
+/** A domain of the Java provider: its memory keys, its devices, and the fabric's objects on them. */
+public class EmulatedDomain implements ProviderDomain {
+    protected final DeviceSet devices;
+
+    private final LinkFactory links;
+    private final ProtectionDomain protectionDomain;
+    private final EmulationSettings settings;
     private final Capabilities capabilities;
     private final boolean resourceManagement;
-    private final List<EmulatedEndpoint> endpoints = new ArrayList<>();
     /** A close can come between an allocation and its registration, and must then release that memory. */
     private final List<Memory> unregistered = new ArrayList<>();
 
     private boolean closed;
 
-    /** Starts a device on a link, which it closes in the end. */
-    public EmulatedDomain(Link link, EmulationSettings model, DomainOptions options) {
-        this.link = link;
-        this.model = model;
-        device = new Device(link, model.generation(), model.reorder(), model.seed(), model.timeout());
-        device.limitRegisteredBytes(model.memlock());
-        capabilities = model.capabilities(link.description(), options);
+    public EmulatedDomain(LinkFactory links, EmulationSettings settings, DomainOptions options) {
+        this.links = links;
+        this.settings = settings;
+        capabilities = settings.capabilities(links.description(), options);
         resourceManagement = options.resourceManagement();
+        protectionDomain = new ProtectionDomain(links, settings.memlockBytes());
+        long seed = settings.simulated() ? links.randomLong() : settings.seed();
+        devices = new DeviceSet(links, capabilities.guards().isEmpty(), (link, index) -> {
+            ReorderStage reorder = new ReorderStage(settings.reorder(), seed + index, settings.simulated());
+            return new Device(protectionDomain, index, link, settings.generation(), reorder);
+        });
+        devices.configure(
+                "timeout", device -> device.setTimeout(settings.timeout().toNanos()));
     }
 
     @Override
     public Lock lock() {
-        return link.lock();
+        return devices.lock;
     }
 
     @Override
@@ -69,17 +78,12 @@ public final class EmulatedDomain implements ProviderDomain {
         return capabilities;
     }
 
-    /** Its device. */
-    public Device device() {
-        return device;
-    }
-
     @Override
     public Memory allocate(long size) {
-        Memory memory = link.allocate(size);
-        locked(() -> {
+        Memory memory = links.allocate(size);
+        devices.locked(() -> {
             if (closed) {
-                link.release(memory);
+                links.release(memory);
             } else {
                 unregistered.add(memory);
             }
@@ -91,21 +95,21 @@ public final class EmulatedDomain implements ProviderDomain {
     public ProviderRegion register(Memory memory, Set<Access> rights) {
         unregistered.remove(memory);
         try {
-            return new EmulatedRegion(device, device.register(memory, rights), endpoints);
+            return new EmulatedRegion(protectionDomain.register(memory, rights), protectionDomain, devices);
         } catch (FabricException e) {
-            link.release(memory);
+            links.release(memory);
             throw e;
         }
     }
 
     @Override
-    public EmulatedQueue openQueue(int size, WaitObject waitObject) {
-        return new EmulatedQueue(device, size, waitObject != WaitObject.NONE);
+    public ProviderQueue openQueue(int size, WaitObject waitObject) {
+        return new EmulatedQueue(devices, size, waitObject != WaitObject.NONE);
     }
 
     @Override
     public ProviderCounter openCounter() {
-        return new EmulatedCounter(device);
+        return new EmulatedCounter(devices);
     }
 
     @Override
@@ -113,12 +117,12 @@ public final class EmulatedDomain implements ProviderDomain {
             ProviderQueue transmits,
             ProviderQueue receives,
             Map<OperationKind, ProviderCounter> counters,
-            EndpointSettings settings) {
+            EndpointSettings endpointSettings) {
         EndpointBindings bindings =
-                new EndpointBindings(endpoints, (EmulatedQueue) transmits, (EmulatedQueue) receives, counters);
-        EmulatedEndpoint endpoint = model.direct()
-                ? new DirectEndpoint(device, bindings, settings)
-                : new RdmEndpoint(device, bindings, settings, resourceManagement, model.partial());
+                new EndpointBindings(devices, (EmulatedQueue) transmits, (EmulatedQueue) receives, counters);
+        EmulatedEndpoint endpoint = settings.direct()
+                ? new DirectEndpoint(bindings, endpointSettings)
+                : new RdmEndpoint(bindings, endpointSettings, resourceManagement, settings.partial());
         bindings.bind(endpoint);
         return endpoint;
     }
@@ -135,50 +139,42 @@ public final class EmulatedDomain implements ProviderDomain {
 
     @Override
     public <T> @Nullable T extension(Class<T> type) {
-        if (type == WorkPool.class) {
-            return type.cast(device.pool());
-        }
         return type == DeviceControl.class ? type.cast(new Control()) : null;
     }
 
     @Override
     public void close() {
-        locked(() -> {
+        devices.locked(() -> {
             closed = true;
-            unregistered.forEach(link::release);
+            unregistered.forEach(links::release);
             unregistered.clear();
-            device.close();
+            devices.forEach(Device::close);
         });
     }
 
-    private void locked(Runnable action) {
-        link.lock().lock();
-        try {
-            action.run();
-        } finally {
-            link.lock().unlock();
-        }
-    }
-
     private final class Control implements DeviceControl {
+        private void configure(String name, Consumer<Device> setting) {
+            devices.locked(() -> devices.configure(name, setting));
+        }
+
         @Override
         public void hold() {
-            locked(() -> device.hold(true));
+            configure("hold", device -> device.hold(true));
         }
 
         @Override
         public void release() {
-            locked(() -> device.hold(false));
+            configure("hold", device -> device.hold(false));
         }
 
         @Override
         public void kill() {
-            locked(() -> device.stop(false));
+            configure("stop", device -> device.stop(false));
         }
 
         @Override
         public boolean trySilence() {
-            locked(() -> device.stop(true));
+            configure("stop", device -> device.stop(true));
             return true;
         }
 
@@ -187,7 +183,7 @@ public final class EmulatedDomain implements ProviderDomain {
             if (timeout.compareTo(Duration.ofMillis(1)) < 0 || timeout.compareTo(Duration.ofDays(365)) > 0) {
                 throw new IllegalArgumentException("a device's timeout is from 1 ms to a year, not " + timeout);
             }
-            locked(() -> device.timeout(timeout.toNanos()));
+            configure("timeout", device -> device.setTimeout(timeout.toNanos()));
         }
     }
 }

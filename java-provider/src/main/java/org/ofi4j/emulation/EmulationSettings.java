@@ -23,9 +23,10 @@ import org.ofi4j.spi.Target;
  * @param guarded with the capabilities of the guarded bridge on libfabric 2.6
  * @param partial the target has guards=partial, which allows what can crash libfabric: atomics, and emulated RMA
  * @param timeout how long the device waits for a silent peer
- * @param memlock the most bytes that a domain may register
+ * @param memlockBytes the most bytes that a domain may register
  */
 public record EmulationSettings(
+        boolean simulated,
         boolean direct,
         DeviceGeneration generation,
         boolean reorder,
@@ -33,7 +34,7 @@ public record EmulationSettings(
         boolean guarded,
         boolean partial,
         Duration timeout,
-        long memlock) {
+        long memlockBytes) {
     /** What a target's fabric and keys say. */
     public static EmulationSettings of(Target target) {
         if (!Set.of("efa", "efa-direct").contains(target.fabric())) {
@@ -42,6 +43,7 @@ public record EmulationSettings(
         boolean guarded = target.choice("profile", "full", "2.6").equals("2.6");
         boolean partial = target.choice("guards", "on", "partial").equals("partial");
         return new EmulationSettings(
+                target.provider().equals("sim"),
                 target.fabric().equals("efa-direct"),
                 DeviceGeneration.valueOf(
                         target.choice("rdma", "all", "write", "read", "none").toUpperCase(Locale.ROOT)),
@@ -53,17 +55,16 @@ public record EmulationSettings(
                 target.size("memlock", Long.MAX_VALUE));
     }
 
-    /** The same, with another seed. */
-    public EmulationSettings withSeed(long other) {
-        return new EmulationSettings(direct, generation, reorder, other, guarded, partial, timeout, memlock);
-    }
-
     Capabilities capabilities(String ioPath, DomainOptions options) {
+        Set<Feature> features = direct ? directFeatures() : rdmFeatures(options);
+        if (simulated) {
+            features.add(Feature.SIMULATED);
+        }
         return new Capabilities(
                 direct ? "efa-direct" : "efa",
                 guarded ? "ofi4j's emulation of libfabric 2.6" : "ofi4j's emulation",
                 ioPath,
-                direct ? directFeatures() : rdmFeatures(options),
+                features,
                 limits(),
                 guards());
     }

@@ -1,7 +1,5 @@
 package org.ofi4j.emulation;
 
-import java.io.IOException;
-import java.net.InetAddress;
 import java.util.List;
 import java.util.Locale;
 import org.ofi4j.DomainOptions;
@@ -9,7 +7,7 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.emulation.link.net.IoBackend;
 import org.ofi4j.emulation.link.net.LinkMode;
-import org.ofi4j.emulation.link.net.NetworkLink;
+import org.ofi4j.emulation.link.net.NetworkLinkFactory;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
@@ -36,21 +34,12 @@ public final class JavaProvider implements Provider {
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
         target.allowKeys(KEYS);
-        EmulationSettings model = EmulationSettings.of(target);
+        EmulationSettings settings = EmulationSettings.of(target);
         LinkMode mode =
                 LinkMode.valueOf(target.choice("link", "auto", "tcp", "shm").toUpperCase(Locale.ROOT));
-        InetAddress bind = target.bind();
-        IoBackend io = io(target);
-        try {
-            return new EmulatedDomain(
-                    new NetworkLink(bind, io, mode, model.timeout().toNanos()), model, options);
-        } catch (IOException e) {
-            throw new FabricException(
-                    ErrorCode.ENODATA,
-                    target + " cannot listen on " + bind.getHostAddress() + ", which must be an address of this host: "
-                            + e.getMessage(),
-                    e);
-        }
+        long timeoutNanos = settings.timeout().toNanos();
+        return new EmulatedDomain(
+                new NetworkLinkFactory(target.bind(), io(target), mode, timeoutNanos), settings, options);
     }
 
     private static IoBackend io(Target target) {

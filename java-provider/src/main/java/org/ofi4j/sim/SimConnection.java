@@ -11,7 +11,7 @@ import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
 
 /** One end of a simulated connection. */
-final class SimConnection implements Connection {
+final class SimConnection extends Connection {
     /** The bytes that may be on their way or unread. */
     private static final int CAPACITY_BYTES = 512 * 1024;
     /** A device with more connections sends each write whole, which keeps a large simulation quick. */
@@ -27,7 +27,6 @@ final class SimConnection implements Connection {
     private @Nullable SimConnection peer;
     private @Nullable Consumer<LinkHandler> pendingEvent;
     private @Nullable DisconnectReason loss;
-    private @Nullable Object attachment;
     private long lastArrivalNanos;
     private int unread;
     private boolean wantsRoom;
@@ -167,15 +166,5 @@ final class SimConnection implements Connection {
                 }
             });
         }
-    }
-
-    @Override
-    public void attach(@Nullable Object value) {
-        attachment = value;
-    }
-
-    @Override
-    public @Nullable Object attachment() {
-        return attachment;
     }
 }

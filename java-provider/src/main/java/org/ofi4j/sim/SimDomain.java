@@ -1,24 +1,14 @@
 package org.ofi4j.sim;
 
-import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.Access;
-import org.ofi4j.AtomicOperation;
-import org.ofi4j.AtomicType;
-import org.ofi4j.Capabilities;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.Feature;
-import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
 import org.ofi4j.WaitCause;
@@ -26,51 +16,35 @@ import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.EmulatedDomain;
 import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.fabric.EmulatedCounter;
 import org.ofi4j.emulation.fabric.EmulatedQueue;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
-import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderCounter;
-import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.ProviderQueue;
-import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Request;
 
-/** The Java provider's domain, watched: for the trace, for early reuse of buffers, and for what a party waits for. */
-final class SimDomain implements ProviderDomain {
+/** The Java provider's domain, which also traces, notices early reuse of buffers, and says what a thread waits for. */
+final class SimDomain extends EmulatedDomain {
     private static final int MAX_NAMED_OPERATIONS = 5;
 
     private final Simulation simulation;
     private final SimLink link;
     private final SimScheduler scheduler;
-    private final EmulatedDomain inner;
     private final Map<Long, TrackedOperation> outstanding = new LinkedHashMap<>();
     private @Nullable String earlyReuse;
 
-    SimDomain(Simulation simulation, SimLink link, EmulationSettings model, DomainOptions options) {
+    SimDomain(Simulation simulation, SimLink link, EmulationSettings settings, DomainOptions options) {
+        super(link, settings, options);
         this.simulation = simulation;
         this.link = link;
         scheduler = link.network.scheduler;
-        inner = new EmulatedDomain(link, model.withSeed(link.randomLong()), options);
     }
 
-    Device device() {
-        return inner.device();
-    }
-
-    @Override
-    public Lock lock() {
-        return inner.lock();
-    }
-
-    @Override
-    public Capabilities capabilities() {
-        Capabilities plain = inner.capabilities();
-        Set<Feature> features = EnumSet.of(Feature.SIMULATED);
-        features.addAll(plain.features());
-        Map<Limit, Long> limits = Stream.of(Limit.values()).collect(Collectors.toMap(limit -> limit, plain::limit));
-        return new Capabilities(plain.fabric(), plain.version(), plain.ioPath(), features, limits, plain.guards());
+    /** Runs an action on its one device. */
+    void onDevice(Consumer<Device> action) {
+        devices.forEach(action);
     }
 
     @Override
@@ -84,20 +58,13 @@ final class SimDomain implements ProviderDomain {
     }
 
     @Override
-    public ProviderRegion register(Memory memory, Set<Access> rights) {
-        return inner.register(memory, rights);
-    }
-
-    @Override
     public ProviderQueue openQueue(int size, WaitObject waitObject) {
-        EmulatedQueue queue = inner.openQueue(size, waitObject);
-        queue.observe(this::onEnd);
-        return new WatchedQueue(queue);
+        return new TracedQueue(size, waitObject);
     }
 
     @Override
     public ProviderCounter openCounter() {
-        return new WatchedCounter(inner.openCounter());
+        return new TracedCounter();
     }
 
     @Override
@@ -106,30 +73,17 @@ final class SimDomain implements ProviderDomain {
             ProviderQueue receives,
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
-        Map<OperationKind, ProviderCounter> plain = new EnumMap<>(OperationKind.class);
-        counters.forEach((kind, counter) -> plain.put(kind, ((WatchedCounter) counter).counter));
-        return new WatchedEndpoint(
-                inner.openEndpoint(((WatchedQueue) transmits).queue, ((WatchedQueue) receives).queue, plain, settings));
-    }
-
-    @Override
-    public int atomicLimit(AtomicOperation operation, AtomicType type) {
-        return inner.atomicLimit(operation, type);
-    }
-
-    @Override
-    public String hostOf(byte[] address) {
-        return inner.hostOf(address);
+        return new TracedEndpoint(super.openEndpoint(transmits, receives, counters, settings));
     }
 
     @Override
     public <T> @Nullable T extension(Class<T> type) {
-        return type == Simulation.class ? type.cast(simulation) : inner.extension(type);
+        return type == Simulation.class ? type.cast(simulation) : super.extension(type);
     }
 
     @Override
     public void close() {
-        inner.close();
+        super.close();
         link.host.domains.remove(this);
         simulation.onDomainClosed();
     }
@@ -165,10 +119,10 @@ final class SimDomain implements ProviderDomain {
                 + more;
     }
 
-    final class WatchedEndpoint implements ProviderEndpoint {
+    final class TracedEndpoint implements ProviderEndpoint {
         private final ProviderEndpoint endpoint;
 
-        WatchedEndpoint(ProviderEndpoint endpoint) {
+        TracedEndpoint(ProviderEndpoint endpoint) {
             this.endpoint = endpoint;
         }
 
@@ -225,14 +179,18 @@ final class SimDomain implements ProviderDomain {
         }
     }
 
-    private final class WatchedQueue implements ProviderQueue {
-        final EmulatedQueue queue;
-
-        WatchedQueue(EmulatedQueue queue) {
-            this.queue = queue;
+    private final class TracedQueue extends EmulatedQueue {
+        TracedQueue(int size, WaitObject waitObject) {
+            super(devices, size, waitObject != WaitObject.NONE);
         }
 
-        private Consumer<Entry> watching(Consumer<Entry> sink) {
+        @Override
+        protected Entry add(long token) {
+            onEnd(token);
+            return super.add(token);
+        }
+
+        private Consumer<Entry> tracing(Consumer<Entry> sink) {
             return entry -> {
                 TrackedOperation posted = outstanding.get(entry.token);
                 if (posted != null && (!posted.multiReceive || entry.has(Entry.RELEASED))) {
@@ -253,72 +211,30 @@ final class SimDomain implements ProviderDomain {
 
         @Override
         public int drain(Consumer<Entry> sink, int limit) {
-            return queue.poll(watching(sink), limit);
+            return super.poll(tracing(sink), limit);
         }
 
         @Override
         public boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException {
             scheduler.describeWait(nanos, () -> describeWait("a completion"));
-            return checked(queue.await(watching(sink), limit, nanos));
-        }
-
-        @Override
-        public void signal() {
-            queue.signal();
-        }
-
-        @Override
-        public void wake() {
-            queue.wake();
-        }
-
-        @Override
-        public boolean hasDescriptor() {
-            return queue.hasDescriptor();
-        }
-
-        @Override
-        public void close() {
-            queue.close();
+            return checked(super.await(tracing(sink), limit, nanos));
         }
     }
 
-    private final class WatchedCounter implements ProviderCounter {
-        final ProviderCounter counter;
-
-        WatchedCounter(ProviderCounter counter) {
-            this.counter = counter;
+    private final class TracedCounter extends EmulatedCounter {
+        TracedCounter() {
+            super(devices);
         }
 
         @Override
         public long read(boolean errors) {
-            return checked(counter.read(errors));
-        }
-
-        @Override
-        public void add(boolean errors, long amount) {
-            counter.add(errors, amount);
-        }
-
-        @Override
-        public void set(boolean errors, long value) {
-            counter.set(errors, value);
+            return checked(super.read(errors));
         }
 
         @Override
         public ErrorCode await(long threshold, long failures, long nanos) throws InterruptedException {
             scheduler.describeWait(nanos, () -> describeWait("a counter to reach " + threshold));
-            return checked(counter.await(threshold, failures, nanos));
-        }
-
-        @Override
-        public void wake() {
-            counter.wake();
-        }
-
-        @Override
-        public void close() {
-            counter.close();
+            return checked(super.await(threshold, failures, nanos));
         }
     }
 }

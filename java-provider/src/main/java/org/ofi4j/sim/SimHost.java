@@ -28,17 +28,17 @@ final class SimHost {
 
     void set(Fault fault, Consumer<Device> setting) {
         settings.put(fault.getClass(), setting);
-        domains.forEach(domain -> setting.accept(domain.device()));
+        domains.forEach(domain -> domain.onDevice(setting));
     }
 
     void add(SimDomain domain) {
         domains.add(domain);
-        settings.values().forEach(setting -> setting.accept(domain.device()));
+        settings.values().forEach(domain::onDevice);
     }
 
     void kill() {
         dead = true;
-        domains.forEach(domain -> domain.device().stop(true));
+        domains.forEach(domain -> domain.onDevice(device -> device.stop(true)));
     }
 
     void restart() {

@@ -14,10 +14,11 @@ import org.ofi4j.FabricException;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
+import org.ofi4j.emulation.link.LinkFactory;
 import org.ofi4j.emulation.link.LinkHandler;
 
 /** A device's place in a simulation. Its background work is an event, a seeded moment after there is any. */
-final class SimLink implements Link {
+final class SimLink implements Link, LinkFactory {
     private static final int MAX_BACKGROUND_DELAY_NANOS = 40_000;
     private static final int MAX_PORTS = 65_535;
 
@@ -49,6 +50,11 @@ final class SimLink implements Link {
         name = address.port() == 1 ? host.name : host.name + "#" + address.port();
         lock = new SimLock(scheduler);
         host.links.put(address.port(), this);
+    }
+
+    @Override
+    public Link open(Lock ownLock) {
+        return this;
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
@@ -33,11 +34,11 @@ final class SimNetwork {
 
     /** The longest time for which things may be quiet although something is under way. */
     private long maxTimeoutNanos() {
-        return hosts.stream()
-                .flatMap(host -> host.domains.stream())
-                .mapToLong(domain -> domain.device().timeout())
-                .max()
-                .orElse(0);
+        LongAccumulator longest = new LongAccumulator(Math::max, 0);
+        for (SimHost host : hosts) {
+            host.domains.forEach(domain -> domain.onDevice(device -> longest.accumulate(device.timeoutNanos())));
+        }
+        return longest.get();
     }
 
     /** The host of this name, which is made if it is new. */
@@ -112,11 +113,11 @@ final class SimNetwork {
 
     private Runnable actionOf(Fault fault) {
         if (fault instanceof Fault.Reorder reorder) {
-            return setting(reorder.host(), fault, device -> device.reorder(reorder.on()));
+            return setting(reorder.host(), fault, device -> device.reorder.turn(reorder.on()));
         } else if (fault instanceof Fault.ReceiverNotReady rnr) {
             return setting(rnr.host(), fault, device -> device.injectRnr(rnr.probability()));
         } else if (fault instanceof Fault.RegistrationLimit limit) {
-            return setting(limit.host(), fault, device -> device.limitRegistrations(limit.registrations()));
+            return setting(limit.host(), fault, device -> device.domain.limitRegistrations(limit.registrations()));
         } else if (fault instanceof Fault.FullQueue full) {
             SimHost host = known(full.host());
             return () -> host.fullQueue = full.probability();

@@ -34,7 +34,7 @@ public final class SimProvider implements Provider {
 
     @Override
     public List<String> devices(Target target) {
-        Simulation.modelOf(target);
+        Simulation.settingsOf(target);
         return List.of("sim_0");
     }
 
@@ -43,7 +43,7 @@ public final class SimProvider implements Provider {
         if (simulation != null) {
             return simulation.open(host, target, options);
         }
-        long seed = Simulation.modelOf(target).seed();
+        long seed = Simulation.settingsOf(target).seed();
         synchronized (SHARED) {
             return SHARED.computeIfAbsent(target.toString(), text -> new Simulation(seed, () -> forget(text)))
                     .open(null, target, options);

@@ -78,18 +78,18 @@ public final class Simulation implements Scheduler, AutoCloseable {
     /** Opens a provider's domain on a host, or on a new one. */
     ProviderDomain open(@Nullable String hostName, Target target, DomainOptions options) {
         requireOpen();
-        EmulationSettings model = modelOf(target);
+        EmulationSettings settings = settingsOf(target);
         if (target.number("seed", seed) != seed) {
             throw new IllegalArgumentException(target + " names another seed than its simulation's, " + seed);
         }
         SimHost host = network.host(hostName == null ? network.freshName() : hostName);
-        SimDomain domain = new SimDomain(this, new SimLink(network, host), model, options);
+        SimDomain domain = new SimDomain(this, new SimLink(network, host), settings, options);
         host.add(domain);
         open++;
         return domain;
     }
 
-    static EmulationSettings modelOf(Target target) {
+    static EmulationSettings settingsOf(Target target) {
         if (!target.provider().equals("sim")) {
             throw new IllegalArgumentException("a simulation opens sim:efa and sim:efa-direct, not " + target.name());
         }

@@ -15,13 +15,15 @@ final class TrackedOperation {
 
     final OperationKind kind;
     final boolean multiReceive;
-    final SimDomain.WatchedEndpoint endpoint;
+    final SimDomain.TracedEndpoint endpoint;
     private final String what;
     private final StackWalker.@Nullable StackFrame place;
-    private final @Nullable Segments source;
+    /** The bytes that may not change, which only a send or write that was not copied has. */
+    private final Segments source = new Segments();
+
     private final long checksum;
 
-    TrackedOperation(Request request, SimDomain.WatchedEndpoint endpoint) {
+    TrackedOperation(Request request, SimDomain.TracedEndpoint endpoint) {
         this.endpoint = endpoint;
         kind = request.kind;
         multiReceive = request.has(Request.MULTI_RECEIVE);
@@ -30,21 +32,25 @@ final class TrackedOperation {
         place = STACK.walk(
                         frames -> frames.dropWhile(TrackedOperation::isInside).findFirst())
                 .orElse(null);
-        boolean lends = (kind == OperationKind.SEND || kind == OperationKind.WRITE) && !request.has(Request.INJECT);
-        source = lends && request.length > 0 ? EmulatedRegion.gather(request, new Segments()) : null;
-        checksum = source == null ? 0 : checksumOf(source);
+        if ((kind == OperationKind.SEND || kind == OperationKind.WRITE) && !request.has(Request.INJECT)) {
+            for (int i = 0; i < request.segments; i++) {
+                source.add(EmulatedRegion.regionOf(request, i), request.offsets[i], request.lengths[i]);
+            }
+        }
+        checksum = checksumOf(source);
     }
 
     private static boolean isInside(StackWalker.StackFrame frame) {
         String name = frame.getClassName();
         return name.equals(Endpoint.class.getName())
+                || name.startsWith("org.ofi4j.internal.core.")
                 || name.equals(TrackedOperation.class.getName())
-                || name.equals(SimDomain.WatchedEndpoint.class.getName());
+                || name.equals(SimDomain.TracedEndpoint.class.getName());
     }
 
     /** Whether its bytes are not those that were posted. Once its region has closed, they are no longer its own. */
     boolean hasChanged() {
-        return source != null && source.isLive() && checksumOf(source) != checksum;
+        return source.isLive() && checksumOf(source) != checksum;
     }
 
     private static long checksumOf(Segments segments) {

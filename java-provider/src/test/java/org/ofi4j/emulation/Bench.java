@@ -8,7 +8,6 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.Statistic;
-import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.link.memory.MemoryLink;
 import org.ofi4j.emulation.link.memory.MemoryNetwork;
 
@@ -72,12 +71,10 @@ final class Bench {
         b.close();
     }
 
-    /** Closes the endpoints, and checks that each work request is back in its pool and nothing ended twice. */
+    /** Closes the endpoints, at which the provider asserts that no work request has leaked, and checks that nothing ended twice. */
     void closeWithoutLeaks() {
         for (Side side : List.of(a, b)) {
             side.endpoint.close();
-            assertThat(side.domain.extension(WorkPool.class).orElseThrow().inUse())
-                    .isZero();
             assertThat(side.domain.statistic(Statistic.DUPLICATE_COMPLETIONS)).isZero();
         }
     }

@@ -27,7 +27,6 @@ import org.ofi4j.Peer;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.Region;
 import org.ofi4j.RemoteRegion;
-import org.ofi4j.emulation.device.WorkPool;
 
 /** What a peer can make an endpoint keep is bounded, and at each bound the peer waits and nothing is lost. */
 class BoundsTest {
@@ -195,7 +194,7 @@ class BoundsTest {
             bench.network.advance(Duration.ofMillis(1));
         }
         assertThat(posted).isEqualTo(DEPTH);
-        assertThat(a.domain.extension(WorkPool.class).orElseThrow().inUse()).isEqualTo(DEPTH);
+        assertThat(a.workInUse()).isEqualTo(DEPTH);
 
         bench.linkB.freeze(false);
         receiveAll(posted, 8000);

@@ -70,6 +70,7 @@ class DepartureTest {
         try (Side server = open("java:efa");
                 Side client = Side.open(link, "java:efa", SMALL)) {
             send(client, server);
+            network.settle(); // An unanswered handshake would time out, and take the next send with it.
             link.freeze(true);
             link.cut();
             IntStream.range(0, PASSERS_BY).forEach(i -> {

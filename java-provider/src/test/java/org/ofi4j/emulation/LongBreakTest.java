@@ -15,7 +15,6 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.link.memory.MemoryLink;
 
 /** The protocol after a break that outlasts the device's timeout many times. */
@@ -138,7 +137,7 @@ class LongBreakTest {
             letTimeoutsPass();
         }
         assertThat(a.seen).hasSize(50 * 64).allMatch(seen -> seen.providerError() == 4124);
-        assertThat(a.domain.extension(WorkPool.class).orElseThrow().inUse()).isLessThan(3);
+        assertThat(a.workInUse()).isLessThan(3);
 
         bench.linkB.freeze(false);
         assertThatAMessageGetsThrough();

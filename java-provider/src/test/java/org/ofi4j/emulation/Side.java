@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.ofi4j.Access;
 import org.ofi4j.Address;
@@ -22,7 +23,8 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
 import org.ofi4j.Region;
-import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.fabric.DeviceSet;
+import org.ofi4j.emulation.link.LinkFactory;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
@@ -49,7 +51,7 @@ final class Side implements AutoCloseable, CompletionListener {
     }
 
     /** A side on a link in memory, where nothing runs but what the test calls. */
-    static Side open(Link link, String target, EndpointOptions options) {
+    static Side open(LinkFactory link, String target, EndpointOptions options) {
         Provider provider = new Provider() {
             @Override
             public List<String> targets() {
@@ -58,7 +60,12 @@ final class Side implements AutoCloseable, CompletionListener {
 
             @Override
             public ProviderDomain open(Target parsed, DomainOptions domainOptions) {
-                return new EmulatedDomain(link, EmulationSettings.of(parsed), domainOptions);
+                return new EmulatedDomain(link, EmulationSettings.of(parsed), domainOptions) {
+                    @Override
+                    public <T> T extension(Class<T> type) {
+                        return type == DeviceSet.class ? type.cast(devices) : super.extension(type);
+                    }
+                };
             }
 
             @Override
@@ -103,6 +110,13 @@ final class Side implements AutoCloseable, CompletionListener {
         Region region = region(content.length);
         region.put(0, content);
         return region;
+    }
+
+    /** The work requests that a side on a link in memory has taken from its pool. */
+    int workInUse() {
+        AtomicInteger count = new AtomicInteger();
+        domain.extension(DeviceSet.class).orElseThrow().forEach(device -> count.addAndGet(device.pool.inUse()));
+        return count.get();
     }
 
     int poll() {

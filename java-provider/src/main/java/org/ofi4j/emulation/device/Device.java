@@ -2,13 +2,10 @@ package org.ofi4j.emulation.device;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.BitSet;
-import java.util.Set;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.Access;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.emulation.link.Connection;
@@ -16,9 +13,8 @@ import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.spi.EfaStatus;
-import org.ofi4j.spi.Memory;
 
-/** An emulated EFA adapter with one protection domain, on a link. */
+/** An emulated EFA adapter: queue pairs, and sessions with other devices, on one link and under that link's lock. */
 public final class Device {
     /** The most bytes in one send. */
     public static final int MAX_MESSAGE_BYTES = 8928;
@@ -31,15 +27,27 @@ public final class Device {
     /** The most work requests in a receive queue, as libfabric offers it. */
     public static final int MAX_RECEIVE_DEPTH = 8192;
 
-    private static final int PAGE_BYTES = 4096;
     private static final int MAX_QUEUE_PAIRS = 65_536;
-    /** An exported region is registered twice. */
-    private static final int MAX_REGIONS = 262_144;
     /** Accepted connections that have not said who they are. */
     private static final int MAX_ANONYMOUS_CONNECTIONS = 1024;
 
-    final Link link;
-    final ReorderStage reorder;
+    /** How a transmit stands to the posts around it. */
+    enum Grouping {
+        /** It is the first to its peer since the last poll. */
+        ALONE,
+        /** It follows another with no poll between them, so it may wait for a fuller write. */
+        IN_BURST,
+        /** It is one of several that one doorbell starts, and the caller writes them all afterwards. */
+        IN_BATCH
+    }
+
+    public final ProtectionDomain domain;
+    public final Link link;
+    public final Gid gid;
+    public final DeviceGeneration generation;
+    public final ReorderStage reorder;
+    public final WorkPool pool = new WorkPool();
+
     final WriteCoalescer coalescer = new WriteCoalescer();
     final SessionTable sessions = new SessionTable(this);
     final ArrayDeque<FrameReader> freeReaders = new ArrayDeque<>();
@@ -51,117 +59,57 @@ public final class Device {
 
     long requestCount;
 
-    private final Gid gid;
-    private final DeviceGeneration generation;
-    private final WorkPool pool = new WorkPool();
+    private final int bit;
+    /** The domain's regions that peers have reached through this device, by key. */
     private final Int2ObjectHashMap<MemoryRegion> regions = new Int2ObjectHashMap<>();
-    /** Regions by their further keys, which the transmit depths bound. */
-    private final Int2ObjectHashMap<MemoryRegion> bySecondKey = new Int2ObjectHashMap<>();
 
     private final Int2ObjectHashMap<QueuePair> queuePairs = new Int2ObjectHashMap<>();
     private final ArrayDeque<FramedConnection> anonymous = new ArrayDeque<>();
     private @Nullable QueuePair lastFound;
-    private long timeout;
-    private int maxRegions = MAX_REGIONS;
-    private long maxBytes = Long.MAX_VALUE;
-    private long registeredBytes;
+    private long timeoutNanos;
     private double rnrProbability;
     private boolean held;
     private boolean stopped;
     private boolean silent;
 
-    /** Starts a device. With {@code reorder} it shuffles work, fragments and completions as the seed decides. */
-    public Device(Link link, DeviceGeneration generation, boolean reorder, long seed, Duration timeout) {
-        this.timeout = timeout.toNanos();
+    /** Starts the device that has this index among its domain's. */
+    public Device(ProtectionDomain domain, int index, Link link, DeviceGeneration generation, ReorderStage reorder) {
+        assert index < Integer.SIZE;
+        this.domain = domain;
         this.link = link;
         this.generation = generation;
-        this.reorder = new ReorderStage(reorder, seed);
-        gid = new Gid(link.address(), link.randomLong());
+        this.reorder = reorder;
+        bit = 1 << index;
+        gid = new Gid(link.address(), domain.incarnation);
         link.start(new Events());
     }
 
-    /** Its identity. */
-    public Gid gid() {
-        return gid;
-    }
-
-    /** The link that it works on. */
-    public Link link() {
-        return link;
-    }
-
-    /** What it can do. */
-    public DeviceGeneration generation() {
-        return generation;
-    }
-
-    /** Where work requests come from. */
-    public WorkPool pool() {
-        return pool;
-    }
-
-    /** Registers memory under a random key, at a random remote address. */
-    public MemoryRegion register(Memory memory, Set<Access> rights) {
-        if (regions.size() >= maxRegions) {
-            throw new FabricException(
-                    ErrorCode.ENOMEM,
-                    "cannot register " + memory.size() + " bytes: the device has its limit of " + maxRegions
-                            + " registrations; close some regions");
+    /** Notes that a post names a region, so that the region's close will {@link #detach} it from this device. */
+    public MemoryRegion use(MemoryRegion region) {
+        if ((region.deviceBits & bit) == 0) {
+            domain.use(region.key, bit);
         }
-        if (memory.size() > maxBytes - registeredBytes) {
-            throw new FabricException(
-                    ErrorCode.ENOMEM,
-                    "cannot register " + memory.size() + " bytes beside the " + registeredBytes
-                            + " that are registered: the limit is memlock=" + maxBytes
-                            + ", and an exported region counts twice; close some regions");
-        }
-        registeredBytes += memory.size();
-        long random = randomWithFreeKey();
-        int withinPage = memory.window(0).alignmentOffset(memory.index(0), PAGE_BYTES);
-        long address = (1L << 46) + (random >>> 32) * PAGE_BYTES + withinPage;
-        MemoryRegion region = new MemoryRegion(memory, (int) random, address, rights);
-        regions.put(region.key(), region);
         return region;
-    }
-
-    private long randomWithFreeKey() {
-        long random;
-        do {
-            random = link.randomLong();
-        } while ((int) random == 0 || regions.containsKey((int) random) || bySecondKey.containsKey((int) random));
-        return random;
-    }
-
-    /** Gives a region a further key, which is valid until {@link #revokeKey} or the region's end. */
-    public int addKey(MemoryRegion region) {
-        int key = (int) randomWithFreeKey();
-        bySecondKey.put(key, region);
-        return key;
-    }
-
-    /** Ends a key from {@link #addKey}. */
-    public void revokeKey(int key) {
-        bySecondKey.remove(key);
-    }
-
-    /** Deregisters a region. From now on the device touches none of its bytes, and work that needs them fails. */
-    public void deregister(MemoryRegion region) {
-        sessions.all().forEach(session -> session.detachFrom(region));
-        regions.remove(region.key());
-        if (region.isLive()) {
-            registeredBytes -= region.memory().size();
-            link.release(region.memory());
-        }
-        region.kill();
     }
 
     /** The region that lets a peer have this range, or null. */
     public @Nullable MemoryRegion find(long key, long address, long length, boolean writing) {
         MemoryRegion region = regions.get((int) key);
         if (region == null) {
-            region = bySecondKey.get((int) key);
+            region = domain.use((int) key, bit);
+            if (region != null && region.key == (int) key) { // A further key can end before its region does.
+                regions.put(region.key, region);
+            }
         }
         return region != null && region.isLive() && region.allows(address, length, writing) ? region : null;
+    }
+
+    /** Lets go of a region that has closed. The device never touches its bytes again, and work that needs them fails. */
+    public void detach(MemoryRegion region) {
+        assert !region.isLive();
+        regions.remove(region.key);
+        sessions.all().forEach(session -> session.detachFrom(region));
+        queuePairs.values().forEach(queuePair -> queuePair.owner.onRegionClosed());
     }
 
     /** Makes a queue pair with the lowest free number. */
@@ -183,11 +131,11 @@ public final class Device {
 
     @Nullable
     QueuePair find(int number, int qkey) {
-        if (lastFound == null || lastFound.number() != number) {
+        if (lastFound == null || lastFound.number != number) {
             lastFound = queuePairs.get(number);
         }
         QueuePair queuePair = lastFound;
-        return queuePair != null && queuePair.qkey() == qkey ? queuePair : null;
+        return queuePair != null && queuePair.qkey == qkey ? queuePair : null;
     }
 
     /** The numbers of the sessions whose receives no queue pair's owner has taken yet. */
@@ -199,10 +147,16 @@ public final class Device {
         return senders;
     }
 
+    /** Whether each work request is back in the pool, if no queue pair is left to hold one. */
+    public boolean hasNoLeak() {
+        return !queuePairs.isEmpty() || pool.inUse() == 0;
+    }
+
     void destroy(QueuePair queuePair) {
+        startDelayed(Grouping.ALONE);
         // An adapter would have sent its acknowledgements, and what was rung, long ago.
         step(true);
-        queuePairs.remove(queuePair.number());
+        queuePairs.remove(queuePair.number);
         lastFound = null;
         sessions.all().forEach(session -> session.forget(queuePair));
         sessions.rescheduleAll();
@@ -220,29 +174,49 @@ public final class Device {
         }
     }
 
-    /** Starts a small post and returns true, if nothing is to go before it. */
-    boolean tryStart(DeviceSession session, WorkRequest work) {
-        if (!session.continuesBurst()) {
-            return session.tryStart(work, false);
+    /** The way of each send, write and read: past the reorder stage, and to its peer's session. */
+    void transmit(WorkRequest work, Grouping grouping) {
+        if (reorder.tryDelay(work, grouping == Grouping.ALONE)) {
+            link.requestWork(0);
+            return;
         }
-        boolean hold = coalescer.mayHold();
-        if (!session.tryStart(work, hold)) {
-            return false;
+        start(work, grouping);
+        if (reorder.countOvertaker()) {
+            startDelayed(grouping);
         }
-        boolean written = !session.holdsFrames();
-        if (written || !coalescer.isWaiting()) {
+    }
+
+    private void startDelayed(Grouping grouping) {
+        WorkRequest work = reorder.takeDelayed();
+        if (work != null) {
+            start(work, grouping);
+        }
+    }
+
+    private void start(WorkRequest work, Grouping grouping) {
+        DeviceSession session = work.route().session;
+        boolean coalesces = grouping == Grouping.IN_BURST ? coalescer.mayHold() : grouping == Grouping.IN_BATCH;
+        if (!session.tryStart(work, coalesces)) {
+            session.submit(work);
+            if (grouping != Grouping.IN_BATCH) {
+                step(false);
+            }
+        } else if (grouping == Grouping.IN_BURST && (!session.holdsFrames() || !coalescer.isWaiting())) {
             long now = link.nanoTime();
             coalescer.waitFrom(now);
-            if (hold && written && sessions.activeCount() > 1) { // Frames for other peers must not wait any longer.
+            // Once one peer's frames have gone, those for other peers must not wait any longer.
+            if (coalesces && !session.holdsFrames() && sessions.activeCount() > 1) {
                 link.requestWork(sessions.step(now, false));
             }
         }
-        return true;
     }
 
-    /** Writes the frames that wait for a fuller batch. */
+    /** Writes what waits for further posts: the transmit that the reorder stage delays, and coalesced frames. */
     public void endBurst() {
         coalescer.onPoll();
+        if (reorder.delayed() != null) {
+            startDelayed(Grouping.ALONE);
+        }
         if (coalescer.isWaiting()) {
             long now = link.nanoTime();
             coalescer.onCollected(now);
@@ -250,16 +224,14 @@ public final class Device {
         }
     }
 
-    void onDoorbell() {
-        if (reorder.isOn()) {
-            // Work can only be shuffled if some is pending, so it is left for the next poll or the background.
-            link.requestWork(0);
-        } else {
-            step(false);
-        }
+    /** Does all that may not wait for another poll, and returns when there is more to do. */
+    public long work() {
+        endBurst();
+        long now = link.nanoTime();
+        return Math.min(sessions.step(now, true), dropAnonymous(now));
     }
 
-    private void step(boolean ackNow) {
+    void step(boolean ackNow) {
         if (sessions.due() != Link.NEVER) {
             link.requestWork(sessions.step(link.nanoTime(), ackNow));
         }
@@ -277,30 +249,14 @@ public final class Device {
     }
 
     /** Sets how long work waits for a silent peer, or under a hold. */
-    public void timeout(long nanos) {
-        timeout = nanos;
+    public void setTimeout(long nanos) {
+        timeoutNanos = nanos;
         sessions.rescheduleAll();
         link.requestWork(0);
     }
 
-    /** How long work waits, in nanoseconds. */
-    public long timeout() {
-        return timeout;
-    }
-
-    /** Turns shuffling on or off. */
-    public void reorder(boolean on) {
-        reorder.turn(on);
-    }
-
-    /** Lowers the number of registrations that it takes. */
-    public void limitRegistrations(int most) {
-        maxRegions = Math.min(most, MAX_REGIONS);
-    }
-
-    /** Limits the bytes of all its registrations together. */
-    public void limitRegisteredBytes(long most) {
-        maxBytes = most;
+    public long timeoutNanos() {
+        return timeoutNanos;
     }
 
     /** Makes it answer this share of the sends that reach it with RNR, whatever is posted. */
@@ -309,7 +265,7 @@ public final class Device {
     }
 
     boolean injectsRnr() {
-        return reorder.happens(rnrProbability);
+        return rnrProbability > 0 && (link.randomLong() >>> 11) < rnrProbability * (1L << 53);
     }
 
     /** Ends it for good, and flushes its work. Peers are told that it is gone, or hear nothing more at all. */
@@ -327,7 +283,7 @@ public final class Device {
     public void close() {
         step(true);
         link.close();
-        // The link unmaps its shared memory, so no wire may keep a lane.
+        // The link unmaps its shared memory, so no connection may keep its rings.
         sessions.all().forEach(DeviceSession::closeConnection);
     }
 
@@ -336,8 +292,8 @@ public final class Device {
         while (!anonymous.isEmpty()) {
             FramedConnection oldest = anonymous.getFirst();
             if (oldest.isOpen() && !oldest.isEstablished()) {
-                if (now < oldest.openedAtNanos + timeout && anonymous.size() <= MAX_ANONYMOUS_CONNECTIONS) {
-                    return oldest.openedAtNanos + timeout;
+                if (now < oldest.openedAtNanos + timeoutNanos && anonymous.size() <= MAX_ANONYMOUS_CONNECTIONS) {
+                    return oldest.openedAtNanos + timeoutNanos;
                 }
                 oldest.close();
             }
@@ -379,13 +335,11 @@ public final class Device {
 
         @Override
         public long work() {
-            endBurst();
-            long now = link.nanoTime();
-            return Math.min(sessions.step(now, true), dropAnonymous(now));
+            return Device.this.work();
         }
 
         private static FramedConnection framed(Connection connection) {
-            return (FramedConnection) requireNonNull(connection.attachment());
+            return (FramedConnection) requireNonNull(connection.attachment);
         }
     }
 }

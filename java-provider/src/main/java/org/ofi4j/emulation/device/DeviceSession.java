@@ -65,6 +65,15 @@ final class DeviceSession {
         return framed;
     }
 
+    /** Counts a route's address handle: 1 when it opens, and -1 when it closes. */
+    void countHandle(int change) {
+        if (handles == 0 || handles + change == 0) {
+            device.domain.countKnown(gid, change);
+        }
+        handles += change;
+        assert handles >= 0;
+    }
+
     void submit(WorkRequest work) {
         requester.submit(work);
         device.sessions.activate(this);
@@ -165,7 +174,7 @@ final class DeviceSession {
     void onRead() {
         long time = 0;
         if (!responder.hasAnswers() && !requester.canWrite()) {
-            time = Math.min(responder.ackDue(), requester.nextRetry());
+            time = Math.min(responder.ackDue(), requester.nextRetryNanos());
             if (waitingSinceNanos != 0 && waitingAfter != requester.answered()) {
                 time = Math.min(time, device.link.recentTime() + TIMER_SLACK_NANOS);
             }
@@ -251,7 +260,7 @@ final class DeviceSession {
             }
             deadline = deadline(now);
         }
-        long next = Math.min(deadline, requester.nextRetry());
+        long next = Math.min(deadline, requester.nextRetryNanos());
         if (framed == null && requester.isWaiting()) {
             if (now < dialAtNanos) {
                 return Math.min(next, dialAtNanos);
@@ -278,7 +287,7 @@ final class DeviceSession {
             waitingSinceNanos = now;
             waitingAfter = requester.answered();
         }
-        return waitingSinceNanos + device.timeout();
+        return waitingSinceNanos + device.timeoutNanos();
     }
 
     /** Whether the peer could still repeat a request that was executed. */
@@ -293,10 +302,10 @@ final class DeviceSession {
     }
 
     private void connect() {
-        if (gid.equals(device.gid())) {
+        if (gid.equals(device.gid)) {
             loop = new LoopbackConnection();
             adopt(new FramedConnection(device, loop, this), 0);
-        } else if (device.gid().address().mayDial(gid.address())) {
+        } else if (device.gid.address().mayDial(gid.address())) {
             framed = new FramedConnection(device, device.link.dial(gid.address()), this);
         } else {
             // No program named this peer: a hello did, and the protocol owes it an answer.
@@ -354,7 +363,7 @@ final class DeviceSession {
         if (reader == null || arriving == null) {
             return;
         }
-        if (arriving.type == FrameHeader.WRITE && arriving.destinationQp == queuePair.number()) {
+        if (arriving.type == FrameHeader.WRITE && arriving.destinationQp == queuePair.number) {
             responder.abandonWrite();
             reader.discardPayload();
         } else if (arriving.type == FrameHeader.READ_DATA && answerWasItsOwn) {

@@ -34,7 +34,7 @@ final class FramedConnection implements FrameReader.Handler {
         this.connection = connection;
         this.session = session;
         openedAtNanos = device.link.nanoTime();
-        connection.attach(this);
+        connection.attachment = this;
     }
 
     FrameWriter writer() {
@@ -91,7 +91,7 @@ final class FramedConnection implements FrameReader.Handler {
 
     void onConnected() {
         DeviceSession to = requireNonNull(session);
-        sendHello(device.gid(), to.gid, EfaStatus.OK, to.responder.executed());
+        sendHello(device.gid, to.gid, EfaStatus.OK, to.responder.executed());
     }
 
     private void sendHello(Gid from, Gid to, int status, long executed) {
@@ -165,7 +165,7 @@ final class FramedConnection implements FrameReader.Handler {
         }
         Gid from = Gid.read(payload, at);
         Gid to = Gid.read(payload, at + Gid.BYTES);
-        if (from == null || to == null || from.equals(device.gid())) {
+        if (from == null || to == null || from.equals(device.gid)) {
             throw new BadFrameException("a hello names an impossible device");
         }
         if (session == null) {
@@ -180,7 +180,7 @@ final class FramedConnection implements FrameReader.Handler {
     }
 
     private void answerHello(Gid from, Gid to, long peerExecuted) {
-        if (!to.equals(device.gid()) || device.isStopped()) {
+        if (!to.equals(device.gid) || device.isStopped()) {
             sendHello(to, from, EfaStatus.BAD_DESTINATION, 0);
             close();
             return;

@@ -1,16 +1,14 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.GatherList;
 
 /** A device's connection to itself: what is written can be read back. */
-final class LoopbackConnection implements Connection {
+final class LoopbackConnection extends Connection {
     private final ByteBuffer bytes = ByteBuffer.allocateDirect(256 * 1024);
     private int start;
     private int end;
-    private @Nullable Object attachment;
 
     boolean hasBytes() {
         return start < end;
@@ -42,15 +40,5 @@ final class LoopbackConnection implements Connection {
     @Override
     public void close() {
         start = end;
-    }
-
-    @Override
-    public void attach(@Nullable Object value) {
-        attachment = value;
-    }
-
-    @Override
-    public @Nullable Object attachment() {
-        return attachment;
     }
 }

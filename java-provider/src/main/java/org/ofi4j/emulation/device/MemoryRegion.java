@@ -7,12 +7,22 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.spi.Memory;
 
-/** Memory that is registered with a device, or a buffer of the device's own, which has no key. */
+/** Memory that is registered with a {@link ProtectionDomain}, or a work request's own buffer, which has no key. */
 public final class MemoryRegion {
-    private final int key;
-    private final long address;
-    private final Set<Access> rights;
-    private @Nullable Memory memory;
+    public final int key;
+    /** The remote address of its first byte. */
+    public final long address;
+
+    public final Set<Access> rights;
+    /** A bit for each device that has used it. Only that device sets the bit, under the protection domain's monitor. */
+    int deviceBits;
+
+    volatile boolean live = true;
+    /** It stays until each device that has used it has seen that the region is no longer live. */
+    @Nullable
+    Memory memory;
+
+    private int pins;
 
     MemoryRegion(Memory memory, int key, long address, Set<Access> rights) {
         this.memory = memory;
@@ -21,40 +31,30 @@ public final class MemoryRegion {
         this.rights = rights;
     }
 
-    /** The key by which peers reach it. */
-    public int key() {
-        return key;
-    }
-
-    /** The remote address of its first byte. */
-    public long address() {
-        return address;
-    }
-
-    /** Whether it is still registered. */
+    /** Whether it is still registered. If so, its memory is there for as long as the caller keeps its device's lock. */
     public boolean isLive() {
-        return memory != null;
+        return live;
     }
 
-    /** Its bytes, while it is registered. */
     public Memory memory() {
         return requireNonNull(memory, "the region is closed");
     }
 
-    /** Whether its owner gave peers this right. */
-    public boolean grants(Access right) {
-        return rights.contains(right);
+    /** Counts a send that cannot be aborted, and so keeps the region from closing: 1 at its start, -1 at its end. */
+    public synchronized void pin(int change) {
+        pins += change;
+        assert pins >= 0;
+    }
+
+    public synchronized boolean isPinned() {
+        return pins > 0;
     }
 
     /** Whether a peer may have this range. As on EFA, each region can be read. */
     boolean allows(long from, long length, boolean writing) {
         long offset = from - address;
-        return (!writing || grants(Access.REMOTE_WRITE))
+        return (!writing || rights.contains(Access.REMOTE_WRITE))
                 && (offset | length) >= 0
                 && length <= memory().size() - offset;
-    }
-
-    void kill() {
-        memory = null;
     }
 }

@@ -5,45 +5,48 @@ import java.util.List;
 import java.util.function.IntFunction;
 
 /**
- * Numbered objects that are used again, the last one given back first. It keeps numbers and not references, because
- * each store of a reference pays the collector's barrier.
+ * Reusable objects, each in a slot of its own; the last one given back is taken first. The free list holds slots and
+ * not references, because each store of a reference pays the collector's barrier.
  */
 public final class ObjectPool<T> {
-    private final IntFunction<T> maker;
-    private Object[] all = {};
-    private int[] free = new int[0];
-    private int made;
-    private int count;
+    private final IntFunction<T> factory;
+    private Object[] bySlot = {};
+    private int[] freeSlots = {};
+    private int size;
+    private int freeCount;
 
-    /** None yet. The maker is given each new object's number. */
-    public ObjectPool(IntFunction<T> maker) {
-        this.maker = maker;
+    /** An empty pool. The factory is given each new object's slot. */
+    public ObjectPool(IntFunction<T> factory) {
+        this.factory = factory;
     }
 
-    /** One that is not in use. */
     @SuppressWarnings("unchecked")
     public T take() {
-        return count > 0 ? (T) all[free[--count]] : make();
+        return freeCount > 0 ? (T) bySlot[freeSlots[--freeCount]] : create();
     }
 
-    private T make() {
-        if (made == all.length) {
-            all = Arrays.copyOf(all, 2 * made + 2);
-            free = Arrays.copyOf(free, all.length);
+    private T create() {
+        if (size == bySlot.length) {
+            bySlot = Arrays.copyOf(bySlot, 2 * size + 2);
+            freeSlots = Arrays.copyOf(freeSlots, bySlot.length);
         }
-        T free = maker.apply(made);
-        all[made++] = free;
-        return free;
+        T created = factory.apply(size);
+        bySlot[size++] = created;
+        return created;
     }
 
-    /** Takes one back by its number. */
-    public void give(int number) {
-        free[count++] = number;
+    public void give(int slot) {
+        assert freeCount < size;
+        freeSlots[freeCount++] = slot;
+    }
+
+    int inUse() {
+        return size - freeCount;
     }
 
     /** All that were ever made, in use or not. */
     @SuppressWarnings("unchecked")
     public List<T> all() {
-        return (List<T>) Arrays.asList(all).subList(0, made);
+        return (List<T>) Arrays.asList(bySlot).subList(0, size);
     }
 }

@@ -1,7 +1,8 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,19 @@ public final class QueuePair {
 
     /** The owner of a queue pair, as its device sees it. */
     public interface Owner {
+        /** Whether a program's poll of the owner's queue is doing the device's work, so the owner may run now. */
+        boolean isPolled();
+
+        /** Puts an arriving send straight into a posted receive and returns true, if it needs no work request. */
+        default boolean tryReceiveInPlace(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+            return false;
+        }
+
+        /** Whether it has room for this arriving send. If not, the sender is told to retry. */
+        default boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+            return true;
+        }
+
         /** The oldest posted receive, for something of this sender and length, or null if there is none. */
         @Nullable
         WorkRequest takeReceive(int sourceDevice, int sourceQp, int length);
@@ -23,28 +37,32 @@ public final class QueuePair {
         /** Whether it has room to report a write that uses no receive. If not, the writer is told to retry. */
         boolean hasRoomToReport();
 
-        /** Whether it has room for this arriving send. If not, the sender is told to retry. */
-        boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length);
+        /** Takes over work that has ended. The device may be in the middle of a frame, so this must not ring. */
+        void onCompleted(WorkRequest work);
 
-        /** Deals with an arriving send where it lies and returns true, if it would do just that in this same call. */
-        boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length);
+        /** Asks the owner to call {@link #drainCompleted()} at its next poll. */
+        void askForProgress();
 
-        /** The same for work that has ended, which then never shows in {@link #nextCompleted()}. It must post none. */
-        boolean tryFinish(WorkRequest work);
-
-        /** Work has ended, and none was waiting in {@link #nextCompleted()} before. */
-        void onFirstCompleted();
+        /** A region has closed. The owner may only take note, because a queue's sink may be running. */
+        default void onRegionClosed() {}
     }
+
+    /** Its number, which a later queue pair may have again. */
+    public final int number;
+    /** Its random Q key, which tells it from others that had its number. */
+    public final int qkey;
 
     final Owner owner;
     final int rnrRetry;
     final boolean unsolicited;
     boolean untakenLoss;
     private final Device device;
-    private final int number;
-    private final int qkey;
-    private final WorkQueue staged = new WorkQueue();
-    private final WorkQueue completed = new WorkQueue();
+    /** Posted work that waits for the doorbell. */
+    private final ArrayDeque<WorkRequest> staged = new ArrayDeque<>(1);
+    /** Work that ended while nobody polled, or that the reorder stage has delayed until the end of a poll. */
+    private final ArrayDeque<WorkRequest> completed = new ArrayDeque<>(1);
+    /** Some of that work ended while nobody polled, so what ends later has to queue behind it. */
+    private boolean backlogged;
 
     QueuePair(Device device, Owner owner, int number, int qkey, int rnrRetry, boolean unsolicited) {
         this.device = device;
@@ -53,16 +71,6 @@ public final class QueuePair {
         this.qkey = qkey;
         this.rnrRetry = rnrRetry;
         this.unsolicited = unsolicited;
-    }
-
-    /** Its number, which a later queue pair may have again. */
-    public int number() {
-        return number;
-    }
-
-    /** Its random Q key, which tells it from others that had its number. */
-    public int qkey() {
-        return qkey;
     }
 
     /**
@@ -74,7 +82,7 @@ public final class QueuePair {
         return new Route(this, device.sessions.reach(gid), destinationQp, destinationQkey);
     }
 
-    /** Opens a route back to the sender of something that has just been taken from {@link #nextCompleted()}. */
+    /** Opens a route back to the sender of a receive that the owner is being given. */
     public @Nullable Route routeBack(WorkRequest received, int senderQkey) {
         DeviceSession session = device.sessions.byNumber(received.sourceDevice);
         return session == null ? null : new Route(this, session, received.sourceQp, senderQkey);
@@ -93,9 +101,11 @@ public final class QueuePair {
 
     /** Does {@link #post} and {@link #ring()}. */
     public void postAndRing(Route route, WorkRequest work) {
-        prepare(route, work);
-        if (staged.size() > 0 || device.reorder.isOn() || !device.tryStart(route.session, work)) {
-            staged.addLast(work);
+        if (staged.isEmpty()) {
+            prepare(route, work);
+            device.transmit(work, route.session.continuesBurst() ? Device.Grouping.IN_BURST : Device.Grouping.ALONE);
+        } else {
+            post(route, work);
             ring();
         }
     }
@@ -115,30 +125,26 @@ public final class QueuePair {
 
     /** Rings the doorbell: the posted work may start. */
     public void ring() {
-        boolean needsStep = staged.size() > 1;
-        while (staged.size() > 0) {
-            WorkRequest work = staged.removeFirst();
-            DeviceSession session = work.route().session;
-            if (device.reorder.isOn() || !session.tryStart(work, needsStep)) {
-                session.submit(work);
-                needsStep = true;
+        if (staged.size() == 1) {
+            device.transmit(staged.removeFirst(), Device.Grouping.ALONE);
+        } else if (!staged.isEmpty()) {
+            while (!staged.isEmpty()) {
+                device.transmit(staged.removeFirst(), Device.Grouping.IN_BATCH);
             }
-        }
-        if (needsStep) {
-            device.onDoorbell();
+            device.step(false);
         }
     }
 
-    /** The next work request that has ended, or null. */
-    public @Nullable WorkRequest nextCompleted() {
-        if (completed.size() == 0) {
-            untakenLoss = false;
-            return null;
+    /** Gives the owner the work that has ended and waits for it. */
+    public void drainCompleted() {
+        while (!completed.isEmpty()) {
+            owner.onCompleted(device.reorder.takeNext(completed));
         }
-        return completed.removeFirst();
+        backlogged = false;
+        untakenLoss = false;
     }
 
-    /** Whether the device has given up on a peer since {@link #nextCompleted()} last found nothing. */
+    /** Whether the device has given up on a peer since the last {@link #drainCompleted()}. */
     public boolean hasUntakenLoss() {
         return untakenLoss;
     }
@@ -157,34 +163,34 @@ public final class QueuePair {
         });
     }
 
-    /** Whether what ends now is the next that its owner would take. */
-    boolean isUpToDate() {
-        return completed.size() == 0 && !device.reorder.isOn();
+    /** Whether the owner can take what ends or arrives now at once. */
+    boolean isOwnerReady() {
+        return !backlogged && owner.isPolled();
     }
 
     void complete(WorkRequest work) {
-        if (isUpToDate() && owner.tryFinish(work)) {
+        backlogged = !isOwnerReady();
+        if (!backlogged && !device.reorder.delaysNext()) {
+            owner.onCompleted(work);
             return;
         }
-        if (completed.size() == 0) {
-            owner.onFirstCompleted();
+        if (completed.isEmpty()) {
+            owner.askForProgress();
         }
         completed.addLast(work);
-        device.reorder.shuffleLast(completed);
-        device.link.wake();
     }
 
     /** Shows its work, some more than once, each with what it waits for. */
     public void explain(BiConsumer<WorkRequest, WaitCause> causes) {
         staged.forEach(work -> causes.accept(work, WaitCause.OPEN_BATCH));
         completed.forEach(work -> causes.accept(work, WaitCause.OWN_POLL));
-        for (DeviceSession session : device.sessions.all()) {
-            session.requester.forEach(work -> {
-                if (work.route().queuePair == this) {
-                    causes.accept(work, session.isUnreachable() ? WaitCause.UNREACHABLE_HOST : causeOf(work));
-                }
-            });
-        }
+        Consumer<WorkRequest> inFlight = work -> {
+            if (work.route().queuePair == this) {
+                causes.accept(work, work.route().isUnreachable() ? WaitCause.UNREACHABLE_HOST : causeOf(work));
+            }
+        };
+        Optional.ofNullable(device.reorder.delayed()).ifPresent(inFlight);
+        device.sessions.all().forEach(session -> session.requester.forEach(inFlight));
     }
 
     private WaitCause causeOf(WorkRequest work) {
@@ -198,11 +204,9 @@ public final class QueuePair {
     /** Destroys it. Its work vanishes, and returns to the pool. */
     public void close() {
         device.destroy(this);
-        for (WorkQueue queue : List.of(staged, completed)) {
-            while (queue.size() > 0) {
-                device.pool().give(queue.removeFirst());
-            }
-        }
-        device.pool().forgetOwners();
+        staged.forEach(device.pool::give);
+        staged.clear();
+        completed.forEach(device.pool::give);
+        completed.clear();
     }
 }

@@ -1,45 +1,81 @@
 package org.ofi4j.emulation.device;
 
+import java.util.ArrayDeque;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
-/** The disorder that EFA may show, from a seed. Switched off, it keeps every order. */
-final class ReorderStage {
-    /** How far something moves in one step. */
-    private static final int REACH = 8;
+/**
+ * Makes the disorder that EFA may show, from a seed. All work passes this stage, which now and then delays one item so
+ * that later ones overtake it. No item is delayed beyond the next poll. Switched off, the stage keeps every order.
+ */
+public final class ReorderStage {
+    /* It delays one item in so many. */
+    private static final int ODDS = 8;
+    private static final int SIMULATED_ODDS = 2;
+
+    private static final int MAX_OVERTAKERS = 3;
 
     private final SplittableRandom random;
+    private final boolean simulated;
     private boolean on;
+    private @Nullable WorkRequest delayed;
+    private int overtakersLeft;
 
-    ReorderStage(boolean on, long seed) {
+    /** Simulated time costs nothing, so a {@code simulated} stage delays more, and lone sends too. */
+    public ReorderStage(boolean on, long seed, boolean simulated) {
         this.on = on;
+        this.simulated = simulated;
         random = new SplittableRandom(seed);
     }
 
-    void turn(boolean to) {
+    public void turn(boolean to) {
         on = to;
     }
 
-    boolean happens(double probability) {
-        return probability > 0 && random.nextDouble() < probability;
+    /** Whether the next item is to be delayed. */
+    boolean delaysNext() {
+        return on && random.nextInt(simulated ? SIMULATED_ODDS : ODDS) == 0;
     }
 
-    boolean isOn() {
-        return on;
-    }
-
-    /** Brings one of the first few to the front. */
-    void shuffleFirst(WorkQueue queue) {
-        if (on && queue.size() > 1) {
-            queue.swap(0, random.nextInt(Math.min(queue.size(), REACH)));
+    /** Keeps a transmit back and returns true, now and then. A send that follows no other post goes on at once. */
+    boolean tryDelay(WorkRequest work, boolean alone) {
+        if (!on
+                || delayed != null
+                || (alone && !simulated && work.opcode == WorkRequest.Opcode.SEND)
+                || !delaysNext()) {
+            return false;
         }
+        delayed = work;
+        overtakersLeft = 1 + random.nextInt(MAX_OVERTAKERS);
+        return true;
     }
 
-    /** Lets the last overtake one of the few before it. */
-    void shuffleLast(WorkQueue queue) {
-        if (on && queue.size() > 1) {
-            int last = queue.size() - 1;
-            queue.swap(last, last - random.nextInt(Math.min(queue.size(), REACH)));
+    /** Counts a transmit that has passed, and returns whether the delayed one is due after it. */
+    boolean countOvertaker() {
+        return delayed != null && --overtakersLeft == 0;
+    }
+
+    @Nullable
+    WorkRequest delayed() {
+        return delayed;
+    }
+
+    @Nullable
+    WorkRequest takeDelayed() {
+        WorkRequest work = delayed;
+        delayed = null;
+        return work;
+    }
+
+    /** Removes the first of the work that waits in a queue, or one of the next few. */
+    WorkRequest takeNext(ArrayDeque<WorkRequest> queue) {
+        WorkRequest first = queue.removeFirst();
+        if (!on || queue.isEmpty() || random.nextInt(3) == 0) {
+            return first;
         }
+        WorkRequest later = takeNext(queue);
+        queue.addFirst(first);
+        return later;
     }
 
     void orderFragments(WorkRequest work) {

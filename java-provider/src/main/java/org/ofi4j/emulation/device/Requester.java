@@ -20,7 +20,7 @@ final class Requester {
     private final Device device;
     private final ArrayDeque<Route> turns = new ArrayDeque<>(1);
     /** Work that met RNR and waits for its next try. */
-    private final WorkQueue delayed = new WorkQueue();
+    private final ArrayDeque<WorkRequest> delayed = new ArrayDeque<>(1);
     /** The unanswered requests, by number modulo its length. It grows up to the window. */
     private Sent[] ring = {new Sent()};
 
@@ -28,7 +28,7 @@ final class Requester {
     private long written;
     private long numbered;
     private long peerExecuted;
-    private long nextRetry = Link.NEVER;
+    private long nextRetryNanos = Link.NEVER;
 
     private static final class Sent {
         /** Null once its queue pair has closed. */
@@ -61,8 +61,8 @@ final class Requester {
         return hasUnanswered() || !turns.isEmpty();
     }
 
-    long nextRetry() {
-        return nextRetry;
+    long nextRetryNanos() {
+        return nextRetryNanos;
     }
 
     boolean canWrite() {
@@ -88,10 +88,10 @@ final class Requester {
     }
 
     void retryDue(long now) {
-        if (now < nextRetry) {
+        if (now < nextRetryNanos) {
             return;
         }
-        nextRetry = Link.NEVER;
+        nextRetryNanos = Link.NEVER;
         for (int left = delayed.size(); left > 0; left--) {
             WorkRequest work = delayed.removeFirst();
             if (work.retryAtNanos <= now) {
@@ -104,7 +104,7 @@ final class Requester {
 
     private void delay(WorkRequest work) {
         delayed.addLast(work);
-        nextRetry = Math.min(nextRetry, work.retryAtNanos);
+        nextRetryNanos = Math.min(nextRetryNanos, work.retryAtNanos);
     }
 
     /** Adds requests while there is room, and returns whether it added any. */
@@ -122,8 +122,7 @@ final class Requester {
     private boolean startNext() {
         Route route = turns.removeFirst();
         route.inTurn = false;
-        device.reorder.shuffleFirst(route.waiting);
-        WorkRequest work = route.waiting.removeFirst();
+        WorkRequest work = device.reorder.takeNext(route.waiting);
         work.waiting = false;
         if (work.status == EfaStatus.OK && !work.segments.isLive()) {
             work.status = EfaStatus.BAD_LOCAL_KEY;
@@ -138,7 +137,7 @@ final class Requester {
         } else if (work.unanswered == 0) {
             route.queuePair.complete(work);
         }
-        if (route.waiting.size() > 0) {
+        if (!route.waiting.isEmpty()) {
             takeTurn(route);
         }
         return starts;
@@ -149,30 +148,17 @@ final class Requester {
         return written == numbered && turns.isEmpty() && !device.isHeld() && numbered - answered < FrameHeader.WINDOW;
     }
 
-    /** Makes the request of work that has one fragment, for the caller to write at once. */
+    /** Makes the request of work that has one fragment and live regions, for the caller to write at once. */
     void startWhole(WorkRequest work, FrameHeader frame, long ack) {
         number(work);
-        sent(++written).readLength = NO_READ;
-        if (work.opcode == WorkRequest.Opcode.SEND && written > peerExecuted) {
-            address(frame.reset(FrameHeader.SEND, written, ack), work.route());
-            frame.length = (int) work.segments.length();
-            frame.flags = work.hasData ? FrameHeader.DATA : 0;
-            frame.data = work.hasData ? work.data : 0;
-        } else {
-            describe(frame, written, ack);
-        }
-    }
-
-    private static void address(FrameHeader frame, Route route) {
-        frame.sourceQp = route.queuePair.number();
-        frame.destinationQp = route.destinationQp;
-        frame.qkey = route.qkey;
+        describe(frame, ++written, ack, true);
     }
 
     private void number(WorkRequest work) {
         if (numbered - answered == ring.length) {
             grow();
         }
+        assert numbered - answered < FrameHeader.WINDOW;
         Sent sent = sent(++numbered);
         device.requestCount++;
         sent.work = work;
@@ -182,7 +168,8 @@ final class Requester {
     }
 
     private void write(FrameWriter out, long sequence, long ack) {
-        describe(out.frame, sequence, ack);
+        WorkRequest work = sent(sequence).work;
+        describe(out.frame, sequence, ack, work != null && work.segments.isLive());
         out.begin();
         int length = out.frame.length;
         if (length > 0) {
@@ -191,14 +178,14 @@ final class Requester {
         }
     }
 
-    private void describe(FrameHeader frame, long sequence, long ack) {
+    private void describe(FrameHeader frame, long sequence, long ack, boolean live) {
         Sent sent = sent(sequence);
         WorkRequest work = sent.work;
         frame.reset(FrameHeader.VOID, sequence, ack);
         sent.readLength = NO_READ;
         boolean reads =
                 work != null && (work.opcode == WorkRequest.Opcode.READ || work.opcode == WorkRequest.Opcode.PROBE);
-        if (work == null || !work.segments.isLive() || (!reads && sequence <= peerExecuted)) {
+        if (work == null || !live || (!reads && sequence <= peerExecuted)) {
             if (work != null && reads) {
                 work.fail(EfaStatus.BAD_LOCAL_KEY);
             }
@@ -207,7 +194,9 @@ final class Requester {
         Route route = work.route();
         long from = (long) sent.fragment * FrameHeader.FRAGMENT_BYTES;
         int length = work.fragmentLength(sent.fragment);
-        address(frame, route);
+        frame.sourceQp = route.queuePair.number;
+        frame.destinationQp = route.destinationQp;
+        frame.qkey = route.qkey;
         if (work.opcode == WorkRequest.Opcode.SEND) {
             frame.type = FrameHeader.SEND;
         } else {
@@ -275,6 +264,7 @@ final class Requester {
         if (work == null) {
             return;
         }
+        assert work.unanswered > 0;
         work.unanswered--;
         QueuePair queuePair = work.route().queuePair;
         boolean forEver = queuePair.rnrRetry == QueuePair.RETRY_FOR_EVER;
@@ -318,14 +308,14 @@ final class Requester {
         }
         answered = numbered;
         written = numbered;
-        nextRetry = Link.NEVER;
+        nextRetryNanos = Link.NEVER;
     }
 
     /** Forgets a queue pair's work, and returns whether the next answer was for it. */
     boolean forget(QueuePair queuePair) {
         WorkRequest oldest = hasUnanswered() ? sent(answered + 1).work : null;
         boolean wasNext = oldest != null && oldest.route().queuePair == queuePair;
-        removeAll(queuePair).forEach(device.pool()::give);
+        removeAll(queuePair).forEach(device.pool::give);
         return wasNext;
     }
 
@@ -361,7 +351,7 @@ final class Requester {
             }
         }
         for (Route route : turns) {
-            while (chosen.test(route) && route.waiting.size() > 0) {
+            while (chosen.test(route) && !route.waiting.isEmpty()) {
                 WorkRequest work = route.waiting.removeFirst();
                 work.waiting = false;
                 removed.add(work);

@@ -70,7 +70,7 @@ final class Responder {
                 if (writeTarget == null) {
                     writeStatus = EfaStatus.BAD_REMOTE_ADDRESS;
                 } else {
-                    reader.directPayloadTo(writeTarget, frame.address - writeTarget.address());
+                    reader.directPayloadTo(writeTarget, frame.address - writeTarget.address);
                 }
             }
         }
@@ -124,8 +124,8 @@ final class Responder {
         if (device.injectsRnr()) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
-        if (queuePair.isUpToDate()
-                && queuePair.owner.tryTake(session.number, frame.sourceQp, payload, at, frame.length)) {
+        if (queuePair.isOwnerReady()
+                && queuePair.owner.tryReceiveInPlace(session.number, frame.sourceQp, payload, at, frame.length)) {
             return EfaStatus.OK;
         }
         return fillReceive(queuePair, frame, payload, at);
@@ -165,7 +165,7 @@ final class Responder {
             QueuePair queuePair = requireNonNull(device.find(frame.destinationQp, frame.qkey));
             WorkRequest receive = !queuePair.unsolicited
                     ? queuePair.owner.takeReceive(session.number, frame.sourceQp, 0)
-                    : queuePair.owner.hasRoomToReport() ? device.pool().take(0) : null;
+                    : queuePair.owner.hasRoomToReport() ? device.pool.take(0) : null;
             if (receive == null) {
                 return EfaStatus.RECEIVER_NOT_READY;
             }
@@ -190,12 +190,10 @@ final class Responder {
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        if (frame.type == FrameHeader.READ
-                ? !device.generation().reads()
-                : !device.generation().writes()) {
+        if (frame.type == FrameHeader.READ ? !device.generation.reads() : !device.generation.writes()) {
             return EfaStatus.FEATURE_MISMATCH;
         }
-        if (session.handles == 0) {
+        if (session.handles == 0 && !device.domain.knows(session.gid)) {
             return EfaStatus.UNKNOWN_PEER;
         }
         boolean differs = frame.has(FrameHeader.DATA) && frame.has(FrameHeader.UNSOLICITED) != queuePair.unsolicited;
@@ -222,7 +220,7 @@ final class Responder {
                 frame.length = request.total;
                 out.begin();
                 if (request.total > 0) {
-                    out.add(source, request.address - source.address(), request.total);
+                    out.add(source, request.address - source.address, request.total);
                 }
             }
             acked = request.sequence;

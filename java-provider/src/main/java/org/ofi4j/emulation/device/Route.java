@@ -1,12 +1,16 @@
 package org.ofi4j.emulation.device;
 
+import java.util.ArrayDeque;
+
 /** The way from a queue pair to one of a peer's, with the work that waits on it. It holds an address handle. */
 public final class Route {
+    public final int destinationQp;
+    /** The destination's Q key. */
+    public final int qkey;
+
     final QueuePair queuePair;
     final DeviceSession session;
-    final int destinationQp;
-    final int qkey;
-    final WorkQueue waiting = new WorkQueue();
+    final ArrayDeque<WorkRequest> waiting = new ArrayDeque<>(1);
     boolean inTurn;
     private boolean closed;
 
@@ -15,22 +19,12 @@ public final class Route {
         this.session = session;
         this.destinationQp = destinationQp;
         this.qkey = qkey;
-        session.handles++;
+        session.countHandle(1);
     }
 
     /** A number below 65,536 for the peer's device, which no other has while this route is open. */
     public int device() {
         return session.number;
-    }
-
-    /** The peer's queue pair. */
-    public int queuePair() {
-        return destinationQp;
-    }
-
-    /** The peer's Q key. */
-    public int qkey() {
-        return qkey;
     }
 
     /** Whether the peer's device seems to be out of reach. It is for a diagnosis, and decides nothing. */
@@ -47,7 +41,7 @@ public final class Route {
     public void close() {
         if (!closed) {
             closed = true;
-            session.handles--;
+            session.countHandle(-1);
         }
     }
 }

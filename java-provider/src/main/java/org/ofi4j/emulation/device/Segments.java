@@ -131,14 +131,11 @@ public final class Segments {
         return true;
     }
 
-    /** Whether one of its ranges lies in a region. */
-    public boolean uses(MemoryRegion region) {
+    /** Changes the {@linkplain MemoryRegion#pin pins} of all its regions. */
+    public void pin(int change) {
         for (int i = 0; i < count; i++) {
-            if (region(i) == region) {
-                return true;
-            }
+            region(i).pin(change);
         }
-        return false;
     }
 
     /** Copies bytes from a buffer to its position {@code at}. What does not fit is dropped. */

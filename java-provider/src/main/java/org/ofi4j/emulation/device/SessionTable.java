@@ -42,7 +42,7 @@ final class SessionTable {
 
     /** The session towards a GID that a program names. */
     DeviceSession reach(Gid gid) {
-        if (!device.gid().address().mayDial(gid.address())) {
+        if (!device.gid.address().mayDial(gid.address())) {
             throw new FabricException(
                     ErrorCode.EADDRNOTAVAIL,
                     "this device is bound to loopback and cannot reach " + gid.address()

@@ -55,8 +55,8 @@ public final class WorkRequest {
     /** For its poster, to make a list. */
     public @Nullable WorkRequest next;
 
-    final int sizeClass;
-    final int number;
+    final int capacityBytes;
+    final int slot;
     boolean inUse;
 
     @Nullable
@@ -77,10 +77,10 @@ public final class WorkRequest {
 
     private final MemoryRegion own;
 
-    WorkRequest(ByteBuffer buffer, int sizeClass, int number) {
-        this.number = number;
+    WorkRequest(ByteBuffer buffer, int slot) {
+        this.slot = slot;
         this.buffer = buffer.order(ByteOrder.LITTLE_ENDIAN);
-        this.sizeClass = sizeClass;
+        capacityBytes = buffer.capacity();
         own = new MemoryRegion(Memory.of(buffer), 0, 0, Set.of());
     }
 

@@ -11,7 +11,6 @@ import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.EmulatedEndpoint;
-import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.emulation.fabric.EndpointBindings;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
@@ -24,16 +23,15 @@ public final class DirectEndpoint extends EmulatedEndpoint {
     /** How many of the receives the device knows of. The others wait in a batch. */
     private int rung;
 
-    /** Opens it. */
-    public DirectEndpoint(Device device, EndpointBindings bindings, EndpointSettings settings) {
-        super(device, bindings, settings, QueuePair.RETRY_FOR_EVER, settings.unsolicitedWriteReceive);
+    public DirectEndpoint(EndpointBindings bindings, EndpointSettings settings) {
+        super(bindings, settings, QueuePair.RETRY_FOR_EVER, settings.unsolicitedWriteReceive);
     }
 
     @Override
     public boolean post(Request request) {
-        WorkRequest work = device.pool().take(Device.MAX_INLINE_BYTES);
+        WorkRequest work = device.pool.take(Device.MAX_INLINE_BYTES);
         work.token = request.token;
-        EmulatedRegion.gather(request, work.segments);
+        gather(request, work.segments);
         if (request.kind == OperationKind.RECEIVE) {
             receives.addLast(work);
             rung = request.has(Request.MORE) ? rung : receives.size();
@@ -88,7 +86,7 @@ public final class DirectEndpoint extends EmulatedEndpoint {
     }
 
     @Override
-    protected @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
+    public @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
         if (rung == 0) {
             return null;
         }
@@ -97,19 +95,7 @@ public final class DirectEndpoint extends EmulatedEndpoint {
     }
 
     @Override
-    protected void progress() {
-        for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
-            finish(work);
-        }
-    }
-
-    @Override
-    protected boolean tryFinish(WorkRequest work) {
-        finish(work);
-        return true;
-    }
-
-    private void finish(WorkRequest work) {
+    public void onCompleted(WorkRequest work) {
         switch (work.opcode) {
             case SEND -> bindings.transmitted(OperationKind.SEND, work.token, work.status);
             case WRITE -> bindings.transmitted(OperationKind.WRITE, work.token, work.status);
@@ -121,13 +107,12 @@ public final class DirectEndpoint extends EmulatedEndpoint {
                 reportArrival(work);
             }
         }
-        device.pool().give(work);
+        device.pool.give(work);
     }
 
     @Override
-    public void close() {
-        super.close();
-        receives.forEach(device.pool()::give);
+    protected void releaseAll() {
+        receives.forEach(device.pool::give);
         receives.clear();
     }
 }

@@ -40,15 +40,15 @@ public final class AddressVector {
             routes.set(index, route);
         }
         byIdentity.put(RawAddress.identity(route), index);
-        byQueuePair.put(place(route.device(), route.queuePair()), index);
+        byQueuePair.put(place(route.device(), route.destinationQp), index);
         return index;
     }
 
     void remove(int index) {
         Route route = route(index);
         byIdentity.remove(RawAddress.identity(route));
-        if (byQueuePair.get(place(route.device(), route.queuePair())) == index) {
-            byQueuePair.remove(place(route.device(), route.queuePair()));
+        if (byQueuePair.get(place(route.device(), route.destinationQp)) == index) {
+            byQueuePair.remove(place(route.device(), route.destinationQp));
         }
         routes.set(index, null);
         used.clear(index);

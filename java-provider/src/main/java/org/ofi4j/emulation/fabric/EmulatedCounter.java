@@ -1,25 +1,30 @@
 package org.ofi4j.emulation.fabric;
 
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
-import org.ofi4j.emulation.device.Device;
 import org.ofi4j.spi.ProviderCounter;
+import org.ofi4j.spi.QueueLock;
 
 /** A completion counter. */
-public final class EmulatedCounter implements ProviderCounter {
-    final ProgressEngine driver;
+public class EmulatedCounter implements ProviderCounter {
+    final ProgressEngine engine;
     private long successes;
     private long failures;
     private long wakes;
     private boolean closed;
 
-    /** A counter at 0. */
-    public EmulatedCounter(Device device) {
-        driver = new ProgressEngine(device);
+    public EmulatedCounter(DeviceSet devices) {
+        engine = new ProgressEngine(devices);
+    }
+
+    @Override
+    public @Nullable QueueLock ownLock() {
+        return engine.ownLock(false);
     }
 
     @Override
     public long read(boolean errors) {
-        driver.poll();
+        engine.poll();
         return errors ? failures : successes;
     }
 
@@ -35,23 +40,23 @@ public final class EmulatedCounter implements ProviderCounter {
         } else {
             successes = value;
         }
-        driver.wake();
+        engine.wake();
     }
 
     @Override
     public ErrorCode await(long threshold, long failuresBefore, long nanos) throws InterruptedException {
-        long deadline = driver.now() + nanos;
+        long deadline = engine.nanoTime() + nanos;
         long wakesBefore = wakes;
-        driver.poll();
+        engine.poll();
         while (successes < threshold) {
             if (failures != failuresBefore) {
                 return ErrorCode.EAVAIL;
             }
-            if (closed || wakes != wakesBefore || driver.now() >= deadline) {
+            if (closed || wakes != wakesBefore || engine.nanoTime() >= deadline) {
                 return ErrorCode.ETIMEDOUT;
             }
-            driver.sleep(deadline - driver.now());
-            driver.progress();
+            engine.sleep(deadline - engine.nanoTime());
+            engine.progress();
         }
         return ErrorCode.SUCCESS;
     }
@@ -59,12 +64,12 @@ public final class EmulatedCounter implements ProviderCounter {
     @Override
     public void wake() {
         wakes++;
-        driver.wake();
+        engine.wake();
     }
 
     @Override
     public void close() {
         closed = true;
-        driver.wake();
+        engine.close();
     }
 }

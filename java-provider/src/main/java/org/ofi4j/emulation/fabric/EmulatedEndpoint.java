@@ -1,55 +1,47 @@
 package org.ofi4j.emulation.fabric;
 
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
-import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.QueuePair;
+import org.ofi4j.emulation.device.Segments;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderEndpoint;
+import org.ofi4j.spi.Request;
 
 /** What an endpoint is on either fabric: a queue pair, its addresses, and where it reports. */
-public abstract class EmulatedEndpoint implements ProviderEndpoint {
-    /** Its device. */
+public abstract class EmulatedEndpoint implements ProviderEndpoint, QueuePair.Owner {
     public final Device device;
-    /** Its queue pair. */
     public final QueuePair queuePair;
-    /** Its queues and counters. */
     public final EndpointBindings bindings;
-    /** Its inserted addresses. */
     public final AddressVector addresses;
 
     /** Makes the queue pair, with {@code rnrRetry} unless the settings choose. */
+    @SuppressWarnings("this-escape") // The caller holds the device's lock, so nothing calls the owner yet.
     protected EmulatedEndpoint(
-            Device device, EndpointBindings bindings, EndpointSettings settings, int rnrRetry, boolean unsolicited) {
-        this.device = device;
+            EndpointBindings bindings, EndpointSettings settings, int rnrRetry, boolean unsolicited) {
         this.bindings = bindings;
-        queuePair = device.createQueuePair(
-                new Receives(), settings.rnrRetry < 0 ? rnrRetry : settings.rnrRetry, unsolicited);
+        device = bindings.device;
+        queuePair = device.createQueuePair(this, settings.rnrRetry < 0 ? rnrRetry : settings.rnrRetry, unsolicited);
         addresses = new AddressVector(queuePair);
     }
 
-    /** The oldest receive for the device, for something of this sender and length, or null if there is none. */
-    protected abstract @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length);
-
-    /** Takes what the device has completed, and does all that follows from it. */
-    protected abstract void progress();
-
-    /** Does the progress for one work request at once and returns true, if that needs no post. */
-    protected abstract boolean tryFinish(WorkRequest work);
-
-    /** The same for a send that is arriving, which then needs no receive for the device. */
-    protected boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-        return false;
+    /** Appends a request's segments to a list. */
+    public final Segments gather(Request request, Segments into) {
+        if (request.segments == 1) { // A loop would cost more than its body.
+            return into.add(device.use(EmulatedRegion.regionOf(request, 0)), request.offsets[0], request.lengths[0]);
+        }
+        for (int i = 0; i < request.segments; i++) {
+            into.add(device.use(EmulatedRegion.regionOf(request, i)), request.offsets[i], request.lengths[i]);
+        }
+        return into;
     }
 
-    /** Whether it has room for this arriving send. If so, it is asked for a receive next. */
-    protected boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-        return true;
+    /** Takes what the device has completed, and does all that follows from it. */
+    protected void progress() {
+        queuePair.drainCompleted();
     }
 
     /** When {@link #progress()} has something to do, if nothing else happens. */
@@ -57,18 +49,23 @@ public abstract class EmulatedEndpoint implements ProviderEndpoint {
         return queuePair.completedCount() > 0 ? 0 : Link.NEVER;
     }
 
-    /** Whether it needs no progress before the device completes something, or {@link EndpointBindings#askForProgress()}. */
-    protected boolean isIdle() {
-        return progressDue() == Link.NEVER;
+    /** Gives back the work requests, keys and pins that it holds. Its queue pair has closed. */
+    protected abstract void releaseAll();
+
+    @Override
+    public final boolean isPolled() {
+        return bindings.isPolled();
     }
 
-    /** Whether a transmit that cannot be aborted still uses a region. */
-    protected boolean mustFinishWith(MemoryRegion region) {
-        return false;
+    @Override
+    public final void askForProgress() {
+        bindings.askForProgress();
     }
 
-    /** A region of the domain has closed. The endpoint may only take note, because a queue's sink may be running. */
-    protected void onRegionClosed() {}
+    @Override
+    public final boolean hasRoomToReport() {
+        return queuePair.completedCount() < bindings.receiveRoom();
+    }
 
     /** Reports what the device received, or what a peer wrote with data. */
     protected final void reportArrival(WorkRequest work) {
@@ -84,7 +81,7 @@ public abstract class EmulatedEndpoint implements ProviderEndpoint {
 
     @Override
     public final byte[] address() {
-        return RawAddress.of(device.gid(), queuePair);
+        return RawAddress.of(device.gid, queuePair);
     }
 
     @Override
@@ -104,41 +101,12 @@ public abstract class EmulatedEndpoint implements ProviderEndpoint {
     }
 
     @Override
-    public void close() {
-        bindings.unbind(this);
+    public final void close() {
+        bindings.unbind();
         queuePair.close();
         addresses.close();
-    }
-
-    private final class Receives implements QueuePair.Owner {
-        @Override
-        public @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
-            return EmulatedEndpoint.this.takeReceive(sourceDevice, sourceQp, length);
-        }
-
-        @Override
-        public boolean hasRoomToReport() {
-            return queuePair.completedCount() < bindings.receiveRoom();
-        }
-
-        @Override
-        public boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-            return bindings.isDriven() && EmulatedEndpoint.this.tryTake(sourceDevice, sourceQp, bytes, at, length);
-        }
-
-        @Override
-        public boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-            return EmulatedEndpoint.this.admits(sourceDevice, sourceQp, bytes, at, length);
-        }
-
-        @Override
-        public boolean tryFinish(WorkRequest work) {
-            return bindings.isDriven() && EmulatedEndpoint.this.tryFinish(work);
-        }
-
-        @Override
-        public void onFirstCompleted() {
-            bindings.askForProgress();
-        }
+        releaseAll();
+        device.pool.forgetOwners();
+        assert device.hasNoLeak() : "a work request was never given back";
     }
 }

@@ -1,19 +1,18 @@
 package org.ofi4j.emulation.fabric;
 
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.WaitCause;
-import org.ofi4j.emulation.device.Device;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
+import org.ofi4j.spi.QueueLock;
 
 /** A completion queue. It never loses an entry: when it is full, peers' writes with data are told to retry. */
-public final class EmulatedQueue implements ProviderQueue {
-    final ProgressEngine driver;
+public class EmulatedQueue implements ProviderQueue {
+    final ProgressEngine engine;
     private final int size;
     private final boolean canWait;
     /** One more than it holds, so that the entry that a sink has is not reused meanwhile. */
@@ -21,32 +20,26 @@ public final class EmulatedQueue implements ProviderQueue {
 
     private int head;
     private int count;
-    private @Nullable LongConsumer observer;
     private boolean signalled;
 
-    /** An empty queue. */
-    public EmulatedQueue(Device device, int size, boolean canWait) {
-        driver = new ProgressEngine(device);
+    public EmulatedQueue(DeviceSet devices, int size, boolean canWait) {
+        engine = new ProgressEngine(devices);
         this.size = size;
         this.canWait = canWait;
     }
 
-    /** Tells an observer the token of each entry, at the moment when its operation ends. */
-    public void observe(LongConsumer tokens) {
-        observer = tokens;
+    @Override
+    public @Nullable QueueLock ownLock() {
+        return engine.ownLock(true);
     }
 
     /** Appends a success, for the caller to fill in. */
-    Entry add(long token) {
+    protected Entry add(long token) {
         if (count == ring.length - 1) {
             grow();
         }
-        Entry entry = ring[(head + count++) & (ring.length - 1)].reset(token);
-        driver.wake();
-        if (observer != null) {
-            observer.accept(token);
-        }
-        return entry;
+        engine.wake();
+        return ring[(head + count++) & (ring.length - 1)].reset(token);
     }
 
     private void grow() {
@@ -74,9 +67,9 @@ public final class EmulatedQueue implements ProviderQueue {
     @Override
     public int poll(Consumer<Entry> sink, int limit) {
         if (limit == 0 || count < limit) {
-            driver.poll();
+            engine.poll();
         } else {
-            driver.endBurst();
+            engine.endBurst();
         }
         return give(sink, limit);
     }
@@ -100,11 +93,11 @@ public final class EmulatedQueue implements ProviderQueue {
             signalled &= !takesSignal;
             return takesSignal;
         }
-        driver.endBurst();
-        driver.progress();
+        engine.endBurst();
+        engine.progress();
         if (count == 0) {
-            driver.sleep(nanos);
-            driver.progress();
+            engine.sleep(nanos);
+            engine.progress();
         }
         give(sink, limit);
         return false;
@@ -114,7 +107,7 @@ public final class EmulatedQueue implements ProviderQueue {
     public void signal() {
         requireWaitObject(ErrorCode.EINVAL);
         signalled = true;
-        driver.wake();
+        engine.wake();
     }
 
     private void requireWaitObject(ErrorCode code) {
@@ -125,7 +118,7 @@ public final class EmulatedQueue implements ProviderQueue {
 
     @Override
     public void wake() {
-        driver.wake();
+        engine.wake();
     }
 
     @Override
@@ -136,6 +129,6 @@ public final class EmulatedQueue implements ProviderQueue {
     @Override
     public void close() {
         count = 0;
-        driver.wake();
+        engine.close();
     }
 }

@@ -8,68 +8,64 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
+import org.ofi4j.emulation.device.Device;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderCounter;
 
 /** The queues and counters that an endpoint reports to, and that drive it in turn. */
 public final class EndpointBindings {
-    private final List<EmulatedEndpoint> ofDomain;
+    /** The device that the endpoint is to be on. */
+    final Device device;
+
     private final EmulatedQueue transmits;
     private final EmulatedQueue receives;
-    private final ProgressEngine transmitDriver;
-    private final ProgressEngine receiveDriver;
     private final boolean counts;
     private final @Nullable EmulatedCounter[] counters = new EmulatedCounter[OperationKind.values().length];
-    private final Set<ProgressEngine> drivers = new LinkedHashSet<>();
-    private ProgressEngine.Seat[] seats = {};
+    private final Set<ProgressEngine> engines = new LinkedHashSet<>();
+    private ProgressEngine.Member[] members = {};
 
-    /** Bindings for one of a domain's endpoints. */
+    /** Finds or starts the device. The locks of the queues and counters must be joined, and held. */
     public EndpointBindings(
-            List<EmulatedEndpoint> ofDomain,
+            DeviceSet devices,
             EmulatedQueue transmits,
             EmulatedQueue receives,
             Map<OperationKind, ProviderCounter> counted) {
-        this.ofDomain = ofDomain;
         this.transmits = transmits;
         this.receives = receives;
-        transmitDriver = transmits.driver;
-        receiveDriver = receives.driver;
         counts = !counted.isEmpty();
-        drivers.add(transmitDriver);
-        drivers.add(receiveDriver);
+        engines.add(receives.engine);
+        engines.add(transmits.engine);
         counted.forEach((kind, counter) -> {
             counters[kind.ordinal()] = (EmulatedCounter) counter;
-            drivers.add(((EmulatedCounter) counter).driver);
+            engines.add(((EmulatedCounter) counter).engine);
         });
+        List<DeviceSet.Shard> joined =
+                engines.stream().flatMap(engine -> engine.shards.stream()).toList();
+        engines.forEach(engine -> engine.hold(joined));
+        device = devices.deviceAmong(joined.isEmpty() ? List.of(devices.common) : joined);
     }
 
     /** Makes the queues and counters drive an endpoint. */
     public void bind(EmulatedEndpoint endpoint) {
-        ofDomain.add(endpoint);
-        seats = drivers.stream().map(driver -> driver.seat(endpoint)).toArray(ProgressEngine.Seat[]::new);
+        engines.forEach(engine -> engine.attach(device));
+        members = engines.stream().map(engine -> engine.new Member(endpoint)).toArray(ProgressEngine.Member[]::new);
         askForProgress();
-        // A thread that already waits there has to give the endpoint its first progress.
-        drivers.forEach(ProgressEngine::wake);
     }
 
-    /** Makes the next read of any of the queues and counters drive the endpoint. */
-    public void askForProgress() {
-        for (ProgressEngine.Seat seat : seats) {
-            seat.ask();
+    /** Makes the next read of any of the queues and counters drive the endpoint, and wakes those who wait there. */
+    void askForProgress() {
+        for (ProgressEngine.Member member : members) {
+            member.ask();
         }
     }
 
-    void unbind(EmulatedEndpoint endpoint) {
-        ofDomain.remove(endpoint);
-        for (ProgressEngine.Seat seat : seats) {
-            seat.leave();
-        }
+    void unbind() {
+        List.of(members).forEach(ProgressEngine.Member::leave);
     }
 
-    /** Whether one of the queues is being read, which drives the endpoint. */
-    public boolean isDriven() {
-        return receiveDriver.isPolling() || transmitDriver.isPolling();
+    boolean isPolled() {
+        return receives.engine.isPolling() || transmits.engine.isPolling();
     }
 
     /** How many more entries the receive queue has room for. */

@@ -1,61 +1,112 @@
 package org.ofi4j.emulation.fabric;
 
 import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.locks.Condition;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.link.Link;
+import org.ofi4j.spi.QueueLock;
 
 /**
- * Moves a queue's or counter's endpoints forward when it is read. It visits only those that have asked, so an idle
- * endpoint costs a poll nothing.
+ * Moves a queue's or counter's endpoints forward when it is read: first their devices, then their protocols. It visits
+ * only the endpoints that have asked, so an idle one costs a poll nothing.
  */
 final class ProgressEngine {
-    private final Device device;
-    private final ArrayDeque<Seat> asking = new ArrayDeque<>();
+    /** The shards that its lock is joined to. The domain's lock guards this set. */
+    final Set<DeviceSet.Shard> shards = new LinkedHashSet<>();
+
+    private final DeviceSet deviceSet;
+    private final ArrayDeque<Member> asking = new ArrayDeque<>();
+    private @Nullable QueueLock ownLock;
+    /** The device of its first endpoint, on whose link its threads sleep. */
+    private @Nullable Device device;
+    /** Further ones, if an endpoint has tied it to a queue that had a device already. */
+    private Device[] otherDevices = {};
+    /** Where its threads sleep until it has a device. */
+    private @Nullable Condition deviceless;
 
     private boolean polling;
 
-    /** An endpoint's place with this driver. */
-    final class Seat {
+    /** An endpoint's place with this engine. */
+    final class Member {
         private final EmulatedEndpoint endpoint;
         private boolean asks;
 
-        private Seat(EmulatedEndpoint endpoint) {
+        Member(EmulatedEndpoint endpoint) {
             this.endpoint = endpoint;
         }
 
-        /** Asks for progress, until the endpoint is idle. */
+        /** Asks for progress, until the endpoint is idle. A thread that sleeps here has to look at it again. */
         void ask() {
             if (!asks) {
                 asks = true;
                 asking.addLast(this);
             }
+            wake();
         }
 
         void leave() {
             asking.remove(this);
-            asks = true; // So it never joins the line again.
+            asks = true; // So it is never queued again.
         }
     }
 
-    ProgressEngine(Device device) {
-        this.device = device;
+    ProgressEngine(DeviceSet deviceSet) {
+        this.deviceSet = deviceSet;
+        device = deviceSet.common.device;
     }
 
-    Seat seat(EmulatedEndpoint endpoint) {
-        return new Seat(endpoint);
+    /** A caller that never asks for this lock, as one written for a single lock would not, keeps to the domain's. */
+    @Nullable
+    QueueLock ownLock(boolean ofQueue) {
+        if (ownLock == null && deviceSet.sharded) {
+            deviceSet.locked(() -> {
+                if (ofQueue) {
+                    hold(Set.of(deviceSet.assign()));
+                }
+                ownLock = ofQueue ? (QueueLock) shards.iterator().next().lock : new QueueLock();
+            });
+        }
+        return ownLock;
     }
 
-    /** Does the device's work, and then the endpoints'. */
+    void hold(Collection<DeviceSet.Shard> joined) {
+        joined.forEach(shard -> shard.users += shards.add(shard) ? 1 : 0);
+    }
+
+    /** From now on it drives this device, which an endpoint of its own is on. */
+    void attach(Device added) {
+        wake();
+        if (device == null) {
+            device = added;
+        } else if (added != device) {
+            otherDevices = Stream.concat(Stream.of(otherDevices), Stream.of(added))
+                    .distinct()
+                    .toArray(Device[]::new);
+        }
+    }
+
     void poll() {
+        if (device == null) {
+            return;
+        }
         polling = true;
         try {
             device.poll();
+            for (Device other : otherDevices) {
+                other.poll();
+            }
         } finally {
             polling = false;
         }
         progress();
     }
 
-    /** Whether the device is working for it, so that its endpoints' progress follows in this call. */
+    /** Whether the devices are working for it, so that its endpoints' progress follows in this call. */
     boolean isPolling() {
         return polling;
     }
@@ -63,39 +114,65 @@ final class ProgressEngine {
     /** Does the endpoints' work. This is enough for a thread that is about to sleep, or has just slept. */
     void progress() {
         for (int left = asking.size(); left > 0; left--) {
-            Seat seat = asking.getFirst();
-            seat.endpoint.progress();
+            Member member = asking.getFirst();
+            member.endpoint.progress();
             asking.removeFirst();
-            seat.asks = false;
-            if (!seat.endpoint.isIdle()) {
-                seat.ask();
+            member.asks = member.endpoint.progressDue() != Link.NEVER;
+            if (member.asks) {
+                asking.addLast(member);
             }
         }
     }
 
-    /** Sleeps until something happens on the device, an endpoint's timer runs out, or the time is over. */
+    /** Sleeps until something happens to an endpoint, an endpoint's timer runs out, or the time is over. */
+    @SuppressWarnings("WaitNotInLoop") // Its callers loop.
     void sleep(long nanos) throws InterruptedException {
-        long now = now();
+        if (device == null) {
+            if (deviceless == null) {
+                deviceless = (ownLock != null ? ownLock : deviceSet.lock).newCondition();
+            }
+            deviceless.awaitNanos(nanos);
+            return;
+        }
+        for (Device other : otherDevices) {
+            other.link.requestWork(other.work());
+        }
+        long now = nanoTime();
         long deadline = now + nanos;
         for (int left = asking.size(); left > 0; left--) {
-            Seat seat = asking.removeFirst();
-            asking.addLast(seat);
-            deadline = Math.min(deadline, seat.endpoint.progressDue());
+            Member member = asking.removeFirst();
+            asking.addLast(member);
+            deadline = Math.min(deadline, member.endpoint.progressDue());
         }
         if (deadline > now) {
-            device.link().await(deadline);
+            device.link.await(deadline);
         }
     }
 
     void endBurst() {
-        device.endBurst();
+        if (device != null) {
+            device.endBurst();
+        }
+        for (Device other : otherDevices) {
+            other.endBurst();
+        }
     }
 
-    long now() {
-        return device.link().nanoTime();
+    long nanoTime() {
+        return deviceSet.links.nanoTime();
     }
 
     void wake() {
-        device.link().wake();
+        if (device != null) {
+            device.link.wake();
+        } else if (deviceless != null) {
+            deviceless.signalAll();
+        }
+    }
+
+    void close() {
+        deviceSet.locked(() -> shards.forEach(shard -> shard.users--));
+        shards.clear();
+        wake();
     }
 }

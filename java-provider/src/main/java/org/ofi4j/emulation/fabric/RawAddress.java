@@ -22,8 +22,8 @@ public final class RawAddress {
     static byte[] of(Gid gid, QueuePair queuePair) {
         ByteBuffer bytes = ByteBuffer.allocate(BYTES).order(ByteOrder.LITTLE_ENDIAN);
         gid.write(bytes, 0);
-        return bytes.putShort(AT_QUEUE_PAIR, (short) queuePair.number())
-                .putInt(AT_QKEY, queuePair.qkey())
+        return bytes.putShort(AT_QUEUE_PAIR, (short) queuePair.number)
+                .putInt(AT_QKEY, queuePair.qkey)
                 .array();
     }
 
@@ -51,6 +51,6 @@ public final class RawAddress {
 
     /** The {@link #identity(int, int, int)} of a route's far end. */
     public static long identity(Route route) {
-        return identity(route.device(), route.queuePair(), route.qkey());
+        return identity(route.device(), route.destinationQp, route.qkey);
     }
 }

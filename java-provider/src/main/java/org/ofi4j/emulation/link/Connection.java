@@ -12,34 +12,30 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Threads: whoever holds the link's lock.
  */
-public interface Connection {
+public abstract class Connection {
+    /** The handler's own state for this connection. */
+    public @Nullable Object attachment;
+
     /** Reads up to {@code length} bytes and returns how many, which is 0 if none are there. */
-    int read(ByteBuffer into, int offset, int length);
+    public abstract int read(ByteBuffer into, int offset, int length);
 
     /**
      * Writes as many of the bytes as there is room for, and returns how many. If that is not all of them, {@link
      * LinkHandler#onWritable} follows. It leaves {@code pieces} unchanged. The peer may be reading what is left over,
      * so the next write must begin with just that, unless {@link #recall()} comes first.
      */
-    int write(GatherList pieces);
+    public abstract int write(GatherList pieces);
 
     /** Keeps the peer from reading what the last write left over, and returns how much of it counts as written. */
-    default int recall() {
+    public int recall() {
         return 0;
     }
 
     /** Its bytes in place, if it is established and they are in shared memory. It is void once that has closed. */
-    default @Nullable RingAccess rings() {
+    public @Nullable RingAccess rings() {
         return null;
     }
 
     /** Closes it; what was written is still delivered if possible. No event follows. It may be repeated. */
-    void close();
-
-    /** Keeps the handler's own state for this connection. */
-    void attach(@Nullable Object attachment);
-
-    /** What was last attached. */
-    @Nullable
-    Object attachment();
+    public abstract void close();
 }

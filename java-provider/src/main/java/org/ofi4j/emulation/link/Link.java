@@ -1,12 +1,9 @@
 package org.ofi4j.emulation.link;
 
-import java.util.concurrent.locks.Lock;
-import org.ofi4j.spi.Memory;
-
 /**
  * One device's place on a network: a listener, its connections, a clock and a background worker.
  *
- * <p>Threads: any thread may use a link and its connections while it holds {@link #lock()}, and the handler is always
+ * <p>Threads: any thread may use a link and its connections while it holds the link's lock, and the handler is always
  * called with that lock held. Methods that need no lock say so. The handler is called only from {@link #poll()}, from
  * {@link #await(long)} and by the background worker, never from another method of a link or a connection.
  */
@@ -16,12 +13,6 @@ public interface Link extends AutoCloseable {
 
     /** Where this link listens. Needs no lock. */
     LinkAddress address();
-
-    /** The I/O path in a few words, such as {@code "shm, tcp (io_uring)"}. Needs no lock. */
-    String description();
-
-    /** The one reentrant lock that owns this link and everything above it. Needs no lock. */
-    Lock lock();
 
     /** The time in nanoseconds: never negative and never falling, so times compare with {@code <}. Needs no lock. */
     long nanoTime();
@@ -35,16 +26,8 @@ public interface Link extends AutoCloseable {
         return nanoTime();
     }
 
-    /** A number for incarnations and keys: unguessable on a real network, decided by the seed on a simulated one. */
+    /** A random number: unguessable on a real network, decided by the seed on a simulated one. */
     long randomLong();
-
-    /** Zeroed memory, of the kind that it carries fastest. Needs no lock. */
-    default Memory allocate(long size) {
-        return Memory.allocate(size);
-    }
-
-    /** Some memory, from {@link #allocate} or not, is no longer registered. */
-    default void release(Memory memory) {}
 
     /** Starts accepting connections and doing background work. Call it once, before dialling. Needs no lock. */
     void start(LinkHandler handler);

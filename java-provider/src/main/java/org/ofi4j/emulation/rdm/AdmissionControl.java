@@ -1,10 +1,8 @@
 package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.RawAddress;
@@ -38,7 +36,6 @@ final class AdmissionControl {
     private final Long2LongHashMap passedBySender = new Long2LongHashMap(0);
 
     private int unknownSenders;
-    private @Nullable ByteBuffer scratch;
     /** A message has passed because a receive waits for it. Until that is settled, no other may count on a receive. */
     private boolean matchPending;
 
@@ -91,11 +88,8 @@ final class AdmissionControl {
             passedBytes += cost(length);
             return true;
         }
-        if (scratch == null) {
-            scratch = ByteBuffer.allocate(Device.MAX_MESSAGE_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-        }
-        // The inbox drops what is malformed.
-        if (!header.decode(scratch.put(0, bytes, at, length), length)) {
+        // The packet receiver drops what is malformed.
+        if (!header.decode(bytes, at, length)) {
             return true;
         }
         long sender = RawAddress.identity(device, queuePair, 0);

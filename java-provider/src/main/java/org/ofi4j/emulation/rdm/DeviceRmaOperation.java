@@ -3,7 +3,6 @@ package org.ofi4j.emulation.rdm;
 import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Request;
 
@@ -19,7 +18,7 @@ final class DeviceRmaOperation extends RdmOperation {
 
     void begin(Request from, RdmPeer peer) {
         start(peer, from.token, from.length);
-        EmulatedRegion.gather(request.copyFrom(from), bytes);
+        endpoint.gather(request.copyFrom(from), bytes);
         posted = 0;
         begun = false;
         advance();
@@ -42,7 +41,7 @@ final class DeviceRmaOperation extends RdmOperation {
         }
         int step = (int) Math.min(length - posted, Device.MAX_RDMA_BYTES);
         boolean copies = request.has(Request.INJECT);
-        WorkRequest work = endpoint.device.pool().take(copies ? step : 0);
+        WorkRequest work = endpoint.device.pool.take(copies ? step : 0);
         if (copies) {
             bytes.get(0, work.buffer, 0, step);
             work.addOwn(step);

@@ -3,27 +3,31 @@ package org.ofi4j.emulation.rdm;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /**
- * The commonest case, without a {@link RdmOperation}: a message of one packet between endpoints that know each other, where
- * nothing goes wrong. Its packets and outcomes are those of {@link TxOperation} and {@link RxOperation}, which take all else.
+ * Messages of one packet between endpoints that know each other. The packet's work request is all the state of such a
+ * send, and the receiver keeps none. A message that has to wait for something, or fails, gets an {@link RdmOperation}.
+ *
+ * <p>It reads and writes its header in place: the first word, the message id, the tag and the remote data if there are
+ * any, and the sender's Q key.
  */
 final class EagerProtocol {
-    private static final int UNTAGGED = PacketHeader.firstWordOfPlain(PacketType.EAGER_MESSAGE);
-    private static final int TAGGED = PacketHeader.firstWordOfPlain(PacketType.EAGER_TAGGED);
+    private static final int UNTAGGED = PacketHeader.firstWordAfterHandshake(PacketType.EAGER_MESSAGE);
+    private static final int TAGGED = PacketHeader.firstWordAfterHandshake(PacketType.EAGER_TAGGED);
+    private static final int WITH_DATA = PacketHeader.HAS_DATA << Short.SIZE;
 
-    /* A header is the first word, the message id, the tag if there is one, and the sender's Q key. */
     private static final int AT_ID = Integer.BYTES;
     private static final int AT_TAG = AT_ID + Integer.BYTES;
-    private static final int UNTAGGED_BYTES = AT_TAG + Integer.BYTES;
-    private static final int TAGGED_BYTES = UNTAGGED_BYTES + Long.BYTES;
+    /* These count back from the header's end. */
+    private static final int QKEY_FROM_END = Integer.BYTES;
+    private static final int DATA_FROM_END = QKEY_FROM_END + Long.BYTES;
 
     private final RdmEndpoint endpoint;
 
@@ -31,31 +35,39 @@ final class EagerProtocol {
         this.endpoint = endpoint;
     }
 
-    /** Posts a send and returns true, if it is this case. Its work request carries the token. */
+    private static int headerBytes(boolean tagged, boolean hasData) {
+        return AT_TAG + (tagged ? Long.BYTES : 0) + (hasData ? DATA_FROM_END : QKEY_FROM_END);
+    }
+
+    /** Posts a send and returns true, unless it is too long or needs an operation. */
     boolean trySend(Request request, RdmPeer to) {
-        if ((request.flags & ~(Request.TAGGED | Request.MORE | Request.INJECT)) != 0
-                || request.length > Device.MAX_MESSAGE_BYTES - TAGGED_BYTES
+        boolean tagged = request.has(Request.TAGGED);
+        boolean hasData = request.has(Request.DATA);
+        int header = headerBytes(tagged, hasData);
+        if (request.length > Device.MAX_MESSAGE_BYTES - header
+                || request.has(Request.DELIVERY_COMPLETE)
                 || !to.has(RdmPeer.PEER_ERRORS)
                 || to.lostIds != null) {
             return false;
         }
-        boolean tagged = request.has(Request.TAGGED);
-        int header = tagged ? TAGGED_BYTES : UNTAGGED_BYTES;
         int length = (int) request.length;
         boolean copies = request.has(Request.INJECT) || header + length <= Device.MAX_INLINE_BYTES;
-        WorkRequest packet = endpoint.device.pool().take(copies ? header + length : header);
-        packet.buffer.putLong(
-                0, (long) to.nextId++ << Integer.SIZE | Integer.toUnsignedLong(tagged ? TAGGED : UNTAGGED));
+        WorkRequest packet = endpoint.device.pool.take(copies ? header + length : header);
+        int firstWord = (tagged ? TAGGED : UNTAGGED) | (hasData ? WITH_DATA : 0);
+        packet.buffer.putLong(0, (long) to.nextId++ << Integer.SIZE | Integer.toUnsignedLong(firstWord));
         if (tagged) {
             packet.buffer.putLong(AT_TAG, request.tag);
         }
-        packet.buffer.putInt(header - Integer.BYTES, endpoint.queuePair.qkey());
+        if (hasData) {
+            packet.buffer.putLong(header - DATA_FROM_END, Integer.toUnsignedLong(request.data));
+        }
+        packet.buffer.putInt(header - QKEY_FROM_END, endpoint.queuePair.qkey);
         if (copies) {
-            EmulatedRegion.gather(request, packet.segments).get(0, packet.buffer, header, length);
+            endpoint.gather(request, packet.segments).get(0, packet.buffer, header, length);
             packet.segments.clear();
             packet.addOwn(header + length);
         } else {
-            EmulatedRegion.gather(request, packet.addOwn(header).segments);
+            endpoint.gather(request, packet.addOwn(header).segments);
         }
         packet.as(WorkRequest.Opcode.SEND).ownedBy(to).token = request.token;
         if (request.has(Request.MORE)) {
@@ -71,49 +83,50 @@ final class EagerProtocol {
         return work.token != Entry.NO_TOKEN && work.opcode == WorkRequest.Opcode.SEND;
     }
 
-    /** Reports one of its sends and returns true, if that has succeeded. */
-    boolean tryFinish(WorkRequest packet) {
-        if (packet.status != EfaStatus.OK || receiverOf(packet).isOwedSomething()) {
-            return false;
-        }
-        receiverOf(packet).backOffNanos = 0;
+    /** Reports one of its sends that has succeeded. */
+    void onSent(WorkRequest packet) {
+        endpoint.sender.onAccepted((RdmPeer) requireNonNull(packet.owner));
         endpoint.bindings.transmitted(OperationKind.SEND, packet.token, EfaStatus.OK);
-        endpoint.device.pool().give(packet);
-        return true;
+        endpoint.device.pool.give(packet);
     }
 
-    /** Makes a transfer for one of its sends that {@link #tryFinish} has left. */
-    void handOver(WorkRequest packet) {
-        endpoint.operations.tx().adopt(packet, receiverOf(packet), packet.buffer.getInt(AT_ID));
+    /** Makes an operation take over one of its sends that has failed, to retry it or to tell the peer. */
+    void onFailed(WorkRequest packet) {
+        endpoint.operations.tx().adopt(packet, (RdmPeer) requireNonNull(packet.owner), packet.buffer.getInt(AT_ID));
         packet.token = Entry.NO_TOKEN;
     }
 
-    private static RdmPeer receiverOf(WorkRequest packet) {
-        return (RdmPeer) requireNonNull(packet.owner);
-    }
-
-    /** Puts an arriving packet straight into its receive and returns true, if it is this case. */
-    boolean tryReceive(int device, int queuePair, ByteBuffer bytes, int at, int length) {
-        long start = length < UNTAGGED_BYTES ? 0 : bytes.getLong(at);
-        boolean tagged = (int) start == TAGGED && length >= TAGGED_BYTES;
-        if (!tagged && (int) start != UNTAGGED) {
-            return false;
+    /**
+     * Copies a packet's message to the receive that it matches, and returns its sender. It returns null, with no
+     * effect, if the packet is of another kind, is not the next of its sender, or does not end a receive in success.
+     */
+    @Nullable
+    RdmPeer tryDeliver(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        long start = length < Long.BYTES ? 0 : bytes.getLong(at);
+        int kind = (int) start & ~WITH_DATA;
+        boolean tagged = kind == TAGGED;
+        boolean hasData = (int) start != kind;
+        int header = headerBytes(tagged, hasData);
+        if ((!tagged && kind != UNTAGGED) || length < header) {
+            return null;
         }
-        int header = tagged ? TAGGED_BYTES : UNTAGGED_BYTES;
-        RdmPeer from = endpoint.knownPeer(device, queuePair, bytes.getInt(at + header - Integer.BYTES));
+        RdmPeer from = endpoint.knownPeer(sourceDevice, sourceQp, bytes.getInt(at + header - QKEY_FROM_END));
+        long tag = tagged ? bytes.getLong(at + AT_TAG) : 0;
         if (from == null
                 || !from.handshakeSent
                 || (int) (start >>> Integer.SIZE) != from.expectedId
-                || !from.early.isEmpty()
-                || from.isOwedSomething()) {
-            return false;
+                || NoticeTags.isNotice(tag, length - header)) {
+            return null;
         }
-        long tag = tagged ? bytes.getLong(at + AT_TAG) : 0;
-        if (NoticeTags.isNotice(tag, length - header)
-                || !endpoint.receives.tryFill(from, tagged, tag, bytes, at + header, length - header)) {
-            return false;
+        Entry entry = endpoint.receives.tryFill(from, tagged, tag, bytes, at + header, length - header);
+        if (entry == null) {
+            return null;
+        }
+        if (hasData) {
+            entry.flags = Entry.DATA;
+            entry.data = bytes.getInt(at + header - DATA_FROM_END);
         }
         from.expectedId++;
-        return true;
+        return from;
     }
 }

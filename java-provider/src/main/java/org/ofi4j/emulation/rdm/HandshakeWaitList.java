@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import org.ofi4j.emulation.fabric.EmulatedRegion;
-import org.ofi4j.emulation.fabric.EndpointBindings;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Request;
 
@@ -15,11 +14,11 @@ final class HandshakeWaitList {
     /** libfabric has so many for all peers together, so that one which does not poll can take them from the others. */
     private static final int MAX_PER_PEER = 16;
 
-    private final EndpointBindings bindings;
+    private final RdmEndpoint endpoint;
     private final Map<RdmPeer, List<Request>> byPeer = new LinkedHashMap<>();
 
-    HandshakeWaitList(EndpointBindings bindings) {
-        this.bindings = bindings;
+    HandshakeWaitList(RdmEndpoint endpoint) {
+        this.endpoint = endpoint;
     }
 
     boolean isEmpty() {
@@ -27,6 +26,9 @@ final class HandshakeWaitList {
     }
 
     boolean tryAdd(RdmPeer peer, Request request) {
+        if (request.segments > 0) {
+            endpoint.device.use(EmulatedRegion.regionOf(request, 0));
+        }
         List<Request> waiting = byPeer.computeIfAbsent(peer, key -> new ArrayList<>());
         return waiting.size() < MAX_PER_PEER && waiting.add(new Request().copyFrom(request));
     }
@@ -37,7 +39,7 @@ final class HandshakeWaitList {
     }
 
     void fail(RdmPeer peer, int status) {
-        take(peer).forEach(request -> bindings.transmitted(request.kind, request.token, status));
+        take(peer).forEach(request -> endpoint.bindings.transmitted(request.kind, request.token, status));
     }
 
     void abortOnClosedRegions() {
@@ -47,7 +49,8 @@ final class HandshakeWaitList {
                             && !EmulatedRegion.regionOf(request, 0).isLive())
                     .toList();
             waiting.removeAll(aborted);
-            aborted.forEach(request -> bindings.transmitted(request.kind, request.token, EfaStatus.PEER_ABORTED));
+            aborted.forEach(
+                    request -> endpoint.bindings.transmitted(request.kind, request.token, EfaStatus.PEER_ABORTED));
         }
         byPeer.values().removeIf(List::isEmpty);
     }

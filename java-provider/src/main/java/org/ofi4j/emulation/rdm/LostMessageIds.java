@@ -101,7 +101,7 @@ final class LostMessageIds {
     }
 
     void dropHeld() {
-        held.forEach(endpoint.device.pool()::give);
+        held.forEach(endpoint.device.pool::give);
         held.clear();
     }
 }

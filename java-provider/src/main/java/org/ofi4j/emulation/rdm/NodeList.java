@@ -9,10 +9,10 @@ final class NodeList<T> {
     private @Nullable Node<T> first;
     private @Nullable Node<T> last;
 
-    /** An item's place in at most one chain at a time. */
+    /** An item's place in at most one list at a time. */
     static final class Node<T> {
         final T item;
-        private @Nullable NodeList<T> chain;
+        private @Nullable NodeList<T> list;
         private @Nullable Node<T> previous;
         private @Nullable Node<T> next;
 
@@ -25,26 +25,30 @@ final class NodeList<T> {
             return next;
         }
 
-        boolean isLinked() {
-            return chain != null;
+        boolean isAlone() {
+            return previous == null && next == null;
         }
 
-        /** Leaves its chain, if it is in one. */
+        boolean isLinked() {
+            return list != null;
+        }
+
+        /** Leaves its list, if it is in one. */
         void unlink() {
-            if (chain == null) {
+            if (list == null) {
                 return;
             }
             if (previous == null) {
-                chain.first = next;
+                list.first = next;
             } else {
                 previous.next = next;
             }
             if (next == null) {
-                chain.last = previous;
+                list.last = previous;
             } else {
                 next.previous = previous;
             }
-            chain = null;
+            list = null;
             previous = null;
             next = null;
         }
@@ -56,7 +60,8 @@ final class NodeList<T> {
     }
 
     void add(Node<T> node) {
-        node.chain = this;
+        assert !node.isLinked();
+        node.list = this;
         node.previous = last;
         if (last == null) {
             first = node;
@@ -66,7 +71,7 @@ final class NodeList<T> {
         last = node;
     }
 
-    /** A copy, for a walk that may change the chain. */
+    /** A copy, for a walk that may change the list. */
     List<T> toList() {
         List<T> items = new ArrayList<>();
         for (Node<T> node = first; node != null; node = node.next) {

@@ -1,7 +1,6 @@
 package org.ofi4j.emulation.rdm;
 
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.ofi4j.emulation.fabric.RawAddress;
 import org.ofi4j.spi.Request;
 
@@ -12,9 +11,10 @@ final class PacketHeader {
     /** On a clear-to-send: it belongs to a read. */
     static final int OF_READ = 1 << 7;
 
+    static final int HAS_DATA = 1 << 1;
+
     private static final int VERSION = 4;
     private static final int HAS_ADDRESS = 1;
-    private static final int HAS_DATA = 1 << 1;
     private static final int HAS_CONNECTION = 1 << 15;
     /** The optional raw address: its length, its bytes, and padding to 8. */
     private static final int ADDRESS_PART_BYTES = 40;
@@ -23,17 +23,20 @@ final class PacketHeader {
 
     PacketType type = PacketType.HANDSHAKE;
     int data;
-    /** Of a decoded packet: where its ranges and its payload start, and the payload's length. */
+    /** Of a decoded packet: where in its buffer its ranges and its payload start, and the payload's length. */
     int targetsAt;
 
     int sourcesAt;
     int payloadAt;
     int payloadLength;
     private final long[] values = new long[HeaderField.values().length];
+    /** A bit for each field that has a value. The others count as 0, so no packet has to clear them. */
+    private int present;
+
     private int flags;
 
     long get(HeaderField field) {
-        return values[field.ordinal()];
+        return (present & 1 << field.ordinal()) == 0 ? 0 : values[field.ordinal()];
     }
 
     int getInt(HeaderField field) {
@@ -42,6 +45,7 @@ final class PacketHeader {
 
     PacketHeader set(HeaderField field, long value) {
         values[field.ordinal()] = value;
+        present |= 1 << field.ordinal();
         return this;
     }
 
@@ -75,7 +79,7 @@ final class PacketHeader {
 
     /** Starts a header to encode. A request names its sender in full until the peer's handshake has come. */
     PacketHeader begin(PacketType newType, int ownQkey, boolean withAddress) {
-        Arrays.fill(values, 0);
+        present = 0;
         type = newType;
         boolean inFull = withAddress && type.family != PacketType.Family.CONTROL;
         flags = type.family.flags | (inFull ? HAS_ADDRESS : HAS_CONNECTION);
@@ -83,7 +87,7 @@ final class PacketHeader {
     }
 
     /** How a request starts that has no remote data, and goes to a peer whose handshake has come. */
-    static int firstWordOfPlain(PacketType type) {
+    static int firstWordAfterHandshake(PacketType type) {
         return firstWord(type, type.family.flags | HAS_CONNECTION);
     }
 
@@ -150,46 +154,48 @@ final class PacketHeader {
     }
 
     /** Reads a packet, and returns whether it is well-formed, of a known type, and names its sender. */
-    boolean decode(ByteBuffer from, int length) {
-        int first = length < Integer.BYTES ? 0 : from.getInt(0);
+    boolean decode(ByteBuffer from, int start, int length) {
+        int first = length < Integer.BYTES ? 0 : from.getInt(start);
         PacketType found = PacketType.of(first & 0xff);
         if (found == null || (first >>> 8 & 0xff) < VERSION || length < found.bytes) {
             return false;
         }
-        Arrays.fill(values, 0);
+        present = 0;
         type = found;
         flags = first >>> 16;
-        int at = Integer.BYTES;
+        int at = start + Integer.BYTES;
         for (HeaderField field : type.fields) {
             set(field, field.bytes == Long.BYTES ? from.getLong(at) : Integer.toUnsignedLong(from.getInt(at)));
             at += field.bytes;
         }
-        payloadAt = type.family == PacketType.Family.CONTROL ? endOfControl(from, length) : endOfRequest(from, length);
-        payloadLength = length - payloadAt;
+        int end = start + length;
+        payloadAt =
+                type.family == PacketType.Family.CONTROL ? endOfControl(from, at, end) : endOfRequest(from, at, end);
+        payloadLength = end - payloadAt;
         return payloadAt > 0 && payloadLength >= 0 && (get(HeaderField.LENGTH) | get(HeaderField.OFFSET)) >= 0;
     }
 
-    private int endOfControl(ByteBuffer from, int length) {
+    private int endOfControl(ByteBuffer from, int endOfFields, int end) {
         if (type == PacketType.HANDSHAKE) {
             // A later version may have more feature words, which push the connection id back.
-            long at = (get(HeaderField.WORDS) - MIN_HANDSHAKE_WORDS) * Long.BYTES + type.bytes - Long.BYTES;
-            if (get(HeaderField.WORDS) < MIN_HANDSHAKE_WORDS || at + Integer.BYTES > length) {
+            long at = (get(HeaderField.WORDS) - MIN_HANDSHAKE_WORDS) * Long.BYTES + endOfFields - Long.BYTES;
+            if (get(HeaderField.WORDS) < MIN_HANDSHAKE_WORDS || at + Integer.BYTES > end) {
                 return -1;
             }
             set(HeaderField.CONNECTION, from.getInt((int) at));
         }
-        return (flags & HAS_CONNECTION) != 0 ? type.bytes : -1;
+        return (flags & HAS_CONNECTION) != 0 ? endOfFields : -1;
     }
 
-    private int endOfRequest(ByteBuffer from, int length) {
+    private int endOfRequest(ByteBuffer from, int endOfFields, int end) {
         if (get(HeaderField.TARGETS) > Request.MOST_SEGMENTS || get(HeaderField.SOURCES) > Request.MOST_SEGMENTS) {
             return -1;
         }
-        targetsAt = type.bytes;
+        targetsAt = endOfFields;
         int at = targetsAt + RANGE_BYTES * getInt(HeaderField.TARGETS);
         if ((flags & HAS_ADDRESS) != 0) {
-            int bytes = at + Integer.BYTES <= length ? from.getInt(at) : 0;
-            if (bytes < RawAddress.BYTES || bytes > length - at - Integer.BYTES) {
+            int bytes = at + Integer.BYTES <= end ? from.getInt(at) : 0;
+            if (bytes < RawAddress.BYTES || bytes > end - at - Integer.BYTES) {
                 return -1;
             }
             set(HeaderField.CONNECTION, from.getInt(at + Integer.BYTES + RawAddress.AT_QKEY));
@@ -197,7 +203,7 @@ final class PacketHeader {
         }
         int dataAt = at;
         at += (hasData() ? Long.BYTES : 0) + ((flags & HAS_CONNECTION) != 0 ? Integer.BYTES : 0);
-        if (at > length || (flags & (HAS_ADDRESS | HAS_CONNECTION)) == 0) {
+        if (at > end || (flags & (HAS_ADDRESS | HAS_CONNECTION)) == 0) {
             return -1;
         }
         data = hasData() ? from.getInt(dataAt) : 0;

@@ -14,7 +14,7 @@ import org.ofi4j.spi.Entry;
 final class PacketReceiver {
     private final RdmEndpoint endpoint;
     private final WorkPool pool;
-    private final RmaResponder remoteAccess;
+    private final RmaResponder rmaResponder;
     private final PacketHeader header = new PacketHeader();
     private final PacketHeader again = new PacketHeader();
     private final List<Abandoned> abandoned = new ArrayList<>();
@@ -24,23 +24,44 @@ final class PacketReceiver {
 
     PacketReceiver(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
-        pool = endpoint.device.pool();
-        remoteAccess = new RmaResponder(endpoint);
+        pool = endpoint.device.pool;
+        rmaResponder = new RmaResponder(endpoint);
     }
 
     /** The header of a packet that was kept. */
     PacketHeader decodeAgain(WorkRequest packet, int length) {
-        again.decode(packet.buffer, length);
+        again.decode(packet.buffer, 0, length);
         return again;
+    }
+
+    /** Delivers an eager message from where it has arrived and returns true, if no part of it has to be kept. */
+    boolean tryDeliver(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        RdmPeer peer = endpoint.eager.tryDeliver(sourceDevice, sourceQp, bytes, at, length);
+        if (peer == null) {
+            return false;
+        }
+        endpoint.sender.onContact(peer);
+        if (!peer.early.isEmpty()) {
+            endpoint.askForProgress();
+            takeEarly(peer);
+        }
+        return true;
     }
 
     /** Takes a packet over. */
     void onPacket(WorkRequest packet) {
-        RdmPeer peer = header.decode(packet.buffer, packet.length)
+        if (tryDeliver(packet.sourceDevice, packet.sourceQp, packet.buffer, 0, packet.length)) {
+            pool.give(packet);
+            return;
+        }
+        RdmPeer peer = header.decode(packet.buffer, 0, packet.length)
                 ? endpoint.senderOf(packet, header.getInt(HeaderField.CONNECTION))
                 : null;
         if (peer == null) {
-            drop(packet, "it is malformed, or of an unknown type");
+            System.Logger.Level level = warned ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING;
+            EmulationLog.write(level, "dropping a packet: it is malformed, or of an unknown type");
+            warned = true;
+            pool.give(packet);
             return;
         }
         endpoint.sender.onContact(peer);
@@ -50,10 +71,10 @@ final class PacketReceiver {
         if (header.isInSequence()) {
             inOrder(peer, packet);
         } else if (header.type.family == PacketType.Family.WRITE) {
-            remoteAccess.onWrite(peer, header, packet);
+            rmaResponder.onWrite(peer, header, packet);
         } else {
             if (header.type.family == PacketType.Family.READ) {
-                remoteAccess.onRead(peer, header, packet.buffer);
+                rmaResponder.onRead(peer, header, packet.buffer);
             } else {
                 onControl(peer, packet.buffer);
             }
@@ -68,18 +89,28 @@ final class PacketReceiver {
             return;
         }
         onDue(peer, packet);
+        takeEarly(peer);
+    }
+
+    /** Takes the packets that had overtaken an earlier message, as far as it is their turn now. */
+    private void takeEarly(RdmPeer peer) {
         while (!peer.early.isEmpty()) {
-            WorkRequest waiting = peer.early.remove(peer.expectedId);
-            if (waiting == null) {
+            WorkRequest packet = peer.early.remove(peer.expectedId);
+            if (packet == null) {
                 return;
             }
-            while (waiting != null) {
-                WorkRequest rest = waiting.next;
-                waiting.next = null;
-                endpoint.admission.countEarly(peer, waiting, -1);
-                header.decode(waiting.buffer, waiting.length);
-                onDue(peer, waiting);
-                waiting = rest;
+            while (packet != null) {
+                WorkRequest rest = packet.next;
+                packet.next = null;
+                endpoint.admission.countEarly(peer, packet, -1);
+                if (endpoint.eager.tryDeliver(packet.sourceDevice, packet.sourceQp, packet.buffer, 0, packet.length)
+                        != null) {
+                    pool.give(packet);
+                } else {
+                    header.decode(packet.buffer, 0, packet.length);
+                    onDue(peer, packet);
+                }
+                packet = rest;
             }
         }
     }
@@ -126,16 +157,16 @@ final class PacketReceiver {
         } else if (message != null && header.isFiller()) {
             abandoned.add(new Abandoned(peer, id));
         } else if (first && family.numbered && !header.isFiller()) {
-            remoteAccess.onAtomic(peer, header, packet.buffer);
+            rmaResponder.onAtomic(peer, header, packet.buffer);
         }
         pool.give(packet);
     }
 
-    private void onNotice(RdmPeer peer, long signal) {
-        if (signal == NoticeTags.GIVEN_UP) {
+    private void onNotice(RdmPeer peer, long tag) {
+        if (tag == NoticeTags.GIVEN_UP) {
             peer.arriving.keySet().forEach(id -> abandoned.add(new Abandoned(peer, id)));
         } else {
-            endpoint.pause(peer, signal == NoticeTags.PAUSE);
+            endpoint.pause(peer, tag == NoticeTags.PAUSE);
         }
     }
 
@@ -195,12 +226,5 @@ final class PacketReceiver {
             boolean badKey = hasKey && header.get(HeaderField.ERROR) == EfaStatus.BAD_REMOTE_ADDRESS;
             operation.failQuietly(badKey ? EfaStatus.BAD_REMOTE_ADDRESS : EfaStatus.PEER_ABORTED);
         }
-    }
-
-    private void drop(WorkRequest packet, String why) {
-        EmulationLog.write(
-                warned ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING, "dropping a packet: " + why);
-        warned = true;
-        pool.give(packet);
     }
 }

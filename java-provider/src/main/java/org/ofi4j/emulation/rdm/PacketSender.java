@@ -34,17 +34,17 @@ final class PacketSender {
     /** The peers whose gaps go on at the end of this progress. */
     private final Set<RdmPeer> toFill = new LinkedHashSet<>();
 
-    private long nextRetry = Link.NEVER;
+    private long nextRetryNanos = Link.NEVER;
     private boolean unrung;
 
     PacketSender(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
-        pool = endpoint.device.pool();
+        pool = endpoint.device.pool;
         ownAddress = endpoint.address();
     }
 
     PacketHeader begin(PacketType type, RdmPeer to) {
-        return header.begin(type, endpoint.queuePair.qkey(), !to.handshakeReceived);
+        return header.begin(type, endpoint.queuePair.qkey, !to.handshakeReceived);
     }
 
     /** The payload that fits behind the header. */
@@ -56,7 +56,7 @@ final class PacketSender {
     WorkRequest packet(int copied) {
         int size = header.size() + copied;
         WorkRequest packet = pool.take(size);
-        packet.opcode = WorkRequest.Opcode.SEND;
+        packet.as(WorkRequest.Opcode.SEND);
         header.encode(packet.buffer, ownAddress);
         return packet.addOwn(size);
     }
@@ -209,12 +209,21 @@ final class PacketSender {
         peer.unsentErrors.clear();
     }
 
+    /** A peer's device has taken a packet. */
+    void onAccepted(RdmPeer peer) {
+        peer.backOffNanos = 0;
+        onContact(peer);
+    }
+
     /** A peer has sent or taken a packet. */
     void onContact(RdmPeer peer) {
         peer.gone = false;
         peer.heard = true;
         peer.unaskedRetries = MAX_UNASKED_RETRIES;
-        resendUndelivered(peer);
+        if (peer.lostIds != null || !peer.undelivered.isEmpty()) {
+            resendUndelivered(peer);
+            endpoint.askForProgress();
+        }
     }
 
     /** Messages that it has taken may wait behind a lost one, and the program may never send it another. */
@@ -238,8 +247,8 @@ final class PacketSender {
     void backOff(RdmPeer peer, WorkRequest refused) {
         if (peer.refused.isEmpty()) {
             peer.backOffNanos = Math.min(Math.max(2 * peer.backOffNanos, MIN_BACK_OFF_NANOS), MAX_BACK_OFF_NANOS);
-            peer.backOffUntilNanos = endpoint.device.link().nanoTime() + peer.backOffNanos;
-            nextRetry = Math.min(nextRetry, peer.backOffUntilNanos);
+            peer.backOffUntilNanos = endpoint.device.link.nanoTime() + peer.backOffNanos;
+            nextRetryNanos = Math.min(nextRetryNanos, peer.backOffUntilNanos);
             backingOff.add(peer);
         }
         peer.refused.add(refused);
@@ -255,16 +264,16 @@ final class PacketSender {
         return refused;
     }
 
-    long nextRetry() {
-        return nextRetry;
+    long nextRetryNanos() {
+        return nextRetryNanos;
     }
 
     void retryDue() {
-        if (nextRetry == Link.NEVER || endpoint.device.link().nanoTime() < nextRetry) {
+        if (nextRetryNanos == Link.NEVER || endpoint.device.link.nanoTime() < nextRetryNanos) {
             return;
         }
-        long now = endpoint.device.link().nanoTime();
-        nextRetry = Link.NEVER;
+        long now = endpoint.device.link.nanoTime();
+        nextRetryNanos = Link.NEVER;
         for (int i = backingOff.size() - 1; i >= 0; i--) {
             RdmPeer peer = backingOff.get(i);
             if (peer.backOffUntilNanos <= now) {
@@ -274,7 +283,7 @@ final class PacketSender {
                 peer.refused.clear();
                 backingOff.remove(i);
             } else {
-                nextRetry = Math.min(nextRetry, peer.backOffUntilNanos);
+                nextRetryNanos = Math.min(nextRetryNanos, peer.backOffUntilNanos);
             }
         }
     }

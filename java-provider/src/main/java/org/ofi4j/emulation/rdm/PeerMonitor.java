@@ -17,7 +17,7 @@ final class PeerMonitor {
 
     PeerMonitor(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
-        link = endpoint.device.link();
+        link = endpoint.device.link;
     }
 
     /** Call it when {@link RdmPeer#isAwaited()} may have changed. */
@@ -32,8 +32,7 @@ final class PeerMonitor {
             awaited.add(peer.inMonitor);
             if (nextCheckNanos == Link.NEVER) {
                 nextCheckNanos = link.recentTime() + PERIOD_NANOS;
-                endpoint.bindings.askForProgress();
-                link.wake(); // A thread that sleeps already has to shorten its sleep.
+                endpoint.askForProgress(); // A thread that sleeps already has to shorten its sleep.
             }
         }
     }

@@ -6,7 +6,7 @@ import org.ofi4j.emulation.device.Segments;
 /** A receive that waits for its message, or a multi-receive buffer until its release. */
 final class PostedReceive {
     final Segments bytes = new Segments();
-    final int number;
+    final int slot;
     final NodeList.Node<PostedReceive> inQueue = new NodeList.Node<>(this);
     long token;
     /** Its place among all receives of its endpoint. */
@@ -25,8 +25,8 @@ final class PostedReceive {
     @Nullable
     RdmPeer sender;
 
-    PostedReceive(int number) {
-        this.number = number;
+    PostedReceive(int slot) {
+        this.slot = slot;
     }
 
     boolean isExact() {

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
 import org.ofi4j.emulation.device.Device;
-import org.ofi4j.emulation.device.MemoryRegion;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.EmulatedEndpoint;
@@ -35,15 +34,13 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     final PeerMonitor monitor;
     final RdmOperationTable operations = new RdmOperationTable(this);
     final ReceiveContext receives;
-    /** Sends to peers that could not be told of an abort when they were posted. */
-    final NodeList<TxOperation> nonAbortable = new NodeList<>();
+    final EagerProtocol eager = new EagerProtocol(this);
     /** This endpoint's handshake bits. */
     final long features;
 
     final int receiveDepth;
     final AdmissionControl admission = new AdmissionControl(this);
 
-    private final EagerProtocol shortMessages = new EagerProtocol(this);
     private final boolean homogeneousPeers;
     private final boolean resourceManagement;
     /** Whether libfabric may be sent what it would emulate. A stale key in that crashes it. */
@@ -60,13 +57,12 @@ public final class RdmEndpoint extends EmulatedEndpoint {
 
     /** Opens it. It takes no packet before its first progress. */
     public RdmEndpoint(
-            Device device,
             EndpointBindings bindings,
             EndpointSettings settings,
             boolean resourceManagement,
             boolean allowsUnsafeEmulation) {
         // As on the bridge, a write with data takes a packet buffer, so a target that does not poll holds writers back.
-        super(device, bindings, settings, DEFAULT_RNR_RETRY, false);
+        super(bindings, settings, DEFAULT_RNR_RETRY, false);
         this.resourceManagement = resourceManagement;
         this.allowsUnsafeEmulation = allowsUnsafeEmulation;
         homogeneousPeers = settings.homogeneousPeers;
@@ -74,14 +70,14 @@ public final class RdmEndpoint extends EmulatedEndpoint {
         features = RdmPeer.RECEIPTS
                 | RdmPeer.WANTS_CONNECTION
                 | RdmPeer.PEER_ERRORS
-                | (device.generation().reads() ? RdmPeer.READS : 0)
-                | (device.generation().writes() ? RdmPeer.WRITES : 0);
+                | (device.generation.reads() ? RdmPeer.READS : 0)
+                | (device.generation.writes() ? RdmPeer.WRITES : 0);
         sender = new PacketSender(this);
         receiver = new PacketReceiver(this);
         peers = new RdmPeerTable(this);
         monitor = new PeerMonitor(this);
         credits = new ReceiveCredits(queuePair, receiveDepth);
-        beforeHandshake = new HandshakeWaitList(bindings);
+        beforeHandshake = new HandshakeWaitList(this);
         receives = new ReceiveContext(this, settings.multiReceiveMinimum);
     }
 
@@ -145,7 +141,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
         if (kind == OperationKind.RECEIVE || kind == OperationKind.PEEK || kind == OperationKind.DISCARD) {
             receives.post(request, peer);
         } else if (request.has(Request.PROBE)) {
-            WorkRequest probe = device.pool().take(0).asProbe();
+            WorkRequest probe = device.pool.take(0).asProbe();
             probe.token = request.token;
             sender.send(requireNonNull(peer), probe);
         } else {
@@ -162,7 +158,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
             NoticeTags.check(request);
         }
         if (queuePair.hasUntakenLoss()) {
-            progress(); // Otherwise a message could succeed behind a gap that is not known yet.
+            progress(); // Otherwise a message could succeed behind a lost id that is not known yet.
         }
         if (!peer.refused.isEmpty() || (send && peer.paused)) {
             return false;
@@ -170,7 +166,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
         if ((rma && !peer.isKnown()) || (!send && !peer.handshakeReceived && couldCrashLibfabric(request, peer))) {
             return awaitHandshake(request, peer);
         }
-        if (!send || !shortMessages.trySend(request, peer)) {
+        if (!send || !eager.trySend(request, peer)) {
             start(request, peer);
             if (peer.lostIds != null) {
                 peer.lostIds.advance();
@@ -233,6 +229,13 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     void onHandshake(RdmPeer peer, long peersFeatures) {
         peer.features = peersFeatures;
         peer.handshakeReceived = true;
+        if (peer.has(RdmPeer.PEER_ERRORS) && peer.operations > 0) {
+            for (RdmOperation operation : operations.unfinishedWith(peer)) {
+                if (operation instanceof TxOperation tx) {
+                    tx.unpin();
+                }
+            }
+        }
         sender.onHandshake(peer);
         monitor.update(peer);
         beforeHandshake.take(peer).forEach(request -> start(request, peer));
@@ -257,42 +260,51 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     }
 
     @Override
-    protected @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
+    public @Nullable WorkRequest takeReceive(int sourceDevice, int sourceQp, int length) {
         return credits.tryTake(sourceDevice, sourceQp)
-                ? device.pool().take(length).addOwn(length)
+                ? device.pool.take(length).addOwn(length)
                 : null;
     }
 
     @Override
-    protected boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+    public boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
         return credits.has(sourceDevice, sourceQp) && admission.admits(sourceDevice, sourceQp, bytes, at, length);
     }
 
     @Override
-    protected boolean tryTake(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-        return credits.anyLeft() && shortMessages.tryReceive(sourceDevice, sourceQp, bytes, at, length);
+    public boolean tryReceiveInPlace(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        return credits.anyLeft() && receiver.tryDeliver(sourceDevice, sourceQp, bytes, at, length);
     }
 
     @Override
-    protected boolean tryFinish(WorkRequest work) {
-        return EagerProtocol.isOwn(work) && shortMessages.tryFinish(work);
+    public void onCompleted(WorkRequest work) {
+        if (EagerProtocol.isOwn(work) && work.status == EfaStatus.OK) {
+            eager.onSent(work);
+            return;
+        }
+        askForProgress(); // What follows from it is posted now, and rung there.
+        switch (work.opcode) {
+            case RECEIVE -> {
+                receiver.onPacket(work);
+                if (queuePair.completedCount() == 0) {
+                    admission.onSettled();
+                }
+            }
+            case WRITTEN -> {
+                reportArrival(work);
+                device.pool.give(work);
+            }
+            case PROBE -> {
+                onProbed((RdmPeer) requireNonNull(work.owner), work.token, work.status);
+                device.pool.give(work);
+            }
+            default -> onWorkDone(work);
+        }
     }
 
     @Override
     protected void progress() {
-        for (WorkRequest work = queuePair.nextCompleted(); work != null; work = queuePair.nextCompleted()) {
-            if (work.opcode == WorkRequest.Opcode.RECEIVE) {
-                receiver.onPacket(work);
-            } else if (work.opcode == WorkRequest.Opcode.WRITTEN) {
-                reportArrival(work);
-                device.pool().give(work);
-            } else if (work.opcode == WorkRequest.Opcode.PROBE) {
-                onProbed((RdmPeer) requireNonNull(work.owner), work.token, work.status);
-                device.pool().give(work);
-            } else if (!tryFinish(work)) {
-                onWorkDone(work);
-            }
-        }
+        super.progress();
         receiver.endAbandoned();
         if (!lost.isEmpty()) {
             lost.forEach(this::giveUpOn);
@@ -327,7 +339,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
 
     private void onWorkDone(WorkRequest work) {
         if (EagerProtocol.isOwn(work)) {
-            shortMessages.handOver(work);
+            eager.onFailed(work);
         }
         RdmOperation operation = work.owner instanceof RdmOperation owner ? owner : null;
         RdmPeer peer = operation == null ? (RdmPeer) requireNonNull(work.owner) : operation.peer();
@@ -340,8 +352,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
             return;
         }
         if (status == EfaStatus.OK) {
-            peer.backOffNanos = 0;
-            sender.onContact(peer);
+            sender.onAccepted(peer);
         } else if (status == EfaStatus.BAD_DESTINATION || RdmPeer.isBreak(status)) {
             lost.put(peer, status);
         }
@@ -366,7 +377,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
             sender.keepUndelivered(peer, work);
             return;
         }
-        device.pool().give(work);
+        device.pool.give(work);
     }
 
     /** Ends what waits for a packet from a peer that the device has given up on. */
@@ -415,40 +426,20 @@ public final class RdmEndpoint extends EmulatedEndpoint {
         if (regionClosed || !credits.areAllLeft()) {
             return 0;
         }
-        return Math.min(super.progressDue(), Math.min(sender.nextRetry(), monitor.nextCheckNanos()));
-    }
-
-    /** A peer that cannot be told of an abort would wait for the message's id for ever. */
-    @Override
-    protected boolean mustFinishWith(MemoryRegion region) {
-        for (NodeList.Node<TxOperation> node = nonAbortable.first(); node != null; node = node.next()) {
-            if (node.item.bytes.uses(region) && !node.item.peer().has(RdmPeer.PEER_ERRORS)) {
-                return true;
-            }
-        }
-        return false;
+        return Math.min(super.progressDue(), Math.min(sender.nextRetryNanos(), monitor.nextCheckNanos()));
     }
 
     @Override
-    protected void onRegionClosed() {
+    public void onRegionClosed() {
         if (operations.anyWithRegions() || !beforeHandshake.isEmpty()) {
             regionClosed = true;
-            bindings.askForProgress();
+            askForProgress();
         }
     }
 
     @Override
-    public void close() {
-        credits.close();
-        super.close();
-        for (RdmOperation operation : operations.all()) {
-            if (operation instanceof RxOperation rx) {
-                rx.dropKept();
-            } else if (operation instanceof TxOperation tx) {
-                tx.revokeKeys();
-            }
-        }
+    protected void releaseAll() {
+        operations.all().forEach(RdmOperation::release);
         peers.close();
-        device.pool().forgetOwners();
     }
 }

@@ -45,8 +45,12 @@ abstract class RdmOperation {
     /** Whether it cannot end without the peer's program, once the device has given back its work. */
     abstract boolean waitsForPeer();
 
+    /** Gives back the packets, keys and pins that it holds. */
+    void release() {}
+
     /** The device has given back one of its work requests. */
     void onWorkDone(WorkRequest work) {
+        assert outstanding > 0;
         outstanding--;
         if (work.status != EfaStatus.OK) {
             noteFailure(work.status == EfaStatus.BAD_LOCAL_KEY ? abortStatus() : work.status);

@@ -95,6 +95,7 @@ final class RdmOperationTable {
     }
 
     void retire(RdmOperation operation) {
+        assert operation.outstanding == 0 : "the device still has work of an operation that ends";
         operation.inEndpoint.unlink();
         operation.peer().operations--;
         operation.stopMonitoring();

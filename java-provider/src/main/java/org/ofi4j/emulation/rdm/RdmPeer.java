@@ -107,11 +107,6 @@ final class RdmPeer {
         return waitingOperations > 0 || paused || (handshakeAsked && !handshakeReceived);
     }
 
-    /** Whether a contact with it has to be followed up. */
-    boolean isOwedSomething() {
-        return lostIds != null || !undelivered.isEmpty();
-    }
-
     /** The status that a program sees for the device's. */
     int reported(int status) {
         if (status != EfaStatus.UNRESPONSIVE) {

@@ -25,7 +25,7 @@ final class RdmPeerTable {
 
     RdmPeerTable(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
-        pool = endpoint.device.pool();
+        pool = endpoint.device.pool;
     }
 
     @Nullable
@@ -46,16 +46,16 @@ final class RdmPeerTable {
 
     /** A newcomer has found no room. The table cannot grow then, so its size would never call for a sweep. */
     void onFull() {
-        long now = endpoint.device.link().recentTime();
+        long now = endpoint.device.link.recentTime();
         if (now >= nextForcedSweepNanos) {
-            nextForcedSweepNanos = now + endpoint.device.timeout();
+            nextForcedSweepNanos = now + endpoint.device.timeoutNanos();
             wantSweep();
         }
     }
 
     private void wantSweep() {
         sweepWanted = true;
-        endpoint.bindings.askForProgress();
+        endpoint.askForProgress();
     }
 
     /** Call it only when all packets are taken: one from a forgotten peer would be judged by new message ids. */

@@ -9,7 +9,6 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.ObjectPool;
-import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
@@ -56,7 +55,7 @@ final class ReceiveContext {
             recycle(receive);
             return;
         }
-        EmulatedRegion.gather(request, receive.bytes);
+        endpoint.gather(request, receive.bytes);
         RxOperation message = oldestFor(receive);
         if (message != null && receive.leaves(message.length)) {
             message.announceTo(receive);
@@ -96,7 +95,7 @@ final class ReceiveContext {
             message.describe(request.token, EfaStatus.OK);
             drop(message);
         } else {
-            EmulatedRegion.gather(request, message.bytes);
+            endpoint.gather(request, message.bytes);
             message.place(request.token);
             message.advance();
         }
@@ -130,11 +129,12 @@ final class ReceiveContext {
         }
     }
 
-    /** Does the same for a whole message and returns true, if it ends a plain receive in success. */
-    boolean tryFill(RdmPeer from, boolean tagged, long tag, ByteBuffer bytes, int at, int length) {
+    /** Does the same for a whole message and returns its entry, if it ends a plain receive in success. */
+    @Nullable
+    Entry tryFill(RdmPeer from, boolean tagged, long tag, ByteBuffer bytes, int at, int length) {
         PostedReceive receive = oldestFor(from, tagged, tag, 0);
         if (receive == null || receive.multi || length > receive.bytes.length() || !receive.bytes.isLive()) {
-            return false;
+            return null;
         }
         receive.bytes.put(0, bytes, at, length);
         Entry entry = endpoint.bindings.received(receive.token, EfaStatus.OK);
@@ -144,7 +144,7 @@ final class ReceiveContext {
         endpoint.bindings.count(OperationKind.RECEIVE, false);
         dequeue(receive);
         recycle(receive);
-        return true;
+        return entry;
     }
 
     /** Whether a receive is posted that would take such a message. */
@@ -265,7 +265,7 @@ final class ReceiveContext {
 
     private void recycle(PostedReceive receive) {
         receive.bytes.clear();
-        pool.give(receive.number);
+        pool.give(receive.slot);
     }
 
     /** An error of the context's own, whose provider error is, as in libfabric, its negated code. */

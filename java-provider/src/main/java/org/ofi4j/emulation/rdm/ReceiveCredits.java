@@ -73,9 +73,4 @@ final class ReceiveCredits {
             bySender.clear();
         }
     }
-
-    void close() {
-        left = 0;
-        reserve = 0;
-    }
 }

@@ -70,12 +70,12 @@ final class RmaResponder {
         }
         AtomicOperation operation = OPERATIONS[header.getInt(HeaderField.ATOMIC_OPERATION)];
         if (operation != AtomicOperation.READ) {
-            WorkRequest scratch = endpoint.device.pool().take(length);
+            WorkRequest scratch = endpoint.device.pool.take(length);
             target.get(0, scratch.buffer, 0, length);
             AtomicType type = TYPES[header.getInt(HeaderField.ATOMIC_TYPE)];
             AtomicArithmetic.apply(operation, type, scratch.buffer, packet, header.payloadAt, length);
             target.put(0, scratch.buffer, 0, length);
-            endpoint.device.pool().give(scratch);
+            endpoint.device.pool.give(scratch);
         }
     }
 
@@ -102,10 +102,10 @@ final class RmaResponder {
             long address = packet.getLong(at);
             long length = packet.getLong(at + Long.BYTES);
             MemoryRegion region = endpoint.device.find(packet.getLong(at + 2 * Long.BYTES), address, length, writing);
-            if (region == null || (reading && !region.grants(Access.REMOTE_READ))) {
+            if (region == null || (reading && !region.rights.contains(Access.REMOTE_READ))) {
                 return false;
             }
-            target.add(region, address - region.address(), length);
+            target.add(region, address - region.address, length);
         }
         return !endpoint.operations.isFull();
     }

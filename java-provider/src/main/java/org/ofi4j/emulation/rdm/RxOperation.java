@@ -6,7 +6,6 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.emulation.fabric.EmulatedRegion;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
@@ -69,7 +68,7 @@ final class RxOperation extends RdmOperation {
         boolean fits = request.length < Device.MAX_MESSAGE_BYTES - PacketType.READ_RESPONSE.bytes;
         reset(from, fits ? PacketType.SHORT_READ : PacketType.LONG_CTS_READ, request.length);
         token = request.token;
-        EmulatedRegion.gather(request, bytes);
+        endpoint.gather(request, bytes);
         placed = true;
         window = nextWindow();
         PacketHeader header = endpoint.sender
@@ -116,7 +115,7 @@ final class RxOperation extends RdmOperation {
     void take(WorkRequest packet, PacketHeader header) {
         if (placed) {
             store(header.get(HeaderField.OFFSET), packet.buffer, header);
-            endpoint.device.pool().give(packet);
+            endpoint.device.pool.give(packet);
             advance();
         } else {
             packet.next = kept;
@@ -134,7 +133,7 @@ final class RxOperation extends RdmOperation {
             PacketHeader header = endpoint.receiver.decodeAgain(packet, packet.length);
             store(header.get(HeaderField.OFFSET), packet.buffer, header);
         }
-        dropKept();
+        release();
     }
 
     void placeIn(PostedReceive buffer, long offset) {
@@ -143,11 +142,12 @@ final class RxOperation extends RdmOperation {
         place(buffer.token);
     }
 
-    void dropKept() {
+    @Override
+    void release() {
         for (WorkRequest packet = kept; packet != null; packet = packet.next) {
             endpoint.admission.countUnexpected(peer(), packet, -1);
         }
-        endpoint.device.pool().giveAll(kept);
+        endpoint.device.pool.giveAll(kept);
         kept = null;
         keptPayload = 0;
     }
@@ -199,7 +199,7 @@ final class RxOperation extends RdmOperation {
         if (!placed) {
             if (failure != EfaStatus.OK && !claimed) {
                 endpoint.receives.forget(this);
-                dropKept();
+                release();
                 retire();
             }
             return;
@@ -250,7 +250,7 @@ final class RxOperation extends RdmOperation {
                 }
                 long step = Math.min(Math.min(segmentEnd, wanted) - at, sources[3 * source + 1] - done);
                 step = Math.min(step, Device.MAX_RDMA_BYTES);
-                WorkRequest read = endpoint.device.pool().take(0);
+                WorkRequest read = endpoint.device.pool.take(0);
                 read.opcode = WorkRequest.Opcode.READ;
                 read.address = sources[3 * source] + done;
                 read.key = (int) sources[3 * source + 2];

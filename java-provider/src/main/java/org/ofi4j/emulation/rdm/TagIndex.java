@@ -6,29 +6,37 @@ import java.util.ArrayDeque;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** One chain for each tag that has items. */
+/** One list for each tag that has items. A program often repeats a tag, so the last one added needs no lookup. */
 final class TagIndex<T> {
-    private final Long2ObjectHashMap<NodeList<T>> chains = new Long2ObjectHashMap<>();
+    private final Long2ObjectHashMap<NodeList<T>> others = new Long2ObjectHashMap<>();
     private final ArrayDeque<NodeList<T>> free = new ArrayDeque<>();
+    private NodeList<T> last = new NodeList<>();
+    private long lastTag;
 
     NodeList.@Nullable Node<T> first(long tag) {
-        NodeList<T> chain = chains.get(tag);
-        return chain == null ? null : chain.first();
+        NodeList<T> list = tag == lastTag ? last : others.isEmpty() ? null : others.get(tag);
+        return list == null ? null : list.first();
     }
 
     void add(long tag, NodeList.Node<T> node) {
-        NodeList<T> chain = chains.get(tag);
-        if (chain == null) {
-            chain = free.isEmpty() ? new NodeList<>() : free.removeLast();
-            chains.put(tag, chain);
+        if (tag != lastTag) {
+            if (last.first() == null) {
+                free.addLast(last);
+            } else {
+                others.put(lastTag, last);
+            }
+            NodeList<T> list = others.remove(tag);
+            last = list != null ? list : free.isEmpty() ? new NodeList<>() : free.removeLast();
+            lastTag = tag;
         }
-        chain.add(node);
+        last.add(node);
     }
 
     void remove(long tag, NodeList.Node<T> node) {
+        boolean wasAlone = node.isAlone();
         node.unlink();
-        if (first(tag) == null) {
-            free.addLast(requireNonNull(chains.remove(tag)));
+        if (wasAlone && tag != lastTag) {
+            free.addLast(requireNonNull(others.remove(tag)));
         }
     }
 }

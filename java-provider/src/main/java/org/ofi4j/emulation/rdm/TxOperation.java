@@ -22,7 +22,6 @@ final class TxOperation extends RdmOperation {
     private static final long MIN_LONG_READ_MESSAGE_BYTES = 1024 * 1024;
     private static final long MIN_LONG_READ_WRITE_BYTES = 64 * 1024;
 
-    final NodeList.Node<TxOperation> inNonAbortable = new NodeList.Node<>(this);
     /** The keys by which the peer reads. They end with it: after a failure, the bytes may be the next message's. */
     private final int[] keys = new int[Request.MOST_SEGMENTS];
 
@@ -34,6 +33,7 @@ final class TxOperation extends RdmOperation {
     private boolean awaitsAnswer;
     private boolean anyArrived;
     private boolean withdrawn;
+    private boolean pinned;
 
     TxOperation(RdmEndpoint endpoint) {
         super(endpoint);
@@ -88,13 +88,21 @@ final class TxOperation extends RdmOperation {
         submit(packet);
     }
 
-    /** Takes over a whole message whose one packet the device has given back. */
+    /** Takes over a send of the {@link EagerProtocol}, whose one packet the device has given back. */
     void adopt(WorkRequest packet, RdmPeer to, int itsId) {
         reset(to, packet.token, 0);
         type = PacketType.EAGER_MESSAGE;
         messageId = itsId;
         outstanding = 1;
         packet.owner = this;
+    }
+
+    /** Lets its regions close. */
+    void unpin() {
+        if (pinned) {
+            pinned = false;
+            bytes.pin(-1);
+        }
     }
 
     /** Starts to answer a peer's read of {@link #bytes}. */
@@ -123,7 +131,7 @@ final class TxOperation extends RdmOperation {
 
     private void prepare(Request request, RdmPeer to, PacketType.Family family, boolean receipt) {
         reset(to, request.token, request.length);
-        EmulatedRegion.gather(request, bytes);
+        endpoint.gather(request, bytes);
         if (family.numbered) {
             messageId = to.nextId++;
         }
@@ -131,8 +139,7 @@ final class TxOperation extends RdmOperation {
     }
 
     private TransferProtocol longProtocol(long minLongReadBytes) {
-        boolean reads =
-                length >= minLongReadBytes && endpoint.device.generation().reads() && peer().has(RdmPeer.READS);
+        boolean reads = length >= minLongReadBytes && endpoint.device.generation.reads() && peer().has(RdmPeer.READS);
         return reads ? TransferProtocol.LONG_READ : TransferProtocol.LONG_CTS;
     }
 
@@ -177,17 +184,18 @@ final class TxOperation extends RdmOperation {
             return;
         }
         if (type.family.numbered && !peer().has(RdmPeer.PEER_ERRORS)) {
-            endpoint.nonAbortable.add(inNonAbortable);
+            pinned = true; // A peer that cannot be told of an abort would wait for the message's id for ever.
+            bytes.pin(1);
         }
         if (type.protocol == TransferProtocol.LONG_READ) {
             WorkRequest packet = packetFor(request, 0);
             for (int i = 0; i < bytes.count(); i++) {
                 MemoryRegion region = bytes.region(i);
-                keys[keyCount++] = endpoint.device.addKey(region);
+                keys[keyCount++] = endpoint.device.domain.addKey(region);
                 PacketHeader.putRange(
                         packet.buffer,
                         sender.header.sourcesAt + i * PacketHeader.RANGE_BYTES,
-                        region.address() + bytes.offset(i),
+                        region.address + bytes.offset(i),
                         bytes.length(i),
                         Integer.toUnsignedLong(keys[i]));
             }
@@ -335,14 +343,15 @@ final class TxOperation extends RdmOperation {
                     isMessage() ? OperationKind.SEND : fetches() ? OperationKind.READ : OperationKind.WRITE;
             endpoint.bindings.transmitted(kind, token, failure);
         }
-        inNonAbortable.unlink();
-        revokeKeys();
+        release();
         endpoint.operations.retire(this);
     }
 
-    void revokeKeys() {
+    @Override
+    void release() {
+        unpin();
         while (keyCount > 0) {
-            endpoint.device.revokeKey(keys[--keyCount]);
+            endpoint.device.domain.revokeKey(keys[--keyCount]);
         }
     }
 }

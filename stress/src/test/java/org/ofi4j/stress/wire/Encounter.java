@@ -8,7 +8,6 @@ import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.Peer;
 import org.ofi4j.Statistic;
-import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.link.LinkAddress;
 
 /**
@@ -80,10 +79,7 @@ final class Encounter {
         requireServed(bystander);
         owner.estate.requireIntact();
         owner.endpoint.close();
-        other.close();
-        assertThat(domain.extension(WorkPool.class).orElseThrow().inUse())
-                .as("leaked work")
-                .isZero();
+        other.close(); // The provider asserts here that no work request has leaked.
         assertThat(domain.statistic(Statistic.DUPLICATE_COMPLETIONS)).isZero();
     }
 

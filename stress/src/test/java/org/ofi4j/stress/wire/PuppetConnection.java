@@ -10,7 +10,7 @@ import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.RingAccess;
 
 /** A connection of a {@link PuppetLink}. Bytes reach the device in the pieces in which they were sent. */
-final class PuppetConnection implements Connection, RingAccess {
+final class PuppetConnection extends Connection implements RingAccess {
     private static final int ROOM = 80_000;
     private static final ByteBuffer CLAIMED =
             ByteBuffer.allocateDirect(MAX_CLAIM_BYTES).order(ByteOrder.LITTLE_ENDIAN);
@@ -24,7 +24,6 @@ final class PuppetConnection implements Connection, RingAccess {
     private final ArrayDeque<ByteBuffer> pieces = new ArrayDeque<>();
     private final boolean dialled;
     private final boolean shared;
-    private Object attachment;
     private boolean announced;
     private boolean wantsRoom;
     private boolean hungUp;
@@ -138,15 +137,5 @@ final class PuppetConnection implements Connection, RingAccess {
     @Override
     public void close() {
         open = false;
-    }
-
-    @Override
-    public void attach(Object value) {
-        attachment = value;
-    }
-
-    @Override
-    public Object attachment() {
-        return attachment;
     }
 }

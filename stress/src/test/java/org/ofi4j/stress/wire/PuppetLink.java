@@ -15,13 +15,14 @@ import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
+import org.ofi4j.emulation.link.LinkFactory;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
 
 /** A link that claims to be on loopback, and has no socket and no thread. The test is the far end of all it does. */
-final class PuppetLink implements Link, Provider {
+final class PuppetLink implements Link, LinkFactory, Provider {
     final ArrayDeque<PuppetConnection> dialled = new ArrayDeque<>();
 
     private final List<PuppetConnection> connections = new ArrayList<>();
@@ -90,6 +91,11 @@ final class PuppetLink implements Link, Provider {
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
         return new EmulatedDomain(this, EmulationSettings.of(target), options);
+    }
+
+    @Override
+    public Link open(Lock ownLock) {
+        return this;
     }
 
     @Override

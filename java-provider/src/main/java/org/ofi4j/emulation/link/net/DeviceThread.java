@@ -94,13 +94,13 @@ final class DeviceThread {
             standBy(loop, quiet);
             return true;
         }
-        if (!link.lock().tryLock()) {
+        if (!link.lock.tryLock()) {
             // The holder is likely in a long poll, and would have to sleep if this thread took the lock after it.
             if (!needed && yielded++ < MAX_YIELDS) {
                 standBy(loop, STANDBY_NANOS / MAX_YIELDS);
                 return true;
             }
-            link.lock().lock();
+            link.lock.lock();
         }
         yielded = 0;
         long due;
@@ -110,7 +110,7 @@ final class DeviceThread {
             due = link.takeTurn(loop);
             sleepsUntilNanos = Math.max(due, 0);
         } finally {
-            link.lock().unlock();
+            link.lock.unlock();
         }
         if (due >= 0) {
             long left = due - link.nanoTime();

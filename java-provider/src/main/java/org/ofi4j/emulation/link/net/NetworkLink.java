@@ -8,7 +8,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.nio.ByteBuffer;
-import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +15,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.DisconnectReason;
@@ -24,12 +22,10 @@ import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
-import org.ofi4j.emulation.link.shm.MappableMemory;
 import org.ofi4j.emulation.link.shm.SharedRings;
-import org.ofi4j.spi.Memory;
 
 /** A listener on a real address, and its connections. */
-public final class NetworkLink implements Link {
+final class NetworkLink implements Link {
     private static final int MAX_CONNECTIONS = 65_536;
 
     /** Accepted connections that have not greeted. Beyond this the oldest goes, so that they cannot keep a peer out. */
@@ -54,16 +50,11 @@ public final class NetworkLink implements Link {
     /** Among more, a poll that shares a reading of the clock visits only the hot ones, so idle peers cost it little. */
     private static final int FEW_CONNECTIONS = 8;
 
-    private static final long ORIGIN = System.nanoTime() - 1_000_000_000;
-
-    final LinkMode mode;
-    final long greetingTimeoutNanos;
-    private final IoBackend io;
+    final NetworkLinkFactory settings;
+    final Lock lock;
     private final RawSocket listener;
     private final LinkAddress address;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition woken = lock.newCondition();
-    private final SecureRandom random = new SecureRandom();
+    private final Condition woken;
     private final List<SocketConnection> connections = new ArrayList<>();
     private final ArrayDeque<SocketConnection> ungreeted = new ArrayDeque<>();
     private final List<SocketConnection> active = new ArrayList<>();
@@ -82,22 +73,17 @@ public final class NetworkLink implements Link {
     private boolean anyClosed;
     private boolean closed;
 
-    /** Listens on a free port of an IPv4 address. A caller has {@code greetingTimeoutNanos} nanoseconds to greet. */
-    public NetworkLink(InetAddress bind, IoBackend io, LinkMode mode, long greetingTimeoutNanos) throws IOException {
-        this.greetingTimeoutNanos = greetingTimeoutNanos;
-        this.io = io;
-        this.mode = mode;
-        EmulationLog.prepare();
-        listener = io.listen(bind);
-        address = new LinkAddress(ByteBuffer.wrap(bind.getAddress()).getInt(), listener.port());
+    NetworkLink(NetworkLinkFactory settings, Lock lock) throws IOException {
+        this.settings = settings;
+        this.lock = lock;
+        woken = lock.newCondition();
+        listener = settings.io().listen(settings.bind());
+        address = new LinkAddress(ByteBuffer.wrap(settings.bind().getAddress()).getInt(), listener.port());
         try {
-            thread = DeviceThread.start(this, io);
+            thread = DeviceThread.start(this, settings.io());
         } catch (IOException e) {
             listener.destroy();
             throw e;
-        }
-        if (mode != LinkMode.TCP) {
-            SharedRings.removeAbandoned();
         }
     }
 
@@ -107,23 +93,8 @@ public final class NetworkLink implements Link {
     }
 
     @Override
-    public String description() {
-        return switch (mode) {
-                    case AUTO -> "shared memory within the host, else TCP";
-                    case TCP -> "TCP";
-                    case SHM -> "shared memory";
-                }
-                + " (" + io + ")";
-    }
-
-    @Override
-    public Lock lock() {
-        return lock;
-    }
-
-    @Override
     public long nanoTime() {
-        return System.nanoTime() - ORIGIN;
+        return settings.nanoTime();
     }
 
     @Override
@@ -133,17 +104,7 @@ public final class NetworkLink implements Link {
 
     @Override
     public long randomLong() {
-        return random.nextLong();
-    }
-
-    @Override
-    public Memory allocate(long size) {
-        return mode == LinkMode.TCP || io == IoBackend.NIO ? Memory.allocate(size) : MappableMemory.allocate(size);
-    }
-
-    @Override
-    public void release(Memory memory) {
-        MappableMemory.withdraw(memory);
+        return settings.randomLong();
     }
 
     @Override
@@ -162,12 +123,12 @@ public final class NetworkLink implements Link {
         SocketConnection connection;
         try {
             InetAddress host = InetAddress.getByName(remote.host());
-            boolean offers =
-                    mode != LinkMode.TCP && (remote.isLoopback() || NetworkInterface.getByInetAddress(host) != null);
-            connection = mode == LinkMode.SHM && !offers
+            boolean offers = settings.mode() != LinkMode.TCP
+                    && (remote.isLoopback() || NetworkInterface.getByInetAddress(host) != null);
+            connection = settings.mode() == LinkMode.SHM && !offers
                     ? SocketConnection.failed(this, DisconnectReason.FORBIDDEN, "link=shm cannot reach another host")
                     : SocketConnection.dialled(
-                            this, io.dial(listener, new InetSocketAddress(host, remote.port())), offers);
+                            this, settings.io().dial(listener, new InetSocketAddress(host, remote.port())), offers);
         } catch (IOException e) {
             connection = SocketConnection.failed(this, SocketConnection.lossOfDial(e), e.toString());
         }

@@ -17,7 +17,7 @@ import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.emulation.link.shm.SharedRings;
 
 /** A TCP connection: its greeting, and then its bytes, on the socket or in the rings that the greeting agreed on. */
-final class SocketConnection implements Connection {
+final class SocketConnection extends Connection {
     private static final int GREETING_BYTES = 32;
     private static final long MARK =
             ByteBuffer.wrap(new byte[] {'o', 'f', 'i', '4', 'j', 1, 0, 0}).getLong();
@@ -54,7 +54,6 @@ final class SocketConnection implements Connection {
     private long lastBulkNanos;
     private long lastMappingCheckNanos;
     private @Nullable SharedRings rings;
-    private @Nullable Object attachment;
     private @Nullable DisconnectReason loss;
     private String detail = "";
     private boolean wantsRoom;
@@ -108,7 +107,7 @@ final class SocketConnection implements Connection {
         if (rings != null && rings.in.hasPeerMappings()) {
             return lastMappingCheckNanos + MAPPING_CHECK_PERIOD_NANOS;
         }
-        return state == State.AWAITING_GREETING ? openedAtNanos + link.greetingTimeoutNanos : Link.NEVER;
+        return state == State.AWAITING_GREETING ? openedAtNanos + link.settings.greetingTimeoutNanos() : Link.NEVER;
     }
 
     /** Tells the handler what is new. With {@code useSocket} false, it looks at shared memory only. */
@@ -191,7 +190,7 @@ final class SocketConnection implements Connection {
         try {
             rings = offers ? SharedRings.create(control, Long.BYTES) : null;
         } catch (IOException e) {
-            if (link.mode == LinkMode.SHM) {
+            if (link.settings.mode() == LinkMode.SHM) {
                 lose(DisconnectReason.FORBIDDEN, "link=shm cannot make its file: " + e);
                 return;
             }
@@ -213,7 +212,7 @@ final class SocketConnection implements Connection {
         if (control.get(0) != 1) {
             link.unmapLater(rings);
             rings = null;
-            if (link.mode == LinkMode.SHM) {
+            if (link.settings.mode() == LinkMode.SHM) {
                 lose(DisconnectReason.FORBIDDEN, "this side has link=shm, and the peer does not take shared memory");
             }
         }
@@ -233,10 +232,10 @@ final class SocketConnection implements Connection {
             throw new IOException("the greeting is not that of this wire and version");
         }
         if (mark != MARK) {
-            rings = link.mode == LinkMode.TCP ? null : SharedRings.open(control, Long.BYTES);
+            rings = link.settings.mode() == LinkMode.TCP ? null : SharedRings.open(control, Long.BYTES);
             socket().write(control.put(0, (byte) (rings == null ? 0 : 1)), 0, 1);
         }
-        if (rings == null && link.mode == LinkMode.SHM) {
+        if (rings == null && link.settings.mode() == LinkMode.SHM) {
             throw new IOException("link=shm takes shared memory only");
         }
         return true;
@@ -352,15 +351,5 @@ final class SocketConnection implements Connection {
             }
             link.retire(socket);
         }
-    }
-
-    @Override
-    public void attach(@Nullable Object value) {
-        attachment = value;
-    }
-
-    @Override
-    public @Nullable Object attachment() {
-        return attachment;
     }
 }

@@ -7,7 +7,7 @@ import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.LinkHandler;
 
 /** One end of a connection in memory, with faults to inject. */
-public final class MemoryConnection implements Connection {
+public final class MemoryConnection extends Connection {
     private final MemoryNetwork network;
     private final MemoryLink link;
     private final boolean dialled;
@@ -15,7 +15,6 @@ public final class MemoryConnection implements Connection {
     private final ByteBuffer inbound;
 
     private MemoryConnection peer;
-    private Object attachment;
     private DisconnectReason loss;
     private long written;
     private boolean announced;
@@ -103,16 +102,6 @@ public final class MemoryConnection implements Connection {
             network.noteActivity();
         }
         open = false;
-    }
-
-    @Override
-    public void attach(Object value) {
-        attachment = value;
-    }
-
-    @Override
-    public Object attachment() {
-        return attachment;
     }
 
     /** Tells the handler what is new, and returns whether anything was. */

@@ -8,10 +8,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
+import org.ofi4j.emulation.link.LinkFactory;
 import org.ofi4j.emulation.link.LinkHandler;
 
 /** A link of a {@link MemoryNetwork}, with faults to inject. */
-public final class MemoryLink implements Link {
+public final class MemoryLink implements Link, LinkFactory {
     private final MemoryNetwork network;
     private final LinkAddress address;
     private final SplittableRandom random;
@@ -54,6 +55,11 @@ public final class MemoryLink implements Link {
     /** Makes each read by this link give at most so many bytes. */
     public void limitReads(int bytes) {
         readLimit = bytes;
+    }
+
+    @Override
+    public Link open(Lock ownLock) {
+        return this;
     }
 
     @Override

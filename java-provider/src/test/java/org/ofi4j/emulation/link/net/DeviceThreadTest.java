@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.emulation.link.Connection;
@@ -24,7 +26,9 @@ class DeviceThreadTest {
             throw new NoClassDefFoundError("a test has broken the logger");
         });
         FailsOnce handler = new FailsOnce();
-        NetworkLink link = new NetworkLink(InetAddress.getByName("127.0.0.1"), IoBackend.best(), LinkMode.TCP, 0);
+        Lock lock = new ReentrantLock();
+        Link link = new NetworkLinkFactory(InetAddress.getByName("127.0.0.1"), IoBackend.best(), LinkMode.TCP, 0)
+                .open(lock);
         try {
             link.start(handler);
 
@@ -32,9 +36,9 @@ class DeviceThreadTest {
             assertThat(logged).contains(handler.error);
         } finally {
             logger.setFilter(null);
-            link.lock().lock();
+            lock.lock();
             link.close();
-            link.lock().unlock();
+            lock.unlock();
         }
     }
 
