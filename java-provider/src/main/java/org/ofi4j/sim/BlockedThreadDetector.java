@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 
 /**
- * Tells of a party that blocks outside ofi4j, and so keeps the turn. It only logs, because what that party waits for
+ * Tells of a thread that blocks outside ofi4j, and so keeps the turn. It only logs, because what that thread waits for
  * may still come from outside the simulation.
  */
 final class BlockedThreadDetector {
@@ -20,7 +20,7 @@ final class BlockedThreadDetector {
         this.scheduler = scheduler;
     }
 
-    /** Waits until a party has the turn, and meanwhile watches the one that has it. An interrupt stays pending. */
+    /** Waits until a thread has the turn, and meanwhile watches the one that has it. An interrupt stays pending. */
     void awaitTurn(SimThread self) {
         boolean interrupted = false;
         while (true) {
@@ -51,7 +51,7 @@ final class BlockedThreadDetector {
         if (blocked && !told.getAndSet(true)) {
             LOG.log(
                     System.Logger.Level.WARNING,
-                    "the simulation stands still: its party '" + holder.name + "' has blocked outside ofi4j for "
+                    "the simulation stands still: its thread '" + holder.name + "' has blocked outside ofi4j for "
                             + WARN_AFTER_SECONDS + " s, and no other can run. Wait only by Domain.scheduler(), a queue,"
                             + " a counter, or a messenger's own futures rather than allOf or anyOf"
                             + Arrays.stream(stack)

@@ -1,7 +1,7 @@
 package org.ofi4j.sim;
 
 /**
- * Every party of a simulation waits with no time limit, and nothing can progress. The message says who waits for what.
+ * Every thread of a simulation waits with no time limit, and nothing can progress. The message says who waits for what.
  */
 public final class DeadlockException extends IllegalStateException {
     private static final long serialVersionUID = 1;

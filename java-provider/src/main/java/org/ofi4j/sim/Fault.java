@@ -10,7 +10,7 @@ import java.util.TreeSet;
  * kind sets another, and also applies to the domains that the host opens later.
  */
 public sealed interface Fault {
-    /** A host's devices shuffle work and completions, or keep their order, whatever their targets say. */
+    /** A host's devices reorder work and completions, or keep their order, whatever their targets say. */
     record Reorder(String host, boolean on) implements Fault {}
 
     /** From now on, bytes take between these times to cross the network. */

@@ -26,7 +26,7 @@ final class SimConnection extends Connection {
     private final ArrayDeque<ByteBuffer> arrived = new ArrayDeque<>(1);
     private @Nullable SimConnection peer;
     private @Nullable Consumer<LinkHandler> pendingEvent;
-    private @Nullable DisconnectReason loss;
+    private @Nullable DisconnectReason reason;
     private long lastArrivalNanos;
     private int unread;
     private boolean wantsRoom;
@@ -73,7 +73,7 @@ final class SimConnection extends Connection {
     }
 
     private void end(DisconnectReason why) {
-        loss = why;
+        reason = why;
         link.list(this);
     }
 
@@ -91,9 +91,9 @@ final class SimConnection extends Connection {
             wantsRoom = false;
             handler.onWritable(this);
         }
-        if (open && loss != null && arrived.isEmpty()) {
+        if (open && reason != null && arrived.isEmpty()) {
             close();
-            handler.onLost(this, loss, "the simulated connection ended");
+            handler.onLost(this, reason, "the simulated connection ended");
         }
         return open && !arrived.isEmpty();
     }

@@ -90,10 +90,10 @@ final class SimDomain extends EmulatedDomain {
 
     private void onEnd(long token) {
         scheduler.noteProgress();
-        TrackedOperation posted = outstanding.get(token);
-        if (posted != null && posted.hasChanged() && earlyReuse == null) {
-            earlyReuse = "early buffer reuse on " + link.name + ", with seed " + simulation.seed() + ": the " + posted
-                    + ", had its bytes changed before its completion";
+        TrackedOperation operation = outstanding.get(token);
+        if (operation != null && operation.hasChanged() && earlyReuse == null) {
+            earlyReuse = "early buffer reuse on " + link.name + ", with seed " + simulation.seed() + ": the "
+                    + operation + ", had its bytes changed before its completion";
         }
     }
 
@@ -114,7 +114,7 @@ final class SimDomain extends EmulatedDomain {
         return what + " on " + link.name + (outstanding.isEmpty() ? ", where nothing is posted" : ", which has")
                 + outstanding.values().stream()
                         .limit(MAX_NAMED_OPERATIONS)
-                        .map(posted -> "\n    a " + posted)
+                        .map(operation -> "\n    a " + operation)
                         .collect(Collectors.joining())
                 + more;
     }
@@ -132,13 +132,13 @@ final class SimDomain extends EmulatedDomain {
             if (full > 0 && scheduler.random.nextDouble() < full) {
                 return false;
             }
-            TrackedOperation posted = new TrackedOperation(request, this);
+            TrackedOperation operation = new TrackedOperation(request, this);
             if (!endpoint.post(request)) {
                 return false;
             }
-            outstanding.put(request.token, posted);
+            outstanding.put(request.token, operation);
             scheduler.noteProgress();
-            scheduler.trace(link.name, () -> "posts " + posted.what());
+            scheduler.trace(link.name, () -> "posts " + operation.what());
             return true;
         }
 
@@ -175,7 +175,7 @@ final class SimDomain extends EmulatedDomain {
         @Override
         public void close() {
             endpoint.close();
-            outstanding.values().removeIf(posted -> posted.endpoint == this);
+            outstanding.values().removeIf(operation -> operation.endpoint == this);
         }
     }
 
@@ -192,14 +192,14 @@ final class SimDomain extends EmulatedDomain {
 
         private Consumer<Entry> tracing(Consumer<Entry> sink) {
             return entry -> {
-                TrackedOperation posted = outstanding.get(entry.token);
-                if (posted != null && (!posted.multiReceive || entry.has(Entry.RELEASED))) {
+                TrackedOperation operation = outstanding.get(entry.token);
+                if (operation != null && (!operation.multiReceive || entry.has(Entry.RELEASED))) {
                     outstanding.remove(entry.token);
                 }
                 scheduler.trace(
                         link.name,
-                        () -> "reports " + (posted == null ? "a peer's write" : posted.what()) + ": " + entry.error
-                                + "/" + entry.providerError + ", length " + entry.length);
+                        () -> "reports " + (operation == null ? "a peer's write" : operation.what()) + ": "
+                                + entry.error + "/" + entry.providerError + ", length " + entry.length);
                 sink.accept(entry);
             };
         }

@@ -119,10 +119,10 @@ final class SimLink implements Link, LinkFactory {
     }
 
     @Override
-    public void requestWork(long due) {
-        long earliest = Math.max(due, scheduler.now());
+    public void requestWork(long dueNanos) {
+        long earliest = Math.max(dueNanos, scheduler.now());
         if (handler != null
-                && due != NEVER
+                && dueNanos != NEVER
                 && (background == null || background.time() - MAX_BACKGROUND_DELAY_NANOS > earliest)) {
             scheduler.cancel(background);
             background = scheduler.at(earliest + 1 + scheduler.random.nextInt(MAX_BACKGROUND_DELAY_NANOS), this::work);

@@ -5,7 +5,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
 /**
- * A simulated domain's lock. Only one party runs at a time, so it just refuses strangers and marks where turns pass.
+ * A simulated domain's lock. Only one thread runs at a time, so it just refuses others and marks where turns pass.
  */
 final class SimLock implements Lock {
     private final SimScheduler scheduler;
@@ -49,6 +49,6 @@ final class SimLock implements Lock {
 
     @Override
     public Condition newCondition() {
-        throw new UnsupportedOperationException("a simulated party waits through its link or its scheduler");
+        throw new UnsupportedOperationException("a simulated thread waits through its link or its scheduler");
     }
 }

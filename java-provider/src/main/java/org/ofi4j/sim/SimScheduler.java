@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A simulation's clock, its events, and the turns of its parties. Only the party that has the turn touches it. */
+/** A simulation's clock, its events, and the turns of its threads. Only the thread that has the turn touches it. */
 final class SimScheduler {
     /** A wait of this length or more has no time limit. */
     static final long ENDLESS_NANOS = TimeUnit.DAYS.toNanos(3650);
@@ -59,12 +59,12 @@ final class SimScheduler {
         return now;
     }
 
-    /** The party that has the turn. Any thread may ask. */
+    /** The thread that has the turn. Any thread may ask. */
     SimThread current() {
         return current;
     }
 
-    /** The calling party. */
+    /** The calling thread. */
     SimThread self() {
         SimThread simThread = current;
         if (!Thread.currentThread().equals(simThread.thread)) {
@@ -134,7 +134,7 @@ final class SimScheduler {
         event.action.run();
     }
 
-    /** A point where another party may get the turn. */
+    /** A point where another thread may get the turn. */
     void mayYield(SimThread self) {
         if (!runnable.isEmpty() && random.nextInt(4) == 0) {
             runnable.add(self);
@@ -142,7 +142,7 @@ final class SimScheduler {
         }
     }
 
-    /** Says what the calling party's next waits are for, and whether they have a limit. */
+    /** Says what the calling thread's next waits are for, and whether they have a limit. */
     void describeWait(long nanos, Supplier<String> what) {
         SimThread self = self();
         self.timed = nanos < ENDLESS_NANOS;
@@ -180,8 +180,8 @@ final class SimScheduler {
         }
     }
 
-    /** Starts a party, which runs when its turn comes. */
-    SimThread spawn(String name, Runnable body) {
+    /** Starts a thread, which runs when its turn comes. */
+    void spawn(String name, Runnable body) {
         self();
         SimThread simThread = new SimThread(name);
         simThread.thread = new Thread("ofi4j-sim: " + name) {
@@ -210,7 +210,6 @@ final class SimScheduler {
         simThread.thread.start();
         threads.add(simThread);
         runnable.add(simThread);
-        return simThread;
     }
 
     private void passTurn(@Nullable SimThread self) {
@@ -245,7 +244,7 @@ final class SimScheduler {
     }
 
     private void declareDeadlock() {
-        String text = "deadlock with seed " + seed + ": every party waits with no time limit, and nothing can progress"
+        String text = "deadlock with seed " + seed + ": every thread waits with no time limit, and nothing can progress"
                 + threads.stream()
                         .map(simThread -> "\n  " + simThread.name + " waits for " + simThread.waitsFor.get())
                         .collect(Collectors.joining());

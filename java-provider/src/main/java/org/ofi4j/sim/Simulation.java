@@ -25,14 +25,14 @@ import org.ofi4j.spi.Target;
  * with the same {@code sim:} string share one simulation, until the last of them closes; {@code
  * domain.extension(Simulation.class)} gives it.
  *
- * <p>Threads: its parties, which are the thread that made it and those from {@link #spawn}. They run one at a time, in
- * seeded order, and the turn passes only within calls of ofi4j. So a party must not block in any other way, such as on
- * a lock or a latch that another party holds. Any other thread gets an {@link IllegalStateException}.
+ * <p>Threads: the one that made it, and those from {@link #spawn}. They run one at a time, in
+ * seeded order, and the turn passes only within calls of ofi4j. So none may block in any other way, such as on
+ * a lock or a latch that another thread holds. Any other thread gets an {@link IllegalStateException}.
  */
 public final class Simulation implements Scheduler, AutoCloseable {
     private static final List<String> KEYS =
             List.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock");
-    /** The time that a party has to end, once a close has interrupted it. */
+    /** The time that a thread has to end, once a close has interrupted it. */
     private static final long GRACE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final long seed;
@@ -45,7 +45,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
     private int open;
     private boolean closed;
 
-    /** A simulation with no host yet, whose first party is the calling thread. */
+    /** A simulation with no host yet, whose first thread is the calling thread. */
     public Simulation(long seed) {
         this(seed, () -> {});
     }
@@ -110,7 +110,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
         return scheduler.now();
     }
 
-    /** Lets simulated time pass, while the devices and the other parties go on. */
+    /** Lets simulated time pass, while the devices and the other threads go on. */
     @Override
     public void sleep(Duration time) throws InterruptedException {
         long deadline = nanoTime() + nanos(time);
@@ -120,14 +120,14 @@ public final class Simulation implements Scheduler, AutoCloseable {
         } while (scheduler.now() < deadline);
     }
 
-    /** Starts a party. It first runs when the caller polls, waits or posts. Waiting for its future lets time pass. */
+    /** Starts a thread. It first runs when the caller polls, waits or posts. Waiting for its future lets time pass. */
     @Override
     public <T> Future<T> spawn(String name, Callable<T> task) {
         requireOpen();
-        SimFuture<T> simThread = new SimFuture<>(scheduler, requireNonNull(name, "name"), requireNonNull(task, "task"));
-        tasks.removeIf(old -> old.hasEnded() && old.unseenFailure() == null);
-        tasks.add(simThread);
-        return simThread;
+        SimFuture<T> future = new SimFuture<>(scheduler, requireNonNull(name, "name"), requireNonNull(task, "task"));
+        tasks.removeIf(old -> old.ended && old.unseenFailure == null);
+        tasks.add(future);
+        return future;
     }
 
     /** Applies a fault now. The hosts that it names must exist. */
@@ -149,10 +149,10 @@ public final class Simulation implements Scheduler, AutoCloseable {
     }
 
     /**
-     * Interrupts the parties that still run, and closes the domains that {@link #open(String, String)} made. Only the
+     * Interrupts the threads that still run, and closes the domains that {@link #open(String, String)} made. Only the
      * thread that made it may call this. It may be repeated.
      *
-     * @throws IllegalStateException if a party does not end, or has failed and nobody asked for its result
+     * @throws IllegalStateException if a thread does not end, or has failed and nobody asked for its result
      */
     @Override
     public void close() {
@@ -170,22 +170,22 @@ public final class Simulation implements Scheduler, AutoCloseable {
                 .toList();
         domains.forEach(Domain::close);
         for (SimFuture<?> task : tasks) {
-            Throwable failure = task.unseenFailure();
+            Throwable failure = task.unseenFailure;
             if (failure != null) {
                 throw new IllegalStateException(task.name + " failed with seed " + seed + ": " + failure, failure);
             }
         }
         if (!stubborn.isEmpty()) {
-            throw new IllegalStateException("these parties went on after an interrupt: " + stubborn);
+            throw new IllegalStateException("these threads went on after an interrupt: " + stubborn);
         }
     }
 
     private static boolean awaitEnd(SimFuture<?> task) {
         try {
-            return task.join(GRACE_NANOS, () -> false);
+            return task.join(GRACE_NANOS, () -> task.ended);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return task.hasEnded();
+            return task.ended;
         }
     }
 

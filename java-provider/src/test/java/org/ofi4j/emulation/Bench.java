@@ -71,7 +71,10 @@ final class Bench {
         b.close();
     }
 
-    /** Closes the endpoints, at which the provider asserts that no work request has leaked, and checks that nothing ended twice. */
+    /**
+     * Closes the endpoints, at which the provider asserts that no work request has leaked, and checks that nothing
+     * ended twice.
+     */
     void closeWithoutLeaks() {
         for (Side side : List.of(a, b)) {
             side.endpoint.close();

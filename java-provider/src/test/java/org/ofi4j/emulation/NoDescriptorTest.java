@@ -28,9 +28,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.ofi4j.Address;
 import org.ofi4j.ErrorCode;
+import org.ofi4j.emulation.link.net.IoBackend;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildProcess;
-import org.ofi4j.emulation.link.net.IoBackend;
 
 /** A client calls a server that has used up its descriptors, and that has not logged anything yet. */
 @EnabledOnOs(OS.LINUX)

@@ -15,14 +15,12 @@ import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.spi.EfaStatus;
 
 /** An emulated EFA adapter: queue pairs, and sessions with other devices, on one link and under that link's lock. */
-public final class Device {
-    /** The most bytes in one send. */
+public final class Device implements LinkHandler {
     public static final int MAX_MESSAGE_BYTES = 8928;
-    /** The most bytes in one write or read. */
     public static final int MAX_RDMA_BYTES = 1 << 30;
     /** A send of up to so many bytes is copied at its post. */
     public static final int MAX_INLINE_BYTES = 32;
-    /** The most work requests in a send queue. */
+
     public static final int MAX_SEND_DEPTH = 4096;
     /** The most work requests in a receive queue, as libfabric offers it. */
     public static final int MAX_RECEIVE_DEPTH = 8192;
@@ -81,7 +79,7 @@ public final class Device {
         this.reorder = reorder;
         bit = 1 << index;
         gid = new Gid(link.address(), domain.incarnation);
-        link.start(new Events());
+        link.start(this);
     }
 
     /** Notes that a post names a region, so that the region's close will {@link #detach} it from this device. */
@@ -104,7 +102,7 @@ public final class Device {
         return region != null && region.isLive() && region.allows(address, length, writing) ? region : null;
     }
 
-    /** Lets go of a region that has closed. The device never touches its bytes again, and work that needs them fails. */
+    /** Lets go of a region that has closed. Its bytes are never touched again, and work that needs them fails. */
     public void detach(MemoryRegion region) {
         assert !region.isLive();
         regions.remove(region.key);
@@ -122,7 +120,7 @@ public final class Device {
             number++;
         }
         // As on EFA, keys with the highest bit set are not for programs.
-        int qkey = (int) link.randomLong() >>> 1;
+        int qkey = (int) domain.links.randomLong() >>> 1;
         QueuePair queuePair =
                 new QueuePair(this, owner, number, qkey, rnrRetry, unsolicited && generation.takesUnsolicitedWrites());
         queuePairs.put(number, queuePair);
@@ -166,11 +164,11 @@ public final class Device {
     public void poll() {
         endBurst();
         link.poll();
-        long due = sessions.due();
-        if (due <= link.recentTime()) {
+        long dueNanos = sessions.dueNanos();
+        if (dueNanos <= link.recentNanoTime()) {
             step(false);
-        } else if (due != Link.NEVER) {
-            link.requestWork(due);
+        } else if (dueNanos != Link.NEVER) {
+            link.requestWork(dueNanos);
         }
     }
 
@@ -224,7 +222,7 @@ public final class Device {
         }
     }
 
-    /** Does all that may not wait for another poll, and returns when there is more to do. */
+    @Override
     public long work() {
         endBurst();
         long now = link.nanoTime();
@@ -232,7 +230,7 @@ public final class Device {
     }
 
     void step(boolean ackNow) {
-        if (sessions.due() != Link.NEVER) {
+        if (sessions.dueNanos() != Link.NEVER) {
             link.requestWork(sessions.step(link.nanoTime(), ackNow));
         }
     }
@@ -265,7 +263,7 @@ public final class Device {
     }
 
     boolean injectsRnr() {
-        return rnrProbability > 0 && (link.randomLong() >>> 11) < rnrProbability * (1L << 53);
+        return rnrProbability > 0 && (domain.links.randomLong() >>> 11) < rnrProbability * (1L << 53);
     }
 
     /** Ends it for good, and flushes its work. Peers are told that it is gone, or hear nothing more at all. */
@@ -302,44 +300,37 @@ public final class Device {
         return Link.NEVER;
     }
 
-    private final class Events implements LinkHandler {
-        @Override
-        public void onAccepted(Connection connection) {
-            if (silent) {
-                connection.close();
-            } else {
-                anonymous.addLast(new FramedConnection(Device.this, connection, null));
-                dropAnonymous(link.nanoTime());
-            }
+    @Override
+    public void onAccepted(Connection connection) {
+        if (silent) {
+            connection.close();
+        } else {
+            anonymous.addLast(new FramedConnection(this, connection, null));
+            dropAnonymous(link.nanoTime());
         }
+    }
 
-        @Override
-        public void onConnected(Connection connection) {
-            framed(connection).onConnected();
-        }
+    @Override
+    public void onConnected(Connection connection) {
+        framed(connection).onConnected();
+    }
 
-        @Override
-        public void onReadable(Connection connection) {
-            framed(connection).onReadable();
-        }
+    @Override
+    public void onReadable(Connection connection) {
+        framed(connection).onReadable();
+    }
 
-        @Override
-        public void onWritable(Connection connection) {
-            framed(connection).onWritable();
-        }
+    @Override
+    public void onWritable(Connection connection) {
+        framed(connection).onWritable();
+    }
 
-        @Override
-        public void onLost(Connection connection, DisconnectReason loss, String detail) {
-            framed(connection).onLost(loss, detail);
-        }
+    @Override
+    public void onLost(Connection connection, DisconnectReason reason, String detail) {
+        framed(connection).onLost(reason, detail);
+    }
 
-        @Override
-        public long work() {
-            return Device.this.work();
-        }
-
-        private static FramedConnection framed(Connection connection) {
-            return (FramedConnection) requireNonNull(connection.attachment);
-        }
+    private static FramedConnection framed(Connection connection) {
+        return (FramedConnection) requireNonNull(connection.attachment);
     }
 }

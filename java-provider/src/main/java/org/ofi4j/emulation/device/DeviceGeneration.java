@@ -11,17 +11,14 @@ public enum DeviceGeneration {
     /** No RDMA. */
     NONE;
 
-    /** Whether it can read a peer's region. */
     public boolean reads() {
         return this != NONE;
     }
 
-    /** Whether it can write a peer's region. */
     public boolean writes() {
         return this == ALL || this == WRITE;
     }
 
-    /** Whether a peer's write with data can arrive without using a receive. */
     public boolean takesUnsolicitedWrites() {
         return this == ALL;
     }

@@ -31,7 +31,7 @@ final class DeviceSession {
     final Responder responder;
     int handles;
     boolean active;
-    long due = Link.NEVER;
+    long dueNanos = Link.NEVER;
     long lastUsedNanos;
     /** The peer's listener has refused a dial, or belongs to another device by now. */
     boolean gone;
@@ -118,8 +118,8 @@ final class DeviceSession {
         } else {
             return false;
         }
-        device.sessions.scheduleStep(this, device.link.recentTime() + TIMER_SLACK_NANOS);
-        device.link.requestWork(due);
+        device.sessions.scheduleStep(this, device.link.recentNanoTime() + TIMER_SLACK_NANOS);
+        device.link.requestWork(dueNanos);
         return true;
     }
 
@@ -174,9 +174,9 @@ final class DeviceSession {
     void onRead() {
         long time = 0;
         if (!responder.hasAnswers() && !requester.canWrite()) {
-            time = Math.min(responder.ackDue(), requester.nextRetryNanos());
+            time = Math.min(responder.ackDueNanos(), requester.nextRetryNanos());
             if (waitingSinceNanos != 0 && waitingAfter != requester.answered()) {
-                time = Math.min(time, device.link.recentTime() + TIMER_SLACK_NANOS);
+                time = Math.min(time, device.link.recentNanoTime() + TIMER_SLACK_NANOS);
             }
         }
         device.sessions.scheduleStep(this, time);
@@ -186,18 +186,18 @@ final class DeviceSession {
         device.sessions.activate(this);
     }
 
-    void onLost(DisconnectReason loss, String detail, boolean established) {
+    void onLost(DisconnectReason reason, String detail, boolean established) {
         framed = null;
-        gone |= loss == DisconnectReason.REFUSED;
-        if (loss == DisconnectReason.FORBIDDEN) {
+        gone |= reason == DisconnectReason.REFUSED;
+        if (reason == DisconnectReason.FORBIDDEN) {
             EmulationLog.write(System.Logger.Level.WARNING, "cannot reach " + gid.address() + ": " + detail);
         }
-        if (loss == DisconnectReason.REFUSED || loss == DisconnectReason.FORBIDDEN) {
+        if (reason == DisconnectReason.REFUSED || reason == DisconnectReason.FORBIDDEN) {
             giveUp(silence());
         } else if (!established) {
             dialAtNanos = device.link.nanoTime()
                     + MIN_REDIAL_NANOS
-                    + Math.floorMod(device.link.randomLong(), REDIAL_JITTER_NANOS);
+                    + Math.floorMod(device.domain.links.randomLong(), REDIAL_JITTER_NANOS);
         }
         device.sessions.activate(this);
     }
@@ -209,7 +209,7 @@ final class DeviceSession {
         }
         long now = device.link.nanoTime();
         return waitingSinceNanos != 0
-                && due > now // Otherwise this device is the one that is behind.
+                && dueNanos > now // Otherwise this device is the one that is behind.
                 && waitingAfter == requester.answered()
                 && (requester.hasUnanswered() || !everConnected)
                 && now - waitingSinceNanos > UNREACHABLE_AFTER_NANOS;
@@ -322,16 +322,16 @@ final class DeviceSession {
                 && !responder.hasAnswers()
                 && !requester.canWrite()
                 && !ackNow
-                && responder.ackDue() > now) {
-            return responder.ackDue();
+                && responder.ackDueNanos() > now) {
+            return responder.ackDueNanos();
         }
         for (int writes = 0; writes < MAX_WRITES; writes++) {
             FrameWriter out = on.writer();
             responder.fill(out);
-            long ackDue = responder.ackDue();
+            long ackDueNanos = responder.ackDueNanos();
             if (!responder.hasAnswers() && requester.fill(out, responder.ack())) {
                 responder.onAckSent();
-            } else if (!responder.hasAnswers() && out.hasRoom() && ackDue <= (ackNow ? Link.NEVER - 1 : now)) {
+            } else if (!responder.hasAnswers() && out.hasRoom() && ackDueNanos <= (ackNow ? Link.NEVER - 1 : now)) {
                 out.frame.reset(FrameHeader.ACK, 0, responder.ack());
                 out.begin();
                 responder.onAckSent();
@@ -340,7 +340,7 @@ final class DeviceSession {
                 return Link.NEVER;
             }
             if (!responder.hasAnswers() && !requester.canWrite()) {
-                return responder.ackDue();
+                return responder.ackDueNanos();
             }
         }
         return 0;

@@ -16,17 +16,6 @@ final class FrameReader {
     /** The same for frames that are taken where they lie. */
     private static final int MAX_FRAMES_IN_PLACE = 64;
 
-    /** Takes the frames. */
-    interface Handler {
-        /** A header has arrived. For a write or read data, it then calls {@link #directPayloadTo} or the payload is dropped. */
-        void onHeader(FrameHeader frame, FrameReader reader) throws BadFrameException;
-
-        /** The frame is whole. The payload of a send or a hello starts at {@code at}. */
-        void onWhole(FrameHeader frame, ByteBuffer payload, int at) throws BadFrameException;
-
-        boolean isOpen();
-    }
-
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final FrameHeader frame = new FrameHeader();
     private int start;
@@ -57,15 +46,16 @@ final class FrameReader {
         target = null;
     }
 
-    /** Takes what a connection has. With a lane, it takes whole frames in place, and copies nothing twice but sends. */
-    void read(Connection connection, @Nullable RingAccess rings, Handler handler) throws BadFrameException {
+    /** Takes what a connection has. From rings it takes whole frames in place, and copies nothing twice but sends. */
+    void read(FramedConnection handler) throws BadFrameException {
+        RingAccess rings = handler.rings();
         if (rings == null || !isBetweenFrames() || !takeInPlace(rings, handler)) {
-            copy(connection, rings != null, handler);
+            copy(handler.connection, rings != null, handler);
         }
     }
 
     /** Returns false if it stops at a frame that does not lie in one piece. */
-    private boolean takeInPlace(RingAccess rings, Handler handler) throws BadFrameException {
+    private boolean takeInPlace(RingAccess rings, FramedConnection handler) throws BadFrameException {
         ByteBuffer bytes = rings.incoming();
         for (int frames = 0; frames < MAX_FRAMES_IN_PLACE && handler.isOpen(); frames++) {
             int readable = rings.readable();
@@ -86,7 +76,7 @@ final class FrameReader {
         return true;
     }
 
-    private void copy(Connection connection, boolean readsAreCheap, Handler handler) throws BadFrameException {
+    private void copy(Connection connection, boolean readsAreCheap, FramedConnection handler) throws BadFrameException {
         for (int reads = 0; reads < MAX_READS && handler.isOpen(); reads++) {
             int wanted;
             int count;
@@ -116,7 +106,7 @@ final class FrameReader {
         }
     }
 
-    private void parse(Handler handler) throws BadFrameException {
+    private void parse(FramedConnection handler) throws BadFrameException {
         while (handler.isOpen() && (inFrame || takeHeader(handler)) && takePayload(handler)) {
             inFrame = false;
             target = null;
@@ -130,7 +120,7 @@ final class FrameReader {
         }
     }
 
-    private boolean takeHeader(Handler handler) throws BadFrameException {
+    private boolean takeHeader(FramedConnection handler) throws BadFrameException {
         if (end - start < FrameHeader.BYTES) {
             return false;
         }
@@ -156,7 +146,7 @@ final class FrameReader {
         }
     }
 
-    private boolean takePayload(Handler handler) throws BadFrameException {
+    private boolean takePayload(FramedConnection handler) throws BadFrameException {
         int at = start;
         int here = Math.min(missing, end - start);
         if (frame.type == FrameHeader.WRITE || frame.type == FrameHeader.READ_DATA) {

@@ -11,7 +11,7 @@ import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.spi.EfaStatus;
 
 /** One connection to another device: its hellos, and then its frames, which it hands to that device's session. */
-final class FramedConnection implements FrameReader.Handler {
+final class FramedConnection {
     /** The status of a hello that refuses, because the acceptor's own dial wins. */
     private static final int CROSSED = 10;
 
@@ -84,8 +84,7 @@ final class FramedConnection implements FrameReader.Handler {
         return rings;
     }
 
-    @Override
-    public boolean isOpen() {
+    boolean isOpen() {
         return open;
     }
 
@@ -109,7 +108,7 @@ final class FramedConnection implements FrameReader.Handler {
     void onReadable() {
         FrameReader used = reader != null ? reader : device.reader;
         try {
-            used.read(connection, rings, this);
+            used.read(this);
             if (established && open) {
                 requireNonNull(session).onRead();
             }
@@ -140,15 +139,15 @@ final class FramedConnection implements FrameReader.Handler {
         }
     }
 
-    void onLost(DisconnectReason loss, String detail) {
+    void onLost(DisconnectReason reason, String detail) {
         close();
         if (session != null) {
-            session.onLost(loss, detail, established);
+            session.onLost(reason, detail, established);
         }
     }
 
-    @Override
-    public void onHeader(FrameHeader frame, FrameReader from) throws BadFrameException {
+    /** A header has arrived. The payload of a write or of read data is dropped unless it is given a target now. */
+    void onHeader(FrameHeader frame, FrameReader from) throws BadFrameException {
         if (established == (frame.type == FrameHeader.HELLO)) {
             throw new BadFrameException("a hello must be the first frame, and only that");
         }
@@ -157,8 +156,8 @@ final class FramedConnection implements FrameReader.Handler {
         }
     }
 
-    @Override
-    public void onWhole(FrameHeader frame, ByteBuffer payload, int at) throws BadFrameException {
+    /** The frame is whole. The payload of a send or a hello starts at {@code at}. */
+    void onWhole(FrameHeader frame, ByteBuffer payload, int at) throws BadFrameException {
         if (established) {
             requireNonNull(session).onWhole(frame, payload, at);
             return;

@@ -11,7 +11,6 @@ import org.ofi4j.emulation.link.LinkAddress;
  * @param incarnation drawn at random when it starts
  */
 public record Gid(LinkAddress address, long incarnation) implements Comparable<Gid> {
-    /** The length of its bytes. */
     public static final int BYTES = 16;
 
     private static final long PREFIX = 0xfe80;

@@ -23,7 +23,8 @@ public final class ProtectionDomain {
     /** Part of the GID of each of its devices, by which a peer knows that they belong together. */
     final long incarnation;
 
-    private final LinkFactory links;
+    final LinkFactory links;
+
     private final long maxBytes;
     private final Int2ObjectHashMap<MemoryRegion> byKey = new Int2ObjectHashMap<>();
     /** For a peer's incarnation, how many sessions towards it have address handles. */

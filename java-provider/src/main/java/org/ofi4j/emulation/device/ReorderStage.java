@@ -79,13 +79,13 @@ public final class ReorderStage {
     }
 
     void orderFragments(WorkRequest work) {
-        work.first = 0;
-        work.stride = 1;
+        work.firstFragment = 0;
+        work.fragmentStride = 1;
         if (on && work.fragments > 1) {
-            work.first = random.nextInt(work.fragments);
+            work.firstFragment = random.nextInt(work.fragments);
             do {
-                work.stride = 1 + random.nextInt(work.fragments);
-            } while (greatestCommonDivisor(work.stride, work.fragments) != 1);
+                work.fragmentStride = 1 + random.nextInt(work.fragments);
+            } while (greatestCommonDivisor(work.fragmentStride, work.fragments) != 1);
         }
     }
 

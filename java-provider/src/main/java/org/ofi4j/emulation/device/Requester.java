@@ -22,7 +22,7 @@ final class Requester {
     /** Work that met RNR and waits for its next try. */
     private final ArrayDeque<WorkRequest> delayed = new ArrayDeque<>(1);
     /** The unanswered requests, by number modulo its length. It grows up to the window. */
-    private Sent[] ring = {new Sent()};
+    private InFlightRequest[] inFlight = {new InFlightRequest()};
 
     private long answered;
     private long written;
@@ -30,7 +30,7 @@ final class Requester {
     private long peerExecuted;
     private long nextRetryNanos = Link.NEVER;
 
-    private static final class Sent {
+    private static final class InFlightRequest {
         /** Null once its queue pair has closed. */
         @Nullable
         WorkRequest work;
@@ -155,11 +155,11 @@ final class Requester {
     }
 
     private void number(WorkRequest work) {
-        if (numbered - answered == ring.length) {
+        if (numbered - answered == inFlight.length) {
             grow();
         }
         assert numbered - answered < FrameHeader.WINDOW;
-        Sent sent = sent(++numbered);
+        InFlightRequest sent = sent(++numbered);
         device.requestCount++;
         sent.work = work;
         sent.fragment = work.nextFragment();
@@ -173,13 +173,13 @@ final class Requester {
         out.begin();
         int length = out.frame.length;
         if (length > 0) {
-            Sent sent = sent(sequence);
+            InFlightRequest sent = sent(sequence);
             requireNonNull(sent.work).segments.addTo(out, (long) sent.fragment * FrameHeader.FRAGMENT_BYTES, length);
         }
     }
 
     private void describe(FrameHeader frame, long sequence, long ack, boolean live) {
-        Sent sent = sent(sequence);
+        InFlightRequest sent = sent(sequence);
         WorkRequest work = sent.work;
         frame.reset(FrameHeader.VOID, sequence, ack);
         sent.readLength = NO_READ;
@@ -234,7 +234,7 @@ final class Requester {
         if (frame.type != FrameHeader.NAK && frame.type != FrameHeader.READ_DATA) {
             return;
         }
-        Sent sent = sent(frame.sequence);
+        InFlightRequest sent = sent(frame.sequence);
         if (frame.sequence != answered + 1
                 || frame.sequence > written
                 || (frame.type == FrameHeader.READ_DATA && frame.length != sent.readLength)) {
@@ -258,7 +258,7 @@ final class Requester {
     }
 
     private void answer(int status) {
-        Sent sent = sent(++answered);
+        InFlightRequest sent = sent(++answered);
         WorkRequest work = sent.work;
         sent.work = null;
         if (work == null) {
@@ -342,35 +342,28 @@ final class Requester {
                 sent(sequence).work = null;
             }
         }
-        for (int left = delayed.size(); left > 0; left--) {
-            WorkRequest work = delayed.removeFirst();
-            if (chosen.test(work.route())) {
-                removed.add(work);
-            } else {
-                delayed.addLast(work);
-            }
-        }
-        for (Route route : turns) {
-            while (chosen.test(route) && !route.waiting.isEmpty()) {
-                WorkRequest work = route.waiting.removeFirst();
-                work.waiting = false;
-                removed.add(work);
-                route.inTurn = false;
-            }
+        delayed.stream().filter(work -> chosen.test(work.route())).forEach(removed::add);
+        delayed.removeIf(removed::contains);
+        for (Route route : turns.stream().filter(chosen).toList()) {
+            route.waiting.forEach(work -> work.waiting = false);
+            removed.addAll(route.waiting);
+            route.waiting.clear();
+            route.inTurn = false;
         }
         turns.removeIf(chosen);
         return removed;
     }
 
     private void grow() {
-        Sent[] larger = new Sent[2 * ring.length];
+        InFlightRequest[] larger = new InFlightRequest[2 * inFlight.length];
         for (long sequence = answered + 1; sequence <= answered + larger.length; sequence++) {
-            larger[(int) sequence & (larger.length - 1)] = sequence <= numbered ? sent(sequence) : new Sent();
+            larger[(int) sequence & (larger.length - 1)] =
+                    sequence <= numbered ? sent(sequence) : new InFlightRequest();
         }
-        ring = larger;
+        inFlight = larger;
     }
 
-    private Sent sent(long sequence) {
-        return ring[(int) sequence & (ring.length - 1)];
+    private InFlightRequest sent(long sequence) {
+        return inFlight[(int) sequence & (inFlight.length - 1)];
     }
 }

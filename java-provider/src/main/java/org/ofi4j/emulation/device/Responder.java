@@ -93,7 +93,7 @@ final class Responder {
                         default -> EfaStatus.BAD_LOCAL_KEY;
                     };
         }
-        lastArrivalNanos = device.link.recentTime();
+        lastArrivalNanos = device.link.recentNanoTime();
         if (arrived == acked) {
             ackOwedSinceNanos = lastArrivalNanos;
             acked = frame.sequence - 1;
@@ -239,7 +239,7 @@ final class Responder {
     }
 
     /** When an acknowledgement has to go alone. */
-    long ackDue() {
+    long ackDueNanos() {
         if (arrived == acked) {
             return Link.NEVER;
         }

@@ -36,7 +36,6 @@ public final class Segments {
         }
     }
 
-    /** Empties it. */
     public Segments clear() {
         count = 0;
         length = 0;
@@ -90,7 +89,6 @@ public final class Segments {
         }
     }
 
-    /** The number of ranges. */
     public int count() {
         return count;
     }
@@ -100,7 +98,6 @@ public final class Segments {
         return length;
     }
 
-    /** The region of a range. */
     public MemoryRegion region(int index) {
         return range(index).region();
     }
@@ -110,12 +107,10 @@ public final class Segments {
         return range(index).offset;
     }
 
-    /** The length of a range. */
     public long length(int index) {
         return range(index).length;
     }
 
-    /** Whether all its regions are still registered. */
     public boolean isLive() {
         // Nearly all runs are one range, or a header and one range, and a loop costs more than their checks.
         if (count <= 2) {

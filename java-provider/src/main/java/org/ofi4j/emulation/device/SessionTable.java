@@ -24,7 +24,7 @@ final class SessionTable {
     private final Int2ObjectHashMap<DeviceSession> byNumber = new Int2ObjectHashMap<>();
     private final List<DeviceSession> active = new ArrayList<>();
     private final SweepSchedule schedule = new SweepSchedule();
-    private long due = Link.NEVER;
+    private long dueNanos = Link.NEVER;
     private int nextNumber;
 
     SessionTable(Device device) {
@@ -106,9 +106,9 @@ final class SessionTable {
 
     /** Asks for a session's step once a time has come. */
     void scheduleStep(DeviceSession session, long time) {
-        if (time < session.due) {
-            session.due = time;
-            due = Math.min(due, time);
+        if (time < session.dueNanos) {
+            session.dueNanos = time;
+            dueNanos = Math.min(dueNanos, time);
             if (!session.active) {
                 session.active = true;
                 active.add(session);
@@ -126,26 +126,26 @@ final class SessionTable {
     }
 
     /** When the next step is due. */
-    long due() {
-        return due;
+    long dueNanos() {
+        return dueNanos;
     }
 
-    /** Steps the sessions that are due, or with {@code ackNow} all that are active, and returns {@link #due()}. */
+    /** Steps the sessions that are due, or with {@code ackNow} all that are active, and returns {@link #dueNanos()}. */
     long step(long now, boolean ackNow) {
-        due = Link.NEVER;
+        dueNanos = Link.NEVER;
         for (int i = active.size() - 1; i >= 0; i--) {
             DeviceSession session = active.get(i);
-            if (ackNow || session.due <= now) {
-                session.due = Link.NEVER;
+            if (ackNow || session.dueNanos <= now) {
+                session.dueNanos = Link.NEVER;
                 scheduleStep(session, session.step(now, ackNow));
             }
-            due = Math.min(due, session.due);
-            if (session.due == Link.NEVER) {
+            dueNanos = Math.min(dueNanos, session.dueNanos);
+            if (session.dueNanos == Link.NEVER) {
                 session.active = false;
                 active.set(i, active.get(active.size() - 1));
                 active.remove(active.size() - 1);
             }
         }
-        return due;
+        return dueNanos;
     }
 }

@@ -10,7 +10,6 @@ public final class SweepSchedule {
 
     private int dueAtSize = MIN_GROWTH;
 
-    /** Whether a table of this size is due. */
     public boolean isDue(int size) {
         return size >= dueAtSize;
     }

@@ -11,7 +11,6 @@ import org.ofi4j.spi.Memory;
 
 /** A transmit or a receive, from its post to its completion, with a buffer of its own for headers and copies. */
 public final class WorkRequest {
-    /** What a work request does. */
     public enum Opcode {
         SEND,
         WRITE,
@@ -30,15 +29,13 @@ public final class WorkRequest {
     /** The bytes that it moves. A write or read has at most one segment. */
     public final Segments segments = new Segments();
 
-    /** What it does. */
     public Opcode opcode = Opcode.SEND;
     /** The remote region's key. */
     public int key;
     /** The remote address of the first byte. */
     public long address;
-    /** Whether {@link #data} is valid. */
+
     public boolean hasData;
-    /** The remote data. */
     public int data;
     /** How it ended: one of {@link EfaStatus}. */
     public int status;
@@ -46,7 +43,7 @@ public final class WorkRequest {
     public int length;
     /** The device that it came from: a {@link Route#device()}. */
     public int sourceDevice;
-    /** The queue pair that it came from. */
+
     public int sourceQp;
     /** For its poster. */
     public long token;
@@ -66,9 +63,9 @@ public final class WorkRequest {
     int started;
     int unanswered;
     /** Fragments go in the order first, first + stride, first + 2 × stride, and so on, modulo their number. */
-    int first;
+    int firstFragment;
 
-    int stride;
+    int fragmentStride;
     /** Whether it is in its route's queue. */
     boolean waiting;
 
@@ -98,14 +95,12 @@ public final class WorkRequest {
         return this;
     }
 
-    /** Makes it a probe. */
     public WorkRequest asProbe() {
         key = 0;
         address = 0;
         return as(Opcode.PROBE);
     }
 
-    /** Sets its owner. */
     public WorkRequest ownedBy(Object poster) {
         if (owner != poster) {
             owner = poster;
@@ -134,7 +129,7 @@ public final class WorkRequest {
     }
 
     int nextFragment() {
-        return fragments == 1 ? 0 : (int) ((first + (long) started * stride) % fragments);
+        return fragments == 1 ? 0 : (int) ((firstFragment + (long) started * fragmentStride) % fragments);
     }
 
     int fragmentLength(int fragment) {

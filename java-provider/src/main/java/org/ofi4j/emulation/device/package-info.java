@@ -1,5 +1,5 @@
 /**
- * The EFA adapter: queue pairs, keys, acknowledgements and retries, on the wire of {@code docs/framed.md}. It works while
+ * The EFA adapter: queue pairs, keys, acknowledgements and retries, on the wire of {@code docs/wire.md}. It works while
  * the program is busy elsewhere, and keeps no order. The link's lock owns all of it. It calls the link's contract only.
  */
 @NullMarked

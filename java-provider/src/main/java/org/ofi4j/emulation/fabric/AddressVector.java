@@ -55,7 +55,6 @@ public final class AddressVector {
         route.close();
     }
 
-    /** The route of an index that is in use. */
     public Route route(int index) {
         return requireNonNull(routes.get(index));
     }

@@ -27,7 +27,6 @@ public final class DeviceSet {
     /** Further queues share locks, and so threads and sockets. */
     public static final int MAX_SHARDS = 16;
 
-    /** The domain's lock. */
     public final Lock lock;
 
     final LinkFactory links;
@@ -70,7 +69,6 @@ public final class DeviceSet {
         }
     }
 
-    /** Runs an action under the domain's lock. */
     @SuppressWarnings("LockNotBeforeTry")
     public void locked(Runnable action) {
         lock.lock();

@@ -45,7 +45,7 @@ public abstract class EmulatedEndpoint implements ProviderEndpoint, QueuePair.Ow
     }
 
     /** When {@link #progress()} has something to do, if nothing else happens. */
-    protected long progressDue() {
+    protected long progressDueNanos() {
         return queuePair.completedCount() > 0 ? 0 : Link.NEVER;
     }
 

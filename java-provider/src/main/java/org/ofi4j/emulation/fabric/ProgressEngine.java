@@ -117,7 +117,7 @@ final class ProgressEngine {
             Member member = asking.getFirst();
             member.endpoint.progress();
             asking.removeFirst();
-            member.asks = member.endpoint.progressDue() != Link.NEVER;
+            member.asks = member.endpoint.progressDueNanos() != Link.NEVER;
             if (member.asks) {
                 asking.addLast(member);
             }
@@ -142,7 +142,7 @@ final class ProgressEngine {
         for (int left = asking.size(); left > 0; left--) {
             Member member = asking.removeFirst();
             asking.addLast(member);
-            deadline = Math.min(deadline, member.endpoint.progressDue());
+            deadline = Math.min(deadline, member.endpoint.progressDueNanos());
         }
         if (deadline > now) {
             device.link.await(deadline);

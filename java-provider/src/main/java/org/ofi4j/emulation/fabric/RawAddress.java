@@ -10,9 +10,7 @@ import org.ofi4j.emulation.device.Route;
 
 /** An endpoint's address as libfabric's EFA provider has it: GID, queue pair, padding, Q key and 8 unused bytes. */
 public final class RawAddress {
-    /** Its length. */
     public static final int BYTES = 32;
-    /** Where its Q key starts. */
     public static final int AT_QKEY = 20;
 
     private static final int AT_QUEUE_PAIR = 16;

@@ -1,4 +1,7 @@
-/** What the two fabrics share: queues, counters, registrations and addresses. It calls the device and the SPI. */
+/**
+ * What the two fabrics share: queues, counters, regions and addresses, and a domain's devices with their locks. It
+ * calls the device and the SPI.
+ */
 @NullMarked
 package org.ofi4j.emulation.fabric;
 

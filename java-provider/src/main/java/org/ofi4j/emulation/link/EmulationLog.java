@@ -24,7 +24,6 @@ public final class EmulationLog {
         }
     }
 
-    /** Writes a record. */
     public static void write(Level level, String message) {
         write(level, message, null);
     }

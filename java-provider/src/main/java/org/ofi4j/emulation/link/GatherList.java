@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A reusable list of pieces of direct buffers, for one gathering write. Threads: one at a time. */
 public final class GatherList {
-    /** The most pieces that one write takes. */
     public static final int CAPACITY = 64;
 
     private final @Nullable ByteBuffer[] buffers = new ByteBuffer[CAPACITY];
@@ -77,7 +76,6 @@ public final class GatherList {
         return at;
     }
 
-    /** The number of pieces. */
     public int count() {
         return count;
     }
@@ -87,17 +85,14 @@ public final class GatherList {
         return bytes;
     }
 
-    /** The buffer of a piece. */
     public ByteBuffer buffer(int piece) {
         return Objects.requireNonNull(buffers[piece]);
     }
 
-    /** Where a piece starts in its buffer. */
     public int offset(int piece) {
         return offsets[piece];
     }
 
-    /** The length of a piece. */
     public int length(int piece) {
         return lengths[piece];
     }

@@ -7,10 +7,8 @@ package org.ofi4j.emulation.link;
  * @param port the port, from 0 to 65535
  */
 public record LinkAddress(int ipv4, int port) {
-    /** 127.0.0.1. */
     public static final int LOOPBACK = 0x7f000001;
 
-    /** Checks the port's range. */
     public LinkAddress {
         if (port < 0 || port > 0xffff) {
             throw new IllegalArgumentException("port " + port + " is outside 0 to 65535");

@@ -27,11 +27,11 @@ public interface LinkHandler {
      *
      * @param detail the cause in words, fit to show to a user
      */
-    void onLost(Connection connection, DisconnectReason loss, String detail);
+    void onLost(Connection connection, DisconnectReason reason, String detail);
 
     /**
      * Does what needs no application: runs timers, transmits, and sends acknowledgements that found no frame to ride
-     * on. The background worker calls it after delivering events and when the returned time has come, and a waiter
+     * on. The device thread calls it after delivering events and when the returned time has come, and a waiter
      * calls it before it sleeps.
      *
      * @return when to call again at the latest, by {@link Link#nanoTime()}: 0 if there is more to do at once, or {@link

@@ -9,7 +9,6 @@ import java.nio.ByteBuffer;
  * <p>Threads: whoever holds the link's lock.
  */
 public interface RingAccess {
-    /** The most bytes of one claim. */
     int MAX_CLAIM_BYTES = 4096;
 
     /** What {@link #claim} returns if there is no room. */

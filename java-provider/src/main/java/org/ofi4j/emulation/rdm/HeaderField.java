@@ -5,13 +5,13 @@ enum HeaderField {
     /** The number by which a receiver puts one sender's messages and atomics in order. */
     MESSAGE_ID(4),
     TAG(8),
-    /** The bytes of the whole transfer, of this packet's data, or that the sender may now send. */
+    /** The bytes of the whole operation, of this packet's data, or that the sender may now send. */
     LENGTH(8),
-    /** Where this packet's data belongs in the transfer. */
+    /** Where this packet's data belongs in the operation. */
     OFFSET(8),
-    /** The transfer's id at the side that has the data. */
+    /** The operation's id at the side that has the data. */
     SEND_ID(4),
-    /** The transfer's id at the side that gets the data. */
+    /** The operation's id at the side that gets the data. */
     RECEIVE_ID(4),
     /** The packets that a sender would like to be allowed. */
     CREDITS(4),

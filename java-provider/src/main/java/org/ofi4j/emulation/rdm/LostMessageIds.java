@@ -64,9 +64,9 @@ final class LostMessageIds {
             held.clear();
         } else if (filler == null) {
             fillerId = lost.first();
-            boolean signals = noticeId != null && noticeId == fillerId;
+            boolean isNotice = noticeId != null && noticeId == fillerId;
             endpoint.sender
-                    .begin(signals ? PacketType.EAGER_TAGGED : PacketType.WRITE_ATOMIC, peer)
+                    .begin(isNotice ? PacketType.EAGER_TAGGED : PacketType.WRITE_ATOMIC, peer)
                     .set(HeaderField.MESSAGE_ID, fillerId)
                     .set(HeaderField.TAG, NoticeTags.GIVEN_UP);
             filler = endpoint.sender.packet(0);

@@ -15,7 +15,6 @@ final class NoticeTags {
 
     private NoticeTags() {}
 
-    /** Whether a tagged message is one. */
     static boolean isNotice(long tag, long length) {
         return length == 0 && (tag == PAUSE || tag == RESUME || tag == GIVEN_UP);
     }

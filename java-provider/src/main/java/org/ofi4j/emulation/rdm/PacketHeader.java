@@ -63,7 +63,7 @@ final class PacketHeader {
                 || (type == PacketType.PEER_ERROR && get(HeaderField.REFERENCE_KIND) != PacketSender.OF_OPERATION);
     }
 
-    /** Of a decoded request: the bytes of its whole transfer. */
+    /** Of a decoded request: the bytes of its whole operation. */
     long totalLength() {
         return type.protocol == TransferProtocol.EAGER ? payloadLength : get(HeaderField.LENGTH);
     }

@@ -191,7 +191,7 @@ final class PacketReceiver {
                 if (operations.find(sendId, peer) instanceof TxOperation tx) {
                     tx.onClearToSend(receiveId, header.get(HeaderField.LENGTH));
                 } else {
-                    // This may overtake the error with which the transfer ended, so it says the same.
+                    // This may overtake the error with which the operation ended, so it says the same.
                     int status =
                             header.has(PacketHeader.OF_READ) ? EfaStatus.BAD_REMOTE_ADDRESS : EfaStatus.PEER_ABORTED;
                     endpoint.sender.sendError(peer, PacketSender.OF_OPERATION, receiveId, status);

@@ -12,7 +12,7 @@ import org.ofi4j.spi.EfaStatus;
 
 /** An endpoint's way to the device: it builds packets, and retries those that found the peer not ready. */
 final class PacketSender {
-    /** What a peer error names: a transfer's id, a message of which some may have arrived, or one that never will. */
+    /** What a peer error names: an operation's id, a message of which some may have arrived, or one that never will. */
     static final int OF_OPERATION = 0;
 
     static final int OF_MESSAGE = 1;
@@ -31,7 +31,7 @@ final class PacketSender {
     private final WorkPool pool;
     private final byte[] ownAddress;
     private final List<RdmPeer> backingOff = new ArrayList<>();
-    /** The peers whose gaps go on at the end of this progress. */
+    /** The peers whose lost ids are filled further at the end of this progress. */
     private final Set<RdmPeer> toFill = new LinkedHashSet<>();
 
     private long nextRetryNanos = Link.NEVER;
@@ -61,7 +61,7 @@ final class PacketSender {
         return packet.addOwn(size);
     }
 
-    /** Posts work whose end a transfer waits for. */
+    /** Posts work whose end an operation waits for. */
     void post(RdmOperation operation, WorkRequest work) {
         operation.outstanding++;
         work.owner = operation;
@@ -137,7 +137,7 @@ final class PacketSender {
         }
     }
 
-    /** The peer's gap, which is opened if it has none. */
+    /** The peer's lost ids, which begin empty if it has none. */
     LostMessageIds lostIdsOf(RdmPeer peer) {
         if (peer.lostIds == null) {
             peer.lostIds = new LostMessageIds(endpoint, peer);
@@ -159,8 +159,8 @@ final class PacketSender {
     }
 
     /**
-     * Takes over a packet that no transfer waits for, and that was lost in a break. Its receiver may be waiting for it,
-     * unless it asks for something: whatever asked has failed.
+     * Takes over a packet that no operation waits for, and that was lost in a break. Its receiver may be waiting for
+     * it, unless it asks for something: whatever asked has failed.
      */
     void keepUndelivered(RdmPeer to, WorkRequest packet) {
         PacketHeader lost = endpoint.receiver.decodeAgain(packet, (int) packet.segments.length());
@@ -178,7 +178,7 @@ final class PacketSender {
 
     /**
      * A lost answer may have arrived all the same. libfabric 2.6 does not check the id in it, so a second one would end
-     * whichever transfer has that id by then, or free one twice.
+     * whichever operation has that id by then, or free one twice.
      */
     private void keepAnswer(RdmPeer to, WorkRequest answer) {
         if (to.has(RdmPeer.PEER_ERRORS)) {

@@ -71,7 +71,7 @@ enum PacketType {
 
     /** What a packet asks for, with the flags that say so in its header. */
     enum Family {
-        /** It is no request, but a step of a transfer that one has begun. */
+        /** It is no request, but a step of an operation that one has begun. */
         CONTROL(0, false),
         MESSAGE(1 << 2, true),
         TAGGED(1 << 2 | 1 << 3, true),
@@ -82,7 +82,6 @@ enum PacketType {
         COMPARE(1 << 5, true);
 
         final int flags;
-        /** Whether it has a message id. */
         final boolean numbered;
 
         Family(int flags, boolean numbered) {

@@ -31,7 +31,7 @@ final class PeerMonitor {
             peer.heard = true;
             awaited.add(peer.inMonitor);
             if (nextCheckNanos == Link.NEVER) {
-                nextCheckNanos = link.recentTime() + PERIOD_NANOS;
+                nextCheckNanos = link.recentNanoTime() + PERIOD_NANOS;
                 endpoint.askForProgress(); // A thread that sleeps already has to shorten its sleep.
             }
         }

@@ -250,8 +250,8 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     @Override
     public void explain(ObjLongConsumer<WaitCause> causes) {
         bindings.explain(causes);
-        WaitCauseReporter explanation = new WaitCauseReporter(this, causes);
-        beforeHandshake.forEach((peer, request) -> explanation.beforeHandshake(request.token, peer));
+        WaitCauseReporter reporter = new WaitCauseReporter(this, causes);
+        beforeHandshake.forEach((peer, request) -> reporter.beforeHandshake(request.token, peer));
     }
 
     @Override
@@ -359,7 +359,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
         finish(peer, work);
     }
 
-    /** Whether a packet that has met RNR goes again, rather than failing its transfer. */
+    /** Whether a packet that has met RNR goes again, rather than failing its operation. */
     private boolean retries(@Nullable RdmOperation operation) {
         return resourceManagement
                 || operation == null
@@ -422,11 +422,11 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     }
 
     @Override
-    protected long progressDue() {
+    protected long progressDueNanos() {
         if (regionClosed || !credits.areAllLeft()) {
             return 0;
         }
-        return Math.min(super.progressDue(), Math.min(sender.nextRetryNanos(), monitor.nextCheckNanos()));
+        return Math.min(super.progressDueNanos(), Math.min(sender.nextRetryNanos(), monitor.nextCheckNanos()));
     }
 
     @Override

@@ -10,7 +10,7 @@ import org.ofi4j.spi.Entry;
 
 /**
  * One side of something that is under way between two endpoints. It ends only when the device has given back all its
- * work, so that nothing touches its memory after its completion. Transfers are reused.
+ * work, so that nothing touches its memory after its completion. Operations are reused.
  */
 abstract class RdmOperation {
     final RdmEndpoint endpoint;
@@ -82,7 +82,7 @@ abstract class RdmOperation {
         }
     }
 
-    /** It has not ended. If it waits for its peer, that peer is watched until it does. */
+    /** It has not ended. If it waits for its peer, that peer is monitored until it does. */
     final void monitorPeer() {
         if (!monitored && waitsForPeer()) {
             monitored = true;
@@ -108,7 +108,7 @@ abstract class RdmOperation {
         hasRemoteId = true;
     }
 
-    /** Tells the peer of the failure, if it knows this transfer by an id. */
+    /** Tells the peer of the failure, if it knows this operation by an id. */
     final void tellPeer() {
         if (!peerKnows && hasRemoteId) {
             endpoint.sender.sendError(peer(), PacketSender.OF_OPERATION, remoteId, failure);

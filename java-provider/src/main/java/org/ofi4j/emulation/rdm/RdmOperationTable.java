@@ -7,7 +7,7 @@ import java.util.Set;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint's transfers that are under way, by id, and those that wait to be used again. */
+/** An endpoint's operations that are under way, by id, and those that wait to be used again. */
 final class RdmOperationTable {
     /** With so many under way, further writes and reads of peers are refused. */
     private static final int MAX_OPERATIONS = 1 << 21;
@@ -48,7 +48,7 @@ final class RdmOperationTable {
         return byId.size() >= MAX_OPERATIONS;
     }
 
-    /** A transfer's id. Ids are not reused soon, so a late packet for one that has ended finds nothing. */
+    /** An operation's id. Ids are not reused soon, so a late packet for one that has ended finds nothing. */
     int idOf(RdmOperation operation) {
         while (operation.id == 0) {
             if (++lastId != 0 && !byId.containsKey(lastId)) {

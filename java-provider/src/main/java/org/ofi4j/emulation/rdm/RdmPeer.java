@@ -59,7 +59,7 @@ final class RdmPeer {
     /** It has answered or sent something since {@link PeerMonitor} last looked. */
     boolean heard;
 
-    /** How many transfers have had to wait for it, and have not ended. */
+    /** How many operations have had to wait for it, and have not ended. */
     int waitingOperations;
 
     /** What {@link AdmissionControl} counts for its unexpected and early packets. */
@@ -74,7 +74,7 @@ final class RdmPeer {
     boolean probing;
     boolean everProbed;
 
-    /** How many transfers name it, its unexpected messages among them. */
+    /** How many operations name it, its unexpected messages among them. */
     int operations;
 
     /** How often what it is owed goes again, unasked, before the next contact. */

@@ -46,7 +46,7 @@ final class RdmPeerTable {
 
     /** A newcomer has found no room. The table cannot grow then, so its size would never call for a sweep. */
     void onFull() {
-        long now = endpoint.device.link.recentTime();
+        long now = endpoint.device.link.recentNanoTime();
         if (now >= nextForcedSweepNanos) {
             nextForcedSweepNanos = now + endpoint.device.timeoutNanos();
             wantSweep();

@@ -10,7 +10,7 @@ import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
-/** The side of a transfer that gets the data: a message, a peer's emulated write, or an emulated read. */
+/** The side of an operation that gets the data: a message, a peer's emulated write, or an emulated read. */
 final class RxOperation extends RdmOperation {
     final NodeList.Node<RxOperation> inArrivalOrder = new NodeList.Node<>(this);
     final NodeList.Node<RxOperation> withItsTag = new NodeList.Node<>(this);

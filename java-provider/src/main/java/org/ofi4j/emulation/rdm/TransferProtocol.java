@@ -1,6 +1,6 @@
 package org.ofi4j.emulation.rdm;
 
-/** How a transfer's data moves. */
+/** How an operation's data moves. */
 enum TransferProtocol {
     /** In the one request. */
     EAGER,

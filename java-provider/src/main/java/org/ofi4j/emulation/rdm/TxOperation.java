@@ -10,7 +10,7 @@ import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
-/** The side of a transfer that has the data: a send, an emulated write, an atomic, or the answer to a peer's read. */
+/** The side of an operation that has the data: a send, an emulated write, an atomic, or the answer to a peer's read. */
 final class TxOperation extends RdmOperation {
     /** The payload of a data packet. */
     static final int DATA_BYTES = Device.MAX_MESSAGE_BYTES - PacketType.DATA.bytes;
@@ -143,7 +143,7 @@ final class TxOperation extends RdmOperation {
         return reads ? TransferProtocol.LONG_READ : TransferProtocol.LONG_CTS;
     }
 
-    /** Sets up the outbox's header for this transfer's requests. */
+    /** Sets up the sender's header for this operation's requests. */
     private void describe(Request request, PacketType as) {
         type = as;
         awaitsAnswer = as.wantsReceipt() || as.protocol == TransferProtocol.LONG_READ || fetches();

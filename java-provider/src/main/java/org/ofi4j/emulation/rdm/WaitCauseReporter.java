@@ -50,7 +50,7 @@ final class WaitCauseReporter {
         }
     }
 
-    /** A transfer whose packets wait out a back-off, or have all arrived. */
+    /** An operation whose packets wait out a back-off, or have all arrived. */
     private void ofOperation(RdmOperation operation) {
         if (operation.peer().route.isUnreachable()) {
             causes.accept(WaitCause.UNREACHABLE_HOST, operation.token);

@@ -52,8 +52,8 @@ final class DeviceThread {
         requestWork(0);
     }
 
-    void requestWork(long due) {
-        if (sleepsUntilNanos > 0 && sleepsUntilNanos - STANDBY_NANOS > due) {
+    void requestWork(long dueNanos) {
+        if (sleepsUntilNanos > 0 && sleepsUntilNanos - STANDBY_NANOS > dueNanos) {
             sleepsUntilNanos = 0;
             started.join().wake();
         }
@@ -103,20 +103,20 @@ final class DeviceThread {
             link.lock.lock();
         }
         yielded = 0;
-        long due;
+        long dueNanos;
         try {
             sleepsUntilNanos = 0;
             loop.forgetWake();
-            due = link.takeTurn(loop);
-            sleepsUntilNanos = Math.max(due, 0);
+            dueNanos = link.takeTurn(loop);
+            sleepsUntilNanos = Math.max(dueNanos, 0);
         } finally {
             link.lock.unlock();
         }
-        if (due >= 0) {
-            long left = due - link.nanoTime();
+        if (dueNanos >= 0) {
+            long left = dueNanos - link.nanoTime();
             loop.run(left > 0 ? Math.min(left, MAX_SLEEP_NANOS) : -1);
         }
-        return due >= 0;
+        return dueNanos >= 0;
     }
 
     private void standBy(WakeableEventLoop loop, long nanos) {

@@ -12,7 +12,7 @@ import java.net.InetSocketAddress;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The way in which the background worker waits for sockets. */
+/** The way in which the device thread waits for sockets. */
 public enum IoBackend {
     IO_URING,
     EPOLL,

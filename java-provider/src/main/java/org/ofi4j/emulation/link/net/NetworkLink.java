@@ -43,11 +43,11 @@ final class NetworkLink implements Link {
 
     private static final int IDLE_PER_POLL = 2;
 
-    /** Reading the clock costs as much as a poll of shared memory, so polls that come this briskly share a reading. */
+    /** Reading the clock costs as much as a poll of shared memory, so polls that come this fast share a reading. */
     private static final long FAST_POLL_NANOS = 5_000;
 
     private static final int POLLS_PER_CLOCK = 16;
-    /** Among more, a poll that shares a reading of the clock visits only the hot ones, so idle peers cost it little. */
+    /** Among more, a poll that shares a reading of the clock visits only the active ones, so idle peers cost little. */
     private static final int FEW_CONNECTIONS = 8;
 
     final NetworkLinkFactory settings;
@@ -62,7 +62,7 @@ final class NetworkLink implements Link {
     private final List<SharedRings> unused = new ArrayList<>();
     private final DeviceThread thread;
     private @Nullable LinkHandler handler;
-    private long recent;
+    private long recentNanos;
     private int pollsUntilClock;
     private long nextSlowPollNanos;
     private long nextAcceptNanos;
@@ -98,13 +98,8 @@ final class NetworkLink implements Link {
     }
 
     @Override
-    public long recentTime() {
-        return recent;
-    }
-
-    @Override
-    public long randomLong() {
-        return settings.randomLong();
+    public long recentNanoTime() {
+        return recentNanos;
     }
 
     @Override
@@ -130,7 +125,7 @@ final class NetworkLink implements Link {
                     : SocketConnection.dialled(
                             this, settings.io().dial(listener, new InetSocketAddress(host, remote.port())), offers);
         } catch (IOException e) {
-            connection = SocketConnection.failed(this, SocketConnection.lossOfDial(e), e.toString());
+            connection = SocketConnection.failed(this, SocketConnection.reasonOfFailedDial(e), e.toString());
         }
         connections.add(connection);
         requestWork(0);
@@ -171,7 +166,7 @@ final class NetworkLink implements Link {
     }
 
     private boolean isDue(SocketConnection connection) {
-        if (connection.throttle.isDue(recent)) {
+        if (connection.throttle.isDue(recentNanos)) {
             return true;
         }
         pollsUntilClock = 0; // A shared reading of the clock would prolong the pause.
@@ -179,14 +174,14 @@ final class NetworkLink implements Link {
     }
 
     private boolean isActive(SocketConnection connection) {
-        return recent - connection.lastActiveNanos < ACTIVE_NANOS;
+        return recentNanos - connection.lastActiveNanos < ACTIVE_NANOS;
     }
 
-    /** Tells the worker that somebody polls, and returns whether this poll is a slow one. */
+    /** Tells the device thread that somebody polls, and returns whether this poll is a slow one. */
     private boolean readClock() {
         long now = nanoTime();
-        pollsUntilClock = now - recent < FAST_POLL_NANOS ? POLLS_PER_CLOCK : 0;
-        recent = now;
+        pollsUntilClock = now - recentNanos < FAST_POLL_NANOS ? POLLS_PER_CLOCK : 0;
+        recentNanos = now;
         thread.notePoll(now);
         if (now < nextSlowPollNanos) {
             return false;
@@ -216,7 +211,7 @@ final class NetworkLink implements Link {
                 dropUngreeted();
             }
         } catch (IOException e) {
-            // The listener stays readable, so without a pause the worker would spin on it.
+            // The listener stays readable, so without a pause the device thread would spin on it.
             nextAcceptNanos = now + ACCEPT_PAUSE_NANOS;
             if (now >= nextAcceptWarningNanos) {
                 nextAcceptWarningNanos = now + WARNING_PERIOD_NANOS;
@@ -251,7 +246,7 @@ final class NetworkLink implements Link {
         unused.add(rings);
     }
 
-    /** Ends a socket's traffic, and leaves the rest to the worker. */
+    /** Ends a socket's traffic, and leaves the rest to the device thread. */
     void retire(@Nullable RawSocket socket) {
         anyClosed = true;
         if (socket != null) {
@@ -265,35 +260,35 @@ final class NetworkLink implements Link {
         }
     }
 
-    /** The worker's turn. It returns when the next is due at the latest, or -1 once the link is closed. */
+    /** The device thread's turn. It returns when the next is due at the latest, or -1 once the link is closed. */
     long takeTurn(IoEventLoop loop) {
-        long due = NEVER;
+        long dueNanos = NEVER;
         if (!closed && handler != null) {
             serveReady(handler);
-            due = handler.work();
+            dueNanos = handler.work();
             dropClosed();
             if (nanoTime() < nextAcceptNanos) {
                 listener.unwatch();
-                due = Math.min(due, nextAcceptNanos);
+                dueNanos = Math.min(dueNanos, nextAcceptNanos);
             } else {
                 listener.watch(loop, false);
             }
             for (int i = 0; i < connections.size(); i++) {
                 SocketConnection connection = connections.get(i);
-                due = connection.watch(loop) ? Math.min(due, connection.deadline()) : 0;
+                dueNanos = connection.watch(loop) ? Math.min(dueNanos, connection.deadline()) : 0;
             }
         }
         if (closed) {
             dropClosed();
         }
         destroyRetired();
-        return closed ? -1 : due;
+        return closed ? -1 : dueNanos;
     }
 
     private void serveReady(LinkHandler to) {
         long now = nanoTime();
-        recent = now;
-        // The next poll has to wake the worker, which is about to sleep on what it sees now.
+        recentNanos = now;
+        // The next poll has to wake the device thread, which is about to sleep on what it sees now.
         pollsUntilClock = 0;
         if (listener.ready) {
             listener.ready = false;
@@ -324,18 +319,18 @@ final class NetworkLink implements Link {
     }
 
     @Override
-    public void requestWork(long due) {
-        thread.requestWork(due);
+    public void requestWork(long dueNanos) {
+        thread.requestWork(dueNanos);
     }
 
     @Override
     public void await(long deadline) throws InterruptedException {
         long seen = wakes;
-        long due = requireNonNull(handler).work();
+        long dueNanos = requireNonNull(handler).work();
         if (wakes != seen || closed) {
             return;
         }
-        thread.requestWork(due);
+        thread.requestWork(dueNanos);
         sleepers++;
         thread.setNeeded(true);
         try {

@@ -6,11 +6,11 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.GatherList;
 
-/** A non-blocking TCP socket. Whoever holds the link's lock uses it, and the worker alone watches and destroys it. */
+/** A non-blocking TCP socket. The holder of the link's lock uses it; only the device thread watches and destroys it. */
 abstract class RawSocket {
     static final int BACKLOG = 1024;
 
-    /** The event loop saw something happen to it. Only the worker touches this. */
+    /** The event loop saw something happen to it. Only the device thread touches this. */
     boolean ready = true;
 
     abstract int port();
@@ -18,7 +18,6 @@ abstract class RawSocket {
     /** The next connection of a listener, or null. */
     abstract @Nullable RawSocket accept() throws IOException;
 
-    /** Whether a dialled socket is connected by now. */
     abstract boolean finishConnect() throws IOException;
 
     /** Reads what is there, and returns -1 at the end of the stream. */

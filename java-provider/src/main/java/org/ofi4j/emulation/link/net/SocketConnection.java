@@ -25,7 +25,7 @@ final class SocketConnection extends Connection {
 
     /** A read or write of so many bytes is likely part of a stream. */
     private static final int BULK_BYTES = 16 * 1024;
-    /** How long the worker stays awake for more of a stream. A wake-up for each gap would cost both sides more. */
+    /** How long the device thread stays awake for more of a stream. A wake-up at each pause would cost more. */
     private static final long LINGER_NANOS = 100_000;
 
     private static final long MAPPING_CHECK_PERIOD_NANOS = 1_000_000_000;
@@ -54,7 +54,7 @@ final class SocketConnection extends Connection {
     private long lastBulkNanos;
     private long lastMappingCheckNanos;
     private @Nullable SharedRings rings;
-    private @Nullable DisconnectReason loss;
+    private @Nullable DisconnectReason reason;
     private String detail = "";
     private boolean wantsRoom;
     private boolean writeFailed;
@@ -77,13 +77,13 @@ final class SocketConnection extends Connection {
         return new SocketConnection(link, socket, State.CONNECTING, offers);
     }
 
-    static SocketConnection failed(NetworkLink link, DisconnectReason loss, String detail) {
+    static SocketConnection failed(NetworkLink link, DisconnectReason reason, String detail) {
         SocketConnection connection = new SocketConnection(link, null, State.CONNECTING, false);
-        connection.lose(loss, detail);
+        connection.lose(reason, detail);
         return connection;
     }
 
-    static DisconnectReason lossOfDial(IOException e) {
+    static DisconnectReason reasonOfFailedDial(IOException e) {
         boolean refused =
                 e instanceof ConnectException && String.valueOf(e.getMessage()).contains("refused");
         return refused ? DisconnectReason.REFUSED : DisconnectReason.UNREACHABLE;
@@ -102,7 +102,7 @@ final class SocketConnection extends Connection {
         return state == State.OPEN && rings != null;
     }
 
-    /** When a peer that has not greeted is dropped, or it is time to look which of its memory is still lent. */
+    /** When a peer that has not greeted is dropped, or it is time to look which of its memory is withdrawn. */
     long deadline() {
         if (rings != null && rings.in.hasPeerMappings()) {
             return lastMappingCheckNanos + MAPPING_CHECK_PERIOD_NANOS;
@@ -112,10 +112,10 @@ final class SocketConnection extends Connection {
 
     /** Tells the handler what is new. With {@code useSocket} false, it looks at shared memory only. */
     void serve(LinkHandler handler, boolean useSocket) {
-        if (useSocket && loss == null && state != State.OPEN) {
+        if (useSocket && reason == null && state != State.OPEN) {
             greet(handler);
         }
-        if (state == State.OPEN && loss == null) {
+        if (state == State.OPEN && reason == null) {
             if (rings != null) {
                 serveRings(handler, rings, useSocket);
             } else if (useSocket) {
@@ -123,11 +123,11 @@ final class SocketConnection extends Connection {
                 offerRoom(handler);
             }
         }
-        if (loss != null && state != State.CLOSED) {
+        if (reason != null && state != State.CLOSED) {
             boolean known = state != State.AWAITING_GREETING;
             close();
             if (known) {
-                handler.onLost(this, loss, detail);
+                handler.onLost(this, reason, detail);
             }
         }
     }
@@ -135,7 +135,7 @@ final class SocketConnection extends Connection {
     private void serveRings(LinkHandler handler, SharedRings shared, boolean useSocket) {
         if (useSocket) {
             shared.in.dropWithdrawn();
-            lastMappingCheckNanos = link.recentTime();
+            lastMappingCheckNanos = link.recentNanoTime();
             try {
                 peerGone |= socket().read(control, 0, GREETING_BYTES) < 0;
             } catch (IOException e) {
@@ -143,7 +143,7 @@ final class SocketConnection extends Connection {
             }
         }
         if (shared.in.hasBytes()) {
-            lastActiveNanos = link.recentTime();
+            lastActiveNanos = link.recentNanoTime();
             handler.onReadable(this);
         } else if (peerGone) {
             lose(DisconnectReason.BROKEN, "the peer closed the connection");
@@ -166,7 +166,7 @@ final class SocketConnection extends Connection {
                 state = State.AWAITING_ANSWER;
                 sendGreeting();
             }
-            if (state == State.AWAITING_ANSWER && loss == null && takeAnswer()) {
+            if (state == State.AWAITING_ANSWER && reason == null && takeAnswer()) {
                 open();
                 handler.onConnected(this);
             } else if (state == State.AWAITING_GREETING && takeGreeting()) {
@@ -175,7 +175,7 @@ final class SocketConnection extends Connection {
             }
             link.requestWork(0);
         } catch (IOException e) {
-            lose(state == State.CONNECTING ? lossOfDial(e) : DisconnectReason.BROKEN, e.toString());
+            lose(state == State.CONNECTING ? reasonOfFailedDial(e) : DisconnectReason.BROKEN, e.toString());
         }
     }
 
@@ -216,7 +216,7 @@ final class SocketConnection extends Connection {
                 lose(DisconnectReason.FORBIDDEN, "this side has link=shm, and the peer does not take shared memory");
             }
         }
-        return loss == null;
+        return reason == null;
     }
 
     private boolean takeGreeting() throws IOException {
@@ -249,10 +249,10 @@ final class SocketConnection extends Connection {
         return count;
     }
 
-    /** Prepares for the worker's sleep. It returns false if there is something to serve at once. */
+    /** Prepares for the device thread's sleep. It returns false if there is something to serve at once. */
     boolean watch(IoEventLoop loop) {
         boolean shared = isShared();
-        if (loss != null || (shared && link.recentTime() - lastBulkNanos < LINGER_NANOS)) {
+        if (reason != null || (shared && link.recentNanoTime() - lastBulkNanos < LINGER_NANOS)) {
             return false;
         }
         socket().watch(loop, state == State.CONNECTING || (wantsRoom && !shared));
@@ -308,7 +308,7 @@ final class SocketConnection extends Connection {
     }
 
     private void noteMoved(int bytes) {
-        lastActiveNanos = link.recentTime();
+        lastActiveNanos = link.recentNanoTime();
         if (bytes >= BULK_BYTES) {
             lastBulkNanos = lastActiveNanos;
         }
@@ -328,8 +328,8 @@ final class SocketConnection extends Connection {
     }
 
     private void lose(DisconnectReason why, String text) {
-        if (loss == null) {
-            loss = why;
+        if (reason == null) {
+            reason = why;
             detail = text;
             link.requestWork(0);
         }

@@ -54,6 +54,14 @@ final class FileMapping {
         unsafe.getMethod("invokeCleaner", ByteBuffer.class).invoke(instance.get(null), bytes);
     }
 
+    /** Unmaps it unless it has proved to be the right file, and returns that verdict. */
+    boolean keepIf(boolean right) {
+        if (!right) {
+            unmap();
+        }
+        return right;
+    }
+
     /** Call it once. */
     void unmap() {
         try {

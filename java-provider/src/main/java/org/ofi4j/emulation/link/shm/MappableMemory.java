@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.link.shm;
 
 import io.netty.channel.unix.Buffer;
+import java.io.Closeable;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
@@ -55,21 +56,15 @@ public final class MappableMemory {
         end = start + mapping.capacity();
     }
 
-    /** Zeroed memory, which can be lent if it is within the limits. Netty's native library must be loaded. */
+    /** Zeroed memory, which peers can map if it is within the limits. Netty's native library must be loaded. */
     public static Memory allocate(long size) {
         if (size >= MIN_BYTES && size <= MAX_BYTES && hasPlaceFor(size) && MAPPED.fits(HEADER_BYTES + size)) {
-            // An interrupt would close the channel, although this is no wait.
-            boolean interrupted = Thread.interrupted();
-            try {
+            try (Closeable ignored = SharedFiles.deferInterrupt()) {
                 if (SharedFiles.FOLDER.toFile().getUsableSpace() - size >= KEEP_FREE_BYTES) {
                     return map((int) size);
                 }
             } catch (IOException | UnsupportedOperationException e) {
                 SharedFiles.log("memory cannot be shared, so it goes through the rings", e);
-            } finally {
-                if (interrupted) {
-                    Thread.currentThread().interrupt();
-                }
             }
         }
         return Memory.allocate(size);
@@ -90,7 +85,7 @@ public final class MappableMemory {
         FileChannel file = SharedFiles.create(pathOf(number), StandardOpenOption.DELETE_ON_CLOSE);
         try {
             ByteBuffer mapping = file.map(FileChannel.MapMode.READ_WRITE, 0, HEADER_BYTES + size);
-            Pages.allocate(mapping.slice());
+            SharedFiles.allocatePages(mapping.slice());
             mapping.order(ByteOrder.LITTLE_ENDIAN).putLong(0, number);
             Memory memory = Memory.of(mapping.slice(HEADER_BYTES, size));
             MappableMemory made = new MappableMemory(number, file, mapping, memory);
@@ -129,7 +124,7 @@ public final class MappableMemory {
         return (int) (Buffer.memoryAddress(view) - start);
     }
 
-    /** If {@link #allocate} made this very object, ends its lending and tells peers to let go of it. Its bytes stay. */
+    /** If {@link #allocate} made this very object, tells peers to unmap it for good. Its bytes stay. */
     public static void withdraw(Memory memory) {
         for (MappableMemory each : offered) {
             if (each.whole.refersTo(memory)) {

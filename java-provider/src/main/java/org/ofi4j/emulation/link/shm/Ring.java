@@ -10,8 +10,8 @@ import java.nio.ByteOrder;
  *
  * <p>The ring holds records: a word with a length, that many bytes, and padding to a whole word. The word after the
  * last record is 0, and {@link #WRAP} says that the next is at the start. The reader watches that word and no counter,
- * so news costs it one cache miss less. Each end keeps its own position and trusts nothing that it finds in the file: a
- * peer that scribbles there garbles only its own bytes.
+ * so a new record costs it one cache miss less. Each end keeps its own position and trusts nothing that it finds in the
+ * file: a peer that scribbles there garbles only its own bytes.
  */
 abstract class Ring {
     /** The bytes that it takes in the file. Pages that the writer has not needed yet take no memory. */

@@ -23,7 +23,7 @@ public final class RingReader extends Ring {
     private int prefetched;
 
     private final ZeroCopyReader zeroCopy;
-    /** Whether the record at the position is a loan that has begun. */
+    /** Whether the record at the position is a zero-copy one that has begun. */
     private boolean inZeroCopyRecord;
 
     RingReader(ByteBuffer memory, Runnable wakePeer) {
@@ -31,7 +31,6 @@ public final class RingReader extends Ring {
         zeroCopy = new ZeroCopyReader(memory);
     }
 
-    /** Whether there is something to read. */
     public boolean hasBytes() {
         return readable() != 0;
     }
@@ -90,7 +89,7 @@ public final class RingReader extends Ring {
             if (inZeroCopyRecord) {
                 int count = readZeroCopy(into, offset + done, length - done);
                 if (count == 0) {
-                    break; // Or a peer's empty loans could keep this thread here.
+                    break; // Or a peer's empty records could keep this thread here.
                 }
                 done += count;
             } else {
@@ -118,16 +117,16 @@ public final class RingReader extends Ring {
         return !zeroCopy.files.isEmpty();
     }
 
-    /** Lets go of the memory that the peer no longer lends. */
+    /** Lets go of the memory that the peer has withdrawn. */
     public void dropWithdrawn() {
-        // The borrower may be in the middle of one of the files.
+        // The zero-copy reader may be in the middle of one of the files.
         if (!inZeroCopyRecord) {
-            zeroCopy.files.dropWithdrawn();
+            zeroCopy.files.drop(false);
         }
     }
 
     void unmapPeerMemory() {
-        zeroCopy.files.dropAll();
+        zeroCopy.files.drop(true);
     }
 
     /** Asks to be woken for bytes, and returns whether there still are none. */

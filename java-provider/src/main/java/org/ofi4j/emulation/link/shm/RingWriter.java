@@ -75,7 +75,7 @@ public final class RingWriter extends Ring {
         }
     }
 
-    /** Puts in as many bytes as fit, and returns how many. Lent ones count once a later call finds them taken. */
+    /** Puts in as many bytes as fit, and returns how many. Zero-copy ones count once they are found taken. */
     public int write(GatherList pieces) {
         if (zeroCopy.isPending()) {
             return zeroCopy.isDone() ? zeroCopy.finish() : 0;
@@ -91,7 +91,7 @@ public final class RingWriter extends Ring {
         return count;
     }
 
-    /** Takes back what is lent, and returns how much of it was taken. */
+    /** Takes back the pending zero-copy record, and returns how much of it was taken. */
     public int recall() {
         return zeroCopy.isPending() ? zeroCopy.recall() : 0;
     }
@@ -135,7 +135,7 @@ public final class RingWriter extends Ring {
     private void grow() {
         mayGrow = false;
         try {
-            Pages.allocate(memory.slice(end, BYTES - end));
+            SharedFiles.allocatePages(memory.slice(end, BYTES - end));
             end = BYTES;
         } catch (IOException e) {
             SharedFiles.log("a ring in shared memory cannot grow", e);

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.link.shm;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -23,18 +24,16 @@ import org.ofi4j.emulation.link.RingAccess;
  */
 public final class SharedRings implements RingAccess {
     private static final String PREFIX = "ofi4j-link-";
-    private static final int SECRET = 16;
+    private static final int SECRET_BYTES = 16;
 
     /** The secret lies at the start, where the first ring has nothing. */
-    private static final int SIZE = 2 * Ring.BYTES;
+    private static final int FILE_BYTES = 2 * Ring.BYTES;
 
     private static final SecureRandom RANDOM = new SecureRandom();
     /** This process's files that have a name. Opening and closing one of them again would drop its lock. */
     private static final Set<Path> OWN = ConcurrentHashMap.newKeySet();
 
-    /** The ring that this side reads. */
     public final RingReader in;
-    /** The ring that this side writes. */
     public final RingWriter out;
 
     private final Path path;
@@ -48,28 +47,26 @@ public final class SharedRings implements RingAccess {
         this.locked = locked;
         ByteBuffer first = mapping.bytes.slice(0, Ring.BYTES);
         ByteBuffer second = mapping.bytes.slice(Ring.BYTES, Ring.BYTES);
-        in = new RingReader(locked == null ? first : second, this::wakePeer);
-        out = new RingWriter(locked == null ? second : first, this::wakePeer);
+        in = new RingReader(locked == null ? first : second, () -> wakePeer.run());
+        out = new RingWriter(locked == null ? second : first, () -> wakePeer.run());
     }
 
     /** Makes a file, and writes its offer of 24 bytes: a name and a secret. */
     public static SharedRings create(ByteBuffer offer, int at) throws IOException {
-        byte[] random = new byte[Long.BYTES + SECRET];
+        byte[] random = new byte[Long.BYTES + SECRET_BYTES];
         RANDOM.nextBytes(random);
         Path path = pathOf(ByteBuffer.wrap(random).getLong());
         OWN.add(path);
         FileChannel file = null;
         FileMapping mapping = null;
-        // An interrupt would close the channel in the middle of a poll that has nothing to do with it.
-        boolean interrupted = Thread.interrupted();
-        try {
+        try (Closeable ignored = SharedFiles.deferInterrupt()) {
             file = SharedFiles.create(path);
             file.lock();
-            mapping = FileMapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
+            mapping = FileMapping.of(file, FileChannel.MapMode.READ_WRITE, FILE_BYTES);
             ByteBuffer memory = mapping.bytes;
-            Pages.allocate(memory.slice(0, Ring.FIRST_BYTES));
-            Pages.allocate(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
-            memory.put(0, random, Long.BYTES, SECRET);
+            SharedFiles.allocatePages(memory.slice(0, Ring.FIRST_BYTES));
+            SharedFiles.allocatePages(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
+            memory.put(0, random, Long.BYTES, SECRET_BYTES);
             offer.put(at, random);
             return new SharedRings(path, mapping, file);
         } catch (IOException | UnsupportedOperationException e) {
@@ -78,48 +75,28 @@ public final class SharedRings implements RingAccess {
             }
             remove(path, file);
             throw new IOException("cannot make " + path + ": " + e, e);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 
     /** Maps the file of a peer's offer and removes its name, or returns null if that file is not to be had here. */
     public static @Nullable SharedRings open(ByteBuffer offer, int at) {
         Path path = pathOf(offer.getLong(at));
-        Object identity = identityIfPrivate(path);
-        if (identity == null) {
+        FileMapping mapping = SharedFiles.mapIfPrivate(
+                path, FileChannel.MapMode.READ_WRITE, size -> size == FILE_BYTES, LinkOption.NOFOLLOW_LINKS);
+        if (mapping == null
+                || !mapping.keepIf(
+                        mapping.bytes.slice(0, SECRET_BYTES).equals(offer.slice(at + Long.BYTES, SECRET_BYTES)))) {
             return null;
         }
-        boolean interrupted = Thread.interrupted();
-        try (FileChannel file =
-                FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS)) {
-            // Once a file has lost its name, another user can give that name to a file of theirs.
-            if (!identity.equals(identityIfPrivate(path)) || file.size() != SIZE) {
-                return null;
-            }
-            FileMapping mapping = FileMapping.of(file, FileChannel.MapMode.READ_WRITE, SIZE);
-            if (!mapping.bytes.slice(0, SECRET).equals(offer.slice(at + Long.BYTES, SECRET))) {
-                mapping.unmap();
-                return null;
-            }
-            removeName(path);
-            return new SharedRings(path, mapping, null);
-        } catch (IOException e) {
-            return null;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        remove(path, null);
+        return new SharedRings(path, mapping, null);
     }
 
     /** Removes the files of processes that were killed between making one and its peer's answer. */
     public static void removeAbandoned() {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(SharedFiles.FOLDER, PREFIX + "*")) {
             for (Path path : files) {
-                if (!OWN.contains(path) && identityIfPrivate(path) != null) {
+                if (!OWN.contains(path) && SharedFiles.identityIfPrivate(path, LinkOption.NOFOLLOW_LINKS) != null) {
                     removeIfUnlocked(path);
                 }
             }
@@ -144,10 +121,6 @@ public final class SharedRings implements RingAccess {
         }
     }
 
-    private static @Nullable Object identityIfPrivate(Path path) {
-        return SharedFiles.identityIfPrivate(path, LinkOption.NOFOLLOW_LINKS);
-    }
-
     private static Path pathOf(long name) {
         return SharedFiles.FOLDER.resolve(PREFIX + HexFormat.of().toHexDigits(name));
     }
@@ -160,10 +133,6 @@ public final class SharedRings implements RingAccess {
     /** Sets how the peer is woken when it has asked for that. */
     public void wakePeerBy(Runnable action) {
         wakePeer = action;
-    }
-
-    private void wakePeer() {
-        wakePeer.run();
     }
 
     @Override
@@ -210,18 +179,10 @@ public final class SharedRings implements RingAccess {
         }
     }
 
-    /** Unmaps the rings and what the peer has lent. Call it once, when nothing can touch either again. */
+    /** Unmaps the rings and the peer's memory. Call it once, when nothing can touch either again. */
     public void unmap() {
         in.unmapPeerMemory();
         mapping.unmap();
-    }
-
-    private static void removeName(Path path) {
-        try {
-            Files.deleteIfExists(path);
-        } catch (IOException e) {
-            SharedFiles.log("cannot remove " + path + ", so it is left to its maker", e);
-        }
     }
 
     private static void remove(Path path, @Nullable FileChannel file) {

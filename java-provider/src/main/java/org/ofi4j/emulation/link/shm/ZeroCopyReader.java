@@ -3,7 +3,7 @@ package org.ofi4j.emulation.link.shm;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The reader's end of a {@link ZeroCopyRecord}. It gives up one that it cannot follow, and the writer then sends the rest. */
+/** The reader's end of a {@link ZeroCopyRecord}. If it cannot follow one, it gives up and the writer copies. */
 final class ZeroCopyReader extends ZeroCopyRecord {
     /** It stays in the first cache, beside the bytes that stream through that. */
     private static final int PIECE_BYTES = 4096;
@@ -39,7 +39,7 @@ final class ZeroCopyReader extends ZeroCopyRecord {
     }
 
     private boolean nextPart() {
-        source = memory; // A mapping must not outlive its loan here.
+        source = memory; // A mapping must not outlive its record here.
         if (end - next < Ring.WORD) {
             return false;
         }

@@ -3,21 +3,21 @@ package org.ofi4j.emulation.link.shm;
 import java.nio.ByteBuffer;
 
 /**
- * One end of a ring's loans. A loan is a record that says where bytes lie in {@link MappableMemory} memory, so that the
- * writer copies nothing. They count as unwritten until the reader has taken them, and the writer can recall the rest at
- * any time.
+ * One end of a ring's zero-copy records. Such a record says where bytes lie in {@link MappableMemory}, so that the
+ * writer copies nothing. The bytes count as unwritten until the reader has taken them, and the writer can recall the
+ * rest at any time.
  *
  * <p>The record is a serial number and then parts. A part begins with a word that has its length in the lower half. If
  * the upper half is {@link #HERE}, the bytes follow, padded to a word. Otherwise it is their offset in a file, and two
  * words follow: the file's number, and its process above its descriptor.
  *
- * <p>A ring has one loan at a time. The word {@link Ring#ZERO_COPY_STATE} has its serial number above the bytes that are
- * taken, and both ends change it atomically, so they agree on those.
+ * <p>A ring has one such record pending at a time. The word {@link Ring#ZERO_COPY_STATE} has its serial number above
+ * the count of bytes taken. Both ends change that word atomically, so they agree on the count.
  */
 abstract class ZeroCopyRecord {
     static final int HERE = -1;
     static final int REFERENCE_PART_BYTES = 3 * Ring.WORD;
-    /** The state while no loan is out. */
+    /** The state while no record is pending. */
     static final long NONE = 0;
 
     final ByteBuffer memory;

@@ -19,7 +19,7 @@ final class ZeroCopyWriter extends ZeroCopyRecord {
     /** Where each chosen piece lies, or null for one that goes in the record. */
     private final @Nullable MappableMemory[] files = new MappableMemory[GatherList.CAPACITY];
 
-    /** The bytes of the loan that is out, or 0. */
+    /** The bytes of the pending record, or 0. */
     private int offeredBytes;
 
     private long bytesToCopyFirst;
@@ -32,12 +32,12 @@ final class ZeroCopyWriter extends ZeroCopyRecord {
         return offeredBytes > 0;
     }
 
-    /** Whether the reader has done with the loan that is out. */
+    /** Whether the reader has done with the pending record. */
     boolean isDone() {
         return (long) Ring.WORDS.getVolatile(memory, Ring.ZERO_COPY_DONE) == serial;
     }
 
-    /** How many of the first pieces are worth a loan, or 0. Their record fits a claim. */
+    /** How many of the first pieces are worth a zero-copy record, or 0. That record fits a claim. */
     int choose(GatherList pieces) {
         if (pieces.bytes() < MIN_BYTES || bytesToCopyFirst > 0) {
             return 0;
@@ -85,7 +85,7 @@ final class ZeroCopyWriter extends ZeroCopyRecord {
         return at - record;
     }
 
-    /** Ends a loan that was returned, and returns how many bytes were taken. */
+    /** Ends a record that the reader has done with, and returns how many bytes were taken. */
     int finish() {
         int offered = offeredBytes;
         int taken = recall();
@@ -97,7 +97,7 @@ final class ZeroCopyWriter extends ZeroCopyRecord {
         bytesToCopyFirst = Math.max(0, bytesToCopyFirst - bytes);
     }
 
-    /** Ends the loan that is out, and returns how many bytes were taken. No other can reach the reader's program. */
+    /** Ends the pending record, and returns how many bytes were taken. No other can reach the reader's program. */
     int recall() {
         long state = (long) Ring.WORDS.getAndSet(memory, Ring.ZERO_COPY_STATE, NONE);
         int taken = Math.max(0, Math.min((int) state, offeredBytes));

@@ -15,10 +15,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.ofi4j.Domain;
-import org.ofi4j.harness.ChildCommand;
-import org.ofi4j.harness.ChildProcess;
 import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.RingAccess;
+import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.ChildProcess;
 
 class SharedRingsTest {
     private final ByteBuffer offer = ByteBuffer.allocateDirect(24);

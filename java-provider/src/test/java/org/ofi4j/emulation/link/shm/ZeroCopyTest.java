@@ -161,7 +161,7 @@ class ZeroCopyTest {
         assertThat(borrowed.find(file.number, MappableMemory.PROCESS, file.descriptor()))
                 .matches(ByteBuffer::isReadOnly);
         MappableMemory.withdraw(memory);
-        borrowed.dropWithdrawn();
+        borrowed.drop(false);
         assertThat(borrowed.find(file.number, MappableMemory.PROCESS, file.descriptor()))
                 .isNull();
         assertThat(window).isEqualTo(ByteBuffer.wrap(bytes));
