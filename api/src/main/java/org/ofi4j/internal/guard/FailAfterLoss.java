@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Feature;
 import org.ofi4j.OperationKind;
@@ -19,7 +19,7 @@ import org.ofi4j.spi.Request;
  * for each number (efa_rdm_peer_reorder_msg). It may also go on with an operation that it has failed, so the memory of
  * such an operation is held until the endpoint closes.
  */
-final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listener {
+final class FailAfterLoss extends ForwardingEndpoint implements Consumer<Entry> {
     private static final int ONE_PACKET_BYTES = 8192;
 
     private final Capabilities capabilities;
@@ -29,6 +29,9 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
     private final Map<Integer, Integer> losses = new HashMap<>();
 
     private final Set<HeldRegion> held = new HashSet<>();
+    /** The transmits that the provider has, by token. */
+    private final Map<Long, Request> transmits = new HashMap<>();
+
     private final Request unwrapped = new Request();
 
     FailAfterLoss(
@@ -40,13 +43,18 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
         this.capabilities = capabilities;
         this.transmitQueue = transmitQueue;
         this.counters = counters;
+        transmitQueue.observers.add(this);
     }
 
     @Override
     public boolean post(Request request) {
         Integer loss = losses.isEmpty() || !isNumbered(request.kind) ? null : losses.get(request.peer);
         if (loss == null) {
-            return next.post(unwrap(request));
+            boolean accepted = next.post(unwrap(request));
+            if (accepted && request.kind.isTransmit()) {
+                transmits.put(request.token, new Request().copyFrom(request));
+            }
+            return accepted;
         }
         next.flush(); // It may have been the post that ends a batch.
         transmitQueue.fail(request.token, EfaStatus.errorCode(loss), loss);
@@ -69,14 +77,17 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
     }
 
     @Override
-    public void ended(InFlight operation, @Nullable Entry entry) {
-        if (entry == null || !EfaStatus.isLoss(entry.providerError) || transmitQueue.isOwn(entry)) {
+    public void accept(Entry entry) {
+        Request operation = transmits.remove(entry.token);
+        if (operation == null || !EfaStatus.isLoss(entry.providerError)) {
             return;
         }
         if (isNumbered(operation.kind)) {
             losses.put(operation.peer, entry.providerError);
         }
-        if (entry.providerError != EfaStatus.RECEIVER_NOT_READY && mayResume(operation)) {
+        if (entry.providerError != EfaStatus.RECEIVER_NOT_READY
+                && !operation.has(Request.INJECT)
+                && mayResume(operation)) {
             for (int i = 0; i < operation.segments; i++) {
                 if (operation.regions[i] instanceof HeldRegion region && held.add(region)) {
                     region.holds++;
@@ -93,9 +104,9 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
      * Whether a packet of a peer that has returned makes libfabric use a failed operation's memory. It stores late data
      * (efa_rdm_pke_proc_ctsdata), and a late clear-to-send starts the sending (efa_rdm_pke_handle_cts_recv).
      */
-    private boolean mayResume(InFlight operation) {
+    private boolean mayResume(Request operation) {
         return switch (operation.kind) {
-            case SEND -> operation.lengthBytes > ONE_PACKET_BYTES;
+            case SEND -> operation.length > ONE_PACKET_BYTES;
             case WRITE -> !capabilities.has(Feature.DEVICE_WRITE);
             case READ -> !capabilities.has(Feature.DEVICE_READ);
             default -> true;
@@ -106,6 +117,6 @@ final class FailAfterLoss extends ForwardingEndpoint implements InFlight.Listene
     public void close() {
         next.close();
         held.forEach(region -> region.holds--);
-        held.clear();
+        transmitQueue.observers.remove(this);
     }
 }

@@ -35,7 +35,6 @@ public final class GuardedDomain implements ProviderDomain {
 
     private final ProviderDomain next;
     private final Capabilities capabilities;
-    private final InFlightTable operations = new InFlightTable();
     private final OpenEndpoints endpoints = new OpenEndpoints();
 
     private GuardedDomain(ProviderDomain next, Capabilities capabilities) {
@@ -84,17 +83,17 @@ public final class GuardedDomain implements ProviderDomain {
             endpoint = new DeferAddressRemoval(endpoint);
         }
         if (capabilities.has(Guard.REFUSE_MIXED_RECEIVES)) {
-            endpoint = new RefuseMixedReceives(endpoint);
+            endpoint = new RefuseMixedReceives(endpoint, (GuardedQueue) receives);
         }
         if (capabilities.has(Guard.REFUSE_DIRECTED_CANCEL)) {
-            endpoint = new RefuseDirectedCancel(endpoint, operations);
+            endpoint = new RefuseDirectedCancel(endpoint);
         }
-        return new GuardedEndpoint(endpoint, operations, endpoints);
+        return endpoints.add(endpoint);
     }
 
     @Override
     public ProviderQueue openQueue(int size, WaitObject waitObject) {
-        return new GuardedQueue(next.openQueue(size, waitObject), operations);
+        return new GuardedQueue(next.openQueue(size, waitObject));
     }
 
     @Override

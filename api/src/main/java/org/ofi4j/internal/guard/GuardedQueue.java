@@ -7,7 +7,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
@@ -16,26 +15,28 @@ import org.ofi4j.spi.ProviderQueue;
 final class GuardedQueue implements ProviderQueue {
     final ProviderQueue next;
 
-    private final InFlightTable operations;
+    /** The guards that look at each entry. */
+    final List<Consumer<Entry>> observers = new ArrayList<>();
+
     /** One for each sink, since waiting threads use theirs side by side. The API reuses a few sinks. */
-    private final List<Observer> observers = new ArrayList<>();
+    private final List<Relay> relays = new ArrayList<>();
 
     private final ArrayDeque<Entry> failures = new ArrayDeque<>();
-    private @Nullable Observer lastUsed;
-    private @Nullable Entry ownEntry;
 
     /** A sink leads to the API's domain, which must stay collectable when a program drops it. */
-    private record Observer(InFlightTable operations, WeakReference<Consumer<Entry>> sink) implements Consumer<Entry> {
+    private record Relay(List<Consumer<Entry>> observers, WeakReference<Consumer<Entry>> sink)
+            implements Consumer<Entry> {
         @Override
         public void accept(Entry entry) {
-            operations.observe(entry);
+            for (int i = 0; i < observers.size(); i++) {
+                observers.get(i).accept(entry);
+            }
             requireNonNull(sink.get()).accept(entry);
         }
     }
 
-    GuardedQueue(ProviderQueue next, InFlightTable operations) {
+    GuardedQueue(ProviderQueue next) {
         this.next = next;
-        this.operations = operations;
     }
 
     /** Ends an accepted operation that the provider has not seen. */
@@ -47,61 +48,38 @@ final class GuardedQueue implements ProviderQueue {
         next.wake();
     }
 
-    /** Whether the entry that is being observed came from {@link #fail}. */
-    boolean isOwn(Entry entry) {
-        return entry.equals(ownEntry);
-    }
-
     @Override
     public int poll(Consumer<Entry> sink, int limit) {
-        Observer observer = observerOf(sink);
-        int given = giveFailures(observer, limit);
-        return given + next.poll(observer, limit - given);
+        int given = giveFailures(sink, limit);
+        return given + next.poll(observed(sink), limit - given);
     }
 
     @Override
     public int drain(Consumer<Entry> sink, int limit) {
-        Observer observer = observerOf(sink);
-        int given = giveFailures(observer, limit);
-        return given + next.drain(observer, limit - given);
+        int given = giveFailures(sink, limit);
+        return given + next.drain(observed(sink), limit - given);
     }
 
     @Override
     public boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException {
-        Observer observer = observerOf(sink);
-        return giveFailures(observer, limit) == 0 && next.await(observer, limit, nanos);
+        return giveFailures(sink, limit) == 0 && next.await(observed(sink), limit, nanos);
     }
 
-    private int giveFailures(Observer observer, int limit) {
-        return failures.isEmpty() ? 0 : giveEach(observer, limit);
-    }
-
-    private int giveEach(Observer observer, int limit) {
+    private int giveFailures(Consumer<Entry> sink, int limit) {
         int given = 0;
         for (; given < limit && !failures.isEmpty(); given++) {
-            ownEntry = failures.removeFirst();
-            observer.accept(ownEntry);
+            sink.accept(failures.removeFirst());
         }
         return given;
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    private Observer observerOf(Consumer<Entry> sink) {
-        Observer last = lastUsed;
-        if (last == null || last.sink.get() != sink) {
-            last = find(sink);
-            lastUsed = last;
-        }
-        return last;
-    }
-
-    private Observer find(Consumer<Entry> sink) {
+    private Consumer<Entry> observed(Consumer<Entry> sink) {
         for (int i = 0; ; i++) {
-            if (i == observers.size()) {
-                observers.add(new Observer(operations, new WeakReference<>(sink)));
+            if (i == relays.size()) {
+                relays.add(new Relay(observers, new WeakReference<>(sink)));
             }
-            if (observers.get(i).sink.refersTo(sink)) {
-                return observers.get(i);
+            if (relays.get(i).sink.refersTo(sink)) {
+                return relays.get(i);
             }
         }
     }

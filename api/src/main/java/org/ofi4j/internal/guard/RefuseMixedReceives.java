@@ -1,6 +1,7 @@
 package org.ofi4j.internal.guard;
 
-import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
+import java.util.function.Consumer;
 import org.ofi4j.Guard;
 import org.ofi4j.OperationKind;
 import org.ofi4j.spi.Entry;
@@ -8,43 +9,63 @@ import org.ofi4j.spi.ProviderEndpoint;
 import org.ofi4j.spi.Request;
 
 /** {@link Guard#REFUSE_MIXED_RECEIVES}: libfabric's util_srx.c crashes when it looks for the older of the two. */
-final class RefuseMixedReceives extends ForwardingEndpoint implements InFlight.Listener {
+final class RefuseMixedReceives extends ForwardingEndpoint implements Consumer<Entry> {
     private static final int DIRECTED = 1;
     private static final int TAGGED = 2;
+    private static final int MULTI = 4;
 
-    /** The outstanding receives of each combination of the two bits above. */
-    private final int[] receives = new int[(DIRECTED | TAGGED) + 1];
+    private final GuardedQueue receiveQueue;
+    /** The outstanding receives of each combination of DIRECTED and TAGGED. */
+    private final int[] counts = new int[(DIRECTED | TAGGED) + 1];
 
-    RefuseMixedReceives(ProviderEndpoint next) {
+    /* By slot, the token of a receive that waits for a match, and its bits. */
+    private long[] tokens = {};
+    private byte[] sorts = {};
+
+    RefuseMixedReceives(ProviderEndpoint next, GuardedQueue receiveQueue) {
         super(next);
+        this.receiveQueue = receiveQueue;
+        receiveQueue.observers.add(this);
     }
 
     @Override
     public boolean post(Request request) {
-        if (!waitsForMatch(request.kind, request.flags)) {
+        if (request.kind != OperationKind.RECEIVE || request.has(Request.CLAIMED)) {
             return next.post(request);
         }
-        int sort = sortOf(request.flags, request.peer);
-        if (receives[sort ^ DIRECTED] > 0) {
+        int sort = (request.has(Request.TAGGED) ? TAGGED : 0) | (request.peer != Request.ANY_PEER ? DIRECTED : 0);
+        if (counts[sort ^ DIRECTED] > 0) {
             throw GuardedDomain.refusal(Guard.REFUSE_MIXED_RECEIVES);
         }
-        boolean accepted = next.post(request);
-        receives[sort] += accepted ? 1 : 0;
-        return accepted;
+        if (!next.post(request)) {
+            return false;
+        }
+        int slot = Request.slot(request.token);
+        if (slot >= tokens.length) {
+            tokens = Arrays.copyOf(tokens, 2 * slot + 1);
+            sorts = Arrays.copyOf(sorts, tokens.length);
+        }
+        tokens[slot] = request.token;
+        sorts[slot] = (byte) (sort | (request.has(Request.MULTI_RECEIVE) ? MULTI : 0));
+        counts[sort]++;
+        return true;
     }
 
     @Override
-    public void ended(InFlight operation, @Nullable Entry entry) {
-        if (waitsForMatch(operation.kind, operation.flags)) {
-            receives[sortOf(operation.flags, operation.peer)]--;
+    public void accept(Entry entry) {
+        int slot = Request.slot(entry.token);
+        if (entry.token != Entry.NO_TOKEN
+                && slot < tokens.length
+                && tokens[slot] == entry.token
+                && ((sorts[slot] & MULTI) == 0 || entry.has(Entry.RELEASED))) {
+            tokens[slot] = Entry.NO_TOKEN;
+            counts[sorts[slot] & ~MULTI]--;
         }
     }
 
-    private static boolean waitsForMatch(OperationKind kind, int flags) {
-        return kind == OperationKind.RECEIVE && (flags & Request.CLAIMED) == 0;
-    }
-
-    private static int sortOf(int flags, int peer) {
-        return ((flags & Request.TAGGED) != 0 ? TAGGED : 0) | (peer != Request.ANY_PEER ? DIRECTED : 0);
+    @Override
+    public void close() {
+        next.close();
+        receiveQueue.observers.remove(this);
     }
 }
