@@ -171,6 +171,7 @@ class BenchmarksTest {
                 "rma-bw --on sim:efa-direct,rdma=read             | RMA, which sim:efa-direct,rdma=read lacks",
                 "peers --rows udp                                 | --rows takes",
                 "peers --measures jitter                          | --measures takes",
+                "peers --warm-up 61                               | --warm-up must",
                 "peers --rows aeron --measures bandwidth          | have no goal"
             })
     void aWrongCallNamesItsCause(String arguments, String cause) {

@@ -38,10 +38,14 @@ public final class Cli {
 
     /** The JSON rows of a run that must succeed. */
     public JsonNode rows(String arguments) throws IOException {
+        return json(arguments).get("results");
+    }
+
+    public JsonNode json(String arguments) throws IOException {
         Path file = Files.createTempFile("bench", ".json");
         try {
             assertThat(run(arguments + " --json " + file)).as(err::toString).isZero();
-            return new ObjectMapper().readTree(file.toFile()).get("results");
+            return new ObjectMapper().readTree(file.toFile());
         } finally {
             Files.delete(file);
         }

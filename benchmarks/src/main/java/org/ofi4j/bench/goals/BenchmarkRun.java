@@ -8,7 +8,6 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.ofi4j.bench.peers.PeerProgram;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildCommand.Tuning;
 import org.ofi4j.harness.ChildException;
@@ -38,16 +37,6 @@ record BenchmarkRun(int exitCode, JsonNode rows) {
         } finally {
             Files.delete(file);
         }
-    }
-
-    /** A peer's part of a row; a missing node if it did not run. */
-    static JsonNode versus(JsonNode row, PeerProgram peer) {
-        for (JsonNode each : row.path("versus")) {
-            if (each.path("peer").asText().equals(peer.id)) {
-                return each;
-            }
-        }
-        return MissingNode.getInstance();
     }
 
     boolean failed() {

@@ -17,8 +17,8 @@ import org.ofi4j.bench.growth.DomainPair.EndpointPair;
 import org.ofi4j.bench.report.ResultTable;
 import org.ofi4j.bench.report.Trial;
 import org.ofi4j.bench.runner.AllocationMeter;
-import org.ofi4j.bench.runner.RoundOptions;
 import org.ofi4j.bench.runner.RoundScheduler;
+import org.ofi4j.bench.runner.ScheduleOptions;
 import org.ofi4j.bench.runner.TargetCommand;
 import org.ofi4j.bench.runner.TrialRunner;
 import picocli.CommandLine.Command;
@@ -35,11 +35,11 @@ public final class ThreadsCommand extends TargetCommand {
     private static final int WARM_UP_ROUNDS = 6;
 
     @Mixin
-    private RoundOptions rounds = new RoundOptions(9, 0.3);
+    private ScheduleOptions schedule = new ScheduleOptions(9, 0.3, WARM_UP_ROUNDS);
 
     @Override
     protected void measure() throws IOException, InterruptedException {
-        rounds.check(RoundOptions.MIN_ROUNDS);
+        schedule.check();
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);
         try (DomainPair shared = new DomainPair(target);
                 DomainPair first = new DomainPair(target);
@@ -53,7 +53,7 @@ public final class ThreadsCommand extends TargetCommand {
                     runner(threads, alone, new MessageStream(second)));
             ResultTable table =
                     table(domain, Map.of("threads", THREADS, "window", WINDOW), List.of("one-thread", "two-domains"));
-            RoundScheduler scheduler = rounds.scheduler(domain, WARM_UP_ROUNDS * rounds.seconds, THREADS * WINDOW);
+            RoundScheduler scheduler = schedule.scheduler(domain, THREADS * WINDOW);
             table.add(scheduler.run(PolledQueue.MESSAGE_BYTES, runners), addRow());
         } finally {
             threads.shutdownNow();

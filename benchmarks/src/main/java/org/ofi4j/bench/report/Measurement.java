@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
-/** One program's rounds at one size. */
-public record Measurement(long sizeBytes, List<Trial> trials) {
+/** One program's rounds at one size, and how long after its first operation it reached their speed. */
+public record Measurement(long sizeBytes, List<Trial> trials, long steadyAfterNanos) {
     public static <T> double median(List<T> rounds, ToDoubleFunction<T> figure) {
         double[] sorted = rounds.stream().mapToDouble(figure).sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;

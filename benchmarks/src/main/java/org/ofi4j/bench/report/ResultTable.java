@@ -45,6 +45,7 @@ public final class ResultTable {
         row.put("benchmark", benchmark).put("size", ours.sizeBytes());
         addFigures(Long.toString(ours.sizeBytes()), ours, row);
         out.println();
+        row.put("steady_after_s", ours.steadyAfterNanos() / 1e9);
         settings.forEach(row::putPOJO);
         for (int i = 0; i < ours.trials().get(0).endpoints().size(); i++) {
             addEndpoint(i, ours, row.withArray("per_endpoint").addObject());

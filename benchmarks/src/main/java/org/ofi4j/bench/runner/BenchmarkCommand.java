@@ -5,11 +5,11 @@ import static org.ofi4j.bench.runner.Arguments.require;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -19,7 +19,8 @@ import picocli.CommandLine.Spec;
 /** A subcommand of {@code ofi4j bench}: it measures, prints, and writes {@code {"results": [...]}} on request. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields
 public abstract class BenchmarkCommand implements Callable<Integer> {
-    protected final ArrayNode rows = JsonNodeFactory.instance.arrayNode();
+    protected final ObjectNode document = JsonNodeFactory.instance.objectNode();
+    protected final ArrayNode rows = document.putArray("results");
 
     @Spec
     protected CommandSpec command;
@@ -55,7 +56,7 @@ public abstract class BenchmarkCommand implements Callable<Integer> {
 
     protected final void writeRows() throws IOException {
         if (json != null) {
-            new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(json.toFile(), Map.of("results", rows));
+            new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(json.toFile(), document);
         }
     }
 }

@@ -3,12 +3,10 @@ package org.ofi4j.bench.runner;
 import static org.ofi4j.bench.runner.Arguments.require;
 import static org.ofi4j.bench.runner.Arguments.requireRange;
 
-import org.ofi4j.Domain;
-import org.ofi4j.Feature;
 import picocli.CommandLine.Option;
 
 /** The options {@code --rounds} and {@code --seconds}, whose defaults each command chooses. */
-public final class RoundOptions {
+public class RoundOptions {
     /** A ratio is the median of at least this many rounds. */
     public static final int MIN_ROUNDS = 5;
 
@@ -26,15 +24,8 @@ public final class RoundOptions {
         this.seconds = seconds;
     }
 
-    public void check(int minRounds) {
+    public final void check(int minRounds) {
         requireRange("--rounds", count, minRounds, MAX_ROUNDS);
         require(seconds > 0 && seconds <= MAX_SECONDS, "--seconds must be above 0 and at most 60, not " + seconds);
-    }
-
-    public RoundScheduler scheduler(Domain domain, double warmUpSeconds, long operationsPerStep) {
-        long step = domain.capabilities().has(Feature.SIMULATED) ? RoundScheduler.BY_THE_CLOCK : operationsPerStep;
-        long warmUpNanos = (long) (warmUpSeconds * 1e9);
-        return new RoundScheduler(
-                count, (long) (seconds * 1e9), warmUpNanos, step, System::nanoTime, RoundScheduler::compilerNanos);
     }
 }

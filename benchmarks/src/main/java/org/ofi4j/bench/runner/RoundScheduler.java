@@ -26,28 +26,25 @@ public final class RoundScheduler {
     private static final int MAX_EXTENSIONS = 9;
     private static final double QUIET_SHARE = 0.02;
 
-    private final int rounds;
+    /** Steady speed begins with so many trials in a row that take at most this factor of the rounds' time. */
+    private static final int STEADY_TRIALS = 3;
+
+    private static final double STEADY_FACTOR = 1.2;
+
+    private final ScheduleOptions options;
     private final long roundNanos;
     private final long operationsPerStep;
     private final LongSupplier clock;
     private final LongSupplier compilerNanos;
-    private final long laterWarmUpNanos;
     private long warmUpNanos;
 
-    RoundScheduler(
-            int rounds,
-            long roundNanos,
-            long warmUpNanos,
-            long operationsPerStep,
-            LongSupplier clock,
-            LongSupplier compilerNanos) {
-        this.rounds = rounds;
-        this.roundNanos = roundNanos;
-        this.warmUpNanos = warmUpNanos;
+    RoundScheduler(ScheduleOptions options, long operationsPerStep, LongSupplier clock, LongSupplier compilerNanos) {
+        this.options = options;
         this.operationsPerStep = operationsPerStep;
         this.clock = clock;
         this.compilerNanos = compilerNanos;
-        laterWarmUpNanos = warmUpNanos / LATER_WARM_UP_DIVISOR;
+        roundNanos = (long) (options.seconds * 1e9);
+        warmUpNanos = options.warmUpNanos();
     }
 
     /** The time that this JVM has spent compiling, or 0 if it does not tell. */
@@ -62,26 +59,30 @@ public final class RoundScheduler {
     public List<Measurement> run(long sizeBytes, List<TrialRunner> runners) throws IOException, InterruptedException {
         List<Series> all =
                 runners.stream().map(runner -> new Series(runner, sizeBytes)).toList();
-        for (Series series : all) {
-            series.warmUp();
+        for (int i = 0; i < all.size(); i++) {
+            // With a fixed warm-up ours goes last, or its compiler would use the time of the others' warm-ups.
+            all.get(options.fixedWarmUp ? all.size() - 1 - i : i).warmUp();
         }
-        warmUpNanos = laterWarmUpNanos;
-        for (int round = 0; round < rounds; round++) {
+        warmUpNanos = options.warmUpNanos() / LATER_WARM_UP_DIVISOR;
+        for (int round = 0; round < options.count; round++) {
             for (Series series : all) {
                 series.trials.add(series.run(1));
             }
         }
-        return all.stream()
-                .map(series -> new Measurement(sizeBytes, series.trials))
-                .toList();
+        return all.stream().map(Series::measurement).toList();
     }
+
+    private record WarmUpTrial(long startNanos, double operationNanos) {}
 
     /** One runner's trials at one size. It learns from each how many steps fill a round. */
     private final class Series {
         final List<Trial> trials = new ArrayList<>();
+        private final List<WarmUpTrial> warmUpTrials = new ArrayList<>();
         private final TrialRunner runner;
         private final long sizeBytes;
         private double stepsPerRound = 1;
+        private long warmUpStartNanos;
+        private long warmUpEndNanos;
 
         Series(TrialRunner runner, long sizeBytes) {
             this.runner = runner;
@@ -89,13 +90,14 @@ public final class RoundScheduler {
         }
 
         void warmUp() throws IOException, InterruptedException {
+            warmUpStartNanos = clock.getAsLong();
             // The first step makes the connection, which says nothing about the rest.
             runner.run(sizeBytes, 1);
             runFor(runner.hasJit() ? warmUpNanos : Math.min(warmUpNanos, roundNanos));
             // The compiler shares two cores with two threads that spin, so how long it needs depends on the machine.
             long extensionNanos = warmUpNanos / EXTENSION_DIVISOR;
             boolean compiling = runner.hasJit() && operationsPerStep != BY_THE_CLOCK && extensionNanos > 0;
-            for (int left = MAX_EXTENSIONS; compiling && left > 0; left--) {
+            for (int left = options.fixedWarmUp ? 0 : MAX_EXTENSIONS; compiling && left > 0; left--) {
                 long before = compilerNanos.getAsLong();
                 runFor(extensionNanos);
                 compiling = compilerNanos.getAsLong() - before > QUIET_SHARE * (double) extensionNanos;
@@ -107,8 +109,23 @@ public final class RoundScheduler {
             double before;
             do {
                 before = stepsPerRound;
-                run(TRIALS_PER_WARM_UP_ROUND);
-            } while (stepsPerRound > 2 * before || clock.getAsLong() - end < 0);
+                long startNanos = clock.getAsLong();
+                warmUpTrials.add(new WarmUpTrial(
+                        startNanos, run(TRIALS_PER_WARM_UP_ROUND).medianNanos()));
+                warmUpEndNanos = clock.getAsLong();
+            } while (stepsPerRound > 2 * before || warmUpEndNanos - end < 0);
+        }
+
+        /** If no part of the warm-up had the rounds' speed, that speed counts as reached at the warm-up's end. */
+        Measurement measurement() {
+            double boundNanos = STEADY_FACTOR * Measurement.median(trials, Trial::medianNanos);
+            long steadyNanos = warmUpEndNanos;
+            int inARow = 0;
+            for (int i = 0; i < warmUpTrials.size() && inARow < STEADY_TRIALS; i++) {
+                inARow = warmUpTrials.get(i).operationNanos <= boundNanos ? inARow + 1 : 0;
+                steadyNanos = inARow == STEADY_TRIALS ? warmUpTrials.get(i + 1 - inARow).startNanos : steadyNanos;
+            }
+            return new Measurement(sizeBytes, trials, steadyNanos - warmUpStartNanos);
         }
 
         Trial run(int trialsPerRound) throws IOException, InterruptedException {

@@ -21,6 +21,7 @@ import org.ofi4j.bench.runner.Arguments.Size;
 import org.ofi4j.bench.runner.ControlChannel;
 import org.ofi4j.bench.runner.RoundOptions;
 import org.ofi4j.bench.runner.RoundScheduler;
+import org.ofi4j.bench.runner.ScheduleOptions;
 import org.ofi4j.bench.runner.TrialRunner;
 import org.ofi4j.bench.runner.TwoProcessCommand;
 import org.ofi4j.bench.runner.Workload;
@@ -49,14 +50,14 @@ public final class MessengerCommand extends TwoProcessCommand {
     int window = TimedCommand.DEFAULT_WINDOW;
 
     @Mixin
-    private RoundOptions rounds = new RoundOptions(RoundOptions.MIN_ROUNDS, 0.5);
+    private ScheduleOptions schedule = new ScheduleOptions(RoundOptions.MIN_ROUNDS, 0.5, WARM_UP_ROUNDS);
 
     @Override
     protected void check(Capabilities capabilities) {
         requireOneOf("--op", operation, List.of("send", "write", "read"));
         requireOneOf("--buffer", bufferKind, List.of("direct", "heap", "view"));
         requireRange("--window", window, 1, MAX_WINDOW);
-        rounds.check(RoundOptions.MIN_ROUNDS);
+        schedule.check();
         boolean sends = kind() == OperationKind.SEND;
         if (!sends) {
             requireFeature(capabilities, Feature.RMA, "--op " + operation);
@@ -84,7 +85,7 @@ public final class MessengerCommand extends TwoProcessCommand {
         };
         ResultTable table =
                 table(domain, Map.of("op", operation, "buffer", bufferKind, "window", window), List.of("polling"));
-        RoundScheduler scheduler = rounds.scheduler(domain, WARM_UP_ROUNDS * rounds.seconds, window);
+        RoundScheduler scheduler = schedule.scheduler(domain, window);
         table.add(scheduler.run(sizeBytes, List.of(byMessenger, byPolling)), addRow());
         control.exchange();
     }

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Feature;
@@ -20,6 +19,7 @@ import org.ofi4j.bench.runner.Arguments.Size;
 import org.ofi4j.bench.runner.ControlChannel;
 import org.ofi4j.bench.runner.RoundOptions;
 import org.ofi4j.bench.runner.RoundScheduler;
+import org.ofi4j.bench.runner.ScheduleOptions;
 import org.ofi4j.bench.runner.TrialRunner;
 import org.ofi4j.bench.runner.TwoProcessCommand;
 import org.ofi4j.bench.runner.Workload;
@@ -49,10 +49,7 @@ abstract class TimedCommand extends TwoProcessCommand {
     private List<String> versus = new ArrayList<>();
 
     @Mixin
-    private RoundOptions rounds = new RoundOptions(RoundOptions.MIN_ROUNDS, 0.5);
-
-    @Option(names = "--warm-up", paramLabel = "S", description = "Seconds before the first round. Default: 6 rounds.")
-    private @Nullable Double warmUpSeconds;
+    private ScheduleOptions schedule = new ScheduleOptions(RoundOptions.MIN_ROUNDS, 0.5, WARM_UP_ROUNDS);
 
     TimedCommand(long defaultSizeBytes) {
         sizes = new ArrayList<>(List.of(defaultSizeBytes));
@@ -82,10 +79,7 @@ abstract class TimedCommand extends TwoProcessCommand {
     @Override
     protected final void check(Capabilities capabilities) {
         require(!sizes.isEmpty(), "--size needs a size");
-        rounds.check(RoundOptions.MIN_ROUNDS);
-        require(
-                warmUpSeconds == null || (warmUpSeconds >= 0 && warmUpSeconds <= RoundOptions.MAX_SECONDS),
-                "--warm-up must be from 0 to 60, not " + warmUpSeconds);
+        schedule.check();
         checkWorkload(capabilities);
         for (String name : versus) {
             require(connect == null, "--versus runs on one host only");
@@ -104,9 +98,8 @@ abstract class TimedCommand extends TwoProcessCommand {
                 runners.add(PeerProgram.named(name).start(peerWorkload()));
             }
             ResultTable table = table(domain, settings(), versus);
-            double warmUp = warmUpSeconds == null ? WARM_UP_ROUNDS * rounds.seconds : warmUpSeconds;
             RoundScheduler scheduler =
-                    rounds.scheduler(domain, warmUp, ours.workload().operationsPerStep());
+                    schedule.scheduler(domain, ours.workload().operationsPerStep());
             for (long sizeBytes : sizes) {
                 table.add(scheduler.run(sizeBytes, runners), addRow());
             }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -30,26 +30,50 @@ import org.xml.sax.InputSource;
 
 @Timeout(300)
 class PeersCommandTest {
+    private static final String BRIEF = "peers --rounds 5 --seconds 0.005 --warm-up 0 ";
     private static final Goal TCP = Goal.ALL.get(0);
 
     private final Cli cli = new Cli();
-    private final ArrayNode judged = JsonNodeFactory.instance.arrayNode();
-    private final GoalTable table = new GoalTable(judged);
+    private final ObjectNode judged = JsonNodeFactory.instance.objectNode();
+    private final GoalTable table = new GoalTable(judged, false);
 
     @Test
     void measuresARowAndDrawsIt(@TempDir Path folder) throws Exception {
         Cli.assumeNativeBuild();
 
-        JsonNode rows = cli.rows(
-                "peers --rows soft --measures latency --no-floors --rounds 5 --seconds 0.005 --plots " + folder);
+        JsonNode rows = cli.rows(BRIEF + "--rows soft --measures latency --no-floors --plots " + folder);
 
         assertThat(rows.at("/0/outcome").asText()).isIn("reached", "missed");
         assertThat(rows.at("/0/ratio").asDouble()).isPositive();
         assertThat(rows.at("/0/peer_latency_us").asDouble()).isPositive();
         assertThat(rows.at("/1/benchmark").asText()).isEqualTo("pingpong");
-        assertThat(cli.out.toString()).contains("<= 1.05", "of 1 goals reached");
+        assertThat(cli.out.toString()).contains("<= 1.05", "of 1 goals reached").doesNotContainIgnoringCase("tuned");
+        assertThat(cli.err.toString().lines()).hasSize(2).allMatch(call -> call.endsWith("--fixed-warm-up"));
         assertThat(find(Files.readString(folder.resolve("latency.svg")), "count(//*[local-name()='polyline'])"))
                 .isEqualTo("2");
+    }
+
+    @Test
+    void namesTunedFiguresAndComparesAMessengerWithPolling() throws IOException {
+        JsonNode rows = cli.rows(BRIEF + "--rows messenger --measures latency --no-plots --tuned");
+
+        assertThat(rows.at("/0/peer").asText()).isEqualTo("polling");
+        assertThat(rows.at("/0/ratio").asDouble()).isPositive();
+        assertThat(rows.at("/0/tuned").asBoolean()).isTrue();
+        assertThat(cli.out.toString()).startsWith("Tuned").contains("by tuned figures");
+        assertThat(cli.err.toString()).doesNotContain("--fixed-warm-up");
+    }
+
+    @Test
+    void timesTheWarmUpOfTheDefaultTarget() throws IOException {
+        JsonNode rows = cli.json(BRIEF + "--rows java-default --measures warm-up --no-plots")
+                .get("warm_up");
+
+        assertThat(rows).extracting(row -> row.get("measure").asText()).containsExactly("latency", "rate");
+        assertThat(rows).allSatisfy(row -> {
+            assertThat(row.get("target").asText()).isEqualTo("java:efa");
+            assertThat(row.get("steady_after_s").asDouble()).isPositive();
+        });
     }
 
     @ParameterizedTest
@@ -67,7 +91,7 @@ class PeersCommandTest {
 
         table.judge(TCP, measure, new BenchmarkRun(0, new ObjectMapper().readTree(row.replace('\'', '"'))));
 
-        assertThat(judged.at("/0/outcome").asText()).isEqualTo(outcome);
+        assertThat(judged.at("/results/0/outcome").asText()).isEqualTo(outcome);
         assertThat(table.allReached()).isEqualTo(outcome.equals("reached"));
     }
 
@@ -76,8 +100,8 @@ class PeersCommandTest {
     void aGoalWithoutAFigureIsNotReached(int exitCode, String outcome) {
         table.judge(TCP, Measure.LATENCY, new BenchmarkRun(exitCode, MissingNode.getInstance()));
 
-        assertThat(judged.at("/0/outcome").asText()).isEqualTo(outcome);
-        assertThat(judged.get(0).has("ratio")).isFalse();
+        assertThat(judged.at("/results/0/outcome").asText()).isEqualTo(outcome);
+        assertThat(judged.at("/results/0").has("ratio")).isFalse();
         assertThat(table.allReached()).isFalse();
     }
 

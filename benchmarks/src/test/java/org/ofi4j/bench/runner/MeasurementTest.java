@@ -41,7 +41,7 @@ class MeasurementTest {
 
     @Test
     void turnsHaveEqualLengthHoweverLongTheirSetUpTakes() throws Exception {
-        new RoundScheduler(2, 1_000_000, 0, 1, () -> now, () -> 0)
+        new RoundScheduler(new ScheduleOptions(2, 0.001, 0), 1, () -> now, () -> 0)
                 .run(64, List.of(runner("ours", 1000), runner("theirs", 500)));
 
         assertThat(turns).endsWith("ours 1000", "theirs 2000", "ours 1000", "theirs 2000");
@@ -51,10 +51,41 @@ class MeasurementTest {
     @CsvSource({"0, 3, 5", "7, 7, 10", "1000, 12, 14"})
     void theWarmUpOutlastsTheCompilerUpToALimit(long compiling, long least, long most) throws Exception {
         long second = 1_000_000_000;
-        new RoundScheduler(1, 1_000_000, 3 * second, 1, () -> now, () -> Math.min(now, compiling * second))
+        new RoundScheduler(new ScheduleOptions(1, 0.001, 3000), 1, () -> now, () -> Math.min(now, compiling * second))
                 .run(64, List.of(runner("ours", 1000)));
 
         assertThat(now).isBetween(least * second, most * second);
+    }
+
+    @Test
+    void aFixedWarmUpEndsOnTimeAndRightBeforeOurFirstRound() throws Exception {
+        ScheduleOptions options = new ScheduleOptions(1, 0.001, 3000);
+        options.fixedWarmUp = true;
+
+        new RoundScheduler(options, 1, () -> now, () -> now)
+                .run(64, List.of(runner("ours", 1000), runner("theirs", 500)));
+
+        assertThat(now / 1e9).isBetween(6.0, 6.3);
+        assertThat(turns).endsWith("ours 250", "ours 1000", "theirs 2000");
+    }
+
+    /** One quick trial, after half a second, is not yet steady speed. */
+    @ParameterizedTest(name = "a program that is slow for {0} s")
+    @CsvSource({"0, 0", "2, 2", "3.2, 3"})
+    void steadySpeedBeginsWhenTrialsStayNearTheRounds(double slowSeconds, double steadySeconds) throws Exception {
+        ScheduleOptions options = new ScheduleOptions(21, 0.001, 3000);
+        options.fixedWarmUp = true;
+        TrialRunner program = (size, steps) -> {
+            boolean slow = now / 1e9 < slowSeconds && now != 510_000_000;
+            now += 30_000_000;
+            return Trial.ofStream(slow ? 1300 : 1000, 1);
+        };
+
+        Measurement measured = new RoundScheduler(options, 1, () -> now, () -> 0)
+                .run(64, List.of(program))
+                .get(0);
+
+        assertThat(measured.steadyAfterNanos() / 1e9).isBetween(steadySeconds, steadySeconds + 0.07);
     }
 
     @Test
@@ -90,6 +121,7 @@ class MeasurementTest {
     private static Measurement result(long... nanos) {
         return new Measurement(
                 64,
-                Arrays.stream(nanos).mapToObj(each -> Trial.ofStream(each, 1)).toList());
+                Arrays.stream(nanos).mapToObj(each -> Trial.ofStream(each, 1)).toList(),
+                0);
     }
 }
