@@ -11,6 +11,11 @@
   <artifactId>ofi4j-conformance</artifactId>
   <description>The rules that every provider is held to, and their runner</description>
 
+  <properties>
+    <!-- The tests spend much of their time waiting for child JVMs and timeouts. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.ofi4j</groupId>

@@ -14,6 +14,7 @@
   <properties>
     <!-- The simulations run long, and the rings' memory ordering is only put to the test by optimised code. -->
     <ofi4j.test.jitLevel>4</ofi4j.test.jitLevel>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

@@ -54,6 +54,7 @@
         <configuration>
           <!-- The soft device's settings hold for a whole process. -->
           <reuseForks>false</reuseForks>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
     </plugins>

@@ -25,5 +25,5 @@ for on in "${targets[@]}"; do
     # A small stride, because each sample holds a queue or an endpoint until its stride ends.
     "$java" -cp "$target/classes:$(<classpath.txt):$path" org.openjdk.jcstress.Main -c 2 -f 1 -fsm 1 \
         -sc false -af NONE -iters "$iterations" -time "$milliseconds" -strideSize 8 -strideCount 2 \
-        -r "results/${on/:/-}" -jvmArgs "-Dofi4j.target=$on"
+        -r "results/${on/:/-}" -jvmArgs "-ea -Dofi4j.target=$on"
 done

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Makes runs of the rules two at a time, and prints a table of them. It uses the functions of build.sh.
+# With OFI4J_ONE_LANE set, it makes one at a time.
 # The caller defines run_one, which gets the words of a run, and finds the stem of its files in $log.
 
 row_format='%-7s %6s %7s %10s %6s %7s  %s\n'
@@ -44,7 +45,7 @@ run_all() {
     rm -rf "$1"
     mkdir -p "$1"
     # A background job would ignore Ctrl-C. The parts of a pipeline do not.
-    { lane "$@" >&2; } | lane "$@"
+    { [[ -n ${OFI4J_ONE_LANE-} ]] || lane "$@" >&2; } | lane "$@"
     table=$(
         # shellcheck disable=SC2059
         printf "$row_format" '' passed skipped deviations failed seconds run

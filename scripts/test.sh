@@ -32,23 +32,26 @@ abort_runs=(
 
 # A line for each check that has ended. It is a file, since checks run side by side.
 summary=$build/checks.txt
+queue_logs=$build/logs/checks
 
 # check NAME COMMAND...: exit code 77 says that the check cannot run here, which CI does not accept.
 check() {
-    local started=$SECONDS outcome=ok code=0
+    local outcome=ok code=0 TIMEFORMAT='%0R %0U %0S' times=$build/times.$BASHPID elapsed user system
     note "checking: $1"
-    "${@:2}" || code=$?
+    { time "${@:2}" 2>&4 4>&- || code=$?; } 4>&2 2>"$times"
+    read -r elapsed user system <"$times"
+    rm "$times"
     if ((code == 77)) && [[ ${CI-} != true ]]; then
         outcome=SKIPPED
     elif ((code != 0)); then
         outcome=FAILED
     fi
-    printf '%-7s %4d s  %s\n' $outcome $((SECONDS - started)) "$1" >>"$summary"
+    printf '%-7s %4d s %4d s of CPU  %s\n' $outcome "$elapsed" $((user + system)) "$1" >>"$summary"
 }
 
-# Runs a command whose JVMs are all short-lived.
+# Runs a command whose JVMs are all short-lived, with ofi4j's assertions.
 briefly() {
-    JAVA_TOOL_OPTIONS="$brief_jvm ${JAVA_TOOL_OPTIONS-}" "$@"
+    JAVA_TOOL_OPTIONS="$brief_jvm -ea:org.ofi4j... ${JAVA_TOOL_OPTIONS-}" "$@"
 }
 
 needs() {
@@ -74,19 +77,32 @@ check_java() {
         mvn -B -ntp --fail-at-end -Pchecks,peers,microbenchmarks verify
 }
 
-# The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
-check_newer_jdk() {
+newer_jdk() {
     local home
     for home in "${OFI4J_NEWER_JDK-}" /usr/lib/jvm/*25*; do
         if [[ -x $home/bin/java ]]; then
-            mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" \
-                '-Dtest=SimulationTest,NetworkTest,MonitoringTest,!SimulationTest#aThousand*' &&
-                JAVA_HOME=$home briefly "$root/ofi4j" conformance --on java:efa+soft:efa --rules MSG,RMA-1,ABORT-3,SRX,WAIT
+            printf '%s\n' "$home"
             return
         fi
     done
     note "no JDK 25 is under /usr/lib/jvm or named by OFI4J_NEWER_JDK"
     return 77
+}
+
+# The simulation's test pins the digest of a trace, so this also shows that a seed replays on either JDK.
+check_tests_on_newer_jdk() {
+    local home
+    home=$(newer_jdk) || return
+    mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" \
+        '-Dtest=SimulationTest,NetworkTest,MonitoringTest,!SimulationTest#aThousand*'
+}
+
+check_rules_on_newer_jdk() {
+    local home
+    home=$(newer_jdk) || return
+    # The archive of classes fits only the JDK that made it.
+    JAVA_HOME=$home JAVA_TOOL_OPTIONS="$brief_jvm -ea:org.ofi4j..." \
+        "$root/ofi4j" conformance --on java:efa+soft:efa --rules MSG,RMA-1,ABORT-3,SRX,WAIT
 }
 
 build_strictly() {
@@ -117,53 +133,64 @@ summarise_checks() {
     ! grep -q ^FAILED "$summary"
 }
 
-# These need only a build, and leave much of a core idle while they wait for timers and silences.
-check_rules() {
-    local run arguments variants
-    {
-        check "conformance on the variants" scripts/variants.sh --quick
-        check "ABORT, SRX and WAIT on libfabric ${releases[0]}" scripts/releases.sh --quick "${releases[0]}"
-    } >"$build/variants.log" 2>&1 &
-    variants=$!
-    check "conformance on every available target" "$root/ofi4j" conformance
+# queued NAME COMMAND...: runs the next check of the queue, unless another lane has taken it.
+queued() {
+    local log=$queue_logs/$((++position)).log
+    (set -C && : >"$log") 2>/dev/null || return 0
+    check "$@" </dev/null >"$log" 2>&1
+}
+
+# These need only a build, so they run beside Maven. The longest come first, so that the lanes end together.
+work_through_queue() {
+    local position=0 run arguments
+    queued "conformance on the variants, some under C2" on_snapshot env OFI4J_ONE_LANE=1 scripts/variants.sh --quick
+    queued "conformance on every available target" on_snapshot "$root/ofi4j" conformance
+    queued "ABORT, SRX and WAIT on libfabric ${releases[0]}" on_snapshot scripts/releases.sh --quick "${releases[0]}"
+    queued "sanitizers" scripts/sanitize.sh
+    for run in "${two_host_runs[@]}"; do
+        read -ra arguments <<<"$run"
+        queued "two hosts $run" on_snapshot scripts/two-hosts.sh "${arguments[@]}"
+    done
+    queued "the rules on a newer JDK" on_snapshot check_rules_on_newer_jdk
     for run in "${diff_runs[@]}"; do
         read -ra arguments <<<"$run"
-        check "diff $run" "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
+        queued "diff $run" on_snapshot "$root/ofi4j" diff "${arguments[@]}" --save "$build/diff"
     done
     for run in "${abort_runs[@]}"; do
         read -ra arguments <<<"$run"
-        check "mr-abort on $run" "$root/ofi4j" bench mr-abort --regions 256 --rounds 2 --verify --on "${arguments[@]}"
+        queued "mr-abort on $run" on_snapshot "$root/ofi4j" bench mr-abort --regions 256 --rounds 2 --verify \
+            --on "${arguments[@]}"
     done
-    for run in "${two_host_runs[@]}"; do
-        read -ra arguments <<<"$run"
-        check "two hosts $run" scripts/two-hosts.sh "${arguments[@]}"
-    done
-    wait "$variants" && cat "$build/variants.log"
+    queued "shell scripts" check_scripts
+    queued "launcher" scripts/launcher_test.sh
+    queued "installer" scripts/install_test.sh
+    queued "C format" check_c_format
 }
 
-start_rule_checks() {
+# The rules wait much of the time for timers and silences, so two lanes of them fill about one core.
+start_queue() {
     locked take_snapshot
-    note "the rules and the sanitizers run beside the other checks, and write to $build/rules.log"
+    rm -rf "$queue_logs"
+    mkdir -p "$queue_logs"
+    note "the rules and the other checks that need no Maven run beside it, and write to $queue_logs"
     # Job control gives them a process group, by which an interrupted run ends them all.
     set -m
     (
-        code=0
-        (use_snapshot && check_rules) || code=$?
-        # They have a build of their own, and take the core that the rules have left.
-        check "sanitizers" scripts/sanitize.sh
-        exit $code
-    ) </dev/null >"$build/rules.log" 2>&1 &
-    rule_checks=$!
+        on_snapshot true # This makes the archive of classes.
+        work_through_queue | work_through_queue
+    ) </dev/null &
+    queue_lanes=$!
     set +m
-    trap 'kill -- "-$rule_checks" 2>/dev/null' EXIT
+    trap 'kill -- "-$queue_lanes" 2>/dev/null' EXIT
 }
 
-await_rule_checks() {
+finish_queue() {
     local code=0
-    wait "$rule_checks" || code=$?
+    work_through_queue
+    wait "$queue_lanes" || code=$?
     trap - EXIT
-    cat "$build/rules.log"
-    return $code
+    find "$queue_logs" -name '*.log' -print0 | sort -zV | xargs -0 cat
+    ((code == 0)) || echo "FAILED  a lane of the queue ended with status $code" >>"$summary"
 }
 
 run_every_check() {
@@ -173,19 +200,15 @@ run_every_check() {
     if locked provide_release "${releases[0]}"; then
         export OFI4J_TEST_LIBFABRICS=${OFI4J_TEST_LIBFABRICS:-$build/releases/${releases[0]}/lib/libfabric.so.1}
     fi
-    start_rule_checks
-    check "shell scripts" check_scripts
-    check "launcher" scripts/launcher_test.sh
-    check "installer" scripts/install_test.sh
-    check "C format" check_c_format
-    check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error
+    start_queue
+    check "native tests" ctest --test-dir "$build/native" --output-on-failure --no-tests=error --parallel 2
     check "Java static checks and tests" locked check_java
-    check "races" scripts/races.sh
-    check "a newer JDK" check_newer_jdk
+    check "the simulation on a newer JDK" check_tests_on_newer_jdk
     check "packages" briefly scripts/packages_test.sh
     check "the jars' libraries load on glibc 2.26" scripts/old_glibc_test.sh
     check "compatibility of the API" briefly scripts/compatibility.sh
-    check "waiting for the rules and the sanitizers" await_rule_checks
+    check "races" scripts/races.sh
+    finish_queue
     summarise_checks
 }
 

@@ -21,7 +21,8 @@ public final class ChildCommand {
     /** What a child JVM is tuned for. */
     public enum Tuning {
         /** A quick start. The JVM would end before the optimising compiler repaid its time. */
-        SHORT_LIVED("-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Dofi4j.jmx=false"),
+        SHORT_LIVED("-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=4 -XX:+UseSerialGC"
+                + " -XX:-UsePerfData -Dofi4j.jmx=false"),
         /** The optimising compiler, and a collector without threads of its own. */
         LONG_LIVED("-XX:TieredStopAtLevel=4 -XX:+UseSerialGC -XX:-UsePerfData"),
         /** The JVM's own choices, as a user's program has them. */

@@ -354,12 +354,15 @@ final class AbortRules extends RuleGroup {
     @ParameterizedTest(name = SIDE_CASE)
     @MethodSource("sides")
     void abort13_aReleasedRegionIsNeverTouched(Side side, TransferKind transfer, int size, int endpoints) {
+        AbortScenario run = new AbortScenario(fixture, transfer, size, endpoints, side);
+        Block original =
+                fixture.a().blank(size).put((transfer == TransferKind.READ ? run.remote : run.local).content());
         for (Round round : Round.ALL) {
-            AbortScenario run = new AbortScenario(fixture, transfer, size, endpoints, side);
+            run = round.equals(Round.ALL.get(0)) ? run : run.forAnotherRound();
             Block closing = side == Side.INITIATOR ? run.local : run.remote;
             Block sink = transfer == TransferKind.READ ? run.local : run.remote;
-            Block original = fixture.a().blank(size).put((sink == run.local ? run.remote : run.local).content());
-            sink.put(original.content());
+            run.local.put(original.content());
+            run.remote.put(original.content());
             run.begin(round);
             run.closeRegions(round);
             run.awaitRelease();
@@ -370,8 +373,6 @@ final class AbortRules extends RuleGroup {
             } else {
                 sink.assertHolds(original);
             }
-            run.close();
-            original.close();
         }
     }
 }

@@ -235,6 +235,16 @@ final class AbortScenario {
         }
     }
 
+    /** This scenario, once its transmits have ended. It is a new one where a close may have left some without an end. */
+    AbortScenario forAnotherRound() {
+        if (pairs.get(0).b.endpoint().isOpen() && fixture.canHold()) {
+            finish();
+            return this;
+        }
+        close();
+        return new AbortScenario(fixture, transfer, (int) local.size(), pairs.size(), side);
+    }
+
     void closeEndpoints() {
         pairs.forEach(pair -> pair.a.close());
         pairs.forEach(pair -> pair.b.close());
