@@ -121,9 +121,9 @@ jars=$(<jars)
 [[ $jars != *"$root"* ]] || fail "the class path reaches into the checkout"
 targets=(java:efa sim:efa "native:tcp,guards=partial" soft:efa soft:efa-direct)
 expect_transfers libfabric -cp "target/classes:$jars" consumer.TwoLoaders -- "${targets[@]}"
-expect_transfers libfabric -cp target/classes -p "$jars" --add-modules ALL-MODULE-PATH consumer.Transfer -- "${targets[@]}"
+expect_transfers libfabric -cp target/classes -p "$jars" --add-modules ALL-MODULE-PATH consumer.Hello -- "${targets[@]}"
 # With no native code at all, as on macOS: no jar has a library for this processor.
-expect_transfers "(nio)" -Dos.arch=ppc64 -cp "target/classes:$jars" consumer.Transfer -- java:efa
+expect_transfers "(nio)" -Dos.arch=ppc64 -cp "target/classes:$jars" consumer.Hello -- java:efa
 check_beside_netty
 "$java" -cp "$(class_path)" "$root/docs/examples/src/main/java/examples/NettyServer.java" java:efa ||
     fail "the launcher's class path does not run NettyServer"

@@ -40,6 +40,7 @@ public final class ChildCommand {
     private final List<String> prefix = new ArrayList<>();
     private final List<String> options = new ArrayList<>();
     private final ProcessBuilder builder = new ProcessBuilder();
+    private String name = "the child";
     private Tuning tuning = Tuning.SHORT_LIVED;
     private Path javaHome = Path.of(System.getProperty("java.home"));
     private String classPath = System.getProperty("java.class.path");
@@ -70,6 +71,12 @@ public final class ChildCommand {
     /** Adds options for the JVM. They override those that this class gives. */
     public ChildCommand options(String... more) {
         options.addAll(List.of(more));
+        return this;
+    }
+
+    /** Replaces "the child" in the messages of its failures. */
+    public ChildCommand name(String text) {
+        name = text;
         return this;
     }
 
@@ -132,7 +139,7 @@ public final class ChildCommand {
         try {
             Process process = builder.command(command).start();
             Path crashLog = folder.resolve("hs_err_" + process.pid() + ".log");
-            return new ChildProcess(process, isJvm ? crashLog : null, crashFolder != null, errorLines);
+            return new ChildProcess(name, process, isJvm ? crashLog : null, crashFolder != null, errorLines);
         } catch (IOException e) {
             throw new UncheckedIOException("cannot start " + words.get(0) + ": " + e.getMessage(), e);
         }

@@ -6,9 +6,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A child has ended, or has not answered in time. The message is the {@link #reason()} and the child's output. */
+/** A child has ended, or has not answered in time. The message has its name, the reason, and then its output. */
 public final class ChildException extends RuntimeException {
-    private static final long serialVersionUID = 1;
 
     private static final int STILL_RUNNING = -1;
 
@@ -25,15 +24,15 @@ public final class ChildException extends RuntimeException {
     private final String reason;
     private final String detail;
 
-    private ChildException(int exitStatus, String reason, String detail, String output) {
-        super(reason + "\n" + output);
+    private ChildException(String name, int exitStatus, String reason, String detail, String output) {
+        super(name + " " + reason + "\n" + output);
         this.exitStatus = exitStatus;
         this.reason = reason;
         this.detail = detail;
     }
 
     /** Explains a silence from the JVM's thread dump, which may be empty. */
-    static ChildException hang(Duration waited, String threadDump, String output) {
+    static ChildException hang(String name, Duration waited, String threadDump, String output) {
         String stack = threadDump
                 .lines()
                 .dropWhile(line -> !line.startsWith("\"main\""))
@@ -43,11 +42,11 @@ public final class ChildException extends RuntimeException {
         String where =
                 stack.lines().findFirst().map(frame -> ", " + frame.strip()).orElse("");
         String reason = "hung: no end after " + waited.toSeconds() + " s" + where;
-        return new ChildException(STILL_RUNNING, reason, stack, output);
+        return new ChildException(name, STILL_RUNNING, reason, stack, output);
     }
 
     /** Explains an exit from its status, the JVM's crash log, and the last line of standard error. */
-    static ChildException crash(int status, String crashLog, String lastError, String output) {
+    static ChildException crash(String name, int status, String crashLog, String lastError, String output) {
         Matcher signal = SIGNAL.matcher(crashLog);
         Matcher frame = FRAME.matcher(crashLog);
         String how;
@@ -65,7 +64,7 @@ public final class ChildException extends RuntimeException {
                 .limit(MAX_FRAMES)
                 .collect(Collectors.joining("\n"));
         String tail = output.substring(Math.max(0, output.length() - 2048));
-        return new ChildException(status, "crashed: " + how, (frames + "\n" + tail).strip(), output);
+        return new ChildException(name, status, "crashed: " + how, (frames + "\n" + tail).strip(), output);
     }
 
     /** Whether the child was still running. */

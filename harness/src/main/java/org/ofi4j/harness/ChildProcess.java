@@ -46,6 +46,7 @@ public final class ChildProcess implements AutoCloseable {
             + " while grep -qs '^State:.[RSD]' /proc/$1/task/*/status; do sleep 0.01; done;"
             + " echo; if read -r _; then kill -CONT $1; else kill -KILL $1; fi";
 
+    private final String name;
     private final Process process;
 
     /** Null unless the child is a JVM. */
@@ -60,7 +61,9 @@ public final class ChildProcess implements AutoCloseable {
     private boolean closed;
     private @Nullable Process suspender;
 
-    ChildProcess(Process process, @Nullable Path crashLog, boolean keepsCrashLog, Consumer<String> errorLines) {
+    ChildProcess(
+            String name, Process process, @Nullable Path crashLog, boolean keepsCrashLog, Consumer<String> errorLines) {
+        this.name = name;
         this.process = process;
         this.crashLog = crashLog;
         this.keepsCrashLog = keepsCrashLog;
@@ -244,9 +247,9 @@ public final class ChildProcess implements AutoCloseable {
     /** Waits for a condition, and explains why it does not come. */
     private void await(BooleanSupplier condition, Duration timeout) {
         if (!waitFor(() -> openStreams == 0 || condition.getAsBoolean(), timeout)) {
-            throw ChildException.hang(timeout, threadDump(), output());
+            throw ChildException.hang(name, timeout, threadDump(), output());
         } else if (!condition.getAsBoolean()) {
-            throw ChildException.crash(process.exitValue(), readCrashLog(), lastError, output());
+            throw ChildException.crash(name, process.exitValue(), readCrashLog(), lastError, output());
         }
     }
 

@@ -98,7 +98,7 @@ class ChildProcessTest {
             child.suspend();
             child.sendLine("says hello");
             assertThatThrownBy(() -> child.expect("says ", Duration.ofMillis(100)))
-                    .hasMessageStartingWith("hung");
+                    .hasMessageStartingWith("the child hung");
             child.resume();
             assertThat(child.expect("says ", TIMEOUT)).isEqualTo("hello");
         }

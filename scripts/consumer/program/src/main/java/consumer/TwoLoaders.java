@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs {@link Transfer} in each of two class loaders, which load all of the class path for themselves. */
+/** Runs {@link Hello} in each of two class loaders, which load all of the class path for themselves. */
 public final class TwoLoaders {
     private TwoLoaders() {}
 
@@ -20,7 +20,7 @@ public final class TwoLoaders {
         for (int i = 0; i < 2; i++) {
             ClassLoader loader = new URLClassLoader(entries.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
             Thread.currentThread().setContextClassLoader(loader);
-            loader.loadClass(Transfer.class.getName()).getMethod("main", String[].class).invoke(null, (Object) targets);
+            loader.loadClass(Hello.class.getName()).getMethod("main", String[].class).invoke(null, (Object) targets);
         }
     }
 }

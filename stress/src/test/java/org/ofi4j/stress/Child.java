@@ -61,7 +61,7 @@ public record Child(ChildProcess process) implements AutoCloseable {
             if (e.exitStatus() == UNAVAILABLE) {
                 Needs.missing(output());
             }
-            throw new AssertionError("the child " + e.getMessage(), e);
+            throw new AssertionError(e.getMessage(), e);
         }
     }
 }

@@ -60,40 +60,6 @@ final class Soak {
         report = new SoakReport(target, clients, seed);
     }
 
-    /** A process of the soak, with the name that a failure gives it. */
-    private record NamedChild(String name, ChildProcess process) implements AutoCloseable {
-        /** Its next answer. It gives one for its start and one for each {@link #ask}. */
-        List<String> answer() throws IOException {
-            try {
-                return process.receive(TIMEOUT).fields();
-            } catch (ChildException e) {
-                throw lost(e);
-            }
-        }
-
-        List<String> ask() throws IOException {
-            process.send("ask");
-            return answer();
-        }
-
-        void requireAlive() throws IOException {
-            try {
-                process.requireAlive();
-            } catch (ChildException e) {
-                throw lost(e);
-            }
-        }
-
-        private IOException lost(ChildException e) {
-            return new IOException(name + " " + e.reason(), e);
-        }
-
-        @Override
-        public void close() {
-            process.close();
-        }
-    }
-
     /** In a child, tells of something that fails the soak, which goes on. */
     static void reportFault(String text) {
         System.err.println(FAULT + text.replace('\n', ' '));
@@ -101,47 +67,47 @@ final class Soak {
 
     SoakReport run() throws InterruptedException {
         ChildCommand command = ChildCommand.java(ServerMain.class, target).tuning(Tuning.LONG_LIVED);
-        try (NamedChild server = start("the server", command.options(SERVER_OPTIONS), "server.log")) {
-            String port = server.answer().get(0);
+        try (ChildProcess server = start("the server", command.options(SERVER_OPTIONS), "server.log")) {
+            String port = server.receive(TIMEOUT).field(0);
             command = ChildCommand.java(SteadyMain.class, target, port, seed).options(CLIENT_OPTIONS);
-            try (NamedChild steady = start("the steady client", command, "steady.log")) {
-                steady.answer();
-                server.ask();
+            try (ChildProcess steady = start("the steady client", command, "steady.log")) {
+                steady.receive(TIMEOUT);
+                ask(server);
                 serve(server, steady, port);
             }
-        } catch (IOException | UncheckedIOException e) {
-            fault(String.valueOf(e.getMessage()));
+        } catch (ChildException | UncheckedIOException | IllegalStateException e) {
+            fault(String.valueOf(e.getMessage()).lines().findFirst().orElseThrow());
         }
         return report;
     }
 
-    private void serve(NamedChild server, NamedChild steady, String port) throws IOException, InterruptedException {
+    private void serve(ChildProcess server, ChildProcess steady, String port) throws InterruptedException {
         SplittableRandom random = new SplittableRandom(seed);
-        List<Batch> batches = new ArrayList<>();
+        List<ClientBatch> batches = new ArrayList<>();
         int first = 0;
         for (int end : new int[] {clients / 10, clients}) {
             int done = batches.size();
-            Batch.plan(batches, target, first, end, random);
+            ClientBatch.plan(batches, target, first, end, random);
             runAll(batches.subList(done, batches.size()), server, steady, port);
-            report.measured(Footprint.of(server.ask()));
-            report.waited(ExchangeTimes.of(steady.ask()));
+            report.measured(Footprint.of(ask(server)));
+            report.waited(ExchangeTimes.of(ask(steady)));
             first = end;
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The completion service gives them again.
-    private void runAll(List<Batch> batches, NamedChild server, NamedChild steady, String port)
-            throws IOException, InterruptedException {
+    private void runAll(List<ClientBatch> batches, ChildProcess server, ChildProcess steady, String port)
+            throws InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(PROCESSES_AT_ONCE);
         try {
-            CompletionService<Batch> ended = new ExecutorCompletionService<>(threads);
-            for (Batch batch : batches) {
+            CompletionService<ClientBatch> ended = new ExecutorCompletionService<>(threads);
+            for (ClientBatch batch : batches) {
                 ended.submit(() -> runOne(batch, port));
             }
             for (int left = batches.size(); left > 0; ) {
-                Future<Batch> batch = ended.poll(1, TimeUnit.SECONDS);
+                Future<ClientBatch> batch = ended.poll(1, TimeUnit.SECONDS);
                 server.requireAlive();
-                ExchangeTimes waits = ExchangeTimes.of(steady.ask());
+                ExchangeTimes waits = ExchangeTimes.of(ask(steady));
                 report.waited(waits);
                 if (batch != null) {
                     left--;
@@ -149,26 +115,26 @@ final class Soak {
                 }
             }
         } catch (ExecutionException e) {
-            throw new IOException(e.getCause() instanceof IOException cause ? cause.getMessage() : e.toString(), e);
+            throw e.getCause() instanceof ChildException lost ? lost : new IllegalStateException(e);
         } finally {
             threads.shutdownNow();
             threads.awaitTermination(1, TimeUnit.MINUTES);
         }
     }
 
-    private Batch runOne(Batch batch, String port) throws IOException, InterruptedException {
+    private ClientBatch runOne(ClientBatch batch, String port) throws InterruptedException {
         ChildCommand command = ChildCommand.java(
                         BatchMain.class, batch.target(), port, seed, batch.first(), batch.end())
                 .options(CLIENT_OPTIONS);
         String name = "the process of clients " + (batch.first() + 1) + " to " + batch.end();
-        try (NamedChild host = start(name, command, "clients.log")) {
-            host.answer();
+        try (ChildProcess host = start(name, command, "clients.log")) {
+            host.receive(TIMEOUT);
             if (!batch.stop().isZero()) {
-                host.process.suspend();
+                host.suspend();
                 Thread.sleep(batch.stop().toMillis());
             }
             if (batch.continues()) {
-                host.process.resume();
+                host.resume();
                 Thread.sleep(RUN_AFTER_STOP_MILLIS);
             }
             host.requireAlive();
@@ -176,7 +142,12 @@ final class Soak {
         return batch;
     }
 
-    private NamedChild start(String name, ChildCommand command, String log) {
+    private static List<String> ask(ChildProcess child) {
+        child.send("ask");
+        return child.receive(TIMEOUT).fields();
+    }
+
+    private ChildProcess start(String name, ChildCommand command, String log) {
         command.keepCrashLogIn(folder).onErrorLine(line -> {
             if (line.startsWith(FAULT)) {
                 fault(line.substring(FAULT.length()));
@@ -188,11 +159,11 @@ final class Soak {
                 fault("cannot write " + log + ": " + e);
             }
         });
-        return new NamedChild(name, command.start());
+        return command.name(name).start();
     }
 
     /** Writes a line for each tenth of the clients. */
-    private void tell(int served, Batch last, ExchangeTimes waits) {
+    private void tell(int served, ClientBatch last, ExchangeTimes waits) {
         if (served * 10L / clients > (served - last.clients()) * 10L / clients) {
             progress.printf(
                     "%d clients in %d s; the steady client's longest wait is %d ms%n",

@@ -50,7 +50,7 @@ final class SoakReport {
     }
 
     /** Counts a batch that has ended, and returns the number of clients so far. */
-    synchronized int served(Batch batch) {
+    synchronized int served(ClientBatch batch) {
         int victims = BatchMain.victims(batch.clients());
         killed += victims;
         stopped += batch.stop().isZero() ? 0 : victims;

@@ -2,7 +2,6 @@ package org.ofi4j.conformance.diff;
 
 /** A scenario that cannot be read, or cannot be run so that its outcome is independent of timing. */
 final class BadScenario extends RuntimeException {
-    private static final long serialVersionUID = 1;
 
     /** It has no stack trace, because the generator and the shrinker find valid steps by trying. */
     BadScenario(String cause) {

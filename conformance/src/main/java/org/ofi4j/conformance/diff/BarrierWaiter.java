@@ -29,9 +29,7 @@ final class BarrierWaiter {
     private static final long MIN_SLEEP_NANOS = 20_000;
 
     /** Ends a run early. Its cause is in the trace. */
-    static final class Stopped extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
+    static final class Stopped extends RuntimeException {}
 
     private final RunResources resources;
     private final EntryLog log;

@@ -115,19 +115,9 @@ public final class Agent implements AutoCloseable {
         return client.call(AgentCall.SERVED.request()).getTexts();
     }
 
-    /** Copies bytes of an open region from the mirror to the agent. */
-    public void push(Region region, long offset, long length) {
-        push(region.view(offset, Math.toIntExact(length)));
-    }
-
     /** Copies what remains of a region's view to the agent. This works until the region's domain closes. */
     public void push(ByteBuffer view) {
         mirror.push(view);
-    }
-
-    /** Copies bytes of an open region from the agent to the mirror. */
-    public void pull(Region region, long offset, long length) {
-        pull(region.view(offset, Math.toIntExact(length)));
     }
 
     /** Fills what remains of a region's view from the agent. This works until the region's domain closes. */

@@ -67,8 +67,7 @@ final class AbortRules extends RuleGroup {
     }
 
     private AbortScenario onDevice(TransferKind transfer, int size, int endpoints, Side side) {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         return new AbortScenario(fixture, transfer, size, endpoints, side);
     }
 
@@ -106,8 +105,7 @@ final class AbortRules extends RuleGroup {
 
     /** On efa a first RMA waits inside the provider, which meets the closed region only when the peer has answered. */
     private void closeBeforeTheHandshake(TransferKind transfer, boolean survivor) {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         fixture.require(Feature.RMA);
         introduce(fixture.a().port(), fixture.b().port());
         Block local = a.filled(4 * KIB);
@@ -170,34 +168,20 @@ final class AbortRules extends RuleGroup {
     @MethodSource("rma")
     void abort3_targetCloses(TransferKind transfer, int size, int endpoints) {
         AbortScenario run = onDevice(transfer, size, endpoints, Side.TARGET);
-        for (Round round : Round.ALL) {
-            run.warmUp(round);
-            run.signalTarget();
-            fixture.hold();
-            run.fill(round);
-            run.closeRegions(round);
-            run.finish();
+        run.rounds(run::beginAfterSignal, () -> {
             run.assertOutcomes("EINVAL/7");
             run.arrivals.forEach(Event::assertOk);
-            run.assertMix();
-        }
-        run.reportMix();
+        });
     }
 
     @ParameterizedTest(name = CASE)
     @MethodSource("rma")
     void abort4_theOtherRegionOverTheBufferSurvives(TransferKind transfer, int size, int endpoints) {
         AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
-        for (Round round : Round.ALL) {
-            Block sink = (transfer == TransferKind.READ ? run.local : run.remote).clear();
-            int survivor = run.beginBesideSurvivor(round);
-            run.closeRegions(round);
-            run.finish();
-            run.transmit(survivor).assertOk();
-            run.until("the survivor's bytes to land", () -> sink.holds(sink == run.local ? run.remote : run.local));
-            run.assertMix();
-        }
-        run.reportMix();
+        run.rounds(run::beginBesideSurvivor, () -> {
+            run.transmit(run.survivor).assertOk();
+            run.until("the survivor's bytes to land", () -> run.remote.holds(run.local));
+        });
     }
 
     @ParameterizedTest(name = CASE)
@@ -234,19 +218,14 @@ final class AbortRules extends RuleGroup {
         onEfa();
         fixture.require(Feature.ORDERED_SENDS);
         AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
-        for (Round round : Round.ALL) {
-            run.beginMatched(round);
-            run.closeRegions(round);
-            run.finish();
+        run.rounds(run::beginMatched, () -> {
             run.until("an entry for each matched receive", () -> run.arrivals.size() >= run.transmits.size());
             for (Event send : run.transmits) {
                 assertThat(run.arrived(send.context()))
                         .as("whether the receive that was matched to %s succeeded", send)
                         .isEqualTo(send.ok());
             }
-            run.assertMix();
-        }
-        run.reportMix();
+        });
     }
 
     @ParameterizedTest(name = CASE)
@@ -328,11 +307,11 @@ final class AbortRules extends RuleGroup {
         b.post(sink.receive().context(1));
         sink.close();
         fixture.assertSilence();
-        assertThat(sink.region().isReleased()).as("released under a receive").isFalse();
+        sink.assertReleased(false, "under a receive");
         a.run(message.sendTo(toB)).assertOk();
         b.take(1).assertOk(OperationKind.RECEIVE, size);
         sink.assertHolds(message);
-        assertThat(sink.region().isReleased()).as("released after the receive").isTrue();
+        sink.assertReleased(true, "after the receive");
     }
 
     @ParameterizedTest(name = SIDE_CASE)

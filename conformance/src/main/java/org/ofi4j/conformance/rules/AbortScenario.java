@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.ofi4j.Guard;
 import org.ofi4j.Operation;
@@ -61,6 +62,9 @@ final class AbortScenario {
     final List<Event> arrivals = new ArrayList<>();
     /** The regions of the current round. */
     final List<Block> regions = new ArrayList<>();
+
+    /** The number of the transfer whose region stays open. */
+    int survivor;
 
     private final Fixture fixture;
     private final TransferKind transfer;
@@ -121,17 +125,18 @@ final class AbortScenario {
 
     /** Runs every round, with a check after each. Under a guard it runs one, and the case is spared. */
     void rounds(Runnable check) {
+        rounds(this::begin, check);
+    }
+
+    /** The same, with another way to get transfers under way. */
+    void rounds(Consumer<Round> begin, Runnable check) {
         for (Round round : Round.ALL) {
-            begin(round);
+            begin.accept(round);
             closeRegions(round);
             finish();
             check.run();
             assertMix();
         }
-        reportMix();
-    }
-
-    void reportMix() {
         long failed = transmits.stream().filter(event -> !event.ok()).count();
         fixture.report("mix", (transmits.size() - failed) + " succeeded, " + failed + " aborted");
     }
@@ -143,14 +148,14 @@ final class AbortScenario {
         fill(round);
     }
 
-    /** Holds the devices, and posts on closing regions and once on another, whose transfer's number it returns. */
-    int beginBesideSurvivor(Round round) {
+    /** Clears the destination, holds the devices, and posts on closing regions and once on another. */
+    void beginBesideSurvivor(Round round) {
+        (transfer == TransferKind.READ ? local : remote).clear();
         newRound();
         fixture.hold();
         post(pairs.get(0), round);
-        int survivor = post(pairs.get(pairs.size() - 1), local.alias());
+        survivor = post(pairs.get(pairs.size() - 1), local.alias());
         fill(round);
-        return survivor;
     }
 
     /** Holds B's device, and posts long messages until B has matched each to a receive. */
@@ -195,8 +200,9 @@ final class AbortScenario {
         }
     }
 
-    /** Tells B to close, by an empty write with data, and waits until it has heard. */
-    void signalTarget() {
+    /** Like {@link #begin}, but before the hold it tells B to close, by an empty write with data. */
+    void beginAfterSignal(Round round) {
+        warmUp(round);
         EndpointPair pair = pairs.get(0);
         int heard = arrivals.size();
         pair.a.post(new Operation()
@@ -206,6 +212,8 @@ final class AbortScenario {
         until(
                 "the empty write with data to arrive",
                 () -> arrivals.stream().skip(heard).anyMatch(event -> event.data() == SIGNAL));
+        fixture.hold();
+        fill(round);
     }
 
     void closeRegions(Round round) {
@@ -273,7 +281,7 @@ final class AbortScenario {
     }
 
     /** Fails unless a round that could be held had an abort; or ends the case as spared. */
-    void assertMix() {
+    private void assertMix() {
         awaitRelease();
         List<Event> round = transmits.subList(roundStart, transmits.size());
         stopIfGuarded();

@@ -16,7 +16,6 @@ import org.ofi4j.conformance.fixture.Port;
 
 /** CNTR: counters. They are A's. */
 final class CntrRules extends RuleGroup {
-    private static final Duration FOREVER = Duration.ofSeconds(-1);
 
     /** Connects with a counter at A that starts at 0 after the handshake. */
     private Counter connectCounting(OperationKind kind) {

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -75,8 +74,8 @@ final class CqRules extends RuleGroup {
         a.inbox().polling(Inbox.Polling.DRIVE);
         Block sink = a.blank(64);
         Block message = b.filled(64);
-        IntStream.range(0, 32).forEach(i -> a.post(sink.receive().context(i)));
-        IntStream.range(0, 32).forEach(i -> b.post(message.sendTo(toA)));
+        repeat(32, i -> a.post(sink.receive().context(i)));
+        repeat(32, i -> b.post(message.sendTo(toA)));
         fixture.settle();
         try {
             assertEachOnce(read(32, 8), 32);

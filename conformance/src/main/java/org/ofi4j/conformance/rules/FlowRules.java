@@ -55,7 +55,7 @@ final class FlowRules extends RuleGroup {
         connect(Port.options().transmitDepth(depth), Port.options().receiveDepth(depth));
         Block message = a.filled(size);
         Block sink = b.blank(size);
-        IntStream.range(0, depth).forEach(i -> b.post(sink.receive()));
+        repeat(depth, i -> b.post(sink.receive()));
         int accepted = fill(a, depth, i -> message.sendTo(toB).data(i).context(i));
         assertEachOnce(a.expectNext(accepted), accepted);
         assertThat(b.expectNext(accepted))
@@ -121,7 +121,7 @@ final class FlowRules extends RuleGroup {
             b.post(remote.receive());
             end.accept(a, transfer.start(toB, local, remote, count));
         }
-        IntStream.range(0, count).forEach(a::expect);
+        repeat(count, a::expect);
         b.expectNext(count);
         remote.assertHolds(local);
     }
@@ -169,16 +169,15 @@ final class FlowRules extends RuleGroup {
         Block messages = a.filled(count * 512L);
         Block sinks = b.blank(count * 512L);
         Deque<Operation> sends = new ArrayDeque<>();
-        IntStream.range(0, count)
-                .forEach(i -> sends.add(
-                        messages.part(i, 512).alias().sendTo(toB).data(i).context(i)));
+        repeat(
+                count,
+                i -> sends.add(messages.part(i, 512).alias().sendTo(toB).data(i).context(i)));
         b.inbox().polling(Inbox.Polling.NONE);
         postWhatPasses(a, sends);
         fixture.pollFor(Duration.ofSeconds(5));
         b.inbox().polling(Inbox.Polling.TAKE);
         Deque<Operation> receives = new ArrayDeque<>();
-        IntStream.range(0, count)
-                .forEach(i -> receives.add(sinks.part(i, 512).receive().context(i)));
+        repeat(count, i -> receives.add(sinks.part(i, 512).receive().context(i)));
         fixture.until("room for all posts", () -> postWhatPasses(b, receives) + postWhatPasses(a, sends) == 0);
         assertEachOnce(a.expectNext(count), count);
         List<Event> arrivals = b.expectNext(count);
@@ -198,8 +197,7 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow6_aFullEndpointBlocksNoOther() {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         connect();
         Port full = a.inbox().port(Port.options().transmitDepth(8));
         Port stalled = fixture.b().port();
@@ -208,12 +206,12 @@ final class FlowRules extends RuleGroup {
         Block message = full.filled(64);
         int accepted =
                 fill(full, 8, i -> message.sendTo(toStalled).deliveryComplete().context(i));
-        IntStream.range(0, 16).forEach(i -> assertDelivers(a, b, 64));
+        repeat(16, i -> assertDelivers(a, b, 64));
         assertThat(full.endpoint().tryPost(message.sendTo(toStalled)))
                 .as("a post at the full endpoint")
                 .isFalse();
         stalled.inbox().polling(Inbox.Polling.TAKE);
-        IntStream.range(0, accepted).forEach(i -> stalled.post(stalled.blank(64).receive()));
+        repeat(accepted, i -> stalled.post(stalled.blank(64).receive()));
         List<Event> sends = full.expectNext(accepted);
         assertEachOnce(sends, accepted);
         assertThat(sends).extracting(Event::endpoint).as("their endpoint").containsOnly(full.endpoint());
@@ -235,8 +233,7 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow7_highPpsChangesNoAbort() {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         AbortScenario run =
                 new AbortScenario(fixture, TransferKind.WRITE, 4 * KIB, 1, AbortScenario.Side.INITIATOR).highPps();
         run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/4127"));
@@ -279,8 +276,7 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow8_onePeerGetsTheWholeDepth() {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         a = fixture.a().inbox().port(Port.options().transmitDepth(100));
         assertThat(stall(a.filled(64))).as("the posts that were accepted").isEqualTo(100);
     }
@@ -308,8 +304,7 @@ final class FlowRules extends RuleGroup {
         connect();
         int count = 10;
         Block message = a.filled(64);
-        IntStream.range(0, count)
-                .forEach(i -> a.post(message.sendTo(toB).deliveryComplete().context(i)));
+        repeat(count, i -> a.post(message.sendTo(toB).deliveryComplete().context(i)));
         for (int i = 0; i < count - 1; i++) {
             fixture.pollFor(timeout.dividedBy(5));
             b.run(b.blank(64).receive()).assertOk();

@@ -3,7 +3,6 @@ package org.ofi4j.conformance.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.Feature;
 import org.ofi4j.Operation;
@@ -37,10 +36,8 @@ final class ForkRules extends RuleGroup {
         Block sinks = b.blank(16L * size);
         for (int round = 0; round < 3; round++) {
             messages.fill();
-            IntStream.range(0, 16)
-                    .forEach(i -> b.post(sinks.part(i, size).receive().context(i)));
-            IntStream.range(0, 16)
-                    .forEach(i -> a.post(messages.part(i, size).sendTo(toB).data(i)));
+            repeat(16, i -> b.post(sinks.part(i, size).receive().context(i)));
+            repeat(16, i -> a.post(messages.part(i, size).sendTo(toB).data(i)));
             end(startChild());
             a.expectNext(16);
             for (Event arrival : b.expectNext(16)) {

@@ -1,9 +1,7 @@
 package org.ofi4j.conformance.rules;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Counter;
@@ -29,9 +27,7 @@ final class LifeRules extends RuleGroup {
         assertDelivers(a, b, 64);
         a.close();
         block.close();
-        assertThat(block.region().isReleased())
-                .as("released after its endpoint's close")
-                .isTrue();
+        block.assertReleased(true, "after its endpoint's close");
         a.inbox().close();
         counter.close();
         domain.close();
@@ -58,7 +54,7 @@ final class LifeRules extends RuleGroup {
         Block sink = a.blank(64);
         a.post(sink.receive());
         fixture.a().close();
-        assertThat(sink.region().isReleased()).as("released with its domain").isTrue();
+        sink.assertReleased(true, "with its domain");
         assertThatThrownBy(() -> a.post(sink.receive())).isInstanceOf(IllegalStateException.class);
         assertThatThrownBy(() -> a.inbox().poll(1)).isInstanceOf(IllegalStateException.class);
     }
@@ -90,7 +86,7 @@ final class LifeRules extends RuleGroup {
         };
         fail.run();
         long before = ProcessMemory.descriptors();
-        IntStream.range(0, 8).forEach(i -> fail.run());
+        repeat(8, i -> fail.run());
         fixture.until(
                 () -> "at most " + before + " open descriptors, not " + ProcessMemory.descriptors(),
                 () -> ProcessMemory.descriptors() <= before);

@@ -76,9 +76,7 @@ final class MrRules extends RuleGroup {
         remote.alias().export(); // A provider that gave out the same key again would let the access through.
         Event outcome = a.run(access);
         if (fixture.b().has(Guard.DEFER_KEY_CLOSE)) {
-            assertThat(remote.region().isReleased())
-                    .as("released while its key is valid")
-                    .isFalse();
+            remote.assertReleased(false, "while its key is valid");
             throw new StoppedByGuard(Guard.DEFER_KEY_CLOSE);
         }
         outcome.assertFailed();

@@ -115,8 +115,7 @@ final class MsgRules extends RuleGroup {
 
     @Test
     void msg3_aFailedInjectIsReported() {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         connect();
         b.close();
         a.run(a.filled(8).sendTo(toB).inject()).assertFailed();
@@ -217,9 +216,9 @@ final class MsgRules extends RuleGroup {
                 messages.stream().map(message -> b.blank(message.size())).toList();
         IntConsumer send = i -> a.post(messages.get(i).sendTo(toB).data(i));
         IntConsumer receive = i -> b.post(sinks.get(i).receive().context(i));
-        IntStream.range(0, 32).forEach(receivesFirst ? receive : send);
+        repeat(32, receivesFirst ? receive : send);
         fixture.settle();
-        IntStream.range(0, 32).forEach(receivesFirst ? send : receive);
+        repeat(32, receivesFirst ? send : receive);
         for (int i = 0; i < 32; i++) {
             b.expect(i).assertData(i);
             sinks.get(i).assertHolds(messages.get(i));
@@ -233,8 +232,7 @@ final class MsgRules extends RuleGroup {
         fixture.require(Feature.UNEXPECTED_MESSAGES);
         connect();
         List<Block> messages = Stream.generate(() -> a.filled(size)).limit(4).toList();
-        IntStream.range(0, 4)
-                .forEach(i -> a.post(messages.get(i).sendTo(toB).data(i).context(i)));
+        repeat(4, i -> a.post(messages.get(i).sendTo(toB).data(i).context(i)));
         fixture.settle();
         Set<Integer> seen = new HashSet<>();
         for (int i = 0; i < 4; i++) {
@@ -292,7 +290,7 @@ final class MsgRules extends RuleGroup {
         List<Block> messages = Stream.generate(() -> a.filled(size)).limit(4).toList();
         Block buffer = b.blank(4L * size + size / 2);
         b.post(buffer.receive().multiReceive().context(1));
-        IntStream.range(0, 4).forEach(i -> a.post(messages.get(i).sendTo(toB).data(i)));
+        repeat(4, i -> a.post(messages.get(i).sendTo(toB).data(i)));
         List<Event> events = b.expectNext(5);
         for (Event arrival : events.subList(0, 4)) {
             arrival.assertOk(OperationKind.RECEIVE, size);
@@ -311,9 +309,8 @@ final class MsgRules extends RuleGroup {
         connect();
         Block messages = a.filled(64 * 64);
         Block sinks = b.blank(64 * 64);
-        IntStream.range(0, 64).forEach(i -> b.post(sinks.part(i, 64).receive().context(i)));
-        IntStream.range(0, 64)
-                .forEach(i -> a.post(messages.part(i, 64).sendTo(toB).data(i)));
+        repeat(64, i -> b.post(sinks.part(i, 64).receive().context(i)));
+        repeat(64, i -> a.post(messages.part(i, 64).sendTo(toB).data(i)));
         List<Event> arrivals = b.expectNext(64);
         assertEachOnce(arrivals, 64);
         assertThat(arrivals).extracting(Event::data).as("the messages").doesNotHaveDuplicates();

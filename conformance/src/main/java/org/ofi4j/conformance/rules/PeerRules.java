@@ -39,8 +39,7 @@ final class PeerRules extends RuleGroup {
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"SEND", "WRITE", "READ"})
     void peer1_aTransmitToAClosedEndpointFails(TransferKind transfer) {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         transfer.require(fixture, 64);
         connect();
         Port other = fixture.b().port();
@@ -54,8 +53,7 @@ final class PeerRules extends RuleGroup {
 
     @Test
     void peer2_aTransmitToASilentHostFails() {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         assumeTrue(fixture.a().control().isPresent(), "a real device answers for a stopped process");
         Party silent = fixture.spawned();
         connect(fixture.a().port(), silent.port());
@@ -130,8 +128,7 @@ final class PeerRules extends RuleGroup {
     @Test
     void peer5_aTransmitsErrorFailsEachOpenHandle() {
         fixture.options().keepAlive(Duration.ofSeconds(-1));
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         connect();
         Peer own = a.endpoint().openPeer(toB.address());
         Peer closed = a.endpoint().openPeer(toB.address());
@@ -154,8 +151,7 @@ final class PeerRules extends RuleGroup {
     @Test
     void peer5_aBadKeyOrATimeoutIsNoFailure() {
         fixture.options().transmitTimeout(Duration.ofMillis(200)).keepAlive(INTERVAL);
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         connect();
         CompletableFuture<FabricException> failure = toB.whenFailed();
         if (TransferKind.WRITE.isDeviceRma(fixture)) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,8 +82,8 @@ final class RnrRules extends RuleGroup {
         onEfaDirect();
         connect(Port.options().rnrRetry(0), Port.options());
         Block message = a.filled(size);
-        IntStream.range(0, 3).forEach(i -> b.post(b.blank(size).receive()));
-        IntStream.range(0, 8).forEach(i -> a.post(message.sendTo(toB).context(i)));
+        repeat(3, i -> b.post(b.blank(size).receive()));
+        repeat(8, i -> a.post(message.sendTo(toB).context(i)));
         List<Event> sends = a.inbox().next(8);
         assertEachOnce(sends, 8);
         assertThat(sends).as("the sends").filteredOn(Event::ok).hasSize(3);

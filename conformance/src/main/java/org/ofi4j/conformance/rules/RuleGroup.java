@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.time.Duration;
 import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -25,6 +28,7 @@ import org.ofi4j.conformance.fixture.Port;
 /** What all groups share: the fixture, one connected pair of ports, and the words for where a rule applies. */
 @SuppressWarnings("NullAway.Init") // The pair is set by connect(), after a test has said where it applies.
 abstract class RuleGroup {
+    static final Duration FOREVER = Duration.ofSeconds(-1);
     static final int KIB = 1 << 10;
     static final int MIB = 1 << 20;
     /** On efa, a message of this size waits for its receive and is then moved at the receiver's word. */
@@ -81,6 +85,17 @@ abstract class RuleGroup {
     /** Skips the test if the device is bypassed. */
     final void throughTheDevice() {
         assumeFalse(fixture.bothHave(Feature.SAME_HOST_PEER), "the SAME_HOST_PEER bypasses the device");
+    }
+
+    /** Skips the test unless it is on an EFA fabric, and goes through the device. */
+    final void onEfaDevices() {
+        onEfaFabrics();
+        throughTheDevice();
+    }
+
+    /** Does something for each number from 0 up to below a count. */
+    static void repeat(int count, IntConsumer action) {
+        IntStream.range(0, count).forEach(action);
     }
 
     final void requireWithin(Limit limit, long size) {

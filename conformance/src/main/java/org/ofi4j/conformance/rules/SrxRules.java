@@ -131,15 +131,15 @@ final class SrxRules extends RuleGroup {
         connect();
         Block sink = a.blank(12L * size);
         Block message = b.filled(size);
-        IntStream.range(0, 12).forEach(i -> a.post(sink.part(i, size).receive()));
-        IntStream.range(0, 4).forEach(i -> b.post(message.sendTo(toA)));
+        repeat(12, i -> a.post(sink.part(i, size).receive()));
+        repeat(4, i -> b.post(message.sendTo(toA)));
         a.expectNext(1);
         fixture.b().hold();
-        IntStream.range(0, 4).forEach(i -> b.post(message.sendTo(toA)));
+        repeat(4, i -> b.post(message.sendTo(toA)));
         a.close();
         sink.clear();
         fixture.b().release();
-        IntStream.range(0, 4).forEach(i -> b.endpoint().tryPost(message.sendTo(toA)));
+        repeat(4, i -> b.endpoint().tryPost(message.sendTo(toA)));
         fixture.settle();
         sink.assertBlank();
     }
@@ -152,11 +152,11 @@ final class SrxRules extends RuleGroup {
         Block message = a.filled(size);
         Block original = a.blank(size).put(message.content());
         Block sink = b.blank(size).put(message.content());
-        IntStream.range(0, 8).forEach(i -> b.post(sink.receive()));
-        IntStream.range(0, 4).forEach(i -> a.post(message.sendTo(toB)));
+        repeat(8, i -> b.post(sink.receive()));
+        repeat(4, i -> a.post(message.sendTo(toB)));
         b.expectNext(1);
         fixture.a().hold();
-        IntStream.range(0, 4).forEach(i -> a.post(message.sendTo(toB)));
+        repeat(4, i -> a.post(message.sendTo(toB)));
         a.close();
         message.clear();
         fixture.a().release();
@@ -175,9 +175,8 @@ final class SrxRules extends RuleGroup {
         long tolerated = messages * 8L * KIB / 4;
         long growth = ProcessMemory.growthPerRun(tolerated, () -> {
             connect(atA.port(Port.options()), atB.port(Port.options()));
-            IntStream.range(0, 64).forEach(tag -> a.post(sink.receive().tag(tag)));
-            IntStream.range(0, messages)
-                    .forEach(i -> b.post(message.slice(0, 8 * KIB).sendTo(toA)));
+            repeat(64, tag -> a.post(sink.receive().tag(tag)));
+            repeat(messages, i -> b.post(message.slice(0, 8 * KIB).sendTo(toA)));
             b.expectNext(messages);
             b.post(message.sendTo(toA).tag(0));
             fixture.poll();
@@ -348,8 +347,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx10_aCloseAbortsNoOtherEndpointsTransmit() {
-        onEfaFabrics();
-        throughTheDevice();
+        onEfaDevices();
         connect();
         Port leaving = fixture.a().port();
         leaving.meet(b);

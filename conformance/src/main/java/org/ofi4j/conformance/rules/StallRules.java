@@ -136,9 +136,7 @@ final class StallRules extends RuleGroup {
         fixture.allow(Duration.ofSeconds(1));
         a.take(1).assertFailed();
         sink.close();
-        assertThat(sink.region().isReleased())
-                .as("the receive's region is released")
-                .isTrue();
+        sink.assertReleased(true, "after its receive has failed");
         Block late = a.blank(64);
         a.run(late.receive().tag(1)).assertOk();
         late.assertHolds(expected);
@@ -176,12 +174,10 @@ final class StallRules extends RuleGroup {
         device.timeout(BRIEF);
         device.hold();
         Block lost = a.filled(size);
-        IntStream.range(0, 3).forEach(i -> a.post(lost.sendTo(toB).tag(1).context(i)));
+        repeat(3, i -> a.post(lost.sendTo(toB).tag(1).context(i)));
         a.inbox().next(3).forEach(Event::assertFailed);
         lost.close();
-        assertThat(lost.region().isReleased())
-                .as("the failed sends' region is released")
-                .isTrue();
+        lost.assertReleased(true, "after its sends have failed");
         device.timeout(Duration.ofSeconds(10));
         device.release();
         if (newHandle) {
@@ -226,9 +222,7 @@ final class StallRules extends RuleGroup {
         device.hold();
         a.take(1).assertFailed();
         alias.close();
-        assertThat(alias.region().isReleased())
-                .as("the receive's region is released")
-                .isTrue();
+        alias.assertReleased(true, "after its receive has failed");
         sink.clear();
 
         device.timeout(Duration.ofSeconds(10));
@@ -347,7 +341,7 @@ final class StallRules extends RuleGroup {
         openForEnd(end);
         Peer receiver = a.meet(b);
         Block message = a.filled(size);
-        IntStream.range(0, 4).forEach(i -> a.post(message.sendTo(receiver).deliveryComplete()));
+        repeat(4, i -> a.post(message.sendTo(receiver).deliveryComplete()));
         fixture.settle();
 
         endB(end);
@@ -429,7 +423,7 @@ final class StallRules extends RuleGroup {
         connect(Port.options().deliveryComplete(true), Port.options());
         Block message = a.filled(64 * KIB);
         int count = 100;
-        IntStream.range(0, count).forEach(i -> a.post(message.sendTo(toB).tag(i).context(i)));
+        repeat(count, i -> a.post(message.sendTo(toB).tag(i).context(i)));
 
         Block sink = b.blank(64 * KIB);
         for (int i = count - 1; i >= 0; i--) {

@@ -36,7 +36,6 @@ import org.ofi4j.conformance.fixture.Port;
 
 /** WAIT: sleeping on a queue. A is the one that waits, and the fixture leaves its queue alone. */
 final class WaitRules extends RuleGroup {
-    private static final Duration FOREVER = Duration.ofSeconds(-1);
     private static final Duration SHORT = Duration.ofMillis(100);
 
     private void connectWaiting(WaitObject waitObject) {

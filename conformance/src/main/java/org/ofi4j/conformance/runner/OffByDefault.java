@@ -10,11 +10,6 @@ public final class OffByDefault {
 
     private OffByDefault() {}
 
-    /** Whether a target without keys is one of them. */
-    public static boolean includes(String target) {
-        return TARGETS.contains(target);
-    }
-
     /** The targets of the providers on the class path, each in the form in which it opens. */
     public static List<String> everyTarget() {
         return Domain.targets().stream().map(OffByDefault::enabled).toList();
@@ -22,6 +17,6 @@ public final class OffByDefault {
 
     /** A target without keys, in the form in which it opens. */
     public static String enabled(String target) {
-        return includes(target) ? target + ",guards=partial" : target;
+        return TARGETS.contains(target) ? target + ",guards=partial" : target;
     }
 }

@@ -2,7 +2,6 @@ package org.ofi4j.conformance.runner;
 
 /** The command cannot do what it was asked, and ends with status 2. */
 public final class UsageException extends RuntimeException {
-    private static final long serialVersionUID = 1;
 
     /** With a message that names the cause. */
     public UsageException(String message) {

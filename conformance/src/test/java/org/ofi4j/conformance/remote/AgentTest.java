@@ -123,7 +123,7 @@ class AgentTest {
             Region part = domain.register(whole, 100, sent.length);
             ByteBuffer view = whole.view(100, sent.length);
             source.put(0, sent);
-            agent.push(source, 0, sent.length);
+            agent.push(source.view(0, sent.length));
 
             assertThat(to.tryReceive(part, 0, sent.length, 1)).isTrue();
             until(() ->
@@ -155,7 +155,7 @@ class AgentTest {
             assertThatThrownBy(() -> Domain.open(agent.provider(), "java:efa,no=key", new DomainOptions()))
                     .isInstanceOf(IllegalArgumentException.class);
             assertThatThrownBy(() -> far.allocate(Memory.STRIDE + 1L)).hasMessageContaining("1 GiB");
-            assertThatThrownBy(() -> agent.pull(near.allocate(8), 0, 8)).hasMessageContaining("no open domain");
+            assertThatThrownBy(() -> agent.pull(near.allocate(8).view(0, 8))).hasMessageContaining("no open domain");
         }
     }
 

@@ -10,8 +10,8 @@ import org.ofi4j.Endpoint;
 import org.ofi4j.Region;
 
 /** Sends a word on each target that its arguments name, and prints what arrived. */
-public final class Transfer implements CompletionListener {
-    private Transfer() {}
+public final class Hello implements CompletionListener {
+    private Hello() {}
 
     /** Runs it. */
     public static void main(String[] targets) throws InterruptedException {
@@ -32,10 +32,10 @@ public final class Transfer implements CompletionListener {
         to.tryReceive(memory, bytes.length, bytes.length, 0);
         int ended = 0;
         while (!from.trySend(from.peer(to.address()), memory, 0, bytes.length, 0)) {
-            ended += queue.poll(new Transfer(), 2);
+            ended += queue.poll(new Hello(), 2);
         }
         while (ended < 2) {
-            ended += queue.await(new Transfer(), 2, Duration.ofSeconds(1));
+            ended += queue.await(new Hello(), 2, Duration.ofSeconds(1));
         }
         memory.get(bytes.length, bytes);
         return new String(bytes, StandardCharsets.UTF_8);

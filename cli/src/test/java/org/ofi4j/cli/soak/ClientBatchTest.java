@@ -8,11 +8,11 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class BatchTest {
+class ClientBatchTest {
     @Test
     void aFullRunBringsASoftServerMoreDevicesThanItHoldsAtOnce() {
-        List<Batch> batches = new ArrayList<>();
-        Batch.plan(batches, "soft:efa,datapath=verbs,timeout=5s", 0, 9999, new SplittableRandom(0));
+        List<ClientBatch> batches = new ArrayList<>();
+        ClientBatch.plan(batches, "soft:efa,datapath=verbs,timeout=5s", 0, 9999, new SplittableRandom(0));
 
         assertThat(batches.stream()
                         .flatMapToInt(batch -> IntStream.range(batch.first(), batch.end()))
@@ -20,7 +20,7 @@ class BatchTest {
                 .isEqualTo(IntStream.range(0, 9999).toArray());
         assertThat(batches.stream()
                         .filter(batch -> batch.target().equals("java:efa,timeout=5s"))
-                        .mapToInt(Batch::clients)
+                        .mapToInt(ClientBatch::clients)
                         .sum())
                 .isGreaterThan(4096);
         assertThat(batches).anyMatch(batch -> batch.target().startsWith("soft:"));

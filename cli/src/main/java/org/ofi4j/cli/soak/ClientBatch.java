@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * @param stop how long it is stopped, or zero
  * @param continues whether it runs again between the stop and the kill
  */
-record Batch(String target, int first, int end, Duration stop, boolean continues) {
+record ClientBatch(String target, int first, int end, Duration stop, boolean continues) {
     private static final int MAX_CLIENTS = 100;
     private static final int MIN_STOP_MILLIS = 1100;
     private static final int MAX_STOP_MILLIS = 2000;
@@ -25,7 +25,7 @@ record Batch(String target, int first, int end, Duration stop, boolean continues
     private static final int BATCHES_PER_LONG_STOP = 32;
 
     /** Splits the clients from {@code first} to before {@code end}, and appends them to the batches so far. */
-    static void plan(List<Batch> batches, String server, int first, int end, SplittableRandom random) {
+    static void plan(List<ClientBatch> batches, String server, int first, int end, SplittableRandom random) {
         List<String> targets = clientTargets(server);
         int count = (end - first + MAX_CLIENTS - 1) / MAX_CLIENTS;
         for (int i = 0; i < count; i++) {
@@ -35,7 +35,7 @@ record Batch(String target, int first, int end, Duration stop, boolean continues
                     : Duration.ofMillis(random.nextInt(MIN_STOP_MILLIS, MAX_STOP_MILLIS));
             // The first falls within the first tenth of a full run, so that both measurements follow one.
             boolean longStop = index % BATCHES_PER_LONG_STOP == 5;
-            batches.add(new Batch(
+            batches.add(new ClientBatch(
                     targets.get(index % targets.size()),
                     first + (int) ((long) (end - first) * i / count),
                     first + (int) ((long) (end - first) * (i + 1) / count),
