@@ -15,7 +15,7 @@ class BlockedThreadDetectorTest {
             Future<String> blocked = simulation.spawn("reader", () -> takeOutsideTheSimulation(warnings));
 
             assertThat(blocked.get())
-                    .contains("party 'reader' has blocked outside ofi4j", "allOf", "takeOutsideTheSimulation");
+                    .contains("thread 'reader' has blocked outside ofi4j", "allOf", "takeOutsideTheSimulation");
             assertThat(warnings.standstills).isEmpty();
         }
     }
