@@ -54,7 +54,7 @@ final class SimConnection extends Connection {
         peer = far;
         listener.connections.add(far);
         far.tell(handler -> handler.onAccepted(far));
-        far.send(0, () -> tell(handler -> handler.onConnected(this)));
+        far.send(0, () -> tell(handler -> listener().onConnected()));
     }
 
     private void send(int bytes, Runnable onArrival) {
@@ -85,15 +85,15 @@ final class SimConnection extends Connection {
             event.accept(handler);
         }
         if (open && !arrived.isEmpty()) {
-            handler.onReadable(this);
+            listener().onReadable();
         }
         if (open && wantsRoom && unread < CAPACITY_BYTES) {
             wantsRoom = false;
-            handler.onWritable(this);
+            listener().onWritable();
         }
         if (open && reason != null && arrived.isEmpty()) {
             close();
-            handler.onLost(this, reason, "the simulated connection ended");
+            listener().onLost(reason, "the simulated connection ended");
         }
         return open && !arrived.isEmpty();
     }

@@ -1,7 +1,5 @@
 package org.ofi4j.emulation.device;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -9,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.spi.EfaStatus;
@@ -308,29 +305,5 @@ public final class Device implements LinkHandler {
             anonymous.addLast(new FramedConnection(this, connection, null));
             dropAnonymous(link.nanoTime());
         }
-    }
-
-    @Override
-    public void onConnected(Connection connection) {
-        framed(connection).onConnected();
-    }
-
-    @Override
-    public void onReadable(Connection connection) {
-        framed(connection).onReadable();
-    }
-
-    @Override
-    public void onWritable(Connection connection) {
-        framed(connection).onWritable();
-    }
-
-    @Override
-    public void onLost(Connection connection, DisconnectReason reason, String detail) {
-        framed(connection).onLost(reason, detail);
-    }
-
-    private static FramedConnection framed(Connection connection) {
-        return (FramedConnection) requireNonNull(connection.attachment);
     }
 }

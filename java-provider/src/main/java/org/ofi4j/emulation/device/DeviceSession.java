@@ -101,9 +101,9 @@ final class DeviceSession {
             return false;
         }
         RingAccess rings = hold || length > RingAccess.MAX_CLAIM_BYTES || framed.hasUnwritten() ? null : framed.rings();
-        int at = rings == null ? RingAccess.FULL : rings.claim(FrameHeader.BYTES + (int) length);
+        int at = rings == null ? RingAccess.FULL : rings.out().claim(FrameHeader.BYTES + (int) length);
         if (rings != null && at != RingAccess.FULL) {
-            rings.commit(frame(work, rings.outgoing(), at));
+            rings.out().commit(frame(work, rings.out().buffer(), at));
         } else if (length <= FrameWriter.MAX_COPIED_BYTES) {
             FrameWriter out = framed.writer();
             out.addStaged(frame(work, out.staging, out.staged()));
@@ -180,10 +180,6 @@ final class DeviceSession {
             }
         }
         device.sessions.scheduleStep(this, time);
-    }
-
-    void onWritable() {
-        device.sessions.activate(this);
     }
 
     void onLost(DisconnectReason reason, String detail, boolean established) {

@@ -49,20 +49,20 @@ final class FrameReader {
     /** Takes what a connection has. From rings it takes whole frames in place, and copies nothing twice but sends. */
     void read(FramedConnection handler) throws BadFrameException {
         RingAccess rings = handler.rings();
-        if (rings == null || !isBetweenFrames() || !takeInPlace(rings, handler)) {
+        if (rings == null || !isBetweenFrames() || !takeInPlace(rings.in(), handler)) {
             copy(handler.connection, rings != null, handler);
         }
     }
 
     /** Returns false if it stops at a frame that does not lie in one piece. */
-    private boolean takeInPlace(RingAccess rings, FramedConnection handler) throws BadFrameException {
-        ByteBuffer bytes = rings.incoming();
+    private boolean takeInPlace(RingAccess.Reader ring, FramedConnection handler) throws BadFrameException {
+        ByteBuffer bytes = ring.buffer();
         for (int frames = 0; frames < MAX_FRAMES_IN_PLACE && handler.isOpen(); frames++) {
-            int readable = rings.readable();
+            int readable = ring.readable();
             if (readable < FrameHeader.BYTES) {
                 return readable == 0;
             }
-            int at = rings.readIndex();
+            int at = ring.index();
             readHeader(bytes, at);
             if (frame.length > readable - FrameHeader.BYTES) {
                 return false;
@@ -71,7 +71,7 @@ final class FrameReader {
             copyToTarget(bytes, at + FrameHeader.BYTES, frame.length);
             target = null;
             handler.onWhole(frame, bytes, at + FrameHeader.BYTES);
-            rings.consume(FrameHeader.BYTES + frame.length);
+            ring.consume(FrameHeader.BYTES + frame.length);
         }
         return true;
     }

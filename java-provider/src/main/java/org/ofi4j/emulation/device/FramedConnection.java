@@ -11,7 +11,7 @@ import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.spi.EfaStatus;
 
 /** One connection to another device: its hellos, and then its frames, which it hands to that device's session. */
-final class FramedConnection {
+final class FramedConnection implements Connection.Listener {
     /** The status of a hello that refuses, because the acceptor's own dial wins. */
     private static final int CROSSED = 10;
 
@@ -34,7 +34,7 @@ final class FramedConnection {
         this.connection = connection;
         this.session = session;
         openedAtNanos = device.link.nanoTime();
-        connection.attachment = this;
+        connection.setListener(this);
     }
 
     FrameWriter writer() {
@@ -88,7 +88,8 @@ final class FramedConnection {
         return open;
     }
 
-    void onConnected() {
+    @Override
+    public void onConnected() {
         DeviceSession to = requireNonNull(session);
         sendHello(device.gid, to.gid, EfaStatus.OK, to.responder.executed());
     }
@@ -105,7 +106,8 @@ final class FramedConnection {
         helloSent = true;
     }
 
-    void onReadable() {
+    @Override
+    public void onReadable() {
         FrameReader used = reader != null ? reader : device.reader;
         try {
             used.read(this);
@@ -133,13 +135,15 @@ final class FramedConnection {
         }
     }
 
-    void onWritable() {
+    @Override
+    public void onWritable() {
         if (flush() && established) {
-            requireNonNull(session).onWritable();
+            device.sessions.activate(requireNonNull(session));
         }
     }
 
-    void onLost(DisconnectReason reason, String detail) {
+    @Override
+    public void onLost(DisconnectReason reason, String detail) {
         close();
         if (session != null) {
             session.onLost(reason, detail, established);

@@ -22,10 +22,8 @@ final class ProgressEngine {
     private final DeviceSet deviceSet;
     private final ArrayDeque<Member> asking = new ArrayDeque<>();
     private @Nullable QueueLock ownLock;
-    /** The device of its first endpoint, on whose link its threads sleep. */
-    private @Nullable Device device;
-    /** Further ones, if an endpoint has tied it to a queue that had a device already. */
-    private Device[] otherDevices = {};
+    /** Its endpoints' devices: one, unless an endpoint has tied it to a queue that had a device already. */
+    private Device[] devices;
     /** Where its threads sleep until it has a device. */
     private @Nullable Condition deviceless;
 
@@ -57,7 +55,7 @@ final class ProgressEngine {
 
     ProgressEngine(DeviceSet deviceSet) {
         this.deviceSet = deviceSet;
-        device = deviceSet.common.device;
+        devices = Stream.ofNullable(deviceSet.common.device).toArray(Device[]::new);
     }
 
     /** A caller that never asks for this lock, as one written for a single lock would not, keeps to the domain's. */
@@ -81,24 +79,14 @@ final class ProgressEngine {
     /** From now on it drives this device, which an endpoint of its own is on. */
     void attach(Device added) {
         wake();
-        if (device == null) {
-            device = added;
-        } else if (added != device) {
-            otherDevices = Stream.concat(Stream.of(otherDevices), Stream.of(added))
-                    .distinct()
-                    .toArray(Device[]::new);
-        }
+        devices = Stream.concat(Stream.of(devices), Stream.of(added)).distinct().toArray(Device[]::new);
     }
 
     void poll() {
-        if (device == null) {
-            return;
-        }
         polling = true;
         try {
-            device.poll();
-            for (Device other : otherDevices) {
-                other.poll();
+            for (Device device : devices) {
+                device.poll();
             }
         } finally {
             polling = false;
@@ -127,15 +115,15 @@ final class ProgressEngine {
     /** Sleeps until something happens to an endpoint, an endpoint's timer runs out, or the time is over. */
     @SuppressWarnings("WaitNotInLoop") // Its callers loop.
     void sleep(long nanos) throws InterruptedException {
-        if (device == null) {
+        if (devices.length == 0) {
             if (deviceless == null) {
                 deviceless = (ownLock != null ? ownLock : deviceSet.lock).newCondition();
             }
             deviceless.awaitNanos(nanos);
             return;
         }
-        for (Device other : otherDevices) {
-            other.link.requestWork(other.work());
+        for (int i = 1; i < devices.length; i++) { // It sleeps on the first link, which does the same for its device.
+            devices[i].link.requestWork(devices[i].work());
         }
         long now = nanoTime();
         long deadline = now + nanos;
@@ -145,16 +133,13 @@ final class ProgressEngine {
             deadline = Math.min(deadline, member.endpoint.progressDueNanos());
         }
         if (deadline > now) {
-            device.link.await(deadline);
+            devices[0].link.await(deadline);
         }
     }
 
     void endBurst() {
-        if (device != null) {
+        for (Device device : devices) {
             device.endBurst();
-        }
-        for (Device other : otherDevices) {
-            other.endBurst();
         }
     }
 
@@ -163,8 +148,8 @@ final class ProgressEngine {
     }
 
     void wake() {
-        if (device != null) {
-            device.link.wake();
+        if (devices.length > 0) {
+            devices[0].link.wake();
         } else if (deviceless != null) {
             deviceless.signalAll();
         }

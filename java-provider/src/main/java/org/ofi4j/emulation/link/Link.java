@@ -29,8 +29,8 @@ public interface Link extends AutoCloseable {
     void start(LinkHandler handler);
 
     /**
-     * Starts connecting, and returns at once. Either {@link LinkHandler#onConnected} or {@link LinkHandler#onLost}
-     * follows; a silent host may take minutes over that, so the caller sets its own limit.
+     * Starts connecting, and returns at once. Either {@link Connection.Listener#onConnected} or {@link
+     * Connection.Listener#onLost} follows; a silent host may take minutes over that, so the caller sets its own limit.
      */
     Connection dial(LinkAddress remote);
 

@@ -8,33 +8,34 @@ import java.nio.ByteBuffer;
  *
  * <p>Threads: whoever holds the link's lock.
  */
-public interface RingAccess {
-    int MAX_CLAIM_BYTES = 4096;
+public record RingAccess(Reader in, Writer out) {
+    public static final int MAX_CLAIM_BYTES = 4096;
 
-    /** What {@link #claim} returns if there is no room. */
-    int FULL = -1;
+    /** What {@link Writer#claim} returns if there is no room. */
+    public static final int FULL = -1;
 
-    /** What {@link #readable()} returns if only {@link Connection#read} can take the next bytes. */
-    int NOT_IN_RING = -1;
+    /** What {@link Reader#readable()} returns if only {@link Connection#read} can take the next bytes. */
+    public static final int NOT_IN_RING = -1;
 
-    /** The little-endian buffer that bytes arrive in. The peer can change them at any time, so read each only once. */
-    ByteBuffer incoming();
+    public interface Reader {
+        /** The ring, which is little-endian. The peer can change its bytes at any time, so read each only once. */
+        ByteBuffer buffer();
 
-    /** How many of the next bytes lie in one piece, from {@link #readIndex()}; or {@link #NOT_IN_RING}. */
-    int readable();
+        /** How many of the next bytes lie in one piece, from {@link #index()}; or {@link #NOT_IN_RING}. */
+        int readable();
 
-    /** Where the bytes that {@link #readable()} has just counted start. */
-    int readIndex();
+        int index();
 
-    /** Passes over so many of the readable bytes. */
-    void consume(int bytes);
+        void consume(int bytes);
+    }
 
-    /** The little-endian buffer that bytes leave in. */
-    ByteBuffer outgoing();
+    public interface Writer {
+        ByteBuffer buffer();
 
-    /** Where so many bytes can be put, or {@link #FULL}. It reserves nothing, so commit before any other write. */
-    int claim(int bytes);
+        /** Where so many bytes can be put, or {@link #FULL}. It reserves nothing, so commit before any other write. */
+        int claim(int bytes);
 
-    /** Sends the bytes that were claimed last. */
-    void commit(int bytes);
+        /** Sends the bytes that were claimed last. */
+        void commit(int bytes);
+    }
 }

@@ -10,10 +10,10 @@ import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.RingAccess;
 
 /** A connection of a {@link PuppetLink}. Bytes reach the device in the pieces in which they were sent. */
-final class PuppetConnection extends Connection implements RingAccess {
+final class PuppetConnection extends Connection implements RingAccess.Reader {
     private static final int ROOM = 80_000;
     private static final ByteBuffer CLAIMED =
-            ByteBuffer.allocateDirect(MAX_CLAIM_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer.allocateDirect(RingAccess.MAX_CLAIM_BYTES).order(ByteOrder.LITTLE_ENDIAN);
 
     /** The next piece lies at its very end, so a parser that overruns the piece throws. */
     private static final ByteBuffer SHARED = ByteBuffer.allocateDirect(2 * ROOM).order(ByteOrder.LITTLE_ENDIAN);
@@ -52,21 +52,21 @@ final class PuppetConnection extends Connection implements RingAccess {
         if (open && !announced) {
             announced = true;
             if (dialled) {
-                handler.onConnected(this);
+                listener().onConnected();
             } else {
                 handler.onAccepted(this);
             }
         }
         while (open && !pieces.isEmpty()) {
-            handler.onReadable(this);
+            listener().onReadable();
         }
         if (open && wantsRoom && written.hasRemaining()) {
             wantsRoom = false;
-            handler.onWritable(this);
+            listener().onWritable();
         }
         if (open && hungUp) {
             open = false;
-            handler.onLost(this, DisconnectReason.BROKEN, "the test hung up");
+            listener().onLost(DisconnectReason.BROKEN, "the test hung up");
         }
     }
 
@@ -91,11 +91,11 @@ final class PuppetConnection extends Connection implements RingAccess {
 
     @Override
     public RingAccess rings() {
-        return shared && open ? this : null;
+        return shared && open ? new RingAccess(this, new Claims()) : null;
     }
 
     @Override
-    public ByteBuffer incoming() {
+    public ByteBuffer buffer() {
         return SHARED;
     }
 
@@ -105,7 +105,7 @@ final class PuppetConnection extends Connection implements RingAccess {
     }
 
     @Override
-    public int readIndex() {
+    public int index() {
         int index = SHARED.capacity() - readable();
         SHARED.put(index, pieces.element(), pieces.element().position(), readable());
         return index;
@@ -119,19 +119,21 @@ final class PuppetConnection extends Connection implements RingAccess {
         }
     }
 
-    @Override
-    public ByteBuffer outgoing() {
-        return CLAIMED;
-    }
+    private final class Claims implements RingAccess.Writer {
+        @Override
+        public ByteBuffer buffer() {
+            return CLAIMED;
+        }
 
-    @Override
-    public int claim(int bytes) {
-        return bytes <= Math.min(MAX_CLAIM_BYTES, written.remaining()) ? 0 : FULL;
-    }
+        @Override
+        public int claim(int bytes) {
+            return bytes <= Math.min(RingAccess.MAX_CLAIM_BYTES, written.remaining()) ? 0 : RingAccess.FULL;
+        }
 
-    @Override
-    public void commit(int bytes) {
-        written.put(CLAIMED.slice(0, bytes));
+        @Override
+        public void commit(int bytes) {
+            written.put(CLAIMED.slice(0, bytes));
+        }
     }
 
     @Override

@@ -117,22 +117,22 @@ final class SocketConnection extends Connection {
         }
         if (state == State.OPEN && reason == null) {
             if (rings != null) {
-                serveRings(handler, rings, useSocket);
+                serveRings(rings, useSocket);
             } else if (useSocket) {
-                handler.onReadable(this);
-                offerRoom(handler);
+                listener().onReadable();
+                offerRoom();
             }
         }
         if (reason != null && state != State.CLOSED) {
             boolean known = state != State.AWAITING_GREETING;
             close();
             if (known) {
-                handler.onLost(this, reason, detail);
+                listener().onLost(reason, detail);
             }
         }
     }
 
-    private void serveRings(LinkHandler handler, SharedRings shared, boolean useSocket) {
+    private void serveRings(SharedRings shared, boolean useSocket) {
         if (useSocket) {
             shared.in.dropWithdrawn();
             lastMappingCheckNanos = link.recentNanoTime();
@@ -144,19 +144,19 @@ final class SocketConnection extends Connection {
         }
         if (shared.in.hasBytes()) {
             lastActiveNanos = link.recentNanoTime();
-            handler.onReadable(this);
+            listener().onReadable();
         } else if (peerGone) {
             lose(DisconnectReason.BROKEN, "the peer closed the connection");
         }
         if (wantsRoom && shared.out.hasRoom()) {
-            offerRoom(handler);
+            offerRoom();
         }
     }
 
-    private void offerRoom(LinkHandler handler) {
+    private void offerRoom() {
         if (wantsRoom && state == State.OPEN) {
             wantsRoom = false;
-            handler.onWritable(this);
+            listener().onWritable();
         }
     }
 
@@ -168,7 +168,7 @@ final class SocketConnection extends Connection {
             }
             if (state == State.AWAITING_ANSWER && reason == null && takeAnswer()) {
                 open();
-                handler.onConnected(this);
+                listener().onConnected();
             } else if (state == State.AWAITING_GREETING && takeGreeting()) {
                 open();
                 handler.onAccepted(this);
@@ -316,7 +316,7 @@ final class SocketConnection extends Connection {
 
     @Override
     public @Nullable RingAccess rings() {
-        return state == State.OPEN ? rings : null;
+        return state == State.OPEN && rings != null ? new RingAccess(rings.in, rings.out) : null;
     }
 
     private void wakePeer() {

@@ -53,6 +53,10 @@ abstract class Ring {
         this.wakePeer = wakePeer;
     }
 
+    public final ByteBuffer buffer() {
+        return memory;
+    }
+
     /** Where the record after one of so many bytes starts. */
     static int after(int record, int bytes) {
         return record + WORD + ((bytes + WORD - 1) & -WORD);

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import org.ofi4j.emulation.link.RingAccess;
 
 /** The end of a ring that takes bytes out. */
-public final class RingReader extends Ring {
+public final class RingReader extends Ring implements RingAccess.Reader {
     /**
      * The writer is told of room in steps of this size. It wraps only near the end, so when it is short of room, more
      * than this is unread or untold.
@@ -35,7 +35,8 @@ public final class RingReader extends Ring {
         return readable() != 0;
     }
 
-    int readable() {
+    @Override
+    public int readable() {
         if (left == 0) {
             long word = (long) WORDS.getVolatile(memory, position);
             if (word == WRAP) {
@@ -64,11 +65,13 @@ public final class RingReader extends Ring {
         prefetched = sum;
     }
 
-    int index() {
+    @Override
+    public int index() {
         return index;
     }
 
-    void consume(int bytes) {
+    @Override
+    public void consume(int bytes) {
         index += bytes;
         left -= bytes;
         if (left == 0) {

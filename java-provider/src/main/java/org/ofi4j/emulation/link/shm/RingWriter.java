@@ -6,7 +6,7 @@ import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.RingAccess;
 
 /** The end of a ring that puts bytes in. */
-public final class RingWriter extends Ring {
+public final class RingWriter extends Ring implements RingAccess.Writer {
     /** A long write is cut into records of this size, so that the reader copies while the writer does. */
     private static final int MAX_RECORD_BYTES = 32 * 1024;
 
@@ -52,12 +52,15 @@ public final class RingWriter extends Ring {
         return knownRoom();
     }
 
-    int claim(int bytes) {
+    @Override
+    public int claim(int bytes) {
         return bytes <= RingAccess.MAX_CLAIM_BYTES && room(bytes) >= bytes ? position + WORD : RingAccess.FULL;
     }
 
-    void commit(int bytes) {
+    @Override
+    public void commit(int bytes) {
         commit(bytes, 0);
+        prefetchFor(bytes);
     }
 
     private void commit(int bytes, long kind) {
@@ -68,7 +71,7 @@ public final class RingWriter extends Ring {
     }
 
     /** Takes the cache lines of a next record like the last from the reader, while nobody is waiting for them. */
-    void prefetchFor(int bytes) {
+    private void prefetchFor(int bytes) {
         int last = position + WORD + Math.min(bytes + WORD, Math.min(MAX_PREFETCH_BYTES, knownRoom()));
         for (int at = nextLine(position); at < last; at += CACHE_LINE) {
             memory.put(at, (byte) 0);
@@ -120,7 +123,7 @@ public final class RingWriter extends Ring {
                     within = 0;
                 }
             }
-            commit(length);
+            commit(length, 0);
             done += length;
         }
         return done;

@@ -16,13 +16,12 @@ import java.util.HexFormat;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.RingAccess;
 
 /**
  * The two rings of one connection, in a file that only its user can open. The file has a name only until the peer has
  * mapped it. Its maker locks it meanwhile, so an unlocked one was left by a killed process.
  */
-public final class SharedRings implements RingAccess {
+public final class SharedRings {
     private static final String PREFIX = "ofi4j-link-";
     private static final int SECRET_BYTES = 16;
 
@@ -133,42 +132,6 @@ public final class SharedRings implements RingAccess {
     /** Sets how the peer is woken when it has asked for that. */
     public void wakePeerBy(Runnable action) {
         wakePeer = action;
-    }
-
-    @Override
-    public ByteBuffer incoming() {
-        return in.memory;
-    }
-
-    @Override
-    public int readable() {
-        return in.readable();
-    }
-
-    @Override
-    public int readIndex() {
-        return in.index();
-    }
-
-    @Override
-    public void consume(int bytes) {
-        in.consume(bytes);
-    }
-
-    @Override
-    public ByteBuffer outgoing() {
-        return out.memory;
-    }
-
-    @Override
-    public int claim(int bytes) {
-        return out.claim(bytes);
-    }
-
-    @Override
-    public void commit(int bytes) {
-        out.commit(bytes);
-        out.prefetchFor(bytes);
     }
 
     /** Removes the file's name, if this side made it. The memory goes when both sides have unmapped it. */

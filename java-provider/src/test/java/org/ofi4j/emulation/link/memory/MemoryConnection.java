@@ -108,18 +108,17 @@ public final class MemoryConnection extends Connection {
     boolean deliver(LinkHandler handler) {
         boolean any = announce(handler);
         if (open && !stalled && inbound.position() > 0) {
-            handler.onReadable(this);
+            listener().onReadable();
             any = true;
         }
         if (wantsRoom && room() > 0) {
             wantsRoom = false;
-            handler.onWritable(this);
+            listener().onWritable();
             any = true;
         }
         if (open && !stalled && loss != null && inbound.position() == 0) {
             open = false;
-            handler.onLost(
-                    this, loss, loss == DisconnectReason.REFUSED ? "nobody listens there" : "the connection ended");
+            listener().onLost(loss, loss == DisconnectReason.REFUSED ? "nobody listens there" : "the connection ended");
             any = true;
         }
         return any;
@@ -131,7 +130,7 @@ public final class MemoryConnection extends Connection {
         }
         announced = true;
         if (dialled) {
-            handler.onConnected(this);
+            listener().onConnected();
         } else {
             handler.onAccepted(this);
         }

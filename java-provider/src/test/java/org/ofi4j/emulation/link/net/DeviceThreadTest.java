@@ -12,7 +12,6 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.emulation.link.Connection;
-import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 
@@ -57,17 +56,5 @@ class DeviceThreadTest {
 
         @Override
         public void onAccepted(Connection connection) {}
-
-        @Override
-        public void onConnected(Connection connection) {}
-
-        @Override
-        public void onReadable(Connection connection) {}
-
-        @Override
-        public void onWritable(Connection connection) {}
-
-        @Override
-        public void onLost(Connection connection, DisconnectReason loss, String detail) {}
     }
 }

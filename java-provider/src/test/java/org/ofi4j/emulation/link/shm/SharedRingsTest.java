@@ -96,10 +96,10 @@ class SharedRingsTest {
         ByteBuffer got = ByteBuffer.allocateDirect(bytes.length);
         for (int written = 0, read = 0; read < bytes.length; ) {
             int length = Math.min(bytes.length - written, 1 + random.nextInt(random.nextBoolean() ? 200 : 4096));
-            int at = length == 0 ? RingAccess.FULL : writer.claim(length);
+            int at = length == 0 ? RingAccess.FULL : writer.out.claim(length);
             if (at != RingAccess.FULL) {
-                writer.outgoing().put(at, sent, written, length);
-                writer.commit(length);
+                writer.out.buffer().put(at, sent, written, length);
+                writer.out.commit(length);
                 written += length;
             } else if (read == written || (written > bytes.length / 2 && random.nextInt(4) == 0)) {
                 int count = writer.out.write(new GatherList().add(sent, written, length));
@@ -108,10 +108,10 @@ class SharedRingsTest {
                         .isTrue();
                 written += count;
             }
-            for (int takes = random.nextInt(9) == 0 ? 8 : 0; takes > 0 && reader.readable() > 0; takes--) {
-                int count = Math.min(reader.readable(), 1 + random.nextInt(8192));
-                got.put(read, reader.incoming(), reader.readIndex(), count);
-                reader.consume(count);
+            for (int takes = random.nextInt(9) == 0 ? 8 : 0; takes > 0 && reader.in.readable() > 0; takes--) {
+                int count = Math.min(reader.in.readable(), 1 + random.nextInt(8192));
+                got.put(read, reader.in.buffer(), reader.in.index(), count);
+                reader.in.consume(count);
                 read += count;
             }
         }
