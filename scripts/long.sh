@@ -11,6 +11,7 @@ long_commands=(
     "server ./ofi4j soak --on java:efa-direct"
     "server ./ofi4j soak --on soft:efa"
     "server ./ofi4j soak --on soft:efa-direct"
+    "simulation mvn -B -ntp test -pl java-provider -am -Dtest=SimulationTest#manyEndpoints* -Dofi4j.sim.endpoints=1000"
     "variants scripts/variants.sh"
     "wire scripts/sanitize.sh --fuzz"
 )

@@ -8,7 +8,7 @@ source "$root/scripts/build.sh"
 
 case $* in
     '') targets=(java:efa) iterations=1 milliseconds=200 ;;
-    --long) targets=(java:efa "native:tcp,guards=partial") iterations=5 milliseconds=1000 ;;
+    --long) targets=(java:efa soft:efa-direct "native:tcp,guards=partial") iterations=5 milliseconds=1000 ;;
     *) refuse "usage: scripts/races.sh [--long]" ;;
 esac
 if (($(nproc) < 2)); then

@@ -94,7 +94,7 @@ check_tests_on_newer_jdk() {
     local home
     home=$(newer_jdk) || return
     mvn -B -ntp -q test -pl java-provider -am "-Djvm=$home/bin/java" \
-        '-Dtest=SimulationTest,NetworkTest,MonitoringTest,!SimulationTest#aThousand*'
+        '-Dtest=SimulationTest,NetworkTest,MonitoringTest,!SimulationTest#manyEndpoints*'
 }
 
 check_rules_on_newer_jdk() {

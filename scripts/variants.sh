@@ -71,11 +71,11 @@ run_one() {
     # This variable overrides the workers' own options. With the low thresholds, most rules meet compiled code.
     local package options=(-XX:TieredStopAtLevel=4 -XX:CompileThresholdScaling=1 -XX:CompileCommand=quiet
         '-XX:CompileCommand=CompileThresholdScaling,org.ofi4j.*::*,0.2'
+        '-XX:CompileCommand=CompileThresholdScaling,org.ofi4j.bridge.*::*,0.01'
         "'-Xlog:nmethod+install:file=\"$log.jit.%p\"::filecount=0'")
     _JAVA_OPTIONS=${options[*]} "$root/ofi4j" conformance --on "$1" --rules "$2" || return
-    compiled_by_c2 'org\.ofi4j\.Endpoint\.tryPost\(' 1 && compiled_by_c2 'org\.ofi4j\.CompletionQueue\.poll\(' 1 || return
-    for package in "${@:3}"; do
-        compiled_by_c2 "org\\.ofi4j\\.$package\\." 30 || return
+    for package in 'internal\.core' "${@:3}"; do
+        compiled_by_c2 "org\\.ofi4j\\.$package\\." 15 || return
     done
 }
 

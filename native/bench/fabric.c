@@ -16,7 +16,7 @@
 
 enum { BATCH = 64, CONTEXTS = 2 * WINDOW_MAXIMUM, POLLS_BETWEEN_CLOCK_READS = 1 << 14 };
 
-#define PATIENCE INT64_C(30000000000)
+#define TIMEOUT_NANOS INT64_C(30000000000)
 
 struct context {
     struct fi_context2 for_provider;
@@ -153,7 +153,7 @@ void progress(void)
     if (count == -FI_EAGAIN) {
         if (++idle_polls == POLLS_BETWEEN_CLOCK_READS) {
             idle_since = now();
-        } else if (idle_polls % POLLS_BETWEEN_CLOCK_READS == 0 && now() - idle_since > PATIENCE) {
+        } else if (idle_polls % POLLS_BETWEEN_CLOCK_READS == 0 && now() - idle_since > TIMEOUT_NANOS) {
             die("the other process", "it has not answered for 30 seconds");
         }
         return;

@@ -77,7 +77,7 @@ static void lead(enum workload workload, size_t window)
             die("the input", "a line must be SIZE (up to 2^30) and STEPS (1 to 2^24)");
         }
         tell(&trial, sizeof trial);
-        struct times times = play(workload, window, trial, true);
+        struct times times = run_trial(workload, window, trial, true);
         printf("trial %.3f %.3f %.3f %.3f 0\n", times.median, times.p99, times.p999, times.mean);
     }
     tell(&(struct trial){0}, sizeof trial);
@@ -87,7 +87,7 @@ static void follow(enum workload workload, size_t window)
 {
     struct trial trial;
     for (hear(&trial, sizeof trial); trial.steps > 0; hear(&trial, sizeof trial)) {
-        play(workload, window, trial, false);
+        run_trial(workload, window, trial, false);
     }
 }
 

@@ -41,4 +41,4 @@ struct times {
     double median, p99, p999, mean;
 };
 
-struct times play(enum workload workload, size_t window, struct trial trial, bool leads);
+struct times run_trial(enum workload workload, size_t window, struct trial trial, bool leads);

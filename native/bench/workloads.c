@@ -64,23 +64,23 @@ static void pong(size_t size, size_t trips)
     meet();
 }
 
-static void send_windows(size_t size, size_t laps, size_t window, bool more)
+static void send_windows(size_t size, size_t windows, size_t window, bool more)
 {
-    for (size_t lap = 1; lap <= laps; lap++) {
+    for (size_t done = 1; done <= windows; done++) {
         post_receive(0);
         for (size_t i = 1; i <= window; i++) {
             post_send(size, more && i < window);
         }
-        await(lap * window, lap);
+        await(done * window, done);
     }
 }
 
-static void receive_windows(size_t size, size_t laps, size_t window)
+static void receive_windows(size_t size, size_t windows, size_t window)
 {
     size_t posted = window;
-    for (size_t lap = 1; lap <= laps; lap++) {
-        size_t total = (lap < laps ? lap + 1 : laps) * window;
-        while (received < lap * window || posted < total) {
+    for (size_t done = 1; done <= windows; done++) {
+        size_t total = (done < windows ? done + 1 : windows) * window;
+        while (received < done * window || posted < total) {
             progress();
             for (; posted < total && posted - received < window; posted++) {
                 post_receive(size);
@@ -88,38 +88,38 @@ static void receive_windows(size_t size, size_t laps, size_t window)
         }
         post_send(0, false);
     }
-    await(laps, 0);
+    await(windows, 0);
 }
 
-static size_t laps_for_a_mark(size_t laps)
+static size_t windows_per_mark(size_t windows)
 {
-    return (laps + MAX_MARKS - 1) / MAX_MARKS;
+    return (windows + MAX_MARKS - 1) / MAX_MARKS;
 }
 
-static size_t marks_in(size_t laps)
+static size_t marks_in(size_t windows)
 {
-    return (laps + laps_for_a_mark(laps) - 1) / laps_for_a_mark(laps);
+    return (windows + windows_per_mark(windows) - 1) / windows_per_mark(windows);
 }
 
 /* A mark counts as one more transmit. The last waits for all before it, and its answer ends the trial. */
-static void initiate(size_t size, size_t laps, size_t window, bool write)
+static void initiate(size_t size, size_t windows, size_t window, bool write)
 {
     size_t posted = 0;
-    for (size_t lap = 1; lap <= laps; lap++) {
+    for (size_t done = 1; done <= windows; done++) {
         for (size_t i = 0; i < window; i++, posted++) {
             await(posted < window ? 0 : posted - window + 1, 0);
             post_rma(size, write);
         }
-        if (lap == laps) {
+        if (done == windows) {
             await(posted, 0);
         }
-        if (lap == laps || lap % laps_for_a_mark(laps) == 0) {
+        if (done == windows || done % windows_per_mark(windows) == 0) {
             post_receive(0);
             post_send(0, false);
             posted++;
         }
     }
-    await(posted, marks_in(laps));
+    await(posted, marks_in(windows));
 }
 
 static void answer_marks(size_t marks)
@@ -153,7 +153,7 @@ static struct times stream(enum workload workload, size_t window, struct trial t
     return (struct times){mean, mean, mean, mean};
 }
 
-struct times play(enum workload workload, size_t window, struct trial trial, bool leads)
+struct times run_trial(enum workload workload, size_t window, struct trial trial, bool leads)
 {
     fabric_prepare(trial.size);
     if (workload != PINGPONG) {

@@ -8,8 +8,8 @@ import org.ofi4j.internal.Log;
 
 /** The process's one timer. Its thread lives only while an alarm is set. */
 final class Alarms {
-    private static final long LOCK_PATIENCE_MS = 20;
-    /** Each takes twice the patience, so these take 10 seconds. */
+    private static final long LOCK_TIMEOUT_MILLIS = 20;
+    /** Each takes twice that timeout, so these take 10 seconds. */
     private static final long ATTEMPTS_BEFORE_WARNING = 250;
 
     private static final ScheduledThreadPoolExecutor TIMER = timer();
@@ -38,7 +38,7 @@ final class Alarms {
     private static void ring(Lock lock, Runnable task, long attempt) {
         try {
             // A domain that is stuck inside its provider must not stop the alarms of the others.
-            if (!lock.tryLock(LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS)) {
+            if (!lock.tryLock(LOCK_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)) {
                 if (attempt == ATTEMPTS_BEFORE_WARNING) {
                     Log.write(
                             System.Logger.Level.WARNING,
@@ -46,7 +46,7 @@ final class Alarms {
                                     + " where. The domain's lock is " + lock,
                             null);
                 }
-                TIMER.schedule(() -> ring(lock, task, attempt + 1), LOCK_PATIENCE_MS, TimeUnit.MILLISECONDS);
+                TIMER.schedule(() -> ring(lock, task, attempt + 1), LOCK_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
                 return;
             }
             try {

@@ -15,7 +15,7 @@ public interface Provider {
      * Opens a target.
      *
      * @throws IllegalArgumentException for a key or value that it does not know
-     * @throws FabricException with ENODATA if the target is unavailable, saying why and how to get it
+     * @throws org.ofi4j.FabricException with ENODATA if the target is unavailable, saying why and how to get it
      */
     ProviderDomain open(Target target, DomainOptions options);
 

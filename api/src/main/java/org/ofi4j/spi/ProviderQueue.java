@@ -30,14 +30,14 @@ public interface ProviderQueue {
      * early with none, and does after {@link #wake()} and {@link #close()}. Any number of threads may wait.
      *
      * @return whether it took a {@link #signal()}, which it does only if it gave no entry
-     * @throws FabricException with ENOSYS if the queue has no wait object
+     * @throws org.ofi4j.FabricException with ENOSYS if the queue has no wait object
      */
     boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException;
 
     /**
      * Ends one wait, now or the next that would sleep.
      *
-     * @throws FabricException with EINVAL if the queue has no wait object
+     * @throws org.ofi4j.FabricException with EINVAL if the queue has no wait object
      */
     void signal();
 

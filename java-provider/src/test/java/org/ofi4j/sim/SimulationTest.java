@@ -232,9 +232,9 @@ class SimulationTest {
     /** Each endpoint has one receive posted at a time, and sends one message to each other. */
     @Test
     @Timeout(600) // Other checks share the machine.
-    void aThousandEndpointsTalkAllToAll() {
+    void manyEndpointsTalkAllToAll() {
         int hosts = Integer.getInteger("ofi4j.sim.hosts", 50);
-        int each = Integer.getInteger("ofi4j.sim.endpoints", 1000) / hosts;
+        int each = Integer.getInteger("ofi4j.sim.endpoints", 400) / hosts;
         List<CompletionQueue> queues = new ArrayList<>();
         List<Endpoint> endpoints = new ArrayList<>();
         for (int host = 0; host < hosts; host++) {

@@ -89,7 +89,7 @@ final class QueueGroup implements ProviderQueue {
             if (members.get(i).overrun) {
                 throw new FabricException(
                         ErrorCode.EOVERRUN,
-                        "peers' writes with data leftNanos over a million entries unread, and further ones were lost");
+                        "peers' writes with data left over a million entries unread, and further ones were lost");
             }
         }
     }

@@ -19,7 +19,7 @@ final class TransmitDeadlines {
     /** The polled time of something that no housekeeping has seen yet. */
     static final long UNSEEN = -1;
 
-    /** The {@link PeerState#advancedPostAt} of a peer whose transmits have not advanced. */
+    /** The {@link PeerState#advancedPostAtNanos} of a peer whose transmits have not advanced. */
     static final long NONE = Long.MAX_VALUE;
 
     private static final long NANOS_PER_MIB = TimeUnit.SECONDS.toNanos(1);

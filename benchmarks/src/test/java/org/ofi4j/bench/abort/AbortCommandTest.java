@@ -19,17 +19,18 @@ class AbortCommandTest {
     @CsvSource(
             delimiter = '|',
             value = {
-                "sim:efa                                                         | 80  | ECANCELED/4127",
-                "sim:efa --op read --order random --teardown endpoints           | 80  | ECANCELED/4127",
-                "sim:efa,rdma=none --op writedata --close target --size 100K     | 80  | EINVAL/7",
-                "sim:efa-direct --op read --close target --size 200K             | 80  | EINVAL/7",
-                "sim:efa-direct --op writedata --high-pps --endpoints 3          | 80  | EINVAL/5",
-                "sim:efa-direct --mode send --teardown endpoints                 | 80  | EINVAL/5",
-                "sim:efa --mode send --size 100K --endpoints 2                   | 80  | ECANCELED/4127",
-                "sim:efa --mode tagged --ops-per-region 2                        | 160 | ECANCELED/4127"
+                "sim:efa                                                         | 600 | ECANCELED/4127",
+                "sim:efa --op read --order random --teardown endpoints           | 600 | ECANCELED/4127",
+                "sim:efa,rdma=none --op writedata --close target --size 100K     | 600 | EINVAL/7",
+                "sim:efa-direct --op read --close target --size 200K             | 600 | EINVAL/7",
+                "sim:efa-direct --op writedata --high-pps --endpoints 3          | 600 | EINVAL/5",
+                "sim:efa-direct --mode send --teardown endpoints                 | 600 | EINVAL/5",
+                "sim:efa --mode send --size 100K --endpoints 2                   | 600 | ECANCELED/4127",
+                "sim:efa --mode tagged --ops-per-region 2                        | 1200 | ECANCELED/4127"
             })
     void countsEachOperationOnceAndNamesTheError(String arguments, int posted, String error) throws IOException {
-        JsonNode row = rowOf(arguments);
+        // A device has at most 256 requests unanswered, so some operations have not started at the close.
+        JsonNode row = rowOf(arguments, 300);
 
         assertThat(row.get("posted").asInt()).isEqualTo(posted);
         assertThat(row.get("errors").fieldNames()).toIterable().containsExactly(error);
@@ -88,7 +89,11 @@ class AbortCommandTest {
     }
 
     private JsonNode rowOf(String arguments) throws IOException {
-        return cli.rows("mr-abort --regions 40 --rounds 2 --verify --on " + arguments)
+        return rowOf(arguments, 40);
+    }
+
+    private JsonNode rowOf(String arguments, int regions) throws IOException {
+        return cli.rows("mr-abort --regions " + regions + " --rounds 2 --verify --on " + arguments)
                 .get(0);
     }
 }

@@ -243,7 +243,7 @@ final class AbortScenario {
         }
     }
 
-    /** This scenario, once its transmits have ended. It is a new one where a close may have left some without an end. */
+    /** This scenario, once its transmits have ended. It is a new one where a close may have left some unended. */
     AbortScenario forAnotherRound() {
         if (pairs.get(0).b.endpoint().isOpen() && fixture.canHold()) {
             finish();

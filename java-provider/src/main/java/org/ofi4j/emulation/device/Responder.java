@@ -243,12 +243,12 @@ final class Responder {
         if (arrived == acked) {
             return Link.NEVER;
         }
-        long unsentErrors = arrived - acked;
-        if (unsentErrors >= (shared ? SHARED_ACK_AFTER_REQUESTS : 2 * ACK_AFTER_REQUESTS)
+        long unackedRequests = arrived - acked;
+        if (unackedRequests >= (shared ? SHARED_ACK_AFTER_REQUESTS : 2 * ACK_AFTER_REQUESTS)
                 || unackedBytes >= ACK_AFTER_BYTES) {
             return 0;
         }
-        if (unsentErrors >= ACK_AFTER_REQUESTS) {
+        if (unackedRequests >= ACK_AFTER_REQUESTS) {
             return lastArrivalNanos
                     + 1; // That is the next poll, so that it can ride on the program's answer to this one.
         }

@@ -17,7 +17,7 @@ public final class RingReader extends Ring implements RingAccess.Reader {
     private int left;
 
     private int index;
-    private int unsentErrors;
+    private int unpublishedBytes;
 
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the reads.
     private int prefetched;
@@ -76,10 +76,10 @@ public final class RingReader extends Ring implements RingAccess.Reader {
         left -= bytes;
         if (left == 0) {
             int next = after(position, index - position - WORD);
-            unsentErrors += next - position;
+            unpublishedBytes += next - position;
             position = next;
-            if (unsentErrors >= PUBLISH_EVERY_BYTES) {
-                unsentErrors = 0;
+            if (unpublishedBytes >= PUBLISH_EVERY_BYTES) {
+                unpublishedBytes = 0;
                 publish(READ, position, WRITER_SLEEPS);
             }
         }
