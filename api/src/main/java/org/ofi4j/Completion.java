@@ -1,78 +1,78 @@
 package org.ofi4j;
 
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.internal.core.CompletionBatch;
+import org.ofi4j.internal.core.CompletionRecord;
 import org.ofi4j.internal.core.EndpointCore;
 
 /** How an operation ended. It is reused: it is valid only during the listener's call, on that thread. */
 public final class Completion {
-    private final CompletionBatch batch;
+    private final CompletionRecord record;
 
-    private Completion(CompletionBatch batch) {
-        this.batch = batch;
+    private Completion(CompletionRecord record) {
+        this.record = record;
     }
 
-    /** The one flyweight of a batch, which shows whichever record the batch is at. */
-    static Completion of(CompletionBatch batch) {
-        if (batch.facade == null) {
-            batch.facade = new Completion(batch);
+    /** The one flyweight of a record. */
+    static Completion of(CompletionRecord record) {
+        if (record.facade == null) {
+            record.facade = new Completion(record);
         }
-        return (Completion) batch.facade;
+        return (Completion) record.facade;
     }
 
     /** What it reports. */
     public OperationKind kind() {
-        return batch.current().kind;
+        return record.kind;
     }
 
     /** Whether it ends a posted operation. A peer's write with data that used no receive has no context. */
     public boolean hasContext() {
-        return batch.current().hasContext;
+        return record.hasContext;
     }
 
     /** The number that was posted with the operation, or 0 if it has none. */
     public long context() {
-        return batch.current().context;
+        return record.context;
     }
 
     /** The bytes sent, received, written or read. For a peek or a truncated message, the whole message's length. */
     public long length() {
-        return batch.current().lengthBytes;
+        return record.lengthBytes;
     }
 
     /** Where the operation's bytes start in its first region. It tells apart the messages of a multi-receive. */
     public long offset() {
-        return batch.current().offsetBytes;
+        return record.offsetBytes;
     }
 
     /** The bytes of a truncated message that did not fit. */
     public long overflow() {
-        return batch.current().overflowBytes;
+        return record.overflowBytes;
     }
 
     /** Whether the message is tagged. */
     public boolean isTagged() {
-        return batch.current().tagged;
+        return record.tagged;
     }
 
     /** The sender's tag, or 0 for an untagged message. */
     public long tag() {
-        return batch.current().tag;
+        return record.tag;
     }
 
     /** Whether the peer attached remote data. */
     public boolean hasData() {
-        return batch.current().hasData;
+        return record.hasData;
     }
 
     /** The remote data, or 0. */
     public int data() {
-        return batch.current().data;
+        return record.data;
     }
 
     /** Its endpoint. It is null for an entry without context, if several endpoints receive into this queue. */
     public @Nullable Endpoint endpoint() {
-        EndpointCore endpoint = batch.current().endpoint;
+        EndpointCore endpoint = record.endpoint;
         return endpoint == null ? null : (Endpoint) endpoint.facade;
     }
 
@@ -82,17 +82,17 @@ public final class Completion {
      * discard and a failed receive have only the sender that they named.
      */
     public @Nullable Peer peer() {
-        return Peer.of(batch.current().peer);
+        return Peer.of(record.peer);
     }
 
     /** Why it failed, or {@link ErrorCode#SUCCESS}. */
     public ErrorCode error() {
-        return batch.current().error;
+        return record.error;
     }
 
     /** The provider's own number for the failure, or 0. */
     public int providerError() {
-        return batch.current().providerError;
+        return record.providerError;
     }
 
     /**
@@ -104,11 +104,11 @@ public final class Completion {
         if (error() == ErrorCode.SUCCESS) {
             throw new IllegalStateException("the operation succeeded: " + this);
         }
-        return batch.current().toException();
+        return record.toException();
     }
 
     @Override
     public String toString() {
-        return batch.current().toString();
+        return record.toString();
     }
 }

@@ -6,6 +6,7 @@ import java.nio.channels.SelectableChannel;
 import java.time.Duration;
 import org.ofi4j.internal.Checks;
 import org.ofi4j.internal.core.CompletionBatch;
+import org.ofi4j.internal.core.CompletionRecord;
 import org.ofi4j.internal.core.QueueCore;
 
 /**
@@ -36,13 +37,13 @@ public final class CompletionQueue implements AutoCloseable {
 
     private static int deliver(CompletionBatch batch, CompletionListener listener) {
         int calls = 0;
-        for (; batch.next(); calls++) {
-            Completion completion = Completion.of(batch);
-            if (completion.error() == ErrorCode.SUCCESS) {
-                listener.onCompletion(completion);
+        for (CompletionRecord record = batch.next(); record != null; record = batch.next()) {
+            if (record.error == ErrorCode.SUCCESS) {
+                listener.onCompletion(Completion.of(record));
             } else {
-                listener.onError(completion);
+                listener.onError(Completion.of(record));
             }
+            calls++;
         }
         return calls;
     }

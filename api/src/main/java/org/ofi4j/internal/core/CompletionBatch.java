@@ -20,6 +20,9 @@ import org.ofi4j.spi.Request;
 public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
     static final int MAX_COMPLETIONS = 1024;
 
+    private static final int UNUSUAL =
+            OperationSlot.HIDDEN | OperationSlot.SILENT | Request.MULTI_RECEIVE | Request.CLAIM;
+
     private static final VarHandle BUSY;
 
     static {
@@ -30,8 +33,6 @@ public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
         }
     }
 
-    /** The public flyweight over {@link #current()}, once one has been made. */
-    public @Nullable Object facade;
     /** Whether a timeout, a signal or a close ended the wait for it. */
     public boolean cutShort;
 
@@ -39,16 +40,24 @@ public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
     boolean hasError;
 
     private final QueueCore queue;
+    private final SlotTable slots;
     private final @Nullable CompletionRecord[] records = new CompletionRecord[MAX_COMPLETIONS];
+    private @Nullable CompletionBatch other;
     private int limit;
     private int readCount;
-    private int cursor;
 
     @SuppressWarnings("UnusedVariable") // It is read through BUSY.
     private boolean busy;
 
     CompletionBatch(QueueCore queue) {
         this.queue = queue;
+        slots = queue.slots;
+    }
+
+    /** The batch for a call that finds this one busy. */
+    CompletionBatch other() {
+        other = other != null ? other : new CompletionBatch(queue);
+        return other;
     }
 
     /** Takes it for one call, unless another call has it. What exceeds {@code entries} goes to the queue's backlog. */
@@ -78,29 +87,40 @@ public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
 
     @Override
     public void accept(Entry entry) {
+        OperationSlot slot = slots.find(entry.token);
+        CompletionRecord record = count < limit && queue.backlog.isEmpty() ? records[count] : null;
+        if (slot == null
+                || record == null
+                || slot.has(UNUSUAL)
+                || entry.error != ErrorCode.SUCCESS
+                || entry.flags != 0) {
+            acceptAny(entry, slot);
+            return;
+        }
+        count++;
+        queue.completions++;
+        EndpointCore endpoint = requireNonNull(slot.endpoint);
+        if (slot.transmit) {
+            record.setSuccess(slot, slot.lengthBytes, slot.tag, slot.peer);
+            endpoint.inFlight.noteAdvance(slot, true);
+            endpoint.inFlight.endTransmit(slot);
+        } else {
+            PeerHandle sender = slot.peer != null ? slot.peer : endpoint.peers.at(entry.source);
+            record.setSuccess(slot, entry.length, entry.tag, sender);
+            endpoint.inFlight.noteMessage(sender);
+            endpoint.inFlight.endReceive(slot, false);
+        }
+    }
+
+    private void acceptAny(Entry entry, @Nullable OperationSlot slot) {
         if (entry.token == Entry.NO_TOKEN) {
             acceptRemoteWrite(entry);
-            return;
-        }
-        OperationSlot slot = queue.slots.find(entry.token);
-        if (slot == null) {
-            return;
-        }
-        EndpointCore endpoint = requireNonNull(slot.endpoint);
-        if (slot.abandoned) {
-            endpoint.onHiddenEntry(slot, entry);
-            return;
-        }
-        countOutcome(entry);
-        endpoint.inFlight.noteOutcome(slot, entry);
-        if (entry.error == ErrorCode.SUCCESS
-                && entry.flags == 0
-                && !slot.silent
-                && !slot.has(Request.MULTI_RECEIVE | Request.CLAIM)) {
-            add(entry, slot.kind, slot, endpoint);
-            endpoint.inFlight.end(slot, false);
+        } else if (slot == null) {
+            slots.countStray(entry.token);
+        } else if (slot.has(OperationSlot.HIDDEN)) {
+            requireNonNull(slot.endpoint).onHiddenEntry(slot, entry);
         } else {
-            acceptUnusual(entry, slot, endpoint);
+            acceptRunning(entry, slot, requireNonNull(slot.endpoint));
         }
     }
 
@@ -114,13 +134,15 @@ public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
         }
     }
 
-    private void acceptUnusual(Entry entry, OperationSlot slot, EndpointCore endpoint) {
+    private void acceptRunning(Entry entry, OperationSlot slot, EndpointCore endpoint) {
+        countOutcome(entry);
+        endpoint.inFlight.noteOutcome(slot, entry);
         boolean failed = entry.error != ErrorCode.SUCCESS;
         if (entry.error == ErrorCode.ECANCELED) {
             endpoint.onCancelled(entry);
         }
         boolean multi = slot.has(Request.MULTI_RECEIVE);
-        if (!entry.has(Entry.NO_MESSAGE) && (failed || !slot.silent)) {
+        if (!entry.has(Entry.NO_MESSAGE) && (failed || !slot.has(OperationSlot.SILENT))) {
             boolean written = entry.has(Entry.REMOTE_WRITE) && slot.kind == OperationKind.RECEIVE;
             add(entry, written ? OperationKind.REMOTE_WRITE : slot.kind, slot, endpoint);
         }
@@ -137,7 +159,11 @@ public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
     }
 
     private void countOutcome(Entry entry) {
-        queue.count(entry.error == ErrorCode.SUCCESS ? Statistic.COMPLETIONS : Statistic.ERRORS);
+        if (entry.error == ErrorCode.SUCCESS) {
+            queue.completions++;
+        } else {
+            queue.count(Statistic.ERRORS);
+        }
     }
 
     private void add(Entry entry, OperationKind kind, @Nullable OperationSlot slot, @Nullable EndpointCore endpoint) {
@@ -148,30 +174,22 @@ public final class CompletionBatch implements Consumer<Entry>, AutoCloseable {
         }
         record.set(entry, kind, slot, endpoint);
         if (fits) {
-            if (records[count] != record) {
-                records[count] = record;
-            }
-            count++;
+            records[count++] = record;
             hasError |= entry.error != ErrorCode.SUCCESS;
         } else {
             queue.backlog.addLast(record);
         }
     }
 
-    /** Moves on to the next completion whose endpoint is still open, and returns whether there is one. */
-    public boolean next() {
+    /** The next completion whose endpoint is still open, or null after the last. */
+    public @Nullable CompletionRecord next() {
         while (readCount < count) {
-            cursor = readCount++;
-            EndpointCore endpoint = current().endpoint;
-            if (endpoint == null || endpoint.isOpen()) {
-                return true;
+            CompletionRecord record = requireNonNull(records[readCount++]);
+            if (record.endpoint == null || record.endpoint.isOpen()) {
+                return record;
             }
         }
-        return false;
-    }
-
-    public CompletionRecord current() {
-        return requireNonNull(records[cursor]);
+        return null;
     }
 
     /** Ends the call. What an exception kept from being read returns to the front of the queue. */

@@ -25,11 +25,31 @@ public final class CompletionRecord {
     public boolean tagged;
     public @Nullable EndpointCore endpoint;
     public @Nullable PeerHandle peer;
+    /** The public flyweight over it, once one has been made. */
+    public @Nullable Object facade;
 
     private final DomainCore domain;
 
     CompletionRecord(DomainCore domain) {
         this.domain = domain;
+    }
+
+    /** Describes the plain success of an operation. */
+    void setSuccess(OperationSlot slot, long bytes, long itsTag, @Nullable PeerHandle other) {
+        if (kind != slot.kind || error != ErrorCode.SUCCESS || endpoint != slot.endpoint || peer != other) {
+            kind = slot.kind;
+            error = ErrorCode.SUCCESS;
+            endpoint = slot.endpoint;
+            peer = other;
+        }
+        hasContext = true;
+        hasData = false;
+        data = 0;
+        providerError = 0;
+        context = slot.context;
+        offsetBytes = slot.offsetBytes;
+        tagged = slot.has(Request.TAGGED);
+        measure(bytes, 0, itsTag);
     }
 
     /** Describes a provider's entry, which belongs to {@code slot} unless that is null. */
@@ -53,14 +73,10 @@ public final class CompletionRecord {
         }
         data = hasData ? entry.data : 0;
         providerError = entry.providerError;
-        if (kind != as || error != entry.error) {
-            kind = as;
-            error = entry.error;
-        }
-        if (endpoint != on || peer != other) {
-            endpoint = on;
-            peer = other;
-        }
+        kind = as;
+        error = entry.error;
+        endpoint = on;
+        peer = other;
         if (error != ErrorCode.SUCCESS) {
             domain.observer.onFailure(this);
         }

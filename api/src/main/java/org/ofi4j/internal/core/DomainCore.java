@@ -55,6 +55,9 @@ public final class DomainCore {
     final IntrusiveList<RegionCore> closedRegions = new IntrusiveList<>();
     /** The chunks of slot numbers that the queues' tables have taken. */
     final BitSet slotChunks = new BitSet();
+    /** Their slots, by number. */
+    @Nullable
+    OperationSlot[] slots = {};
     /** What the queues that have closed had counted. */
     final long[] pastEvents = new long[Statistic.values().length];
 
@@ -155,7 +158,7 @@ public final class DomainCore {
             case ENDPOINTS -> endpoints.size();
             case REGIONS -> regions.toList().size();
             case REGION_BYTES -> sum(regions.toList(), region -> region.sizeBytes);
-            default -> pastEvents[statistic.ordinal()] + sum(queues, queue -> queue.events[statistic.ordinal()]);
+            default -> pastEvents[statistic.ordinal()] + sum(queues, queue -> queue.counted(statistic));
         };
     }
 

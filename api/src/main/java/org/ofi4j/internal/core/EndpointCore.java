@@ -1,5 +1,7 @@
 package org.ofi4j.internal.core;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -130,7 +132,7 @@ public final class EndpointCore {
         try {
             requireOpen();
             transmits.buildSend(flags, to, tag, from, offset, length);
-            accepted = post(transmits, context, false);
+            accepted = postTransmit(context, 0);
             return accepted;
         } finally {
             endPost(accepted);
@@ -145,7 +147,7 @@ public final class EndpointCore {
         try {
             requireOpen();
             receives.buildReceive(flags, tag, ignore, into, offset, length);
-            accepted = post(receives, context, false);
+            accepted = postReceive(context, 0);
             return accepted;
         } finally {
             endPost(accepted);
@@ -167,7 +169,7 @@ public final class EndpointCore {
         try {
             requireOpen();
             transmits.buildRma(kind, with, local, offset, length, remote, remoteOffset);
-            accepted = post(transmits, context, false);
+            accepted = postTransmit(context, 0);
             return accepted;
         } finally {
             endPost(accepted);
@@ -184,43 +186,56 @@ public final class EndpointCore {
             if (kind == null) {
                 throw new IllegalArgumentException("the operation has no verb: begin it with send, receive or another");
             }
-            RequestBuilder builder = kind.isTransmit() ? transmits : receives;
-            builder.build(kind, operation);
-            accepted = post(builder, operation.context, operation.silent);
+            int flags = operation.silent ? OperationSlot.SILENT : 0;
+            if (kind.isTransmit()) {
+                transmits.build(kind, operation);
+                accepted = postTransmit(operation.context, flags);
+            } else {
+                receives.build(kind, operation);
+                accepted = postReceive(operation.context, flags);
+            }
             return accepted;
         } finally {
             endPost(accepted);
         }
     }
 
-    private boolean post(RequestBuilder built, long context, boolean silent) {
-        Request request = built.request;
-        OperationSlot slot = inFlight.reserve(built, context);
-        if (slot == null || !offer(request, slot, built.queue)) {
+    private boolean postTransmit(long context, int flags) {
+        RequestBuilder built = transmits;
+        PeerState to = requireNonNull(built.peer).state;
+        OperationSlot slot = inFlight.reserveTransmit(to);
+        if (slot == null || !offer(built.request, slot)) {
             return refuse(built, context);
         }
-        inFlight.begin(slot, built, context, silent);
-        transmitQueue.count(Statistic.POSTS);
-        if (refusedKind == request.kind) {
-            refusedKind = null;
-            built.queue.noteAcceptance(this);
-        }
-        batchOpen |= request.has(Request.MORE);
+        inFlight.beginTransmit(slot, built, to, context, flags);
+        noteAccepted(built);
         return true;
     }
 
-    /** Gives the provider a request. Unless that is accepted, a new slot goes back to its queue. */
-    boolean offer(Request request, OperationSlot slot, QueueCore queue) {
-        boolean accepted = false;
-        try {
-            request.token = slot.token;
-            accepted = provider.post(request);
-            return accepted;
-        } finally {
-            if (!accepted && !slot.holdsClaim) {
-                queue.slots.giveBack(slot);
-            }
+    private boolean postReceive(long context, int flags) {
+        RequestBuilder built = receives;
+        OperationSlot slot = inFlight.reserveReceive(built.request, context);
+        if (slot == null || !offer(built.request, slot)) {
+            return refuse(built, context);
         }
+        inFlight.beginReceive(slot, built, context, flags);
+        noteAccepted(built);
+        return true;
+    }
+
+    /** Gives the provider a request, under a slot's token. */
+    boolean offer(Request request, OperationSlot slot) {
+        request.token = slot.token;
+        return provider.post(request);
+    }
+
+    private void noteAccepted(RequestBuilder built) {
+        transmitQueue.posts++;
+        if (refusedKind == built.request.kind) {
+            refusedKind = null;
+            built.queue.noteAcceptance(this);
+        }
+        batchOpen |= built.request.has(Request.MORE);
     }
 
     /** Returns true if there has been no room for so long that the post counts as accepted, and has failed. */
@@ -259,7 +274,9 @@ public final class EndpointCore {
 
     /** Whether the last transmit may still wait for another to join it. */
     boolean hasOpenBatch() {
-        return batchOpen && transmits.request.has(Request.MORE) && inFlight.transmitList.previous.has(Request.MORE);
+        return batchOpen
+                && transmits.request.has(Request.MORE)
+                && transmitQueue.slots.find(transmits.request.token) != null;
     }
 
     void endBatch() {

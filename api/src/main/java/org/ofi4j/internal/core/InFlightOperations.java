@@ -1,7 +1,6 @@
 package org.ofi4j.internal.core;
 
-import static java.util.Objects.requireNonNull;
-
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
@@ -12,38 +11,36 @@ import org.ofi4j.Statistic;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
-/** An endpoint's operations in flight, in posting order, with their holds on regions and peers. */
+/** An endpoint's operations in flight, with their holds on regions and peers. */
 public final class InFlightOperations {
-    public final OperationSlot transmitList = new OperationSlot(0);
-    public final OperationSlot receiveList = new OperationSlot(0);
-    /** Transmits that a timeout or a peer's failure has ended, and that the provider has not let go of. */
-    public final OperationSlot abandonedList = new OperationSlot(0);
+    /** The slots of its transmits and its probes. */
+    public final SlotPool transmitSlots;
 
-    final OperationSlot probeList = new OperationSlot(0);
+    public final SlotPool receiveSlots;
+
     final TransmitQuota quota;
 
     private final EndpointCore endpoint;
-    private final SlotTable transmitSlots;
-    private final SlotTable receiveSlots;
     private final Watchdog watchdog;
     private final int transmitDepth;
     private final int receiveDepth;
     /** Each transmit has room in the device's queue, which an abandoned one keeps. Elsewhere only its peer pays. */
     private final boolean waitAtSender;
 
-    private final OperationSlot claims = new OperationSlot(0);
-
+    private final List<OperationSlot> claims = new ArrayList<>();
     private @Nullable ReceiveIndex byContext;
     private int transmits;
+    /** Transmits that a timeout or a peer's failure has ended, and that the provider has not let go of. */
     private int abandoned;
+
     private int receives;
-    private int directedReceives;
     private int claimCount;
+    private int directedReceives;
 
     InFlightOperations(EndpointCore endpoint, TransmitQuota quota, int receiveDepth) {
         this.endpoint = endpoint;
-        transmitSlots = endpoint.transmitQueue.slots;
-        receiveSlots = endpoint.receiveQueue.slots;
+        transmitSlots = new SlotPool(endpoint, endpoint.transmitQueue);
+        receiveSlots = new SlotPool(endpoint, endpoint.receiveQueue);
         watchdog = endpoint.watchdog;
         this.quota = quota;
         this.receiveDepth = receiveDepth;
@@ -51,19 +48,133 @@ public final class InFlightOperations {
         waitAtSender = !endpoint.domain.capabilities.has(Feature.UNEXPECTED_MESSAGES);
     }
 
-    /** The slot for a request, or null if there is no room. It is not outstanding until {@link #begin}. */
+    /** The slot for a transmit, or null if there is no room. It stays free until {@link #beginTransmit}. */
     @Nullable
-    OperationSlot reserve(RequestBuilder built, long context) {
-        Request request = built.request;
-        if (built.transmit) {
-            PeerState state = requireNonNull(built.peer).state;
-            int used = transmits + (waitAtSender ? abandoned : state.abandoned);
-            return used < transmitDepth || quota.admits(used, state.transmits()) ? transmitSlots.take() : null;
+    OperationSlot reserveTransmit(PeerState to) {
+        boolean fits = transmits + abandoned < transmitDepth
+                || quota.admits(transmits + (waitAtSender ? abandoned : to.abandoned), to.transmits());
+        return fits ? transmitSlots.peek() : null;
+    }
+
+    void beginTransmit(OperationSlot slot, RequestBuilder built, PeerState to, long context, int flags) {
+        if (transmits++ == 0) {
+            endpoint.timeouts.watch();
         }
+        watchdog.start();
+        transmitSlots.take(slot, watchdog.nowNanos);
+        slot.describe(built, context, flags | OperationSlot.OUTSTANDING);
+        slot.progressAtNanos = TransmitDeadlines.UNSEEN;
+        slot.holdRegions(built);
+        to.refusing = false;
+        to.operations++;
+        assert transmits <= quota.total();
+    }
+
+    /** Ends a transmit that was running, or was abandoned. */
+    void endTransmit(OperationSlot slot) {
+        PeerState to = slot.peerState();
+        if (slot.isAbandoned()) {
+            countAbandoned(to, -1);
+        }
+        transmits--;
+        assert transmits >= 0;
+        to.operations--;
+        if (to.handle == null) {
+            endpoint.peers.noteIfUnused(to);
+        }
+        slot.releaseRegions();
+        transmitSlots.giveBack(slot);
+    }
+
+    /** The slot for a receive, a peek or a discard, or null if there is no room. */
+    @Nullable
+    OperationSlot reserveReceive(Request request, long context) {
         if (request.has(Request.CLAIMED)) {
             return claimOf(context);
         }
-        return receives + claimCount < receiveDepth ? receiveSlots.take() : null;
+        return receives + claimCount < receiveDepth ? receiveSlots.peek() : null;
+    }
+
+    private OperationSlot claimOf(long context) {
+        for (int i = 0; i < claims.size(); i++) {
+            if (claims.get(i).context == context) {
+                return claims.get(i);
+            }
+        }
+        throw new FabricException(
+                ErrorCode.ENOMSG, "no message is claimed with context " + context + ": await the peek's completion");
+    }
+
+    void beginReceive(OperationSlot slot, RequestBuilder built, long context, int flags) {
+        watchdog.start();
+        if (slot.has(OperationSlot.HOLDS_CLAIM)) {
+            claims.remove(slot);
+            claimCount--;
+            receiveSlots.stamp(slot, watchdog.nowNanos);
+        } else {
+            receiveSlots.take(slot, watchdog.nowNanos);
+        }
+        slot.describe(built, context, flags | OperationSlot.OUTSTANDING);
+        slot.holdRegions(built);
+        receives++;
+        assert receives <= receiveDepth;
+        if (slot.peer != null) {
+            countDirected(slot.peer.state, 1);
+        }
+        if (byContext != null) {
+            byContext.add(slot);
+        }
+    }
+
+    /** Ends a receive, a peek or a discard. A peek that has claimed a message keeps its slot. */
+    void endReceive(OperationSlot slot, boolean claimed) {
+        receives--;
+        assert receives >= 0;
+        if (slot.peer != null) {
+            countDirected(slot.peer.state, -1);
+            endpoint.peers.noteIfUnused(slot.peer.state);
+        }
+        if (byContext != null) {
+            byContext.remove(slot);
+        }
+        slot.releaseRegions();
+        if (claimed) {
+            slot.flags = OperationSlot.HOLDS_CLAIM;
+            claims.add(slot);
+            claimCount++;
+        } else {
+            receiveSlots.giveBack(slot);
+        }
+    }
+
+    private void countDirected(PeerState from, int change) {
+        from.operations += change;
+        from.receives += change;
+        directedReceives += change;
+    }
+
+    void end(OperationSlot slot, boolean claimed) {
+        if (slot.transmit) {
+            endTransmit(slot);
+        } else {
+            endReceive(slot, claimed);
+        }
+    }
+
+    void beginProbe(OperationSlot slot, PeerHandle peer) {
+        transmitSlots.take(slot, watchdog.nowNanos);
+        slot.peer = peer;
+        slot.flags = Request.PROBE | OperationSlot.OUTSTANDING;
+        peer.state.probes++;
+        peer.state.operations++;
+    }
+
+    void endProbe(OperationSlot slot) {
+        PeerState state = slot.peerState();
+        state.probes--;
+        state.operations--;
+        endpoint.peers.noteIfUnused(state);
+        transmitSlots.giveBack(slot);
     }
 
     /** Whether the depth is used up, and this peer gets room by the ends or timeouts of its own running transmits. */
@@ -76,8 +187,12 @@ public final class InFlightOperations {
         return transmits + abandoned + receives;
     }
 
-    boolean hasTransmits() {
+    public boolean hasTransmits() {
         return transmits > 0;
+    }
+
+    public boolean hasReceives() {
+        return receives > 0;
     }
 
     boolean hasDirectedReceives() {
@@ -89,165 +204,72 @@ public final class InFlightOperations {
         return transmits + abandoned + directedReceives > 0;
     }
 
-    private OperationSlot claimOf(long context) {
-        for (OperationSlot claim = claims.next; claim != claims; claim = claim.next) {
-            if (claim.context == context) {
-                return claim;
-            }
-        }
-        throw new FabricException(
-                ErrorCode.ENOMSG, "no message is claimed with context " + context + ": await the peek's completion");
-    }
-
-    void begin(OperationSlot slot, RequestBuilder built, long context, boolean silent) {
-        if (slot.holdsClaim) {
-            slot.holdsClaim = false;
-            slot.unlink();
-            claimCount--;
-        }
-        slot.endpoint = endpoint;
-        slot.describe(built, context);
-        slot.silent = silent;
-        slot.holdRegions(built);
-        endpoint.timeouts.watch();
-        slot.postedAtNanos = watchdog.nowNanos;
-        if (slot.transmit) {
-            slot.progressAtNanos = TransmitDeadlines.UNSEEN;
-            slot.peerState().refusing = false;
-            slot.appendTo(transmitList);
-        } else {
-            slot.appendTo(receiveList);
-            if (byContext != null) {
-                byContext.add(slot);
-            }
-        }
-        hold(slot, 1);
-    }
-
-    void beginProbe(OperationSlot slot, PeerHandle peer) {
-        slot.endpoint = endpoint;
-        slot.peer = peer;
-        slot.flags = Request.PROBE;
-        slot.postedAtNanos = watchdog.nowNanos;
-        slot.abandoned = true;
-        slot.appendTo(probeList);
-        peer.state.probes++;
-        peer.state.operations++;
-    }
-
-    void endProbe(OperationSlot slot) {
-        PeerState state = slot.peerState();
-        slot.unlink();
-        slot.peer = null;
-        slot.abandoned = false;
-        state.probes--;
-        state.operations--;
-        endpoint.peers.noteIfUnused(state);
-        transmitSlots.giveBack(slot);
-    }
-
     /** Learns from a provider's entry whether the other side lives, and whether its transmits advance. */
     void noteOutcome(OperationSlot slot, Entry entry) {
         if (slot.transmit) {
-            PeerState state = slot.peerState();
-            // Where sends wait at the sender, they take the peer's receives in any order, so each is ahead of all.
-            boolean aheadOfAll = waitAtSender && slot.kind == OperationKind.SEND;
-            state.advancedPostAtNanos =
-                    aheadOfAll ? Long.MIN_VALUE : Math.min(state.advancedPostAtNanos, slot.postedAtNanos);
-            if (entry.error == ErrorCode.SUCCESS) {
-                state.activityCount++;
-                state.refusalSeenAtNanos = TransmitDeadlines.UNSEEN;
-            } else {
+            noteAdvance(slot, entry.error == ErrorCode.SUCCESS);
+            if (entry.error != ErrorCode.SUCCESS) {
                 endpoint.failures.onError(slot, entry);
             }
-        } else if ((directedReceives > 0 || endpoint.failures.hasWatchers()) && entry.error == ErrorCode.SUCCESS) {
-            PeerHandle sender = slot.peer != null ? slot.peer : endpoint.peers.at(entry.source);
-            if (sender != null) {
-                sender.state.activityCount++;
-            }
+        } else if (entry.error == ErrorCode.SUCCESS) {
+            noteMessage(slot.peer != null ? slot.peer : endpoint.peers.at(entry.source));
+        }
+    }
+
+    void noteAdvance(OperationSlot transmit, boolean succeeded) {
+        PeerState state = transmit.peerState();
+        // Where sends wait at the sender, they take the peer's receives in any order, so each is ahead of all.
+        long postedAtNanos =
+                waitAtSender && transmit.kind == OperationKind.SEND ? Long.MIN_VALUE : transmit.postedAtNanos;
+        if (postedAtNanos < state.advancedPostAtNanos) {
+            state.advancedPostAtNanos = postedAtNanos;
+        }
+        if (succeeded) {
+            state.activityCount++;
+            state.refusalSeenAtNanos = TransmitDeadlines.UNSEEN;
+        }
+    }
+
+    void noteMessage(@Nullable PeerHandle sender) {
+        if (sender != null) {
+            sender.state.activityCount++;
         }
     }
 
     /** Sets aside a transmit that the API has failed. It keeps its holds until it {@link #end}s. */
     void abandon(OperationSlot slot) {
-        slot.unlink();
-        slot.appendTo(abandonedList);
-        markAbandoned(slot, 1);
+        slot.flags |= OperationSlot.ABANDONED;
+        countAbandoned(slot.peerState(), 1);
     }
 
-    private void markAbandoned(OperationSlot slot, int change) {
-        slot.abandoned = change > 0;
+    private void countAbandoned(PeerState to, int change) {
         transmits -= change;
         abandoned += change;
-        slot.peerState().abandoned += change;
-    }
-
-    /** Ends an operation. A peek that has claimed a message keeps its slot. */
-    void end(OperationSlot slot, boolean claimed) {
-        slot.unlink();
-        if (slot.abandoned) {
-            markAbandoned(slot, -1);
-        }
-        if (byContext != null && !slot.transmit) {
-            byContext.remove(slot);
-        }
-        hold(slot, -1);
-        slot.releaseRegions();
-        if (slot.peer != null) {
-            endpoint.peers.noteIfUnused(slot.peer.state);
-            slot.peer = null;
-        }
-        if (claimed) {
-            slot.holdsClaim = true;
-            slot.appendTo(claims);
-            claimCount++;
-        } else {
-            (slot.transmit ? transmitSlots : receiveSlots).giveBack(slot);
-        }
-    }
-
-    private void hold(OperationSlot slot, int change) {
-        if (slot.transmit) {
-            transmits += change;
-        } else {
-            receives += change;
-        }
-        if (slot.peer != null) {
-            slot.peer.state.operations += change;
-            if (!slot.transmit) {
-                slot.peer.state.receives += change;
-                directedReceives += change;
-            }
-        }
-        assert transmits >= 0 && receives >= 0 && receives <= receiveDepth && transmits <= quota.total();
+        to.abandoned += change;
     }
 
     ReceiveIndex receivesByContext() {
         if (byContext == null) {
-            byContext = new ReceiveIndex(receiveList);
+            byContext = new ReceiveIndex(receiveSlots);
         }
         return byContext;
     }
 
     void discardAll() {
-        for (OperationSlot head : List.of(transmitList, receiveList, abandonedList)) {
-            while (head.next != head) {
-                OperationSlot slot = head.next;
+        claims.forEach(receiveSlots::giveBack);
+        for (SlotPool pool : List.of(transmitSlots, receiveSlots)) {
+            for (OperationSlot slot : pool.oldestFirst(each -> each.has(OperationSlot.OUTSTANDING))) {
                 slot.discardedToken = slot.token;
-                if (!slot.abandoned) {
+                if (slot.isRunning()) {
                     endpoint.transmitQueue.count(Statistic.DISCARDS);
                 }
-                end(slot, false);
+                if (slot.has(Request.PROBE)) {
+                    endProbe(slot);
+                } else {
+                    end(slot, false);
+                }
             }
-        }
-        while (probeList.next != probeList) {
-            probeList.next.discardedToken = probeList.next.token;
-            endProbe(probeList.next);
-        }
-        while (claims.next != claims) {
-            OperationSlot claim = claims.next;
-            claim.unlink();
-            receiveSlots.giveBack(claim);
+            pool.keepFree(0);
         }
     }
 }

@@ -74,10 +74,9 @@ final class KeepAlive {
 
     private void chooseAll() {
         failures.watched().forEach(this::choose);
-        chooseFrom(inFlight.transmitList);
-        chooseFrom(inFlight.abandonedList);
+        chooseFrom(inFlight.transmitSlots);
         if (inFlight.hasDirectedReceives()) {
-            chooseFrom(inFlight.receiveList);
+            chooseFrom(inFlight.receiveSlots);
         }
         for (PeerState state : endpoint.timeouts.refusingPeers()) {
             if (state.handle != null && hasLasted(state.firstRefusedAtNanos)) {
@@ -86,9 +85,10 @@ final class KeepAlive {
         }
     }
 
-    private void chooseFrom(OperationSlot head) {
-        for (OperationSlot slot = head.next; slot != head; slot = slot.next) {
-            if (slot.peer != null && hasLasted(slot.postedAtNanos) && !(slot.abandoned && slot.hasFailureMark())) {
+    private void chooseFrom(SlotPool pool) {
+        for (OperationSlot slot : pool.all) {
+            boolean waits = slot.isRunning() || (slot.isAbandoned() && !slot.hasFailureMark());
+            if (waits && slot.peer != null && hasLasted(slot.postedAtNanos)) {
                 choose(slot.peer);
             }
         }
@@ -134,10 +134,10 @@ final class KeepAlive {
     }
 
     private void send(PeerHandle peer) {
-        OperationSlot slot = endpoint.transmitQueue.slots.take();
+        OperationSlot slot = inFlight.transmitSlots.peek();
         request.peer = peer.state.index;
         try {
-            if (slot != null && endpoint.offer(request, slot, endpoint.transmitQueue)) {
+            if (slot != null && endpoint.offer(request, slot)) {
                 inFlight.beginProbe(slot, peer);
                 probes++;
             }

@@ -6,8 +6,21 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
 import org.ofi4j.spi.Request;
 
-/** An operation in flight: a slot of its queue's {@link SlotTable}, and a link in one of its endpoint's lists. */
+/** What the API knows of one operation, from its post to its end. It is reused under a new token. */
 public final class OperationSlot {
+    /* Its flags are those of its request, and these. */
+
+    /** The provider has it. */
+    static final int OUTSTANDING = 1 << 24;
+    /** Only a failure is reported. */
+    static final int SILENT = 1 << 25;
+    /** The API has reported it as failed. It keeps its slot and its regions, since the provider may still use them. */
+    static final int ABANDONED = 1 << 26;
+    /** A peek has ended, and the slot is kept because the provider knows the claimed message by its token. */
+    static final int HOLDS_CLAIM = 1 << 27;
+    /** No listener gets its entry. */
+    static final int HIDDEN = ABANDONED | Request.PROBE;
+
     /** The slot's number, and above it a generation that rises with each use. */
     public long token;
 
@@ -15,29 +28,22 @@ public final class OperationSlot {
     public long context;
     public long lengthBytes;
     public long tag;
+    /** Like the first region, it stays after the operation, since it is likely the next one's. */
     public @Nullable PeerHandle peer;
     /** The {@link Watchdog}'s time at the post. */
     public long postedAtNanos;
-    /**
-     * No listener gets its entry. Either it is a probe, or the API has already reported it as failed, and it keeps its
-     * slot and its regions because the provider may still work on it.
-     */
-    public boolean abandoned;
 
-    public OperationSlot previous = this;
-    public OperationSlot next = this;
-
-    /** It is null while the slot is free. */
+    final @Nullable SlotTable table;
+    /** The endpoint whose pool has it. */
     @Nullable
     EndpointCore endpoint;
+    /** Its place among the posts of its pool. */
+    long serial;
 
     boolean transmit;
     int flags;
     int segments;
     long offsetBytes;
-    boolean silent;
-    /** A peek has ended, and the slot is kept because the provider knows the claimed message by its token. */
-    boolean holdsClaim;
     /** The last token under which an endpoint's close dropped it. */
     long discardedToken;
     /** The token under which a failure of its peer found it outstanding. */
@@ -46,61 +52,70 @@ public final class OperationSlot {
     long progressAtNanos;
     /** The most bytes that were outstanding to its peer since then. */
     long maxPeerBytes;
-
     /** Its neighbours in a {@link ReceiveIndex}. */
     OperationSlot previousInBucket = this;
 
     OperationSlot nextInBucket = this;
 
-    /** It stays after the operation, since it is likely the next one's, and holds no memory once that is released. */
     private @Nullable RegionUse firstRegion;
     /** The regions after the first, which few operations have. */
     private RegionUse @Nullable [] furtherRegions;
 
-    OperationSlot(long token) {
-        this.token = token;
+    OperationSlot(@Nullable SlotTable table, int number) {
+        this.table = table;
+        token = number;
     }
 
     /** Takes what its completion will tell from a request. */
-    void describe(RequestBuilder built, long newContext) {
+    void describe(RequestBuilder built, long newContext, int ownFlags) {
         Request request = built.request;
-        if (kind != request.kind) {
+        if (kind != request.kind || peer != built.peer) {
             kind = request.kind;
+            peer = built.peer;
         }
         transmit = built.transmit;
-        flags = request.flags;
+        flags = request.flags | ownFlags;
         context = newContext;
         lengthBytes = request.length;
         tag = request.tag;
         offsetBytes = request.segments > 0 ? request.offsets[0] : 0;
-        if (peer != built.peer) {
-            peer = built.peer;
-        }
         segments = request.has(Request.INJECT) ? 0 : request.segments;
     }
 
     /** Takes a request's regions, and counts its use of them. */
     void holdRegions(RequestBuilder built) {
-        if (segments > 0) { // Nearly all have one segment, for which a loop costs more than its body.
-            if (firstRegion != built.regions[0]) {
-                firstRegion = built.regions[0];
+        if (segments > 0) {
+            RegionUse first = requireNonNull(built.regions[0]);
+            if (firstRegion != first) {
+                firstRegion = first;
             }
-            requireNonNull(firstRegion).begin(transmit);
-        }
-        for (int i = 1; i < segments; i++) {
-            furtherRegions = furtherRegions != null ? furtherRegions : new RegionUse[Request.MOST_SEGMENTS];
-            furtherRegions[i] = requireNonNull(built.regions[i]);
-            furtherRegions[i].begin(transmit);
+            first.begin(transmit);
+            if (segments > 1) {
+                furtherRegions = furtherRegions != null ? furtherRegions : new RegionUse[Request.MOST_SEGMENTS];
+                for (int i = 1; i < segments; i++) {
+                    furtherRegions[i] = requireNonNull(built.regions[i]);
+                    furtherRegions[i].begin(transmit);
+                }
+            }
         }
     }
 
     void releaseRegions() {
         if (segments > 0) {
             requireNonNull(firstRegion).end(transmit);
+            for (int i = 1; i < segments; i++) {
+                requireNonNull(furtherRegions)[i].end(transmit);
+            }
         }
-        for (int i = 1; i < segments; i++) {
-            requireNonNull(furtherRegions)[i].end(transmit);
-        }
+    }
+
+    /** Whether it is an operation of the program's that has not been reported. */
+    public boolean isRunning() {
+        return (flags & (OUTSTANDING | HIDDEN)) == OUTSTANDING;
+    }
+
+    public boolean isAbandoned() {
+        return has(ABANDONED);
     }
 
     /** Whether a failure of its peer has been found since its post. */
@@ -115,18 +130,5 @@ public final class OperationSlot {
     /** The peer of an operation that has one. */
     public PeerState peerState() {
         return requireNonNull(peer).state;
-    }
-
-    /** Makes it the last of the circular list that has this head. */
-    void appendTo(OperationSlot head) {
-        previous = head.previous;
-        next = head;
-        previous.next = this;
-        head.previous = this;
-    }
-
-    void unlink() {
-        previous.next = next;
-        next.previous = previous;
     }
 }

@@ -2,6 +2,7 @@ package org.ofi4j.internal.core;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +38,7 @@ final class PeerFailureHandler {
 
     private record SlotUse(OperationSlot slot, long token) {
         boolean isRunning() {
-            return slot.token == token && slot.endpoint != null && !slot.abandoned && !slot.holdsClaim;
+            return slot.token == token && slot.isRunning();
         }
     }
 
@@ -120,9 +121,8 @@ final class PeerFailureHandler {
     /** Marks all of a peer's operations, and returns those that the failure of this one should end. */
     private List<SlotUse> markOperations(PeerState state, OperationSlot reporter, PeerFailure failure) {
         List<SlotUse> held = new ArrayList<>();
-        InFlightOperations inFlight = endpoint.inFlight;
         boolean probe = reporter.has(Request.PROBE);
-        markIn(inFlight.transmitList, state, state.transmits() - state.abandoned, slot -> {
+        markIn(endpoint.inFlight.transmitSlots, state, slot -> {
             // The device has given up on all that it had before the probe, so what is left of that waits for the peer.
             if (failure.isFinal()
                     ? probe || !slot.hasFailureMark()
@@ -130,22 +130,24 @@ final class PeerFailureHandler {
                 held.add(new SlotUse(slot, slot.token));
             }
         });
-        markIn(inFlight.receiveList, state, state.receives, slot -> {
-            if (probe || !slot.hasFailureMark()) {
-                held.add(new SlotUse(slot, slot.token));
-            }
-        });
-        markIn(inFlight.abandonedList, state, state.abandoned, slot -> {});
-        markIn(inFlight.probeList, state, state.probes, slot -> {});
+        if (state.receives > 0) {
+            markIn(endpoint.inFlight.receiveSlots, state, slot -> {
+                if (probe || !slot.hasFailureMark()) {
+                    held.add(new SlotUse(slot, slot.token));
+                }
+            });
+        }
+        held.sort(Comparator.comparingLong(use -> use.slot.serial));
         return held;
     }
 
-    private static void markIn(OperationSlot head, PeerState state, int count, Consumer<OperationSlot> before) {
-        int left = count;
-        for (OperationSlot slot = head.next; left > 0 && slot != head; slot = slot.next) {
-            if (slot.peer != null && slot.peer.state.equals(state)) {
-                left--;
-                before.accept(slot);
+    /** Marks a peer's outstanding operations, and shows the running ones beforehand. */
+    private static void markIn(SlotPool pool, PeerState state, Consumer<OperationSlot> before) {
+        for (OperationSlot slot : pool.all) {
+            if (slot.has(OperationSlot.OUTSTANDING) && slot.peer != null && slot.peer.state.equals(state)) {
+                if (slot.isRunning()) {
+                    before.accept(slot);
+                }
                 slot.failureMarkToken = slot.token;
             }
         }

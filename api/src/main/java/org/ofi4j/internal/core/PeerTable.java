@@ -1,6 +1,7 @@
 package org.ofi4j.internal.core;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +16,7 @@ final class PeerTable {
 
     private final EndpointCore endpoint;
     private final Map<FabricAddress, PeerState> byAddress = new HashMap<>();
-    private final List<@Nullable PeerState> byIndex = new ArrayList<>();
+    private @Nullable PeerState[] byIndex = {};
     /** Peers whose last operation ended during a poll, where the provider cannot be called. */
     private final List<PeerState> unused = new ArrayList<>();
 
@@ -48,13 +49,13 @@ final class PeerTable {
             throw new FabricException(ErrorCode.ENOMEM, "an endpoint takes at most " + MAX_PEERS + " peers");
         }
         int index = endpoint.provider.insert(address.raw());
-        while (byIndex.size() <= index) {
-            byIndex.add(null);
+        if (index >= byIndex.length) {
+            byIndex = Arrays.copyOf(byIndex, 2 * index + 1);
         }
-        PeerState state = byIndex.get(index);
+        PeerState state = byIndex[index];
         if (state == null) { // Otherwise other bytes, such as padding, name an endpoint that is known.
             state = new PeerState(address, index);
-            byIndex.set(index, state);
+            byIndex[index] = state;
             byAddress.put(address, state);
         }
         return state;
@@ -62,7 +63,7 @@ final class PeerTable {
 
     @Nullable
     PeerHandle at(int index) {
-        PeerState state = index >= 0 && index < byIndex.size() ? byIndex.get(index) : null;
+        PeerState state = index >= 0 && index < byIndex.length ? byIndex[index] : null;
         return state == null ? null : state.handle;
     }
 
@@ -93,9 +94,9 @@ final class PeerTable {
         // Queued entries name their sender by an index that is about to be free for another.
         endpoint.receiveQueue.drain();
         for (PeerState state : unused) {
-            if (state.handle == null && state.operations == 0 && byIndex.get(state.index) == state) {
+            if (state.handle == null && state.operations == 0 && byIndex[state.index] == state) {
                 endpoint.provider.remove(state.index);
-                byIndex.set(state.index, null);
+                byIndex[state.index] = null;
                 byAddress.remove(state.address);
             }
         }

@@ -27,11 +27,15 @@ public final class QueueCore extends Pollable {
     final ArrayDeque<CompletionRecord> backlog = new ArrayDeque<>();
     /** The endpoints whose receives end here. */
     final List<EndpointCore> receivers = new ArrayList<>();
-    /** The counts of the statistics that are events. */
-    final long[] events = new long[Statistic.values().length];
+    /* The two counts that each operation raises. */
+    long posts;
+    long completions;
+
+    /** The counts of the other statistics that are events. */
+    private final long[] events = new long[Statistic.values().length];
 
     private final WaitObject waitObject;
-    private final List<CompletionBatch> batches = new ArrayList<>();
+    private final CompletionBatch firstBatch = new CompletionBatch(this);
     /** Endpoints whose post was refused since the event loop was last woken. */
     private final List<EndpointCore> refused = new ArrayList<>();
 
@@ -187,9 +191,17 @@ public final class QueueCore extends Pollable {
         }
     }
 
-    /** Counts an event. The caller holds the lock. */
+    /** Counts an event other than a post or a success. The caller holds the lock. */
     public void count(Statistic statistic) {
         events[statistic.ordinal()]++;
+    }
+
+    long counted(Statistic statistic) {
+        return switch (statistic) {
+            case POSTS -> posts;
+            case COMPLETIONS -> completions;
+            default -> events[statistic.ordinal()];
+        };
     }
 
     /** Moves all that the provider holds to the backlog. */
@@ -216,14 +228,11 @@ public final class QueueCore extends Pollable {
     }
 
     private CompletionBatch beginBatch(int limit) {
-        for (int i = 0; ; i++) {
-            if (i == batches.size()) {
-                batches.add(new CompletionBatch(this));
-            }
-            if (batches.get(i).tryBegin(limit)) {
-                return batches.get(i);
-            }
+        CompletionBatch batch = firstBatch;
+        while (!batch.tryBegin(limit)) {
+            batch = batch.other();
         }
+        return batch;
     }
 
     private EventLoopNotifier notifier() {
@@ -247,7 +256,7 @@ public final class QueueCore extends Pollable {
     void release() {
         domain.leaks.close(provider);
         domain.queues.remove(this);
-        Arrays.setAll(domain.pastEvents, i -> domain.pastEvents[i] + events[i]);
+        Arrays.setAll(domain.pastEvents, i -> domain.pastEvents[i] + counted(Statistic.values()[i]));
         watchdog.stop();
         slots.close();
         backlog.clear();

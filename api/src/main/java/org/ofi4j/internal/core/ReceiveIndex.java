@@ -2,6 +2,7 @@ package org.ofi4j.internal.core;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.OperationKind;
@@ -15,17 +16,16 @@ final class ReceiveIndex {
     private static final int MIN_BUCKETS = 16;
     private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
-    private final OperationSlot receives;
+    private final SlotPool receives;
     private @Nullable OperationSlot[] buckets = {};
     private int count;
 
-    /** Indexes the list that has this head. */
-    ReceiveIndex(OperationSlot receives) {
+    ReceiveIndex(SlotPool receives) {
         this.receives = receives;
         rebuild();
     }
 
-    /** Takes note of one that has just joined the list. */
+    /** Takes note of one that has just begun. */
     void add(OperationSlot slot) {
         if (++count > buckets.length) {
             rebuild();
@@ -60,14 +60,10 @@ final class ReceiveIndex {
     }
 
     private void rebuild() {
-        count = 0;
-        for (OperationSlot slot = receives.next; slot != receives; slot = slot.next) {
-            count++;
-        }
+        List<OperationSlot> running = receives.oldestFirst(OperationSlot::isRunning);
+        count = running.size();
         buckets = new OperationSlot[Math.max(MIN_BUCKETS, 2 * Integer.highestOneBit(count))];
-        for (OperationSlot slot = receives.next; slot != receives; slot = slot.next) {
-            link(slot);
-        }
+        running.forEach(this::link);
     }
 
     private void link(OperationSlot slot) {

@@ -89,6 +89,11 @@ public final class RegionCore {
         return bytes;
     }
 
+    /** Whether it is open, and holds a range that is not empty. */
+    boolean holds(long offset, long length) {
+        return offset >= 0 && length > 0 && length <= sizeBytes - offset && !closed;
+    }
+
     /** Registers some of its bytes again, in any domain. */
     public RegionCore registerPart(DomainCore in, long offset, long length, Access... access) {
         Memory part = range(offset, length).slice(offset, length);

@@ -13,7 +13,6 @@ import org.ofi4j.Feature;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.internal.Checks;
-import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Request;
 
 /**
@@ -47,6 +46,8 @@ final class RequestBuilder {
     private final int transmitFlags;
     private final long maxMessageBytes;
     private final boolean hasTags;
+    /** The region of the request's first segment, which has passed the checks that do not depend on the range. */
+    private @Nullable RegionCore checkedRegion;
 
     RequestBuilder(EndpointCore endpoint, QueueCore queue) {
         this.endpoint = endpoint;
@@ -111,6 +112,7 @@ final class RequestBuilder {
         if (request.kind != kind) {
             request.kind = kind;
             transmit = kind.isTransmit();
+            checkedRegion = null;
         }
         request.flags = flags | (transmit ? transmitFlags : 0);
         request.tag = tag;
@@ -167,6 +169,17 @@ final class RequestBuilder {
 
     /** Checks a segment, and keeps it unless it is empty. */
     private void takeSegment(@Nullable RegionCore region, long offset, long length) {
+        if (region != null && region == checkedRegion && request.segments == 0 && region.holds(offset, length)) {
+            request.offsets[0] = offset;
+            request.lengths[0] = length;
+            request.segments = 1;
+            request.length = length;
+        } else {
+            checkSegment(region, offset, length);
+        }
+    }
+
+    private void checkSegment(@Nullable RegionCore region, long offset, long length) {
         if (region == null) {
             if (length != 0 || request.kind == OperationKind.ATOMIC) {
                 throw new IllegalArgumentException("a region is missing: only a length of 0 needs none");
@@ -181,13 +194,9 @@ final class RequestBuilder {
         }
         if (length > 0) {
             RegionUse use = region.useBy(queue);
-            if (regions[index] != use) {
-                regions[index] = use;
-            }
-            ProviderRegion registration = use.registration(request.kind);
-            if (request.regions[index] != registration) {
-                request.regions[index] = registration;
-            }
+            request.regions[index] = use.registration(request.kind);
+            regions[index] = use;
+            checkedRegion = index == 0 ? region : checkedRegion;
             request.offsets[index] = offset;
             request.lengths[index] = length;
             request.segments = index + 1;

@@ -1,6 +1,8 @@
 package org.ofi4j.internal.core;
 
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Statistic;
 import org.ofi4j.internal.Locks;
@@ -11,116 +13,79 @@ import org.ofi4j.spi.Request;
  * reports. Providers index tables by slot number across the domain, so each queue takes its numbers there, in chunks.
  */
 final class SlotTable {
-    private static final long GENERATION = 1L << Request.SLOT_BITS;
-    private static final int CHUNK_BITS = 8;
-    private static final int CHUNK_SLOTS = 1 << CHUNK_BITS;
-    private static final int MAX_CHUNKS = (int) (GENERATION / CHUNK_SLOTS);
-
-    /** A slot rests until so many others were given back, so that a provider's late entry finds it free. */
-    private static final int RESTING_SLOTS = 64;
-
-    private static final OperationSlot[] FOREIGN = {};
+    private static final int CHUNK_SLOTS = 64;
+    private static final int MAX_CHUNKS = (1 << Request.SLOT_BITS) / CHUNK_SLOTS;
 
     private final QueueCore queue;
-    /** A ring of the resting slots' numbers. */
-    private final int[] resting = new int[RESTING_SLOTS];
-
-    /** By their numbers in the domain. Those of other queues are empty. */
-    private OperationSlot[][] chunks = {};
-    /** The numbers of the other free slots. It is a stack, so that after a peak the same few stay in the caches. */
-    private int[] free = {};
-
-    private int nextNumber;
-    private int slotCount;
-    private int freeCount;
-    private int oldestResting;
+    private final BitSet chunks = new BitSet();
+    /** The slots that no {@link SlotPool} has, in the order in which they came back. */
+    private final ArrayDeque<OperationSlot> spare = new ArrayDeque<>();
+    /** The domain's slots, as they were when this table last grew. */
+    private @Nullable OperationSlot[] byNumber = {};
 
     SlotTable(QueueCore queue) {
         this.queue = queue;
     }
 
-    /** A free slot under a new token, or null if the domain has none left. */
+    /** A slot for a pool, or null if the domain has none left. */
     @Nullable
     OperationSlot take() {
-        if (freeCount == 0 && !tryGrow()) {
-            return null;
+        if (spare.isEmpty()) {
+            Locks.run(queue.domain.lock, () -> addChunk(queue.domain));
         }
-        int number = free[--freeCount];
-        OperationSlot slot = chunks[number >>> CHUNK_BITS][number & (CHUNK_SLOTS - 1)];
-        assert slot.endpoint == null : "a free slot is in use";
-        slot.token += GENERATION;
-        return slot;
+        return spare.pollFirst();
     }
 
-    private boolean tryGrow() {
-        if (nextNumber % CHUNK_SLOTS == 0 && !Locks.call(queue.domain.lock, this::tryTakeChunk)) {
-            return false;
+    private void addChunk(DomainCore domain) {
+        int chunk = domain.slotChunks.nextClearBit(0);
+        if (chunk < MAX_CHUNKS) {
+            int first = chunk * CHUNK_SLOTS;
+            if (first == domain.slots.length) {
+                domain.slots = Arrays.copyOf(domain.slots, Math.max(CHUNK_SLOTS, 2 * first));
+            }
+            byNumber = domain.slots;
+            for (int number = first; number < first + CHUNK_SLOTS; number++) {
+                spare.addLast(new OperationSlot(this, number));
+                byNumber[number] = spare.getLast();
+            }
+            domain.slotChunks.set(chunk);
+            chunks.set(chunk);
         }
-        if (slotCount == 0) {
-            Arrays.setAll(resting, i -> makeSlot());
-        }
-        if (slotCount >= free.length) {
-            free = new int[2 * slotCount];
-        }
-        free[freeCount++] = makeSlot();
-        return true;
-    }
-
-    private boolean tryTakeChunk() {
-        int chunk = queue.domain.slotChunks.nextClearBit(0);
-        if (chunk == MAX_CHUNKS) {
-            return false;
-        }
-        queue.domain.slotChunks.set(chunk);
-        int known = chunks.length;
-        if (chunk >= known) {
-            chunks = Arrays.copyOf(chunks, Math.max(chunk + 1, 2 * known));
-            Arrays.fill(chunks, known, chunks.length, FOREIGN);
-        }
-        chunks[chunk] = new OperationSlot[CHUNK_SLOTS];
-        nextNumber = chunk * CHUNK_SLOTS;
-        return true;
-    }
-
-    private int makeSlot() {
-        slotCount++;
-        chunks[nextNumber / CHUNK_SLOTS][nextNumber % CHUNK_SLOTS] = new OperationSlot(nextNumber);
-        return nextNumber++;
     }
 
     void giveBack(OperationSlot slot) {
         slot.endpoint = null;
-        slot.holdsClaim = false;
-        free[freeCount++] = resting[oldestResting];
-        resting[oldestResting] = Request.slot(slot.token);
-        oldestResting = (oldestResting + 1) & (RESTING_SLOTS - 1);
+        slot.peer = null;
+        spare.addLast(slot);
     }
 
-    /** The slot whose operation an entry ends. If there is none, the stray entry is counted. */
+    /** The slot of the outstanding operation that has a token, or null. */
     @Nullable
     OperationSlot find(long token) {
+        OperationSlot slot = at(token);
+        return slot != null && slot.token == token && slot.has(OperationSlot.OUTSTANDING) ? slot : null;
+    }
+
+    private @Nullable OperationSlot at(long token) {
         int number = Request.slot(token);
-        int index = number & (CHUNK_SLOTS - 1);
-        OperationSlot[] chunk = number >>> CHUNK_BITS < chunks.length ? chunks[number >>> CHUNK_BITS] : FOREIGN;
-        OperationSlot slot = index < chunk.length ? chunk[index] : null;
-        if (slot != null && slot.token == token && slot.endpoint != null && !slot.holdsClaim) {
-            return slot;
-        }
+        OperationSlot slot = number < byNumber.length ? byNumber[number] : null;
+        return slot != null && slot.table == this ? slot : null;
+    }
+
+    /** Counts an entry whose token is no outstanding operation's. */
+    void countStray(long token) {
+        OperationSlot slot = at(token);
         if (slot == null || slot.discardedToken != token) {
             queue.count(Statistic.DUPLICATE_COMPLETIONS);
         } else if (!slot.has(Request.PROBE)) {
             queue.count(Statistic.COMPLETIONS_AFTER_CLOSE);
         }
-        return null;
     }
 
     /** Gives the numbers back. The caller holds the domain's lock. */
     void close() {
-        assert slotCount == 0 || freeCount + RESTING_SLOTS == slotCount : "a closed queue has operations";
-        for (int chunk = 0; chunk < chunks.length; chunk++) {
-            if (chunks[chunk] != FOREIGN) {
-                queue.domain.slotChunks.clear(chunk);
-            }
-        }
+        assert spare.size() == chunks.cardinality() * CHUNK_SLOTS : "a closed queue has operations";
+        spare.forEach(slot -> queue.domain.slots[Request.slot(slot.token)] = null);
+        queue.domain.slotChunks.andNot(chunks);
     }
 }

@@ -1,8 +1,10 @@
 package org.ofi4j.internal.core;
 
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -31,31 +33,39 @@ final class TransmitDeadlines {
             EnumSet.of(WaitCause.PEER_POLL, WaitCause.PEER_RECEIVE, WaitCause.UNREACHABLE_HOST);
 
     private final EndpointCore endpoint;
-    private final OperationSlot transmits;
+    /** The transmits that were running at the last update. */
+    private final List<OperationSlot> running = new ArrayList<>();
+
     private final long timeoutNanos;
 
     TransmitDeadlines(EndpointCore endpoint) {
         this.endpoint = endpoint;
-        transmits = endpoint.inFlight.transmitList;
         timeoutNanos = endpoint.domain.timing.timeoutNanos;
     }
 
     /** Takes in what has happened since the last call, and returns whether a transmit is overdue. */
     boolean update(long polledNanos) {
+        List<OperationSlot> all = endpoint.inFlight.transmitSlots.all;
+        running.clear();
+        for (int i = 0; i < all.size(); i++) {
+            if (all.get(i).isRunning()) {
+                running.add(all.get(i));
+            }
+        }
         boolean slow = false;
-        for (OperationSlot slot = transmits.next; slot != transmits; slot = slot.next) {
+        for (OperationSlot slot : running) {
             slot.peerState().outstandingBytes = 0;
             slow |= slot.progressAtNanos != UNSEEN
                     && polledNanos - slot.progressAtNanos > timeoutNanos / LOOKS_IN_A_TIMEOUT;
         }
-        for (OperationSlot slot = transmits.next; slot != transmits; slot = slot.next) {
+        for (OperationSlot slot : running) {
             slot.peerState().outstandingBytes += slot.lengthBytes;
         }
         if (slow) {
             findMoving();
         }
         boolean overdue = false;
-        for (OperationSlot slot = transmits.next; slot != transmits; slot = slot.next) {
+        for (OperationSlot slot : running) {
             PeerState state = slot.peerState();
             if (slot.progressAtNanos == UNSEEN || state.advancedPostAtNanos <= slot.postedAtNanos) {
                 slot.progressAtNanos = polledNanos;
@@ -64,7 +74,7 @@ final class TransmitDeadlines {
             slot.maxPeerBytes = Math.max(slot.maxPeerBytes, state.outstandingBytes);
             overdue |= isOverdue(slot, polledNanos);
         }
-        for (OperationSlot slot = transmits.next; slot != transmits; slot = slot.next) {
+        for (OperationSlot slot : running) {
             slot.peerState().advancedPostAtNanos = NONE;
         }
         return overdue;
@@ -77,14 +87,13 @@ final class TransmitDeadlines {
             return;
         }
         Set<PeerState> blocked = new HashSet<>();
-        for (OperationSlot head : new OperationSlot[] {transmits, endpoint.inFlight.abandonedList}) {
-            for (OperationSlot slot = head.next; slot != head; slot = slot.next) {
-                if (!Collections.disjoint(waits.getOrDefault(slot.token, Set.of()), OF_THE_PEER)) {
-                    blocked.add(slot.peerState());
-                }
+        for (OperationSlot slot : endpoint.inFlight.transmitSlots.all) {
+            if ((slot.isRunning() || slot.isAbandoned())
+                    && !Collections.disjoint(waits.getOrDefault(slot.token, Set.of()), OF_THE_PEER)) {
+                blocked.add(slot.peerState());
             }
         }
-        for (OperationSlot slot = transmits.next; slot != transmits; slot = slot.next) {
+        for (OperationSlot slot : running) {
             PeerState state = slot.peerState();
             if (waits.getOrDefault(slot.token, Set.of()).contains(WaitCause.TRANSFER) && !blocked.contains(state)) {
                 state.advancedPostAtNanos = Math.min(state.advancedPostAtNanos, slot.postedAtNanos);

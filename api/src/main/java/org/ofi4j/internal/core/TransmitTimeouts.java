@@ -54,7 +54,7 @@ public final class TransmitTimeouts {
         });
     }
 
-    /** Something has been posted or refused. */
+    /** A transmit has been refused, or posted while no other was outstanding. */
     void watch() {
         watchdog.start();
         if (!watched) {
@@ -126,13 +126,9 @@ public final class TransmitTimeouts {
         if (deadlines.update(polledNanos)) {
             queue.drain();
             deadlines.update(polledNanos);
-            OperationSlot head = inFlight.transmitList;
-            for (OperationSlot slot = head.next, next; slot != head; slot = next) {
-                next = slot.next;
-                if (deadlines.isOverdue(slot, polledNanos)) {
-                    giveUp(slot, null);
-                }
-            }
+            inFlight.transmitSlots
+                    .oldestFirst(slot -> slot.isRunning() && deadlines.isOverdue(slot, polledNanos))
+                    .forEach(slot -> giveUp(slot, null));
         }
     }
 
@@ -173,9 +169,9 @@ public final class TransmitTimeouts {
                 || queue.backlog.size() >= inFlight.quota.depth) {
             return false;
         }
-        OperationSlot neverStarted = new OperationSlot(0);
-        neverStarted.describe(built, context);
-        queue.count(Statistic.POSTS);
+        OperationSlot neverStarted = new OperationSlot(null, 0);
+        neverStarted.describe(built, context, 0);
+        queue.posts++;
         fail(neverStarted, state.refusalFailure);
         return true;
     }

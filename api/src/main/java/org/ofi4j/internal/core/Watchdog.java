@@ -3,7 +3,6 @@ package org.ofi4j.internal.core;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.Statistic;
 
 /**
  * The coarse clock of the endpoints whose transmits end in one queue. It spares posts and polls from reading a real
@@ -76,6 +75,7 @@ public final class Watchdog {
         probesWanted = false;
         for (EndpointCore endpoint : queue.endpoints) {
             if (endpoint.watchdog == this) {
+                endpoint.inFlight.receiveSlots.trim();
                 needed |= !timing.simulated;
                 needed |= endpoint.timeouts.tick();
                 needed |= endpoint.keepAlive.tick(mayProbe);
@@ -89,7 +89,7 @@ public final class Watchdog {
     }
 
     private boolean wasCalledLately() {
-        long posts = queue.events[Statistic.POSTS.ordinal()];
+        long posts = queue.posts;
         if (called || posts != postsSeen) {
             called = false;
             postsSeen = posts;

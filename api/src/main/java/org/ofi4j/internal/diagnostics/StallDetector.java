@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.ofi4j.Statistic;
 import org.ofi4j.internal.Log;
 import org.ofi4j.internal.core.DomainCore;
@@ -62,18 +63,16 @@ final class StallDetector {
         if (!operations.isEmpty() || !refusingPeers.isEmpty()) {
             report(operations, refusingPeers);
         }
-        OperationSlot transmit = inFlight.transmitList.previous;
-        OperationSlot receive = inFlight.receiveList.previous;
         // A receive needs a look after it has passed the threshold, and another a threshold later.
-        return (transmit != inFlight.transmitList && !isPast(transmit.postedAtNanos))
-                || (receive != inFlight.receiveList && !isPast(receive.postedAtNanos, 3))
+        return (inFlight.hasTransmits() && !isPast(inFlight.transmitSlots.lastPostedAtNanos))
+                || (inFlight.hasReceives() && !isPast(inFlight.receiveSlots.lastPostedAtNanos, 3))
                 || (!suspects.isEmpty() && !receivesStalled);
     }
 
     private void findTransmits(List<OperationSlot> operations, List<PeerState> refusingPeers) {
         Set<PeerState> stalled = new HashSet<>();
-        OperationSlot head = endpoint.inFlight.transmitList;
-        for (OperationSlot slot = head.next; slot != head && isPast(slot.postedAtNanos); slot = slot.next) {
+        for (OperationSlot slot :
+                endpoint.inFlight.transmitSlots.oldestFirst(each -> each.isRunning() && isPast(each.postedAtNanos))) {
             PeerState state = slot.peerState();
             stalled.add(state);
             if (!stalledPeers.contains(state)) {
@@ -93,26 +92,19 @@ final class StallDetector {
 
     /** A receive's age says nothing, since its message may just have come. So it must be a suspect at two looks. */
     private void findReceives(List<OperationSlot> operations) {
-        OperationSlot head = endpoint.inFlight.receiveList;
-        Set<Long> found = new HashSet<>();
-        List<OperationSlot> stalled = new ArrayList<>();
-        WaitAnalyzer analyzer = head.next == head ? null : new WaitAnalyzer(endpoint);
-        for (OperationSlot slot = head.next;
-                analyzer != null && !analyzer.knowsNothing() && slot != head;
-                slot = slot.next) {
-            // A multi-receive keeps its token from one message to the next.
-            if (analyzer.shouldEndSoon(slot) && !slot.has(Request.MULTI_RECEIVE)) {
-                found.add(slot.token);
-                if (suspects.contains(slot.token)) {
-                    stalled.add(slot);
-                }
-            }
-        }
+        WaitAnalyzer analyzer = endpoint.inFlight.hasReceives() ? new WaitAnalyzer(endpoint) : null;
+        List<OperationSlot> found = analyzer == null || analyzer.knowsNothing()
+                ? List.of()
+                // A multi-receive keeps its token from one message to the next.
+                : endpoint.inFlight.receiveSlots.oldestFirst(
+                        slot -> slot.isRunning() && analyzer.shouldEndSoon(slot) && !slot.has(Request.MULTI_RECEIVE));
+        List<OperationSlot> stalled =
+                found.stream().filter(slot -> suspects.contains(slot.token)).toList();
         if (!receivesStalled) {
             operations.addAll(stalled);
         }
         receivesStalled = !stalled.isEmpty();
-        suspects = found;
+        suspects = found.stream().map(slot -> slot.token).collect(Collectors.toSet());
     }
 
     private boolean isPast(long sinceNanos) {

@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Feature;
 import org.ofi4j.OperationKind;
@@ -120,14 +121,10 @@ public final class WaitAnalyzer {
 
     /** Transmits and then receives, each oldest first. */
     List<OperationSnapshot> operations() {
-        List<OperationSnapshot> operations = new ArrayList<>();
-        for (OperationSlot head : List.of(
-                endpoint.inFlight.abandonedList, endpoint.inFlight.transmitList, endpoint.inFlight.receiveList)) {
-            for (OperationSlot slot = head.next; slot != head; slot = slot.next) {
-                operations.add(of(slot));
-            }
-        }
-        return operations;
+        return Stream.of(endpoint.inFlight.transmitSlots, endpoint.inFlight.receiveSlots)
+                .flatMap(pool -> pool.oldestFirst(slot -> slot.isRunning() || slot.isAbandoned()).stream())
+                .map(this::of)
+                .toList();
     }
 
     OperationSnapshot of(OperationSlot slot) {
@@ -144,7 +141,7 @@ public final class WaitAnalyzer {
                 + (slot.has(Request.TAGGED) ? " with tag 0x" + Long.toHexString(slot.tag) : "")
                 + (slot.peer == null ? "" : (outward ? " to " : " from ") + slot.peer)
                 + ", context " + slot.context + ", age " + seconds(age.toNanos())
-                + (!slot.abandoned ? "" : slot.hasFailureMark() ? ", failed with its peer" : ", timed out")
+                + (!slot.isAbandoned() ? "" : slot.hasFailureMark() ? ", failed with its peer" : ", timed out")
                 + ": waits for " + words(causes);
         return new OperationSnapshot(
                 endpoint,
@@ -153,7 +150,7 @@ public final class WaitAnalyzer {
                 slot.lengthBytes,
                 slot.peer,
                 age,
-                slot.abandoned,
+                slot.isAbandoned(),
                 Collections.unmodifiableSet(causes),
                 text);
     }
@@ -171,9 +168,8 @@ public final class WaitAnalyzer {
     /** The line for a peer towards which posts find no room. */
     String refusal(PeerState state) {
         Set<WaitCause> causes = EnumSet.noneOf(WaitCause.class);
-        OperationSlot head = endpoint.inFlight.transmitList;
-        for (OperationSlot slot = head.next; slot != head; slot = slot.next) {
-            if (slot.peerState() == state) {
+        for (OperationSlot slot : endpoint.inFlight.transmitSlots.all) {
+            if (slot.isRunning() && slot.peerState() == state) {
                 causes.addAll(of(slot).causes());
             }
         }

@@ -168,9 +168,9 @@ public final class MessengerThread {
     private boolean take(CompletionBatch batch) {
         boolean any = false;
         try (batch) {
-            while (batch.next()) {
+            for (CompletionRecord next = batch.next(); next != null; next = batch.next()) {
                 any = true;
-                CompletionRecord completion = batch.current();
+                CompletionRecord completion = next;
                 if (completion.hasContext) {
                     Locks.run(endpoint.lock, () -> transfers.onEnd(completion));
                     if (completion.lengthBytes >= TransferMemory.MIN_IN_PLACE_BYTES && !simulated) {

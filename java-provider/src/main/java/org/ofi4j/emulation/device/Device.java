@@ -32,7 +32,7 @@ public final class Device implements LinkHandler {
         ALONE,
         /** It follows another with no poll between them, so it may wait for a fuller write. */
         IN_BURST,
-        /** It is one of several that one doorbell starts, and the caller writes them all afterwards. */
+        /** It is one of several that one doorbell starts, which writes them all. */
         IN_BATCH
     }
 
@@ -188,19 +188,41 @@ public final class Device implements LinkHandler {
         }
     }
 
+    /** Starts a short send and returns true, unless it has to wait. Then it has no effect. */
+    boolean tryTransmit(Route route, ShortSend send, Grouping grouping) {
+        boolean holds = holds(grouping);
+        if (!reorder.tryPassSend(grouping == Grouping.ALONE) || !route.session.tryStart(route, send, holds)) {
+            return false;
+        }
+        afterStart(route.session, grouping, holds);
+        return true;
+    }
+
     private void start(WorkRequest work, Grouping grouping) {
         DeviceSession session = work.route().session;
-        boolean coalesces = grouping == Grouping.IN_BURST ? coalescer.mayHold() : grouping == Grouping.IN_BATCH;
-        if (!session.tryStart(work, coalesces)) {
+        boolean holds = holds(grouping);
+        if (session.tryStart(work, holds)) {
+            afterStart(session, grouping, holds);
+        } else {
             session.submit(work);
-            if (grouping != Grouping.IN_BATCH) {
+            if (grouping == Grouping.IN_BATCH) {
+                link.requestWork(0);
+            } else {
                 step(false);
             }
-        } else if (grouping == Grouping.IN_BURST && (!session.holdsFrames() || !coalescer.isWaiting())) {
+        }
+    }
+
+    private boolean holds(Grouping grouping) {
+        return grouping == Grouping.IN_BURST ? coalescer.mayHold() : grouping == Grouping.IN_BATCH;
+    }
+
+    private void afterStart(DeviceSession session, Grouping grouping, boolean holds) {
+        if (grouping == Grouping.IN_BURST && (!session.holdsFrames() || !coalescer.isWaiting())) {
             long now = link.nanoTime();
             coalescer.waitFrom(now);
             // Once one peer's frames have gone, those for other peers must not wait any longer.
-            if (coalesces && !session.holdsFrames() && sessions.activeCount() > 1) {
+            if (holds && !session.holdsFrames() && sessions.activeCount() > 1) {
                 link.requestWork(sessions.step(now, false));
             }
         }

@@ -1,11 +1,12 @@
 package org.ofi4j.emulation.device;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
-import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.spi.EfaStatus;
 
 /** All that a device knows of one other: the connection to it, and the work in both directions, which outlives that. */
@@ -20,10 +21,6 @@ final class DeviceSession {
      * A timeout starts in a step, by the true clock. Work that needs a step for nothing else gets it this much later.
      */
     private static final long TIMER_SLACK_NANOS = 1_000_000;
-
-    /* The frames of a batch. The peer works on one batch while the next is made. */
-    private static final int SHARED_BATCH_FRAMES = 8;
-    private static final int SOCKET_BATCH_FRAMES = 64;
 
     final Gid gid;
     final int number;
@@ -43,9 +40,6 @@ final class DeviceSession {
     private @Nullable LoopbackConnection loop;
     private boolean everConnected;
     private long burst;
-    /** How many frames wait for their batch to fill. */
-    private int held;
-
     private long dialAtNanos;
     /** Since when work has waited without an answer, or 0; and the last answered request at that time. */
     private long waitingSinceNanos;
@@ -87,56 +81,60 @@ final class DeviceSession {
     }
 
     /**
-     * Makes a small request's frame at once and returns true, if nothing is to go before it. With {@code hold}, that
+     * Makes a send's frame at once and returns true, if nothing is to go before it. With {@code hold}, that frame
      * waits for a full batch or the next step.
      */
-    boolean tryStart(WorkRequest work, boolean hold) {
-        long length = work.segments.length();
-        if (framed == null
-                || !framed.takesFrames()
-                || loop != null
-                || responder.hasAnswers()
-                || !requester.isClear()
-                || !work.segments.isLive()) {
+    boolean tryStart(Route route, ShortSend send, boolean hold) {
+        FramedConnection on = framed;
+        if (on == null || !isClear(on)) {
             return false;
         }
-        RingAccess rings = hold || length > RingAccess.MAX_CLAIM_BYTES || framed.hasUnwritten() ? null : framed.rings();
-        int at = rings == null ? RingAccess.FULL : rings.out().claim(FrameHeader.BYTES + (int) length);
-        if (rings != null && at != RingAccess.FULL) {
-            rings.out().commit(frame(work, rings.out().buffer(), at));
-        } else if (length <= FrameWriter.MAX_COPIED_BYTES) {
-            FrameWriter out = framed.writer();
-            out.addStaged(frame(work, out.staging, out.staged()));
-            if (hold
-                    && out.hasRoom()
-                    && ++held < (framed.rings() == null ? SOCKET_BATCH_FRAMES : SHARED_BATCH_FRAMES)) {
-                device.sessions.activate(this);
-            } else {
-                held = 0;
-                framed.flush();
-            }
-        } else {
+        boolean shared = on.rings() != null;
+        int headerBytes = FrameHeader.sendBytes(shared);
+        int frameBytes = headerBytes + send.length;
+        ByteBuffer into = on.claim(frameBytes, hold);
+        if (into == null) {
             return false;
         }
-        device.sessions.scheduleStep(this, device.link.recentNanoTime() + TIMER_SLACK_NANOS);
-        device.link.requestWork(dueNanos);
+        int at = on.claimedAt;
+        FrameHeader.writeSend(into, at, shared, send.length, requester.startNext(route), responder.ack(), route.ends);
+        send.writeTo(into, at + headerBytes);
+        commit(on, frameBytes, hold);
         return true;
     }
 
-    /** Writes the frame of work that has one fragment, and returns its size. */
-    private int frame(WorkRequest work, ByteBuffer into, int at) {
+    /** Does the same for other short work. */
+    boolean tryStart(WorkRequest work, boolean hold) {
+        FramedConnection on = framed;
+        long length = work.segments.length();
+        boolean fits = on != null && isClear(on) && length <= ShortSend.MAX_BYTES && work.segments.isLive();
+        ByteBuffer into = fits ? requireNonNull(on).claim(FrameHeader.BYTES + (int) length, hold) : null;
+        if (on == null || into == null) {
+            return false;
+        }
         FrameHeader frame = device.frame;
         requester.startWhole(work, frame, responder.ack());
+        frame.write(into, on.claimedAt);
+        work.segments.get(0, into, on.claimedAt + FrameHeader.BYTES, frame.length);
+        commit(on, FrameHeader.BYTES + frame.length, hold);
+        return true;
+    }
+
+    private boolean isClear(FramedConnection on) {
+        return on.takesFrames() && loop == null && !responder.hasAnswers() && requester.isClear();
+    }
+
+    private void commit(FramedConnection on, int frameBytes, boolean hold) {
+        on.commit(frameBytes, hold);
         responder.onAckSent();
-        frame.write(into, at);
-        if (frame.length > 0) {
-            work.copyTo(into, at + FrameHeader.BYTES);
+        if (dueNanos > 0) {
+            device.sessions.scheduleStep(this, holdsFrames() ? 0 : device.link.recentNanoTime() + TIMER_SLACK_NANOS);
         }
-        return FrameHeader.BYTES + frame.length;
+        device.link.requestWork(dueNanos);
     }
 
     boolean holdsFrames() {
-        return held > 0;
+        return framed != null && framed.heldFrames > 0;
     }
 
     /** Makes a connection whose hellos are done the one to use. */
@@ -241,7 +239,6 @@ final class DeviceSession {
         if (framed != null || requester.isWaiting() || !everProbed) { // A failed probe is no use of it.
             lastUsedNanos = now;
         }
-        held = 0;
         if (device.isStopped()) {
             giveUp(EfaStatus.FLUSHED);
             return Link.NEVER;

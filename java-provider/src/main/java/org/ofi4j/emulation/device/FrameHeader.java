@@ -2,9 +2,12 @@ package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
 
-/** A frame's header, as fields and as 64 little-endian bytes. */
+/** A frame's header, as fields and as little-endian bytes. */
 final class FrameHeader {
     static final int BYTES = 64;
+    /** In shared memory, a send without remote data has only the fields that it uses. */
+    static final int SHORT_BYTES = 32;
+
     static final int WINDOW = 256;
     static final int FRAGMENT_BYTES = 65_536;
 
@@ -20,6 +23,7 @@ final class FrameHeader {
     static final int DATA = 1;
     static final int UNSOLICITED = 2;
 
+    private static final int SHORT_SEND = 9;
     private static final byte VERSION = 1;
     private static final int MAX_HELLO_BYTES = 256;
     /* The words that hold several fields, lowest bits first, and those that hold one. */
@@ -77,7 +81,7 @@ final class FrameHeader {
                 join(VERSION | type << 8 | flags << 16 | status << 24, length));
         into.putLong(at + AT_SEQUENCE, sequence);
         into.putLong(at + AT_ACK, ack);
-        into.putLong(at + AT_SOURCE_DESTINATION_QKEY, join(sourceQp | destinationQp << 16, qkey));
+        into.putLong(at + AT_SOURCE_DESTINATION_QKEY, ends(sourceQp, destinationQp, qkey));
         into.putLong(at + AT_DATA_KEY, join(data, key));
         into.putLong(at + AT_ADDRESS, address);
         into.putLong(at + AT_TOTAL, join(total, 0));
@@ -88,24 +92,85 @@ final class FrameHeader {
         return Integer.toUnsignedLong(low) | (long) high << 32;
     }
 
-    /** Reads a header, and returns whether it is good, whatever came before it. */
-    boolean read(ByteBuffer from, int at) {
+    static long ends(int sourceQp, int destinationQp, int qkey) {
+        return join(sourceQp | destinationQp << 16, qkey);
+    }
+
+    static int sourceQp(long ends) {
+        return (int) ends & 0xffff;
+    }
+
+    static int destinationQp(long ends) {
+        return (int) ends >>> 16;
+    }
+
+    static int qkey(long ends) {
+        return (int) (ends >>> 32);
+    }
+
+    /** The size of the header of a send without remote data. */
+    static int sendBytes(boolean shared) {
+        return shared ? SHORT_BYTES : BYTES;
+    }
+
+    private static int sendStart(boolean shared) {
+        return VERSION | (shared ? SHORT_SEND : SEND) << 8;
+    }
+
+    /** Writes the header of a send without remote data. */
+    static void writeSend(ByteBuffer into, int at, boolean shared, int length, long sequence, long ack, long ends) {
+        into.putLong(at + AT_VERSION_TYPE_FLAGS_STATUS_LENGTH, join(sendStart(shared), length));
+        into.putLong(at + AT_SEQUENCE, sequence);
+        into.putLong(at + AT_ACK, ack);
+        into.putLong(at + AT_SOURCE_DESTINATION_QKEY, ends);
+        if (!shared) {
+            into.putLong(at + AT_DATA_KEY, 0).putLong(at + AT_ADDRESS, 0);
+            into.putLong(at + AT_TOTAL, 0).putLong(at + AT_RESERVED, 0);
+        }
+    }
+
+    /** The length of the send without remote data that begins at an index, or a negative number if none does. */
+    static int sendLengthAt(ByteBuffer from, int at, boolean shared) {
         long first = from.getLong(at + AT_VERSION_TYPE_FLAGS_STATUS_LENGTH);
-        type = (int) first >>> 8 & 0xff;
-        flags = (int) first >>> 16 & 0xff;
-        status = (int) first >>> 24;
+        return (int) first == sendStart(shared) && first >>> 32 <= Device.MAX_MESSAGE_BYTES ? (int) (first >>> 32) : -1;
+    }
+
+    static long sequenceAt(ByteBuffer from, int at) {
+        return from.getLong(at + AT_SEQUENCE);
+    }
+
+    static long ackAt(ByteBuffer from, int at) {
+        return from.getLong(at + AT_ACK);
+    }
+
+    static long endsAt(ByteBuffer from, int at) {
+        return from.getLong(at + AT_SOURCE_DESTINATION_QKEY);
+    }
+
+    /** The size of the header that begins at an index, where at least {@link #SHORT_BYTES} lie. */
+    static int bytesAt(ByteBuffer from, int at, boolean shared) {
+        return shared && sendLengthAt(from, at, true) >= 0 ? SHORT_BYTES : BYTES;
+    }
+
+    /** Reads a header of a size, and returns whether it is good, whatever came before it. */
+    boolean read(ByteBuffer from, int at, int headerBytes) {
+        long first = from.getLong(at + AT_VERSION_TYPE_FLAGS_STATUS_LENGTH);
+        reset(SEND, sequenceAt(from, at), ackAt(from, at));
         length = (int) (first >>> 32);
-        sequence = from.getLong(at + AT_SEQUENCE);
-        ack = from.getLong(at + AT_ACK);
-        long ends = from.getLong(at + AT_SOURCE_DESTINATION_QKEY);
-        sourceQp = (int) ends & 0xffff;
-        destinationQp = (int) ends >>> 16;
-        qkey = (int) (ends >>> 32);
-        long dataAndKey = from.getLong(at + AT_DATA_KEY);
-        data = (int) dataAndKey;
-        key = (int) (dataAndKey >>> 32);
-        address = from.getLong(at + AT_ADDRESS);
-        total = from.getInt(at + AT_TOTAL);
+        long ends = endsAt(from, at);
+        sourceQp = sourceQp(ends);
+        destinationQp = destinationQp(ends);
+        qkey = qkey(ends);
+        if (headerBytes == BYTES) {
+            type = (int) first >>> 8 & 0xff;
+            flags = (int) first >>> 16 & 0xff;
+            status = (int) first >>> 24;
+            long dataAndKey = from.getLong(at + AT_DATA_KEY);
+            data = (int) dataAndKey;
+            key = (int) (dataAndKey >>> 32);
+            address = from.getLong(at + AT_ADDRESS);
+            total = from.getInt(at + AT_TOTAL);
+        }
         return (byte) first == VERSION && (length | sequence | ack) >= 0 && fitsItsType();
     }
 

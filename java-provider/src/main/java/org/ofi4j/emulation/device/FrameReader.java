@@ -13,8 +13,8 @@ final class FrameReader {
     /** So many reads at most for one event, so that one peer cannot keep the device to itself. */
     private static final int MAX_READS = 16;
 
-    /** The same for frames that are taken where they lie. */
-    private static final int MAX_FRAMES_IN_PLACE = 64;
+    /** The same for frames, or runs of sends, that are taken where they lie. */
+    private static final int MAX_TURNS_IN_PLACE = 32;
 
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final FrameHeader frame = new FrameHeader();
@@ -57,23 +57,32 @@ final class FrameReader {
     /** Returns false if it stops at a frame that does not lie in one piece. */
     private boolean takeInPlace(RingAccess.Reader ring, FramedConnection handler) throws BadFrameException {
         ByteBuffer bytes = ring.buffer();
-        for (int frames = 0; frames < MAX_FRAMES_IN_PLACE && handler.isOpen(); frames++) {
+        for (int turn = 0; turn < MAX_TURNS_IN_PLACE && handler.isOpen(); turn++) {
             int readable = ring.readable();
-            if (readable < FrameHeader.BYTES) {
+            if (readable < FrameHeader.SHORT_BYTES) {
                 return readable == 0;
             }
-            int at = ring.index();
-            readHeader(bytes, at);
-            if (frame.length > readable - FrameHeader.BYTES) {
+            int taken = handler.takeSends(bytes, ring.index(), readable);
+            taken = taken > 0 ? taken : takeFrame(bytes, ring.index(), readable, handler);
+            if (taken == 0) {
                 return false;
             }
-            handler.onHeader(frame, this);
-            copyToTarget(bytes, at + FrameHeader.BYTES, frame.length);
-            target = null;
-            handler.onWhole(frame, bytes, at + FrameHeader.BYTES);
-            ring.consume(FrameHeader.BYTES + frame.length);
+            ring.consume(taken);
         }
         return true;
+    }
+
+    /** Returns the frame's size, or 0 if it is longer than what is readable. */
+    private int takeFrame(ByteBuffer bytes, int at, int readable, FramedConnection handler) throws BadFrameException {
+        int headerBytes = tryReadHeader(bytes, at, readable, true);
+        if (headerBytes == 0 || frame.length > readable - headerBytes) {
+            return 0;
+        }
+        handler.onHeader(frame, this);
+        copyToTarget(bytes, at + headerBytes, frame.length);
+        target = null;
+        handler.onWhole(frame, bytes, at + headerBytes);
+        return headerBytes + frame.length;
     }
 
     private void copy(Connection connection, boolean readsAreCheap, FramedConnection handler) throws BadFrameException {
@@ -92,7 +101,10 @@ final class FrameReader {
                     wanted = Math.min(wanted, missing - end);
                 } else if (!inFrame && (afterLargeFrame || readsAreCheap)) {
                     // One large frame suggests another, whose payload should not take the detour through this buffer.
-                    wanted = FrameHeader.BYTES - end;
+                    wanted = (readsAreCheap && end < FrameHeader.SHORT_BYTES
+                                    ? FrameHeader.SHORT_BYTES
+                                    : FrameHeader.BYTES)
+                            - end;
                 }
                 count = connection.read(buffer, end, wanted);
                 end += count;
@@ -121,11 +133,12 @@ final class FrameReader {
     }
 
     private boolean takeHeader(FramedConnection handler) throws BadFrameException {
-        if (end - start < FrameHeader.BYTES) {
+        start += handler.takeSends(buffer, start, end - start);
+        int headerBytes = tryReadHeader(buffer, start, end - start, handler.rings() != null);
+        if (headerBytes == 0) {
             return false;
         }
-        readHeader(buffer, start);
-        start += FrameHeader.BYTES;
+        start += headerBytes;
         inFrame = true;
         missing = frame.length;
         afterLargeFrame = frame.length > CAPACITY_BYTES;
@@ -133,10 +146,16 @@ final class FrameReader {
         return true;
     }
 
-    private void readHeader(ByteBuffer from, int at) throws BadFrameException {
-        if (!frame.read(from, at)) {
+    /** Returns the header's size, or 0 if it is not all there. */
+    private int tryReadHeader(ByteBuffer from, int at, int readable, boolean shared) throws BadFrameException {
+        int bytes = readable < FrameHeader.SHORT_BYTES ? FrameHeader.BYTES : FrameHeader.bytesAt(from, at, shared);
+        if (readable < bytes) {
+            return 0;
+        }
+        if (!frame.read(from, at, bytes)) {
             throw new BadFrameException("a header has a wrong version, type or length");
         }
+        return bytes;
     }
 
     private void copyToTarget(ByteBuffer from, int at, int bytes) {

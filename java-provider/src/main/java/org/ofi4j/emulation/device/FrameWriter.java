@@ -8,6 +8,7 @@ import org.agrona.collections.IntArrayList;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.GatherList;
+import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.spi.Memory;
 
 /** Collects frames for one write. Headers and small payloads are copied; large ones go straight from their region. */
@@ -83,7 +84,16 @@ final class FrameWriter {
     }
 
     /** Writes what it can, and returns whether that was all. */
-    boolean flush(Connection connection) {
+    boolean flush(Connection connection, @Nullable RingAccess rings) {
+        int at = rings != null && gathered == 0 && written == 0 && pieces.count() == 0 && staged > 0
+                ? rings.out().claim(staged)
+                : RingAccess.FULL;
+        if (rings != null && at != RingAccess.FULL) {
+            rings.out().buffer().put(at, staging, 0, staged);
+            rings.out().commit(staged);
+            staged = 0;
+            return true;
+        }
         if (!isEmpty()) {
             gatherStaged();
             consume(connection.write(pieces));

@@ -15,8 +15,16 @@ final class FramedConnection implements Connection.Listener {
     /** The status of a hello that refuses, because the acceptor's own dial wins. */
     private static final int CROSSED = 10;
 
+    /* The frames of a batch. The peer works on one batch while the next is made. */
+    private static final int SHARED_BATCH_FRAMES = 8;
+    private static final int SOCKET_BATCH_FRAMES = 64;
+
     final Connection connection;
     final long openedAtNanos;
+    int claimedAt;
+    /** How many frames wait for their batch to fill. */
+    int heldFrames;
+
     private final Device device;
     private @Nullable DeviceSession session;
     /* They are the device's, and are kept only while they hold part of a frame, so that an idle peer costs little. */
@@ -48,6 +56,39 @@ final class FramedConnection implements Connection.Listener {
         return writer != null;
     }
 
+    /**
+     * A buffer with room for a frame at {@link #claimedAt}, or null. That is the ring itself, unless the frame is to
+     * be held or others go before it.
+     */
+    @Nullable
+    ByteBuffer claim(int bytes, boolean hold) {
+        if (!hold && writer == null && rings != null) {
+            // A short send writes whole words.
+            claimedAt = rings.out().claim(bytes + Long.BYTES);
+            if (claimedAt != RingAccess.FULL) {
+                return rings.out().buffer();
+            }
+        }
+        if (bytes > FrameHeader.BYTES + FrameWriter.MAX_COPIED_BYTES) {
+            return null;
+        }
+        FrameWriter out = writer();
+        claimedAt = out.staged();
+        return out.staging;
+    }
+
+    /** Sends the frame that was claimed last. With {@code hold}, that waits for a full batch or the next flush. */
+    void commit(int bytes, boolean hold) {
+        if (writer == null) {
+            requireNonNull(rings).out().commit(bytes);
+            return;
+        }
+        writer.addStaged(bytes);
+        if (!hold || !writer.hasRoom() || ++heldFrames >= (rings == null ? SOCKET_BATCH_FRAMES : SHARED_BATCH_FRAMES)) {
+            flush();
+        }
+    }
+
     /** Whether it is established, and its last write took all that it was given. */
     boolean takesFrames() {
         return established && !full;
@@ -55,7 +96,8 @@ final class FramedConnection implements Connection.Listener {
 
     /** Writes what it can, and returns whether that was all. */
     boolean flush() {
-        if (writer != null && writer.flush(connection)) {
+        heldFrames = 0;
+        if (writer != null && writer.flush(connection, rings)) {
             device.freeWriters.addLast(writer);
             writer = null;
         }
@@ -148,6 +190,11 @@ final class FramedConnection implements Connection.Listener {
         if (session != null) {
             session.onLost(reason, detail, established);
         }
+    }
+
+    /** Executes the sends without remote data that lie whole at the start of some bytes, and returns their size. */
+    int takeSends(ByteBuffer bytes, int at, int readable) throws BadFrameException {
+        return established ? requireNonNull(session).responder.takeSends(bytes, at, at + readable) : 0;
     }
 
     /** A header has arrived. The payload of a write or of read data is dropped unless it is given a target now. */

@@ -6,9 +6,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.FabricException;
 import org.ofi4j.WaitCause;
-import org.ofi4j.spi.EfaStatus;
 
 /** A device's side of an endpoint: it takes work requests, and gives them back when they have ended. */
 public final class QueuePair {
@@ -40,6 +38,9 @@ public final class QueuePair {
         /** Takes over work that has ended. The device may be in the middle of a frame, so this must not ring. */
         void onCompleted(WorkRequest work);
 
+        /** Reports the success of a {@link ShortSend}. Like {@link #onCompleted}, it must not ring. */
+        void onSent(Route route, long token);
+
         /** Asks the owner to call {@link #drainCompleted()} at its next poll. */
         void askForProgress();
 
@@ -63,6 +64,8 @@ public final class QueuePair {
     private final ArrayDeque<WorkRequest> completed = new ArrayDeque<>(1);
     /** Some of that work ended while nobody polled, so what ends later has to queue behind it. */
     private boolean backlogged;
+    /** The device holds frames of sends that have announced more. */
+    private boolean batchOpen;
 
     QueuePair(Device device, Owner owner, int number, int qkey, int rnrRetry, boolean unsolicited) {
         this.device = device;
@@ -101,33 +104,51 @@ public final class QueuePair {
 
     /** Does {@link #post} and {@link #ring()}. */
     public void postAndRing(Route route, WorkRequest work) {
-        if (staged.isEmpty()) {
+        if (staged.isEmpty() && !batchOpen) {
             prepare(route, work);
-            device.transmit(work, route.session.continuesBurst() ? Device.Grouping.IN_BURST : Device.Grouping.ALONE);
+            device.transmit(work, groupingOf(route));
         } else {
             post(route, work);
             ring();
         }
     }
 
-    private void prepare(Route route, WorkRequest work) {
-        if (work.route != route) {
-            work.route = route;
+    /**
+     * Starts the send that {@link Route#nextSend()} gave. With {@code more}, its frame may wait for the next doorbell,
+     * poll or turn of the device thread.
+     */
+    public void send(Route route, ShortSend send, boolean more) {
+        if (!staged.isEmpty()) {
+            post(route, send.toWork(device.pool, route, 0));
+        } else {
+            Device.Grouping grouping = more || batchOpen ? Device.Grouping.IN_BATCH : groupingOf(route);
+            batchOpen |= more;
+            if (!device.tryTransmit(route, send, grouping)) {
+                WorkRequest work = send.toWork(device.pool, route, 0);
+                prepare(route, work);
+                device.transmit(work, grouping);
+            }
         }
-        work.status = EfaStatus.OK;
-        work.started = 0;
-        work.unanswered = 0;
-        work.retries = 0;
-        work.fragments = (int)
-                Math.max(1, (work.segments.length() + FrameHeader.FRAGMENT_BYTES - 1) / FrameHeader.FRAGMENT_BYTES);
+        if (!more && (batchOpen || !staged.isEmpty())) {
+            ring();
+        }
+    }
+
+    private static Device.Grouping groupingOf(Route route) {
+        return route.session.continuesBurst() ? Device.Grouping.IN_BURST : Device.Grouping.ALONE;
+    }
+
+    private void prepare(Route route, WorkRequest work) {
+        work.prepare(route);
         device.reorder.orderFragments(work);
     }
 
     /** Rings the doorbell: the posted work may start. */
     public void ring() {
-        if (staged.size() == 1) {
+        if (staged.size() == 1 && !batchOpen) {
             device.transmit(staged.removeFirst(), Device.Grouping.ALONE);
-        } else if (!staged.isEmpty()) {
+        } else if (!staged.isEmpty() || batchOpen) {
+            batchOpen = false;
             while (!staged.isEmpty()) {
                 device.transmit(staged.removeFirst(), Device.Grouping.IN_BATCH);
             }
@@ -166,6 +187,15 @@ public final class QueuePair {
     /** Whether the owner can take what ends or arrives now at once. */
     boolean isOwnerReady() {
         return !backlogged && owner.isPolled();
+    }
+
+    /** Reports a short send's success and returns true, unless that has to wait. */
+    boolean tryComplete(Route route, long token) {
+        boolean now = isOwnerReady() && device.reorder.tryPass();
+        if (now) {
+            owner.onSent(route, token);
+        }
+        return now;
     }
 
     void complete(WorkRequest work) {

@@ -9,9 +9,12 @@ import org.jspecify.annotations.Nullable;
  * that later ones overtake it. No item is delayed beyond the next poll. Switched off, the stage keeps every order.
  */
 public final class ReorderStage {
-    /* It delays one item in so many. */
+    /* It delays one item in so many, on average. */
     private static final int ODDS = 8;
     private static final int SIMULATED_ODDS = 2;
+    private static final int STREAM_ODDS = 128;
+    /** After so many delays, a device is no longer in a test's first steps but in a stream, which they would slow. */
+    private static final int DELAYS_BEFORE_STREAM = 1024;
 
     private static final int MAX_OVERTAKERS = 3;
 
@@ -20,21 +23,48 @@ public final class ReorderStage {
     private boolean on;
     private @Nullable WorkRequest delayed;
     private int overtakersLeft;
+    private long delays;
+    /** How many items pass before the next is delayed. */
+    private int passing;
 
     /** Simulated time costs nothing, so a {@code simulated} stage delays more, and lone sends too. */
     public ReorderStage(boolean on, long seed, boolean simulated) {
         this.on = on;
         this.simulated = simulated;
         random = new SplittableRandom(seed);
+        drawPassing();
     }
 
     public void turn(boolean to) {
         on = to;
     }
 
+    private void drawPassing() {
+        int odds = simulated ? SIMULATED_ODDS : delays++ < DELAYS_BEFORE_STREAM ? ODDS : STREAM_ODDS;
+        passing = (int) (StrictMath.log(1 - random.nextDouble()) / StrictMath.log(1 - 1.0 / odds));
+    }
+
+    /** Lets the next item pass and returns true, unless it is to be delayed. Then it has no effect. */
+    boolean tryPass() {
+        if (on && passing > 0) {
+            passing--;
+            return true;
+        }
+        return !on;
+    }
+
+    /** Does the same for a send, which has to go the long way while it would overtake a delayed one. */
+    boolean tryPassSend(boolean alone) {
+        return delayed == null && ((alone && !simulated) || tryPass());
+    }
+
     /** Whether the next item is to be delayed. */
     boolean delaysNext() {
-        return on && random.nextInt(simulated ? SIMULATED_ODDS : ODDS) == 0;
+        if (tryPass()) {
+            return false;
+        }
+        drawPassing();
+        return true;
     }
 
     /** Keeps a transmit back and returns true, now and then. A send that follows no other post goes on at once. */

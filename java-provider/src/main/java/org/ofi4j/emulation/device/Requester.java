@@ -21,7 +21,7 @@ final class Requester {
     private final ArrayDeque<Route> turns = new ArrayDeque<>(1);
     /** Work that met RNR and waits for its next try. */
     private final ArrayDeque<WorkRequest> delayed = new ArrayDeque<>(1);
-    /** The unanswered requests, by number modulo its length. It grows up to the window. */
+    /** The unanswered requests, by number modulo its length. It grows as needed. */
     private InFlightRequest[] inFlight = {new InFlightRequest()};
 
     private long answered;
@@ -30,7 +30,9 @@ final class Requester {
     private long peerExecuted;
     private long nextRetryNanos = Link.NEVER;
 
-    private static final class InFlightRequest {
+    /** A place in the window. It holds a short send, or else a fragment of a work request. */
+    private static final class InFlightRequest extends ShortSend {
+        boolean isShort;
         /** Null once its queue pair has closed. */
         @Nullable
         WorkRequest work;
@@ -111,7 +113,7 @@ final class Requester {
     boolean fill(FrameWriter out, long ack) {
         long before = written;
         while (out.hasRoom() && canWrite()) {
-            if (written < numbered || startNext()) {
+            if (written < numbered || startWaiting()) {
                 write(out, ++written, ack);
             }
         }
@@ -119,7 +121,7 @@ final class Requester {
     }
 
     /** Gives the next route its turn, and returns whether that made a request. */
-    private boolean startNext() {
+    private boolean startWaiting() {
         Route route = turns.removeFirst();
         route.inTurn = false;
         WorkRequest work = device.reorder.takeNext(route.waiting);
@@ -148,6 +150,40 @@ final class Requester {
         return written == numbered && turns.isEmpty() && !device.isHeld() && numbered - answered < FrameHeader.WINDOW;
     }
 
+    /** The place of the next request. */
+    ShortSend next() {
+        if (numbered - answered == inFlight.length) {
+            grow();
+        }
+        return sent(numbered + 1);
+    }
+
+    /** Numbers the short send that lies in the {@link #next()} place, for the caller to write at once. */
+    long startNext(Route route) {
+        assert isClear();
+        InFlightRequest sent = sent(++numbered);
+        sent.isShort = true;
+        if (sent.route != route) {
+            sent.route = route;
+        }
+        device.requestCount++;
+        return ++written;
+    }
+
+    /** The work of a request, or null. A short send becomes a work request here, once it needs more than success. */
+    private @Nullable WorkRequest workOf(long sequence) {
+        InFlightRequest sent = sent(sequence);
+        if (sent.isShort) {
+            Route route = requireNonNull(sent.route);
+            WorkRequest work = sent.toWork(device.pool, route, 0);
+            work.prepare(route);
+            sent.isShort = false;
+            sent.readLength = NO_READ;
+            startFragment(sent, work);
+        }
+        return sent.work;
+    }
+
     /** Makes the request of work that has one fragment and live regions, for the caller to write at once. */
     void startWhole(WorkRequest work, FrameHeader frame, long ack) {
         number(work);
@@ -155,12 +191,13 @@ final class Requester {
     }
 
     private void number(WorkRequest work) {
-        if (numbered - answered == inFlight.length) {
-            grow();
-        }
         assert numbered - answered < FrameHeader.WINDOW;
-        InFlightRequest sent = sent(++numbered);
+        startFragment((InFlightRequest) next(), work);
+        numbered++;
         device.requestCount++;
+    }
+
+    private static void startFragment(InFlightRequest sent, WorkRequest work) {
         sent.work = work;
         sent.fragment = work.nextFragment();
         sent.last = ++work.started == work.fragments;
@@ -168,7 +205,7 @@ final class Requester {
     }
 
     private void write(FrameWriter out, long sequence, long ack) {
-        WorkRequest work = sent(sequence).work;
+        WorkRequest work = workOf(sequence);
         describe(out.frame, sequence, ack, work != null && work.segments.isLive());
         out.begin();
         int length = out.frame.length;
@@ -220,24 +257,34 @@ final class Requester {
         frame.length = length;
     }
 
-    /** Applies the acknowledgement of any frame, and prepares for the payload of read data. */
-    void onHeader(FrameHeader frame, FrameReader reader) throws BadFrameException {
-        if (frame.ack > written) {
+    /** Ends the requests up to a number in success. */
+    void onAck(long ack) throws BadFrameException {
+        if (ack > written) {
             throw new BadFrameException("it acknowledges a request that was not sent");
         }
-        while (answered < frame.ack) {
-            if (sent(answered + 1).readLength != NO_READ) {
+        while (answered < ack) {
+            InFlightRequest sent = sent(answered + 1);
+            if (sent.isShort && requireNonNull(sent.route).queuePair.tryComplete(sent.route, sent.token)) {
+                sent.isShort = false;
+                answered++;
+            } else if (sent.isShort || sent.readLength == NO_READ) {
+                answer(EfaStatus.OK);
+            } else {
                 throw new BadFrameException("it acknowledges a read without its data");
             }
-            answer(EfaStatus.OK);
         }
+    }
+
+    /** Applies the acknowledgement of any frame, and prepares for the payload of read data. */
+    void onHeader(FrameHeader frame, FrameReader reader) throws BadFrameException {
+        onAck(frame.ack);
         if (frame.type != FrameHeader.NAK && frame.type != FrameHeader.READ_DATA) {
             return;
         }
         InFlightRequest sent = sent(frame.sequence);
         if (frame.sequence != answered + 1
                 || frame.sequence > written
-                || (frame.type == FrameHeader.READ_DATA && frame.length != sent.readLength)) {
+                || (frame.type == FrameHeader.READ_DATA && (sent.isShort || frame.length != sent.readLength))) {
             throw new BadFrameException("an answer fits no request");
         }
         WorkRequest work = sent.work;
@@ -249,7 +296,7 @@ final class Requester {
     }
 
     void onAnswer(FrameHeader frame) {
-        WorkRequest work = sent(frame.sequence).work;
+        WorkRequest work = workOf(frame.sequence);
         if (frame.type == FrameHeader.NAK) {
             answer(frame.status);
         } else {
@@ -258,8 +305,8 @@ final class Requester {
     }
 
     private void answer(int status) {
+        WorkRequest work = workOf(answered + 1);
         InFlightRequest sent = sent(++answered);
-        WorkRequest work = sent.work;
         sent.work = null;
         if (work == null) {
             return;
@@ -313,16 +360,19 @@ final class Requester {
 
     /** Forgets a queue pair's work, and returns whether the next answer was for it. */
     boolean forget(QueuePair queuePair) {
-        WorkRequest oldest = hasUnanswered() ? sent(answered + 1).work : null;
+        WorkRequest oldest = hasUnanswered() ? workOf(answered + 1) : null;
         boolean wasNext = oldest != null && oldest.route().queuePair == queuePair;
         removeAll(queuePair).forEach(device.pool::give);
+        for (InFlightRequest sent : inFlight) {
+            sent.route = null; // None is short now, and this would keep a closed endpoint reachable.
+        }
         return wasNext;
     }
 
     /** Shows all work that has been submitted and has not ended. Some shows more than once. */
     void forEach(Consumer<WorkRequest> action) {
         for (long sequence = answered + 1; sequence <= numbered; sequence++) {
-            WorkRequest work = sent(sequence).work;
+            WorkRequest work = workOf(sequence);
             if (work != null) {
                 action.accept(work);
             }
@@ -336,7 +386,7 @@ final class Requester {
         Predicate<Route> chosen = route -> queuePair == null || route.queuePair == queuePair;
         Set<WorkRequest> removed = new LinkedHashSet<>();
         for (long sequence = answered + 1; sequence <= numbered; sequence++) {
-            WorkRequest work = sent(sequence).work;
+            WorkRequest work = workOf(sequence);
             if (work != null && chosen.test(work.route())) {
                 removed.add(work);
                 sent(sequence).work = null;

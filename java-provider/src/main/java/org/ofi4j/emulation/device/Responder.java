@@ -81,28 +81,63 @@ final class Responder {
         writeStatus = EfaStatus.BAD_DESTINATION;
     }
 
+    /**
+     * Executes the new sends without remote data that lie whole and in sequence from an index, and returns their size.
+     * They need no {@link FrameHeader}. It stops at any other frame, which {@link #onHeader} then judges.
+     */
+    int takeSends(ByteBuffer bytes, int start, int end) throws BadFrameException {
+        int headerBytes = FrameHeader.sendBytes(shared);
+        int at = start;
+        while (end - at >= headerBytes && arrived == executed && answers.isEmpty()) {
+            int length = FrameHeader.sendLengthAt(bytes, at, shared);
+            long ack = FrameHeader.ackAt(bytes, at);
+            long sequence = executed + 1;
+            if ((length | ack) < 0
+                    || length > end - at - headerBytes
+                    || FrameHeader.sequenceAt(bytes, at) != sequence) {
+                break;
+            }
+            session.requester.onAck(ack);
+            long ends = FrameHeader.endsAt(bytes, at);
+            int status = deliver(ends, bytes, at + headerBytes, length, null);
+            executed = sequence;
+            outcomes[(int) sequence & (FrameHeader.WINDOW - 1)] = (byte) status;
+            noteArrival(sequence, length);
+            if (status != EfaStatus.OK) {
+                oweAnswer(device.frame.reset(FrameHeader.SEND, sequence, 0), status);
+            }
+            at += headerBytes + length;
+        }
+        return at - start;
+    }
+
     void onWhole(FrameHeader frame, ByteBuffer payload, int at) {
         int slot = (int) frame.sequence & (FrameHeader.WINDOW - 1);
         if (frame.sequence > executed) {
             executed = frame.sequence;
+            long ends = FrameHeader.ends(frame.sourceQp, frame.destinationQp, frame.qkey);
             outcomes[slot] = (byte)
                     switch (frame.type) {
-                        case FrameHeader.SEND -> deliver(frame, payload, at);
+                        case FrameHeader.SEND -> deliver(ends, payload, at, frame.length, frame);
                         case FrameHeader.WRITE -> finishWrite(frame);
                         case FrameHeader.READ -> EfaStatus.OK;
                         default -> EfaStatus.BAD_LOCAL_KEY;
                     };
         }
-        lastArrivalNanos = device.link.recentNanoTime();
-        if (arrived == acked) {
-            ackOwedSinceNanos = lastArrivalNanos;
-            acked = frame.sequence - 1;
-        }
-        arrived = frame.sequence;
-        unackedBytes += frame.length;
+        noteArrival(frame.sequence, frame.length);
         if (frame.type == FrameHeader.READ || outcomes[slot] != EfaStatus.OK) {
             oweAnswer(frame, frame.type == FrameHeader.READ ? EfaStatus.OK : outcomes[slot]);
         }
+    }
+
+    private void noteArrival(long sequence, int length) {
+        lastArrivalNanos = device.link.recentNanoTime();
+        if (arrived == acked) {
+            ackOwedSinceNanos = lastArrivalNanos;
+            acked = sequence - 1;
+        }
+        arrived = sequence;
+        unackedBytes += length;
     }
 
     private void oweAnswer(FrameHeader request, int status) {
@@ -116,39 +151,40 @@ final class Responder {
         answers.addLast(answer);
     }
 
-    private int deliver(FrameHeader frame, ByteBuffer payload, int at) {
-        QueuePair queuePair = device.find(frame.destinationQp, frame.qkey);
+    /** Executes a send. Only one that may have remote data needs its {@code frame}. */
+    private int deliver(long ends, ByteBuffer payload, int at, int length, @Nullable FrameHeader frame) {
+        QueuePair queuePair = device.find(FrameHeader.destinationQp(ends), FrameHeader.qkey(ends));
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
         if (device.injectsRnr()) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
-        if (queuePair.isOwnerReady()
-                && queuePair.owner.tryReceiveInPlace(session.number, frame.sourceQp, payload, at, frame.length)) {
-            return EfaStatus.OK;
-        }
-        return fillReceive(queuePair, frame, payload, at);
+        int sourceQp = FrameHeader.sourceQp(ends);
+        boolean placed = frame == null
+                && queuePair.isOwnerReady()
+                && queuePair.owner.tryReceiveInPlace(session.number, sourceQp, payload, at, length);
+        return placed ? EfaStatus.OK : fillReceive(queuePair, sourceQp, payload, at, length, frame);
     }
 
-    private int fillReceive(QueuePair queuePair, FrameHeader frame, ByteBuffer payload, int at) {
-        boolean admitted = queuePair.owner.admits(session.number, frame.sourceQp, payload, at, frame.length);
-        WorkRequest receive =
-                admitted ? queuePair.owner.takeReceive(session.number, frame.sourceQp, frame.length) : null;
+    private int fillReceive(
+            QueuePair queuePair, int sourceQp, ByteBuffer payload, int at, int length, @Nullable FrameHeader frame) {
+        boolean admitted = queuePair.owner.admits(session.number, sourceQp, payload, at, length);
+        WorkRequest receive = admitted ? queuePair.owner.takeReceive(session.number, sourceQp, length) : null;
         if (receive == null) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
         int status = EfaStatus.OK;
-        if (frame.length > receive.segments.length()) {
+        if (length > receive.segments.length()) {
             receive.status = EfaStatus.LOCAL_BAD_LENGTH;
             status = EfaStatus.REMOTE_BAD_LENGTH;
         } else if (!receive.segments.isLive()) {
             receive.status = EfaStatus.BAD_LOCAL_KEY;
             status = EfaStatus.REMOTE_ABORT;
         } else {
-            receive.segments.put(0, payload, at, frame.length);
+            receive.segments.put(0, payload, at, length);
         }
-        report(queuePair, receive, WorkRequest.Opcode.RECEIVE, frame, frame.length);
+        report(queuePair, receive.as(WorkRequest.Opcode.RECEIVE), sourceQp, length, frame);
         return status;
     }
 
@@ -169,18 +205,18 @@ final class Responder {
             if (receive == null) {
                 return EfaStatus.RECEIVER_NOT_READY;
             }
-            report(queuePair, receive, WorkRequest.Opcode.WRITTEN, frame, frame.total);
+            report(queuePair, receive.as(WorkRequest.Opcode.WRITTEN), frame.sourceQp, frame.total, frame);
         }
         return EfaStatus.OK;
     }
 
     private void report(
-            QueuePair queuePair, WorkRequest receive, WorkRequest.Opcode opcode, FrameHeader frame, int length) {
-        receive.as(opcode).length = length;
-        receive.hasData = frame.has(FrameHeader.DATA);
-        receive.data = frame.data;
+            QueuePair queuePair, WorkRequest receive, int sourceQp, int length, @Nullable FrameHeader frame) {
+        receive.length = length;
+        receive.hasData = frame != null && frame.has(FrameHeader.DATA);
+        receive.data = frame != null ? frame.data : 0;
         receive.sourceDevice = session.number;
-        receive.sourceQp = frame.sourceQp;
+        receive.sourceQp = sourceQp;
         queuePair.complete(receive);
     }
 

@@ -22,8 +22,6 @@ public final class WorkRequest {
         WRITTEN
     }
 
-    private static final int MAX_WORD_COPY_BYTES = 3 * Long.BYTES;
-
     /** Its own bytes, little-endian. */
     public final ByteBuffer buffer;
     /** The bytes that it moves. A write or read has at most one segment. */
@@ -87,11 +85,8 @@ public final class WorkRequest {
         return this;
     }
 
-    /** Sets its opcode. Like {@link #ownedBy}, it spares the collector's barrier if nothing changes. */
     public WorkRequest as(Opcode what) {
-        if (opcode != what) {
-            opcode = what;
-        }
+        opcode = what;
         return this;
     }
 
@@ -102,26 +97,19 @@ public final class WorkRequest {
     }
 
     public WorkRequest ownedBy(Object poster) {
-        if (owner != poster) {
-            owner = poster;
-        }
+        owner = poster;
         return this;
     }
 
-    /** Copies its bytes, of which it has some, to a little-endian buffer. It may overwrite 7 more behind them. */
-    void copyTo(ByteBuffer into, int index) {
-        int header = segments.region(0) == own ? (int) segments.length(0) : 0;
-        boolean byWords = header > 0 && header <= MAX_WORD_COPY_BYTES;
-        if (byWords) { // A call that copies costs more than these.
-            into.putLong(index, buffer.getLong(0));
-            if (header > Long.BYTES) {
-                into.putLong(index + Long.BYTES, buffer.getLong(Long.BYTES));
-            }
-            if (header > 2 * Long.BYTES) {
-                into.putLong(index + 2 * Long.BYTES, buffer.getLong(2 * Long.BYTES));
-            }
-        }
-        segments.getAll(into, index, byWords);
+    /** Makes it ready to start on a route. */
+    void prepare(Route to) {
+        route = to;
+        status = EfaStatus.OK;
+        started = 0;
+        unanswered = 0;
+        retries = 0;
+        fragments =
+                (int) Math.max(1, (segments.length() + FrameHeader.FRAGMENT_BYTES - 1) / FrameHeader.FRAGMENT_BYTES);
     }
 
     Route route() {

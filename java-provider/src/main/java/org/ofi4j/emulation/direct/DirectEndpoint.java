@@ -9,6 +9,8 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.WaitCause;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.QueuePair;
+import org.ofi4j.emulation.device.Route;
+import org.ofi4j.emulation.device.ShortSend;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.EmulatedEndpoint;
 import org.ofi4j.emulation.fabric.EndpointBindings;
@@ -29,6 +31,15 @@ public final class DirectEndpoint extends EmulatedEndpoint {
 
     @Override
     public boolean post(Request request) {
+        if (request.kind == OperationKind.SEND && !request.has(Request.DATA | Request.MORE)) {
+            Route route = addresses.route(request.peer);
+            ShortSend send = route.nextSend();
+            send.setHeader(request.token, 0, 0, 0, 0, 0);
+            if (trySetPayload(request, send, 0)) {
+                queuePair.send(route, send, false);
+                return true;
+            }
+        }
         WorkRequest work = device.pool.take(Device.MAX_INLINE_BYTES);
         work.token = request.token;
         gather(request, work.segments);
@@ -92,6 +103,11 @@ public final class DirectEndpoint extends EmulatedEndpoint {
         }
         rung--;
         return receives.removeFirst();
+    }
+
+    @Override
+    public void onSent(Route route, long token) {
+        bindings.transmitted(OperationKind.SEND, token, EfaStatus.OK);
     }
 
     @Override

@@ -3,6 +3,7 @@ package org.ofi4j.emulation.fabric;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.Segments;
+import org.ofi4j.emulation.device.ShortSend;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.spi.EfaStatus;
@@ -37,6 +38,16 @@ public abstract class EmulatedEndpoint implements ProviderEndpoint, QueuePair.Ow
             into.add(device.use(EmulatedRegion.regionOf(request, i)), request.offsets[i], request.lengths[i]);
         }
         return into;
+    }
+
+    /** Gives a short send a request's bytes and returns true, unless they need a work request. */
+    public final boolean trySetPayload(Request request, ShortSend send, int headerBytes) {
+        int maxBytes = request.has(Request.INJECT) ? Device.MAX_INLINE_BYTES : ShortSend.MAX_BYTES;
+        if (request.segments == 1 && request.length <= maxBytes - headerBytes) {
+            send.setPayload(device.use(EmulatedRegion.regionOf(request, 0)), request.offsets[0], (int) request.length);
+            return true;
+        }
+        return request.segments == 0;
     }
 
     /** Takes what the device has completed, and does all that follows from it. */

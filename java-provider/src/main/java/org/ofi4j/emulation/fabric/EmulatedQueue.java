@@ -38,7 +38,9 @@ public class EmulatedQueue implements ProviderQueue {
         if (count == ring.length - 1) {
             grow();
         }
-        engine.wake();
+        if (count == 0) {
+            engine.wake(); // Nobody sleeps on a queue that has entries.
+        }
         return ring[(head + count++) & (ring.length - 1)].reset(token);
     }
 

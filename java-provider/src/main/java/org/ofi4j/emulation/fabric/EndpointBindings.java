@@ -20,6 +20,8 @@ public final class EndpointBindings {
 
     private final EmulatedQueue transmits;
     private final EmulatedQueue receives;
+    private final ProgressEngine transmitEngine;
+    private final ProgressEngine receiveEngine;
     private final boolean counts;
     private final @Nullable EmulatedCounter[] counters = new EmulatedCounter[OperationKind.values().length];
     private final Set<ProgressEngine> engines = new LinkedHashSet<>();
@@ -34,8 +36,10 @@ public final class EndpointBindings {
         this.transmits = transmits;
         this.receives = receives;
         counts = !counted.isEmpty();
-        engines.add(receives.engine);
-        engines.add(transmits.engine);
+        transmitEngine = transmits.engine;
+        receiveEngine = receives.engine;
+        engines.add(receiveEngine);
+        engines.add(transmitEngine);
         counted.forEach((kind, counter) -> {
             counters[kind.ordinal()] = (EmulatedCounter) counter;
             engines.add(((EmulatedCounter) counter).engine);
@@ -65,7 +69,7 @@ public final class EndpointBindings {
     }
 
     boolean isPolled() {
-        return receives.engine.isPolling() || transmits.engine.isPolling();
+        return receiveEngine.isPolling() || transmitEngine.isPolling();
     }
 
     /** How many more entries the receive queue has room for. */

@@ -4,15 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
+import org.ofi4j.emulation.device.QueuePair;
+import org.ofi4j.emulation.device.Route;
+import org.ofi4j.emulation.device.ShortSend;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;
 
 /**
- * Messages of one packet between endpoints that know each other. The packet's work request is all the state of such a
+ * Messages of one packet between endpoints that know each other. The device has all the state of such a
  * send, and the receiver keeps none. A message that has to wait for something, or fails, gets an {@link RdmOperation}.
  *
  * <p>It reads and writes its header in place: the first word, the message id, the tag and the remote data if there are
@@ -30,9 +31,13 @@ final class EagerProtocol {
     private static final int DATA_FROM_END = QKEY_FROM_END + Long.BYTES;
 
     private final RdmEndpoint endpoint;
+    private final QueuePair queuePair;
+    private final long qkey;
 
     EagerProtocol(RdmEndpoint endpoint) {
         this.endpoint = endpoint;
+        queuePair = endpoint.queuePair;
+        qkey = queuePair.qkey;
     }
 
     private static int headerBytes(boolean tagged, boolean hasData) {
@@ -50,44 +55,40 @@ final class EagerProtocol {
                 || to.lostIds != null) {
             return false;
         }
-        int length = (int) request.length;
-        boolean copies = request.has(Request.INJECT) || header + length <= Device.MAX_INLINE_BYTES;
-        WorkRequest packet = endpoint.device.pool.take(copies ? header + length : header);
         int firstWord = (tagged ? TAGGED : UNTAGGED) | (hasData ? WITH_DATA : 0);
-        packet.buffer.putLong(0, (long) to.nextId++ << Integer.SIZE | Integer.toUnsignedLong(firstWord));
-        if (tagged) {
-            packet.buffer.putLong(AT_TAG, request.tag);
-        }
-        if (hasData) {
-            packet.buffer.putLong(header - DATA_FROM_END, Integer.toUnsignedLong(request.data));
-        }
-        packet.buffer.putInt(header - QKEY_FROM_END, endpoint.queuePair.qkey);
-        if (copies) {
-            endpoint.gather(request, packet.segments).get(0, packet.buffer, header, length);
-            packet.segments.clear();
-            packet.addOwn(header + length);
+        long start = (long) to.nextId++ << Integer.SIZE | Integer.toUnsignedLong(firstWord);
+        long data = Integer.toUnsignedLong(request.data);
+        long afterTag = hasData ? data : qkey;
+        ShortSend send = to.route.nextSend();
+        send.setHeader(request.token, header, start, tagged ? request.tag : afterTag, tagged ? afterTag : qkey, qkey);
+        if (endpoint.trySetPayload(request, send, header)) {
+            queuePair.send(to.route, send, request.has(Request.MORE));
         } else {
-            endpoint.gather(request, packet.addOwn(header).segments);
-        }
-        packet.as(WorkRequest.Opcode.SEND).ownedBy(to).token = request.token;
-        if (request.has(Request.MORE)) {
-            endpoint.queuePair.post(to.route, packet);
-        } else {
-            endpoint.queuePair.postAndRing(to.route, packet);
+            postLonger(request, send, header, to.route);
         }
         return true;
+    }
+
+    private void postLonger(Request request, ShortSend header, int headerBytes, Route to) {
+        int length = (int) request.length;
+        boolean copies = request.has(Request.INJECT) || headerBytes + length <= Device.MAX_INLINE_BYTES;
+        WorkRequest packet = header.toWork(endpoint.device.pool, to, copies ? length : 0);
+        endpoint.gather(request, packet.segments);
+        if (copies) {
+            packet.segments.get(headerBytes, packet.buffer, headerBytes, length);
+            packet.segments.clear();
+            packet.addOwn(headerBytes + length);
+        }
+        if (request.has(Request.MORE)) {
+            queuePair.post(to, packet);
+        } else {
+            queuePair.postAndRing(to, packet);
+        }
     }
 
     /** Whether the device's work is one of its sends. */
     static boolean isOwn(WorkRequest work) {
         return work.token != Entry.NO_TOKEN && work.opcode == WorkRequest.Opcode.SEND;
-    }
-
-    /** Reports one of its sends that has succeeded. */
-    void onSent(WorkRequest packet) {
-        endpoint.sender.onAccepted((RdmPeer) requireNonNull(packet.owner));
-        endpoint.bindings.transmitted(OperationKind.SEND, packet.token, EfaStatus.OK);
-        endpoint.device.pool.give(packet);
     }
 
     /** Makes an operation take over one of its sends that has failed, to retry it or to tell the peer. */

@@ -129,6 +129,7 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     private RdmPeer addPeer(Route route) {
         // Even a homogeneous peer may be libfabric 2.6, which a peer error would harm, so that bit needs a handshake.
         RdmPeer peer = new RdmPeer(route, homogeneousPeers ? features & ~RdmPeer.PEER_ERRORS : 0);
+        route.owner = peer;
         peers.add(peer);
         return peer;
     }
@@ -277,9 +278,16 @@ public final class RdmEndpoint extends EmulatedEndpoint {
     }
 
     @Override
+    public void onSent(Route route, long token) {
+        sender.onAccepted((RdmPeer) requireNonNull(route.owner));
+        bindings.transmitted(OperationKind.SEND, token, EfaStatus.OK);
+    }
+
+    @Override
     public void onCompleted(WorkRequest work) {
         if (EagerProtocol.isOwn(work) && work.status == EfaStatus.OK) {
-            eager.onSent(work);
+            onSent(((RdmPeer) requireNonNull(work.owner)).route, work.token);
+            device.pool.give(work);
             return;
         }
         askForProgress(); // What follows from it is posted now, and rung there.

@@ -60,7 +60,7 @@ class WireVectorsTest {
     @MethodSource("headers")
     void headersMatch(Map<String, String> vector) {
         FrameHeader frame = new FrameHeader();
-        assertThat(frame.read(bytes(vector), 0)).isTrue();
+        assertThat(frame.read(bytes(vector), 0, FrameHeader.BYTES)).isTrue();
         ByteBuffer written = ByteBuffer.allocate(FrameHeader.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         frame.write(written, 0);
 
@@ -87,6 +87,6 @@ class WireVectorsTest {
     @ParameterizedTest
     @MethodSource("badHeaders")
     void badHeadersAreRefused(Map<String, String> vector) {
-        assertThat(new FrameHeader().read(bytes(vector), 0)).isFalse();
+        assertThat(new FrameHeader().read(bytes(vector), 0, FrameHeader.BYTES)).isFalse();
     }
 }
