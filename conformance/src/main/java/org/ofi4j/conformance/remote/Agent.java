@@ -94,7 +94,7 @@ public final class Agent implements AutoCloseable {
         return new Provider() {
             @Override
             public List<String> targets() {
-                return client.call(AgentCall.TARGETS.request()).getTexts();
+                return client.calls.targets();
             }
 
             @Override
@@ -104,15 +104,14 @@ public final class Agent implements AutoCloseable {
 
             @Override
             public List<String> devices(Target target) {
-                return client.call(AgentCall.DEVICES.request().putText(target.toString()))
-                        .getTexts();
+                return client.calls.devices(target.toString());
             }
         };
     }
 
     /** The targets that the agent was told to serve, with their keys. If there are none, it serves any. */
     public List<String> served() {
-        return client.call(AgentCall.SERVED.request()).getTexts();
+        return client.calls.served();
     }
 
     /** Copies what remains of a region's view to the agent. This works until the region's domain closes. */
@@ -149,19 +148,17 @@ public final class Agent implements AutoCloseable {
 
     /** The reason and the detail of the crash of the listener's previous agent, once; otherwise nothing. */
     public List<String> lastCrash() {
-        return client.call(AgentCall.LAST_CRASH.request()).getTexts();
+        return client.calls.lastCrash();
     }
 
     /** Makes a listener replace this agent, which is stuck in an earlier call. */
     public void abandon() {
-        client.callIfAlive(AgentCall.ABANDON.request());
-        // This call fails with the agent's end, so that the next connection reaches its successor.
-        client.callIfAlive(AgentCall.SERVED.request());
+        client.calls.abandon(); // It returns at the agent's end, so that the next connection reaches the successor.
     }
 
     /** Tells a listener that the run is over, so that it exits. */
     public void finish() {
-        client.callIfAlive(AgentCall.FINISH.request());
+        client.calls.finish();
         close();
     }
 

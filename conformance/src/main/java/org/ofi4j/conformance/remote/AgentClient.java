@@ -2,6 +2,9 @@ package org.ofi4j.conformance.remote;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -12,20 +15,30 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.Request;
 
 /** The calling end of a session. Each call under way has a connection of its own, from a pool. Threads: any. */
 final class AgentClient {
     private static final int CONNECT_MILLIS = 10_000;
     private static final int INTERRUPT_CHECK_MILLIS = 50;
 
+    /** The calls that have nothing left to do once the agent is gone. */
+    private static final Set<String> QUIET =
+            Set.of("close", "tryClose", "remove", "release", "wake", "finish", "abandon");
+
+    /** The session's own calls. */
+    final AgentCalls calls = withLock(new ReentrantLock());
+
     private final InetSocketAddress address;
     private final long session;
     private final Set<AgentConnection> connections = ConcurrentHashMap.newKeySet();
     private final ConcurrentLinkedQueue<AgentConnection> idle = new ConcurrentLinkedQueue<>();
-    private final AtomicLong waits = new AtomicLong();
+    private final AtomicLong callNumbers = new AtomicLong();
     private final AtomicReference<@Nullable String> ended = new AtomicReference<>();
 
     AgentClient(InetSocketAddress address) throws IOException {
@@ -63,57 +76,89 @@ final class AgentClient {
         throw new EOFException();
     }
 
-    /** Makes a call and returns its results. */
-    AgentMessage call(AgentMessage request) {
-        try {
-            AgentConnection connection = take();
-            connection.send(request);
-            AgentMessage reply = connection.receive();
-            idle.add(connection);
-            SpiCodec.check(reply);
-            return reply;
-        } catch (IOException e) {
-            throw lost(e);
-        }
+    /** The session's calls, for a domain. A wait on any object that comes from them gives up this lock meanwhile. */
+    AgentCalls withLock(ReentrantLock lock) {
+        return (AgentCalls) new Stub(0, lock).objectOf(0, AgentCalls.class);
     }
 
-    /** Makes a call that has nothing left to do once the agent is gone. The result is then null. */
-    @Nullable
-    AgentMessage callIfAlive(AgentMessage request) {
-        try {
-            return call(request);
-        } catch (FabricException e) {
-            if (hasEnded()) {
-                return null;
-            }
-            throw e;
-        }
-    }
+    /** Forwards the calls on one of the agent's objects. */
+    private final class Stub implements InvocationHandler, AgentCodec {
+        private final long handle;
+        private final ReentrantLock lock;
 
-    /** Makes a call that sleeps at the agent for up to {@code nanos}, and gives up the lock meanwhile. */
-    AgentMessage await(ReentrantLock lock, AgentMessage request, long nanos) throws InterruptedException {
-        int holds = lock.getHoldCount();
-        for (int i = 0; i < holds; i++) {
-            lock.unlock();
+        Stub(long handle, ReentrantLock lock) {
+            this.handle = handle;
+            this.lock = lock;
         }
-        try {
-            long wait = waits.incrementAndGet();
-            AgentConnection connection = take();
-            connection.send(request.putLong(nanos).putLong(wait));
-            awaitReply(connection, wait, nanos);
-            AgentMessage reply = connection.receive();
-            idle.add(connection);
-            if (!SpiCodec.check(reply)) {
-                Thread.interrupted();
-                throw new InterruptedException();
+
+        @Override
+        public long handleOf(Object proxy, Class<?> type) {
+            return ((Stub) Proxy.getInvocationHandler(proxy)).handle;
+        }
+
+        @Override
+        public Object objectOf(long other, Class<?> type) {
+            return Proxy.newProxyInstance(
+                    AgentCalls.class.getClassLoader(), new Class<?>[] {type}, new Stub(other, lock));
+        }
+
+        @Override
+        public @Nullable Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
+            if (method.getDeclaringClass() == Object.class) {
+                return method.getName().equals("equals") ? proxy == arguments[0] : method.invoke(this);
+            } else if (method.isDefault() && method.getDeclaringClass() != DeviceControl.class) {
+                return InvocationHandler.invokeDefault(proxy, method, arguments); // What the SPI leaves optional.
             }
-            return reply;
-        } catch (IOException e) {
-            throw lost(e);
-        } finally {
-            for (int i = 0; i < holds; i++) {
-                lock.lock();
+            long number = callNumbers.incrementAndGet();
+            AgentMessage request =
+                    new AgentMessage().put(handle).put(method.getName()).put(number);
+            for (int i = 0; i < method.getParameterCount(); i++) {
+                // A reused request may still name the closed regions of an earlier one.
+                Object argument = arguments[i] instanceof Request post ? new Request().copyFrom(post) : arguments[i];
+                write(request, method.getGenericParameterTypes()[i], argument);
             }
+            boolean waits = AgentCalls.isWait(method);
+            int holds = waits ? lock.getHoldCount() : 0;
+            IntStream.range(0, holds).forEach(hold -> lock.unlock());
+            try {
+                AgentConnection connection = take();
+                connection.send(request);
+                if (waits) {
+                    awaitReply(connection, number, (Long) arguments[arguments.length - 1]);
+                }
+                AgentMessage reply = connection.receive();
+                idle.add(connection);
+                return result(method, reply);
+            } catch (IOException e) {
+                FabricException lost = lost(e);
+                if (!QUIET.contains(method.getName())) {
+                    throw lost;
+                }
+                return true;
+            } finally {
+                IntStream.range(0, holds).forEach(hold -> lock.lock());
+            }
+        }
+
+        private @Nullable Object result(Method method, AgentMessage reply)
+                throws ReflectiveOperationException, InterruptedException {
+            return switch (reply.get(AgentMessage.Status.class)) {
+                case DONE -> read(reply, method.getGenericReturnType());
+                case REFUSED -> throw new FabricException(reply.get(ErrorCode.class), reply.get(String.class));
+                case WRONG_ARGUMENT -> throw new IllegalArgumentException(reply.get(String.class));
+                case INTERRUPTED -> {
+                    Thread.interrupted();
+                    throw new InterruptedException();
+                }
+                case CLOSED -> {
+                    // Waits and the device's control run without the lock, so a close can overtake them.
+                    if (!AgentCalls.isWait(method) && method.getDeclaringClass() != DeviceControl.class) {
+                        throw new IllegalArgumentException(
+                                method.getName() + " names nothing that is open at the agent");
+                    }
+                    yield method.getReturnType() == ErrorCode.class ? ErrorCode.ETIMEDOUT : false;
+                }
+            };
         }
     }
 
@@ -125,7 +170,7 @@ final class AgentClient {
             }
             if (Thread.currentThread().isInterrupted()) {
                 // Repeated until the reply comes, because it can overtake the wait that it is meant for.
-                call(AgentCall.INTERRUPT.on(wait));
+                calls.interrupt(wait);
             }
         }
     }

@@ -17,7 +17,7 @@ import java.net.SocketTimeoutException;
  */
 final class AgentConnection implements AutoCloseable {
     static final int MAGIC = 0x6f666941;
-    static final int VERSION = 2;
+    static final int VERSION = 3;
 
     /** How long the other side may be silent when it owes an answer. */
     static final int TIMEOUT_MILLIS = 30_000;
@@ -56,11 +56,20 @@ final class AgentConnection implements AutoCloseable {
     }
 
     void send(AgentMessage message) throws IOException {
-        message.write(out);
+        byte[] bytes = message.toBytes();
+        out.writeInt(bytes.length);
+        out.write(bytes);
+        out.flush();
     }
 
     AgentMessage receive() throws IOException {
-        return AgentMessage.read(in);
+        int length = in.readInt();
+        if (length < 0 || length > AgentMessage.MAX_BYTES) {
+            throw new IOException("a message of " + length + " bytes breaks the limit of " + AgentMessage.MAX_BYTES);
+        }
+        byte[] received = new byte[length];
+        in.readFully(received);
+        return new AgentMessage(received);
     }
 
     /** Waits until {@link #receive} has something to read or to throw. With 0 it waits without end. */

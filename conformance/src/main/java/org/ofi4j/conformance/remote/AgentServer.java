@@ -129,11 +129,6 @@ public final class AgentServer implements AutoCloseable {
             AgentSession session = handshake(connection, number);
             while (session != null && connection.awaitInput(0)) {
                 connection.send(session.answer(connection.receive()));
-                if (session.finalCall() == AgentCall.FINISH) {
-                    close();
-                } else if (session.finalCall() == AgentCall.ABANDON) {
-                    Runtime.getRuntime().halt(ABANDONED);
-                }
             }
         } catch (IOException e) {
             // A client ends by hanging up, and one that breaks the protocol is hung up on. Both end here.
@@ -148,7 +143,7 @@ public final class AgentServer implements AutoCloseable {
         try {
             long wanted = connection.receiveHello();
             if (wanted == 0) {
-                sessions.put(fresh, new AgentSession(targets, () -> lastCrash.getAndSet(List.of())));
+                sessions.put(fresh, new AgentSession(targets, () -> lastCrash.getAndSet(List.of()), this::close));
                 wanted = fresh;
             }
             AgentSession session = sessions.get(wanted);

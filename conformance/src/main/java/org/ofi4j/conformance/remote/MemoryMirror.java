@@ -12,10 +12,10 @@ final class MemoryMirror {
     private final AgentClient client;
     private final List<Mirrored> all = new ArrayList<>();
 
-    private record Mirrored(Object owner, long handle, ByteBuffer bytes) {}
+    private record Mirrored(Object owner, AgentCalls.MemoryCalls memory, ByteBuffer bytes) {}
 
     /** Where some local bytes lie at the agent. */
-    record Place(long handle, long offset) {}
+    record Place(AgentCalls.MemoryCalls memory, long offset) {}
 
     MemoryMirror(AgentClient client) {
         this.client = client;
@@ -23,10 +23,9 @@ final class MemoryMirror {
 
     /** Gives local memory of up to 1 GiB a zeroed counterpart, which lasts until {@link #free} of the same owner. */
     synchronized Place add(Object owner, Memory memory) {
-        long handle =
-                client.call(AgentCall.ALLOCATE.request().putLong(memory.size())).getLong();
-        all.add(new Mirrored(owner, handle, memory.view(0, (int) memory.size())));
-        return new Place(handle, 0);
+        AgentCalls.MemoryCalls remote = client.calls.allocate(memory.size());
+        all.add(new Mirrored(owner, remote, memory.view(0, (int) memory.size())));
+        return new Place(remote, 0);
     }
 
     /** The counterpart of some memory. If it has none yet, one is made with the same content. */
@@ -40,28 +39,20 @@ final class MemoryMirror {
     }
 
     synchronized void free(Object owner) {
-        AgentMessage request = AgentCall.FREE.request();
-        List<Mirrored> owned =
-                all.stream().filter(mirrored -> mirrored.owner == owner).toList();
+        all.stream().filter(mirrored -> mirrored.owner == owner).forEach(mirrored -> mirrored.memory.close());
         all.removeIf(mirrored -> mirrored.owner == owner);
-        request.putInt(owned.size());
-        owned.forEach(mirrored -> request.putLong(mirrored.handle));
-        client.callIfAlive(request);
     }
 
     synchronized void push(ByteBuffer view) {
-        inChunks(
-                view,
-                (place, chunk) -> client.call(
-                        AgentCall.PUSH.on(place.handle).putLong(place.offset).putBytes(chunk)));
+        inChunks(view, (place, chunk) -> {
+            byte[] bytes = new byte[chunk.remaining()];
+            chunk.get(bytes);
+            place.memory.write(place.offset, bytes);
+        });
     }
 
     synchronized void pull(ByteBuffer view) {
-        inChunks(view, (place, chunk) -> {
-            AgentMessage request =
-                    AgentCall.PULL.on(place.handle).putLong(place.offset).putInt(chunk.remaining());
-            chunk.put(client.call(request).getBytes());
-        });
+        inChunks(view, (place, chunk) -> chunk.put(place.memory.read(place.offset, chunk.remaining())));
     }
 
     private void inChunks(ByteBuffer view, BiConsumer<Place, ByteBuffer> copy) {
@@ -75,7 +66,7 @@ final class MemoryMirror {
         }
         for (int at = 0; at < bytes.capacity(); at += AgentMessage.CHUNK_BYTES) {
             int length = Math.min(AgentMessage.CHUNK_BYTES, bytes.capacity() - at);
-            copy.accept(new Place(place.handle, place.offset + at), bytes.slice(at, length));
+            copy.accept(new Place(place.memory, place.offset + at), bytes.slice(at, length));
         }
     }
 
@@ -88,7 +79,7 @@ final class MemoryMirror {
             ByteBuffer bytes = all.get(i).bytes;
             int offset = (lowAddress(view) - lowAddress(bytes)) & (Memory.STRIDE - 1);
             if (offset <= bytes.capacity() - view.capacity() && isSame(bytes, offset, view)) {
-                return new Place(all.get(i).handle, offset);
+                return new Place(all.get(i).memory, offset);
             }
         }
         return null;

@@ -1,7 +1,5 @@
 package org.ofi4j.conformance.remote;
 
-import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
@@ -25,22 +23,26 @@ import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Target;
 
 /** A domain that lives at the agent. */
-final class RemoteDomain implements ProviderDomain, DeviceControl {
+final class RemoteDomain implements ProviderDomain {
     private final ReentrantLock lock = new ReentrantLock();
     private final AgentClient client;
     private final MemoryMirror mirror;
-    private final long handle;
-    private final boolean controllable;
+    private final AgentCalls.DomainCalls calls;
+    private final @Nullable DeviceControl control;
     private final Capabilities capabilities;
 
     RemoteDomain(AgentClient client, MemoryMirror mirror, Target target, DomainOptions options) {
         this.client = client;
         this.mirror = mirror;
-        AgentMessage reply =
-                client.call(SpiCodec.put(AgentCall.OPEN_DOMAIN.request().putText(target.toString()), options));
-        handle = reply.getLong();
-        controllable = reply.getFlag();
-        capabilities = SpiCodec.capabilities(reply);
+        calls = client.withLock(lock)
+                .open(
+                        target.toString(),
+                        options.ordered(),
+                        options.resourceManagement(),
+                        options.unsafeAtomics(),
+                        options.required());
+        control = calls.control();
+        capabilities = calls.offer().capabilities();
     }
 
     @Override
@@ -64,27 +66,17 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
     @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
         MemoryMirror.Place place = mirror.adopt(this, memory);
-        AgentMessage reply = client.call(AgentCall.REGISTER
-                .on(handle)
-                .putLong(place.handle())
-                .putLong(place.offset())
-                .putLong(memory.size())
-                .putFlag(memory.isReadOnly())
-                .putEnums(rights));
-        return new RemoteRegistration(client, reply.getLong(), reply.getLong(), reply.getLong());
+        return calls.register(place.memory(), place.offset(), memory.size(), memory.isReadOnly(), rights);
     }
 
     @Override
     public ProviderQueue openQueue(int size, WaitObject waitObject) {
-        AgentMessage reply =
-                client.call(AgentCall.OPEN_QUEUE.on(handle).putInt(size).putEnum(waitObject));
-        return new RemoteQueue(client, lock, reply.getLong(), reply.getFlag());
+        return new RemoteQueue(client, calls.openQueue(size, waitObject));
     }
 
     @Override
     public ProviderCounter openCounter() {
-        return new RemoteCounter(
-                client, lock, client.call(AgentCall.OPEN_COUNTER.on(handle)).getLong());
+        return calls.openCounter();
     }
 
     @Override
@@ -93,53 +85,22 @@ final class RemoteDomain implements ProviderDomain, DeviceControl {
             ProviderQueue receives,
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
-        List<RemoteQueue> queues = List.of((RemoteQueue) transmits, (RemoteQueue) receives);
-        AgentMessage request = AgentCall.OPEN_ENDPOINT.on(handle).putInt(counters.size());
-        counters.forEach((kind, counter) -> request.putEnum(kind).putLong(((RemoteCounter) counter).handle()));
-        queues.forEach(queue -> request.putLong(queue.handle));
-        AgentMessage reply = client.call(SpiCodec.put(request, settings));
-        return new RemoteEndpoint(client, reply.getLong(), reply.getBytes(), queues);
+        return calls.openEndpoint(((RemoteQueue) transmits).calls, ((RemoteQueue) receives).calls, counters, settings);
     }
 
     @Override
     public int atomicLimit(AtomicOperation operation, AtomicType type) {
-        return client.call(AgentCall.ATOMIC_LIMIT.on(handle).putEnum(operation).putEnum(type))
-                .getInt();
+        return calls.atomicLimit(operation, type);
     }
 
     @Override
     public <T> @Nullable T extension(Class<T> type) {
-        return controllable && type == DeviceControl.class ? type.cast(this) : null;
-    }
-
-    @Override
-    public void hold() {
-        client.call(AgentCall.HOLD.on(handle));
-    }
-
-    @Override
-    public void release() {
-        client.callIfAlive(AgentCall.RELEASE.on(handle));
-    }
-
-    @Override
-    public void kill() {
-        client.call(AgentCall.KILL.on(handle));
-    }
-
-    @Override
-    public boolean trySilence() {
-        return client.call(AgentCall.SILENCE.on(handle)).getFlag();
-    }
-
-    @Override
-    public void timeout(Duration timeout) {
-        client.call(AgentCall.TIMEOUT.on(handle).putLong(timeout.getSeconds()).putInt(timeout.getNano()));
+        return type == DeviceControl.class ? type.cast(control) : null;
     }
 
     @Override
     public void close() {
-        client.callIfAlive(AgentCall.CLOSE.on(handle));
+        calls.close();
         mirror.free(this);
     }
 }

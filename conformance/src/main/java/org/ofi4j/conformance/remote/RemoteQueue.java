@@ -1,7 +1,8 @@
 package org.ofi4j.conformance.remote;
 
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.List;
 import java.util.function.Consumer;
+import org.ofi4j.FabricException;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderQueue;
 
@@ -10,69 +11,56 @@ import org.ofi4j.spi.ProviderQueue;
  * a wait leaves them at the agent, and they are fetched afterwards.
  */
 final class RemoteQueue implements ProviderQueue {
-    final long handle;
+    final AgentCalls.QueueCalls calls;
 
     private final AgentClient client;
-    private final ReentrantLock lock;
     private final boolean hasDescriptor;
     private long wakes;
-    private int drains;
     private boolean closed;
 
-    RemoteQueue(AgentClient client, ReentrantLock lock, long handle, boolean hasDescriptor) {
+    RemoteQueue(AgentClient client, AgentCalls.QueueCalls calls) {
         this.client = client;
-        this.lock = lock;
-        this.handle = handle;
-        this.hasDescriptor = hasDescriptor;
-    }
-
-    /** The API empties the queue as part of an endpoint's close, which must not fail if the agent is gone. */
-    void expectDrain() {
-        drains++;
+        this.calls = calls;
+        hasDescriptor = calls.hasDescriptor();
     }
 
     @Override
     public int poll(Consumer<Entry> sink, int limit) {
-        int count = fetch(sink, limit, true);
-        if (count == 0 && drains > 0) {
-            drains--;
-        }
-        return count;
+        List<Entry> entries = calls.fetch(limit, true);
+        entries.forEach(sink);
+        return entries.size();
     }
 
-    private int fetch(Consumer<Entry> sink, int limit, boolean drive) {
-        AgentMessage request = AgentCall.POLL.on(handle).putInt(limit).putFlag(drive);
-        AgentMessage reply = drains > 0 ? client.callIfAlive(request) : client.call(request);
-        if (reply == null) {
+    @Override
+    public int drain(Consumer<Entry> sink, int limit) {
+        try {
+            return poll(sink, limit);
+        } catch (FabricException e) {
+            if (!client.hasEnded()) {
+                throw e;
+            }
             return 0;
         }
-        int count = reply.getInt();
-        for (int i = 0; i < count; i++) {
-            sink.accept(SpiCodec.entry(reply));
-        }
-        return count;
     }
 
     @Override
     public boolean await(Consumer<Entry> sink, int limit, long nanos) throws InterruptedException {
-        boolean signalled = client.await(
-                        lock, AgentCall.AWAIT_QUEUE.on(handle).putInt(limit).putLong(wakes), nanos)
-                .getFlag();
+        boolean signalled = calls.await(limit, wakes, nanos);
         if (!signalled && !closed) {
-            fetch(sink, limit, false);
+            calls.fetch(limit, false).forEach(sink);
         }
         return signalled;
     }
 
     @Override
     public void signal() {
-        client.call(AgentCall.SIGNAL.on(handle));
+        calls.signal();
     }
 
     @Override
     public void wake() {
         wakes++;
-        client.callIfAlive(AgentCall.WAKE.on(handle));
+        calls.wake();
     }
 
     @Override
@@ -83,6 +71,6 @@ final class RemoteQueue implements ProviderQueue {
     @Override
     public void close() {
         closed = true;
-        client.callIfAlive(AgentCall.CLOSE.on(handle));
+        calls.close();
     }
 }

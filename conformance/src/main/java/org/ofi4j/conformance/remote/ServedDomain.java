@@ -1,33 +1,37 @@
 package org.ofi4j.conformance.remote;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
-import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
-import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitObject;
+import org.ofi4j.conformance.remote.AgentCalls.MemoryCalls;
+import org.ofi4j.conformance.remote.AgentCalls.QueueCalls;
 import org.ofi4j.spi.DeviceControl;
+import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.ProviderEndpoint;
-import org.ofi4j.spi.ProviderQueue;
 import org.ofi4j.spi.ProviderRegion;
+import org.ofi4j.spi.Request;
 
-/** Makes a client's calls on one provider's domain, each under that domain's lock. */
-final class ServedDomain {
+/** A provider's domain at the agent. The session calls it, and all that it opens, under its lock. */
+final class ServedDomain implements AgentCalls.DomainCalls {
+    final Lock lock;
+
     private final AgentSession session;
     private final ProviderDomain provider;
-    private final Lock lock;
-
-    /** A provider's region, and the size that requests are checked against. */
-    record Registration(ProviderRegion region, long size) {}
+    private final Map<ProviderRegion, Long> regionSizes = new WeakHashMap<>();
 
     ServedDomain(AgentSession session, ProviderDomain provider) {
         this.session = session;
@@ -35,158 +39,71 @@ final class ServedDomain {
         lock = provider.lock();
     }
 
-    @Nullable
-    DeviceControl control() {
-        lock.lock();
-        try {
-            return provider.extension(DeviceControl.class);
-        } finally {
-            lock.unlock();
+    /** A provider trusts a request's ranges, so each is checked against its region. */
+    void checkRanges(Request request) {
+        for (int i = 0; i < request.segments; i++) {
+            long size = requireNonNull(regionSizes.get(request.regions[i]), "a segment's region");
+            Objects.checkFromIndexSize(request.offsets[i], request.lengths[i], size);
         }
     }
 
-    /** A client waits without its lock, so a close can overtake the wait. It then ends as a close would end it. */
-    static void answerForClosed(AgentCall call, AgentMessage reply) {
-        switch (call) {
-            case AWAIT_QUEUE -> reply.putFlag(false);
-            case AWAIT_COUNTER -> reply.putEnum(ErrorCode.ETIMEDOUT);
-            default -> throw new IllegalArgumentException(call + " names nothing that is open at the agent");
-        }
+    @Override
+    public AgentCalls.Offer offer() {
+        return AgentCalls.Offer.of(provider.capabilities());
     }
 
-    void perform(AgentCall call, long handle, AgentMessage request, AgentMessage reply) throws InterruptedException {
-        lock.lock();
-        try {
-            if (!session.holds(handle)) {
-                answerForClosed(call, reply);
-                return;
-            }
-            switch (call) {
-                case CLOSE -> close(handle);
-                case CLOSE_REGION -> reply.putFlag(closeRegion(handle));
-                case POLL, AWAIT_QUEUE, SIGNAL, WAKE -> onQueue(call, get(handle, ServedQueue.class), request, reply);
-                case READ_COUNTER, ADD_COUNTER, SET_COUNTER, AWAIT_COUNTER ->
-                    onCounter(call, get(handle, ProviderCounter.class), request, reply);
-                case INSERT, REMOVE, POST, FLUSH, CANCEL ->
-                    onEndpoint(call, get(handle, ProviderEndpoint.class), request, reply);
-                default -> onDomain(call, request, reply);
-            }
-        } finally {
-            lock.unlock();
-        }
+    @Override
+    public @Nullable DeviceControl control() {
+        return provider.extension(DeviceControl.class);
     }
 
-    private <T> T get(long handle, Class<T> type) {
-        return session.get(this, handle, type);
+    @Override
+    public ProviderRegion register(MemoryCalls memory, long offset, long length, boolean readOnly, Set<Access> rights) {
+        ByteBuffer bytes = ((AgentSession.ServedMemory) memory).range(offset, length);
+        ProviderRegion region = provider.register(Memory.of(readOnly ? bytes.asReadOnlyBuffer() : bytes), rights);
+        regionSizes.put(region, length);
+        return region;
     }
 
-    private void onDomain(AgentCall call, AgentMessage request, AgentMessage reply) {
-        session.requireRoom();
-        switch (call) {
-            case REGISTER -> {
-                ByteBuffer bytes = AgentSession.range(
-                        session.get(null, request.getLong(), Memory.class), request.getLong(), request.getLong());
-                Memory memory = Memory.of(request.getFlag() ? bytes.asReadOnlyBuffer() : bytes);
-                ProviderRegion region = provider.register(memory, request.getEnums(Access.class));
-                reply.putLong(session.keep(this, new Registration(region, memory.size())))
-                        .putLong(region.key())
-                        .putLong(region.address());
-            }
-            case OPEN_QUEUE -> {
-                ProviderQueue queue = provider.openQueue(request.getInt(), request.getEnum(WaitObject.class));
-                reply.putLong(session.keep(this, new ServedQueue(queue))).putFlag(queue.hasDescriptor());
-            }
-            case OPEN_COUNTER -> reply.putLong(session.keep(this, provider.openCounter()));
-            case OPEN_ENDPOINT -> {
-                Map<OperationKind, ProviderCounter> counters = new EnumMap<>(OperationKind.class);
-                for (int left = request.getInt(); left > 0; left--) {
-                    counters.put(request.getEnum(OperationKind.class), get(request.getLong(), ProviderCounter.class));
-                }
-                ProviderEndpoint endpoint = provider.openEndpoint(
-                        get(request.getLong(), ServedQueue.class).provider,
-                        get(request.getLong(), ServedQueue.class).provider,
-                        counters,
-                        SpiCodec.settings(request));
-                reply.putLong(session.keep(this, endpoint)).putBytes(ByteBuffer.wrap(endpoint.address()));
-            }
-            case ATOMIC_LIMIT ->
-                reply.putInt(provider.atomicLimit(
-                        request.getEnum(AtomicOperation.class), request.getEnum(AtomicType.class)));
-            default -> throw new IllegalArgumentException(call + " is not a call on a domain");
-        }
+    @Override
+    public QueueCalls openQueue(int size, WaitObject waitObject) {
+        return new ServedQueue(provider.openQueue(size, waitObject));
     }
 
-    private void onQueue(AgentCall call, ServedQueue queue, AgentMessage request, AgentMessage reply)
-            throws InterruptedException {
-        switch (call) {
-            case POLL -> queue.poll(request.getInt(), request.getFlag(), reply);
-            case SIGNAL -> queue.provider.signal();
-            case WAKE -> queue.wake();
-            default -> {
-                int limit = request.getInt();
-                long wakes = request.getLong();
-                reply.putFlag(session.interruptibly(request, nanos -> queue.await(limit, wakes, nanos)));
-            }
-        }
+    @Override
+    public ProviderCounter openCounter() {
+        return provider.openCounter();
     }
 
-    private void onCounter(AgentCall call, ProviderCounter counter, AgentMessage request, AgentMessage reply)
-            throws InterruptedException {
-        switch (call) {
-            case READ_COUNTER -> reply.putLong(counter.read(request.getFlag()));
-            case ADD_COUNTER -> counter.add(request.getFlag(), request.getLong());
-            case SET_COUNTER -> counter.set(request.getFlag(), request.getLong());
-            default -> {
-                long threshold = request.getLong();
-                long failures = request.getLong();
-                reply.putEnum(session.interruptibly(request, nanos -> counter.await(threshold, failures, nanos)));
-            }
-        }
+    @Override
+    public ProviderEndpoint openEndpoint(
+            QueueCalls transmits,
+            QueueCalls receives,
+            Map<OperationKind, ProviderCounter> counters,
+            EndpointSettings settings) {
+        return provider.openEndpoint(
+                ((ServedQueue) transmits).provider, ((ServedQueue) receives).provider, counters, settings);
     }
 
-    private void onEndpoint(AgentCall call, ProviderEndpoint endpoint, AgentMessage request, AgentMessage reply) {
-        switch (call) {
-            case INSERT -> reply.putInt(endpoint.insert(request.getBytes()));
-            case REMOVE -> endpoint.remove(request.getInt());
-            case POST -> reply.putFlag(endpoint.post(SpiCodec.request(request, at -> get(at, Registration.class))));
-            case FLUSH -> endpoint.flush();
-            default -> endpoint.cancel(request.getLong());
-        }
-    }
-
-    private boolean closeRegion(long handle) {
-        boolean closed = get(handle, Registration.class).region.tryClose();
-        if (closed) {
-            session.forget(handle);
-        }
-        return closed;
-    }
-
-    private void close(long handle) {
-        Object object = get(handle, Object.class);
-        session.forget(handle);
-        if (object instanceof ProviderEndpoint endpoint) {
-            endpoint.close();
-        } else if (object instanceof Registration registration) {
-            registration.region.tryClose();
-        } else if (object instanceof ServedQueue queue) {
-            queue.provider.close();
-        } else if (object instanceof ProviderCounter counter) {
-            counter.close();
-        } else {
-            for (Class<?> type :
-                    List.of(ProviderEndpoint.class, Registration.class, ServedQueue.class, ProviderCounter.class)) {
-                session.handlesOf(this, type).forEach(this::close);
-            }
-            provider.close();
-        }
+    @Override
+    public int atomicLimit(AtomicOperation operation, AtomicType type) {
+        return provider.atomicLimit(operation, type);
     }
 
     /** Closes the domain and all that is left in it, in the order that the SPI promises. */
-    void close() {
+    @Override
+    public void close() {
         lock.lock();
         try {
-            session.handlesOf(this, ProviderDomain.class).forEach(this::close);
+            if (session.domains.remove(this)) {
+                session.remove(this, DeviceControl.class);
+                session.remove(this, ProviderEndpoint.class).forEach(ProviderEndpoint::close);
+                session.remove(this, ProviderRegion.class).forEach(ProviderRegion::tryClose);
+                session.remove(this, QueueCalls.class).forEach(QueueCalls::close);
+                session.remove(this, ProviderCounter.class).forEach(ProviderCounter::close);
+                session.remove(this, AgentCalls.DomainCalls.class);
+                provider.close();
+            }
         } finally {
             lock.unlock();
         }

@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -106,7 +104,8 @@ class AgentTest {
     private static void untilTheAgentWaits() throws InterruptedException {
         until(() -> Thread.getAllStackTraces().values().stream()
                 .flatMap(Stream::of)
-                .anyMatch(frame -> frame.getMethodName().equals("interruptibly")));
+                .anyMatch(frame -> frame.getClassName().equals(ServedQueue.class.getName())
+                        && frame.getMethodName().equals("await")));
     }
 
     @Test
@@ -309,12 +308,23 @@ class AgentTest {
     }
 
     @Property(tries = 300)
-    void aMalformedRequestGetsAnAnswer(@ForAll AgentCall call, @ForAll byte[] rest) throws IOException {
-        ByteBuffer frame = ByteBuffer.allocate(8 + rest.length).putInt(4 + rest.length);
-        frame.putInt(call.ordinal()).put(rest);
-        AgentMessage request = AgentMessage.read(new DataInputStream(new ByteArrayInputStream(frame.array())));
-        AgentSession session = new AgentSession(new ServedTargets(List.of(TARGET)), List::of);
+    void aMalformedRequestGetsAnAnswer(@ForAll int choice, @ForAll byte[] rest) {
+        List<String> names =
+                List.of("targets", "devices", "interrupt", "allocate", "open", "write", "read", "wait", "isWait", "");
+        AgentSession session = new AgentSession(new ServedTargets(List.of(TARGET)), List::of, () -> {});
+        session.answer(new AgentMessage(
+                new AgentMessage().put(0).put("allocate").put(1).put(64).toBytes()));
+        byte[] header = new AgentMessage()
+                .put(choice >>> 31)
+                .put(names.get(Math.floorMod(choice, names.size())))
+                .put(2)
+                .toBytes();
+        byte[] request = ByteBuffer.allocate(header.length + rest.length)
+                .put(header)
+                .put(rest)
+                .array();
 
-        assertThatCode(() -> session.answer(request)).doesNotThrowAnyException();
+        assertThatCode(() -> session.answer(new AgentMessage(request))).doesNotThrowAnyException();
+        assertThatCode(() -> session.answer(new AgentMessage(rest))).doesNotThrowAnyException();
     }
 }
