@@ -7,28 +7,21 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
 import org.ofi4j.conformance.runner.OffByDefault;
+import org.ofi4j.conformance.runner.Subcommand;
+import org.ofi4j.conformance.runner.UsageException;
+import org.ofi4j.harness.HostPort;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code ofi4j doctor}. */
 @Command(name = "doctor", description = "Checks this host, makes a transfer on each target, and gives remedies.")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields
-final class DoctorCommand implements Callable<Integer> {
-    private static final int FAILED = 1;
-    private static final int MAX_PORT = 65_535;
+final class DoctorCommand extends Subcommand {
     private static final int MAX_TIMEOUT_SECONDS = 3600;
-
-    @Spec
-    CommandSpec command;
 
     @Option(names = "--on", paramLabel = "TARGET", description = "A target to try. Default: all of them.")
     List<String> named = new ArrayList<>();
@@ -47,12 +40,6 @@ final class DoctorCommand implements Callable<Integer> {
     @Option(names = "--timeout", paramLabel = "SECONDS", description = "How long a transfer may take. Default: 15.")
     int seconds = 15;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
-
     private final HostChecks host = new HostChecks(
             Path.of("/"),
             System.getenv(),
@@ -61,17 +48,18 @@ final class DoctorCommand implements Callable<Integer> {
     private int status = ExitCode.OK;
 
     @Override
-    public Integer call() throws InterruptedException {
-        if (seconds < 1 || seconds > MAX_TIMEOUT_SECONDS) {
-            throw wrong("--timeout must be from 1 to " + MAX_TIMEOUT_SECONDS + ", not " + seconds);
-        }
-        InetSocketAddress meeting = bootstrapAddress();
+    protected int run() throws InterruptedException {
+        UsageException.unless(
+                seconds >= 1 && seconds <= MAX_TIMEOUT_SECONDS,
+                "--timeout must be from 1 to " + MAX_TIMEOUT_SECONDS + ", not " + seconds);
+        InetSocketAddress bootstrap = bootstrapAddress();
         host.all().forEach(this::report);
         report(ioUring());
-        if (meeting == null) {
+        if (bootstrap == null) {
             tryEachTarget();
         } else {
-            tryBetweenHosts(meeting, named.get(0));
+            report(TwoHostTrial.run(
+                    named.get(0), bootstrap, listen == null ? 1 : 0, Duration.ofSeconds(seconds), out()));
         }
         return status;
     }
@@ -80,20 +68,10 @@ final class DoctorCommand implements Callable<Integer> {
         if (listen == null && connect == null) {
             return null;
         }
-        if ((listen != null && connect != null) || named.size() != 1) {
-            throw wrong("between two hosts, give one --on, and either --listen or --connect");
-        }
-        String place = connect == null ? address + ":" + listen : connect;
-        int colon = place.lastIndexOf(':');
-        String port = place.substring(colon + 1);
-        if (colon < 1 || !port.matches("\\d{1,5}") || Integer.parseInt(port) > MAX_PORT) {
-            throw wrong(place + " is not HOST:PORT, with a port up to " + MAX_PORT);
-        }
-        InetSocketAddress found = new InetSocketAddress(place.substring(0, colon), Integer.parseInt(port));
-        if (found.isUnresolved()) {
-            throw wrong("the host of " + place + " is unknown");
-        }
-        return found;
+        UsageException.unless(
+                (listen == null || connect == null) && named.size() == 1,
+                "between two hosts, give one --on, and either --listen or --connect");
+        return HostPort.parse(connect == null ? address + ":" + listen : connect);
     }
 
     private static Finding ioUring() {
@@ -112,9 +90,7 @@ final class DoctorCommand implements Callable<Integer> {
         Optional<LocalTrial.Library> libfabric = Optional.empty();
         for (String target : named.isEmpty() ? OffByDefault.everyTarget() : named) {
             LocalTrial trial = LocalTrial.run(target, Duration.ofSeconds(seconds));
-            if (trial.outcome() == LocalTrial.Outcome.WRONG_TARGET) {
-                throw wrong(trial.detail());
-            }
+            UsageException.unless(trial.outcome() != LocalTrial.Outcome.WRONG_TARGET, trial.detail());
             report(findingOf(target, trial));
             libfabric = libfabric.or(trial::libfabric);
         }
@@ -125,7 +101,7 @@ final class DoctorCommand implements Callable<Integer> {
 
     private Finding findingOf(String target, LocalTrial trial) {
         if (trial.outcome() == LocalTrial.Outcome.WORKS) {
-            return Finding.ok(target, TrialEndpoint.BYTES + " bytes went each way: " + trial.detail());
+            return Finding.ok(target, TrialTransfer.BYTES + " bytes went each way: " + trial.detail());
         }
         if (trial.outcome() == LocalTrial.Outcome.FAILS) {
             return Finding.problem(
@@ -165,34 +141,10 @@ final class DoctorCommand implements Callable<Integer> {
         };
     }
 
-    private void tryBetweenHosts(InetSocketAddress meeting, String target) throws InterruptedException {
-        Domain opened;
-        try {
-            opened = Domain.open(target);
-        } catch (FabricException | IllegalArgumentException e) {
-            command.commandLine().getErr().println("ofi4j: " + e.getMessage());
-            status = ExitCode.USAGE;
-            return;
-        }
-        try (Domain domain = opened) {
-            int rank = listen == null ? 1 : 0;
-            report(TwoHostTrial.run(domain, target, meeting, rank, Duration.ofSeconds(seconds), this::print));
-        }
-    }
-
     private void report(Finding finding) {
-        print(finding.toString());
+        say(out(), finding.toString());
         if (finding.level() == Finding.Level.PROBLEM && status == ExitCode.OK) {
-            status = FAILED;
+            status = ExitCode.SOFTWARE;
         }
-    }
-
-    private void print(String line) {
-        command.commandLine().getOut().println(line);
-        command.commandLine().getOut().flush();
-    }
-
-    private ParameterException wrong(String message) {
-        return new ParameterException(command.commandLine(), message);
     }
 }

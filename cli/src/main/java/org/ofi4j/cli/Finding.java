@@ -1,18 +1,14 @@
 package org.ofi4j.cli;
 
+import java.util.Locale;
+
 /** One result of {@code ofi4j doctor}. All but the good ones have a remedy. */
 record Finding(Level level, String subject, String fact, String remedy) {
     enum Level {
-        OK("ok"),
+        OK,
         /** Something is missing or slow, and what is here works without it. */
-        NOTE("note"),
-        PROBLEM("PROBLEM");
-
-        private final String label;
-
-        Level(String label) {
-            this.label = label;
-        }
+        NOTE,
+        PROBLEM
     }
 
     static Finding ok(String subject, String fact) {
@@ -29,7 +25,8 @@ record Finding(Level level, String subject, String fact, String remedy) {
 
     @Override
     public String toString() {
-        String line = String.format("%-8s %s: %s", level.label, subject, fact);
+        String label = level == Level.PROBLEM ? level.name() : level.name().toLowerCase(Locale.ROOT);
+        String line = String.format("%-8s %s: %s", label, subject, fact);
         return remedy.isEmpty() ? line : line + String.format("%n%-8s remedy: %s", "", remedy);
     }
 }

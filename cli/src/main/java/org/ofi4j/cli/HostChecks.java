@@ -13,8 +13,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What EFA needs of a Linux host, read from its files alone. */
-final class HostChecks {
+/** What EFA needs of a Linux host, read from the files under a root, for a JVM that may open some of them. */
+record HostChecks(Path root, Map<String, String> environment, String launchMechanism, Predicate<Path> mayOpen) {
     private static final String AMAZON = "0x1d0f";
     /** The adapter's generations are 0xefa0, 0xefa1 and so on. */
     private static final String EFA = "0xefa";
@@ -22,19 +22,6 @@ final class HostChecks {
     private static final long MIN_SHARED_MEMORY_BYTES = 256 << 20;
     private static final int MAY_LOCK_ANY_MEMORY = 14; // CAP_IPC_LOCK
     private static final Set<String> ON = Set.of("1", "on", "true", "yes");
-
-    private final Path root;
-    private final Map<String, String> environment;
-    private final String launchMechanism;
-    private final Predicate<Path> mayOpen;
-
-    /** Checks of the files under a root, for a JVM that starts processes in the named way and may open some. */
-    HostChecks(Path root, Map<String, String> environment, String launchMechanism, Predicate<Path> mayOpen) {
-        this.mayOpen = mayOpen;
-        this.root = root;
-        this.environment = environment;
-        this.launchMechanism = launchMechanism;
-    }
 
     List<Finding> all() {
         return List.of(device(), lockedMemory(), hugePages(), forkSafety(), sharedMemory());

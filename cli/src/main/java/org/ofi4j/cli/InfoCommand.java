@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.ofi4j.Adapter;
@@ -14,31 +13,21 @@ import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
 import org.ofi4j.Limit;
 import org.ofi4j.conformance.runner.OffByDefault;
+import org.ofi4j.conformance.runner.Subcommand;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code ofi4j info}. */
 @Command(name = "info", description = "Shows what each target can do, or why it is unavailable.")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields
-final class InfoCommand implements Callable<Integer> {
-    @Spec
-    CommandSpec command;
+final class InfoCommand extends Subcommand {
 
     @Option(names = "--on", paramLabel = "TARGET", description = "A target to show. Default: all of them.")
     List<String> named = new ArrayList<>();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
-
     @Override
-    public Integer call() {
-        PrintWriter out = command.commandLine().getOut();
+    protected int run() {
+        PrintWriter out = out();
         boolean allAvailable = true;
         for (String target : named.isEmpty() ? everyTarget() : named) {
             try (Domain domain = Domain.open(target)) {
@@ -48,7 +37,7 @@ final class InfoCommand implements Callable<Integer> {
                 out.println(cause.contains(" is unavailable") ? cause : target + " is unavailable: " + cause);
                 allAvailable = false;
             } catch (IllegalArgumentException e) {
-                command.commandLine().getErr().println("ofi4j: " + e.getMessage());
+                err().println("ofi4j: " + e.getMessage());
                 allAvailable = false;
             }
         }

@@ -1,16 +1,17 @@
 package org.ofi4j.cli;
 
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.Messenger;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildException;
 import org.ofi4j.harness.ChildMessage;
@@ -48,7 +49,7 @@ record LocalTrial(Outcome outcome, String detail, Optional<Library> libfabric) {
     }
 
     /** A libfabric, with words for its release and its file. */
-    record Library(Support support, String description) {}
+    record Library(Support support, String description) implements Serializable {}
 
     static LocalTrial run(String target, Duration timeout) {
         return await(ChildCommand.java(LocalTrial.class, target, timeout), timeout.plus(START_TIMEOUT));
@@ -60,7 +61,7 @@ record LocalTrial(Outcome outcome, String detail, Optional<Library> libfabric) {
         try (ChildProcess child = command.start()) {
             ChildMessage answer = child.receive(timeout);
             if (answer.kind().equals(LIBRARY)) {
-                libfabric = Optional.of(new Library(Support.valueOf(answer.field(0)), answer.field(1)));
+                libfabric = Optional.of(answer.field(0, Library.class));
                 answer = child.receive(timeout);
             }
             child.finish(timeout);
@@ -72,7 +73,7 @@ record LocalTrial(Outcome outcome, String detail, Optional<Library> libfabric) {
     }
 
     /** The child: its arguments are the target and the timeout. */
-    public static void main(String[] arguments) throws IOException, InterruptedException {
+    public static void main(String[] arguments) throws IOException {
         ParentProcess.watch();
         ParentProcess.exitOnUncaughtException();
         Outcome outcome = Outcome.WORKS;
@@ -80,10 +81,13 @@ record LocalTrial(Outcome outcome, String detail, Optional<Library> libfabric) {
         try (Domain one = Domain.open(arguments[0]);
                 Domain other = Domain.open(arguments[0])) {
             reportLibrary(one.capabilities());
-            List<TrialEndpoint> parties = List.of(new TrialEndpoint(one), new TrialEndpoint(other));
-            parties.get(0).connectTo(parties.get(1).address());
-            parties.get(1).connectTo(parties.get(0).address());
-            TrialEndpoint.finish(parties, Duration.parse(arguments[1]));
+            try (Messenger first = Messenger.open(one);
+                    Messenger second = Messenger.open(other)) {
+                Duration timeout = Duration.parse(arguments[1]);
+                TrialTransfer there = TrialTransfer.start(first, second.address(), timeout);
+                TrialTransfer.start(second, first.address(), timeout).finish();
+                there.finish();
+            }
             detail = one.capabilities().toString();
         } catch (FabricException e) {
             outcome = e.code() == ErrorCode.ENODATA ? Outcome.UNAVAILABLE : Outcome.FAILS;
@@ -104,7 +108,8 @@ record LocalTrial(Outcome outcome, String detail, Optional<Library> libfabric) {
                 lines.filter(line -> line.contains("/libfabric.so"))
                         .findFirst()
                         .map(line -> capabilities.version() + " in " + line.substring(line.indexOf('/')))
-                        .ifPresent(library -> ParentProcess.send(LIBRARY, Support.of(capabilities), library));
+                        .ifPresent(
+                                library -> ParentProcess.send(LIBRARY, new Library(Support.of(capabilities), library)));
             }
         }
     }

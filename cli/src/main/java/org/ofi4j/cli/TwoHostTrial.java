@@ -1,18 +1,20 @@
 package org.ofi4j.cli;
 
+import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
+import org.ofi4j.Address;
 import org.ofi4j.Bootstrap;
 import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.Messenger;
+import org.ofi4j.conformance.runner.Subcommand;
 
 /** A transfer each way between this host's doctor and another's. */
 final class TwoHostTrial {
-    private static final Duration MEETING_TIMEOUT = Duration.ofMinutes(10);
+    private static final Duration BOOTSTRAP_TIMEOUT = Duration.ofMinutes(10);
     private static final Set<ErrorCode> SILENCE =
             Set.of(ErrorCode.ETIMEDOUT, ErrorCode.EHOSTUNREACH, ErrorCode.ECONNABORTED);
     private static final String SECURITY_GROUP = "EFA needs both instances in one security group that has an inbound"
@@ -22,17 +24,26 @@ final class TwoHostTrial {
     private TwoHostTrial() {}
 
     /** Rank 0 listens on the address, and tells where once it does. Rank 1 calls it. */
-    static Finding run(
-            Domain domain, String target, InetSocketAddress at, int rank, Duration timeout, Consumer<String> progress)
+    static Finding run(String target, InetSocketAddress at, int rank, Duration timeout, PrintWriter progress)
             throws InterruptedException {
-        TrialEndpoint party = new TrialEndpoint(domain);
-        try (Bootstrap meeting = Bootstrap.join(at, rank, 2, timeout)) {
+        try (Domain domain = Domain.open(target);
+                Messenger own = Messenger.open(domain)) {
+            return connect(own, target, at, rank, timeout, progress);
+        }
+    }
+
+    private static Finding connect(
+            Messenger own, String target, InetSocketAddress at, int rank, Duration timeout, PrintWriter progress)
+            throws InterruptedException {
+        try (Bootstrap bootstrap = Bootstrap.join(at, rank, 2, timeout)) {
             if (rank == 0) {
-                progress.accept("waiting for \"ofi4j doctor --on TARGET --connect " + at.getHostString() + ":"
-                        + meeting.address().getPort() + "\"");
+                Subcommand.say(
+                        progress,
+                        "waiting for \"ofi4j doctor --on TARGET --connect " + at.getHostString() + ":"
+                                + bootstrap.address().getPort() + "\"");
             }
-            party.connectTo(meeting.exchange(party.address(), MEETING_TIMEOUT).get(1 - rank));
-            return transfer(party, meeting, target, timeout);
+            Address other = bootstrap.exchange(own.address(), BOOTSTRAP_TIMEOUT).get(1 - rank);
+            return transfer(TrialTransfer.start(own, other, timeout), bootstrap, target, timeout);
         } catch (FabricException e) {
             String remedy = e.code() == ErrorCode.EINVAL || e.code() == ErrorCode.EADDRNOTAVAIL
                     ? "give both sides the same fabric, and addresses of their own hosts"
@@ -41,10 +52,10 @@ final class TwoHostTrial {
         }
     }
 
-    private static Finding transfer(TrialEndpoint party, Bootstrap meeting, String target, Duration timeout)
+    private static Finding transfer(TrialTransfer transfer, Bootstrap bootstrap, String target, Duration timeout)
             throws InterruptedException {
         try {
-            TrialEndpoint.finish(List.of(party), timeout);
+            transfer.finish();
         } catch (FabricException e) {
             String fact = "the hosts met by TCP, but the transfer failed: " + e.getMessage();
             return Finding.problem(
@@ -52,8 +63,8 @@ final class TwoHostTrial {
         }
         try {
             // The other side's send may still need this endpoint.
-            meeting.barrier(timeout.multipliedBy(2));
-            return Finding.ok(target, TrialEndpoint.BYTES + " bytes went each way between the hosts");
+            bootstrap.barrier(timeout.multipliedBy(2));
+            return Finding.ok(target, TrialTransfer.BYTES + " bytes went each way between the hosts");
         } catch (FabricException e) {
             return Finding.problem(target, "the other host did not finish: " + e.getMessage(), forSilence(target));
         }

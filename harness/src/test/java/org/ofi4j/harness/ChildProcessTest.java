@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
@@ -59,6 +60,16 @@ class ChildProcessTest {
             assertThat(child.receive(TIMEOUT).fields()).containsExactly("true", "hello");
             child.quit();
         }
+    }
+
+    private record Sample(String text, List<Long> numbers) implements Serializable {}
+
+    @Test
+    void aRecordTravelsWhole() {
+        Sample sample = new Sample("\u00e9".repeat(20_000), List.of(-1L, 7L));
+        String line = new String(ChildMessage.encode("kind", sample), StandardCharsets.UTF_8).strip();
+
+        assertThat(ChildMessage.decode(line).field(0, Sample.class)).isEqualTo(sample);
     }
 
     @Test

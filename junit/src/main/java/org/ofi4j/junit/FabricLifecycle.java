@@ -16,19 +16,13 @@ import org.ofi4j.FabricException;
 import org.opentest4j.TestAbortedException;
 
 /** One run of a test on one target: it supplies the parameters, cleans up, and tells how to replay a failure. */
-final class FabricLifecycle
+record FabricLifecycle(Fabric fabric)
         implements BeforeEachCallback,
                 AfterEachCallback,
                 ParameterResolver,
                 TestExecutionExceptionHandler,
                 LifecycleMethodExecutionExceptionHandler {
     private static final System.Logger LOG = System.getLogger("org.ofi4j.junit");
-
-    private final Fabric fabric;
-
-    FabricLifecycle(Fabric fabric) {
-        this.fabric = fabric;
-    }
 
     @Override
     public void beforeEach(ExtensionContext context) {

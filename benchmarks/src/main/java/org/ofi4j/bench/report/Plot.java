@@ -62,12 +62,10 @@ public final class Plot {
     private void panel(Panel panel) {
         TreeSet<Long> sizes = new TreeSet<>();
         DoubleSummaryStatistics figures = new DoubleSummaryStatistics();
-        panel.lines()
-                .values()
-                .forEach(line -> line.forEach((size, figure) -> {
-                    sizes.add(size);
-                    figures.accept(figure);
-                }));
+        for (Map<Long, Double> line : panel.lines().values()) {
+            sizes.addAll(line.keySet());
+            line.values().forEach(figures::accept);
+        }
         Axis across = new Axis((double) sizes.first(), (double) sizes.last(), LEFT, RIGHT);
         Axis up = new Axis(figures.getMin() / 1.5, figures.getMax() * 1.5, BOTTOM, TOP);
         add("<text x='%d' y='%d' font-size='12' font-weight='bold'>%s</text>", LEFT, TOP - 8, escape(panel.title()));

@@ -1,6 +1,5 @@
 package org.ofi4j.bench.runner;
 
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -12,10 +11,8 @@ import picocli.CommandLine.TypeConversionException;
 /** Reads and checks the command line's values. A wrong one gives an {@link IllegalArgumentException}. */
 public final class Arguments {
     public static final long MAX_SIZE_BYTES = 1L << 30;
-    static final int MAX_PORT = 65535;
 
     private static final Pattern SIZE = Pattern.compile("(\\d{1,10})([KMG]?)");
-    private static final Pattern ADDRESS = Pattern.compile("([^:]+):(\\d{1,5})");
 
     private Arguments() {}
 
@@ -40,15 +37,6 @@ public final class Arguments {
     public static <E extends Enum<E>> E choice(String option, String value, E[] constants) {
         Stream<String> names = Stream.of(constants).map(each -> each.name().toLowerCase(Locale.ROOT));
         return constants[requireOneOf(option, value, names.toList())];
-    }
-
-    static InetSocketAddress hostAndPort(String option, String text) {
-        Matcher parts = ADDRESS.matcher(text);
-        boolean wellFormed = parts.matches() && Integer.parseInt(parts.group(2)) <= MAX_PORT;
-        require(wellFormed, option + ": '" + text + "' is not HOST:PORT");
-        InetSocketAddress address = new InetSocketAddress(parts.group(1), Integer.parseInt(parts.group(2)));
-        require(!address.isUnresolved(), option + ": the host " + parts.group(1) + " is unknown");
-        return address;
     }
 
     /** Bytes, or with K, M or G that many KiB, MiB or GiB. */

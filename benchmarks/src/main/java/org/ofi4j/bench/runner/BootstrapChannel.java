@@ -8,9 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Bootstrap;
@@ -18,6 +16,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildCommand.Tuning;
 import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.harness.Daemons;
 import org.ofi4j.harness.ParentProcess;
 
 /** The control channel between two processes, over a {@link Bootstrap}. */
@@ -32,11 +31,6 @@ public final class BootstrapChannel extends ControlChannel {
     private final Bootstrap bootstrap;
     private final @Nullable ChildProcess child;
     private final CompletableFuture<Integer> exitStatus;
-    private final ExecutorService waiter = Executors.newSingleThreadExecutor(task -> {
-        Thread thread = new Thread(task, THREAD_PREFIX + "-waiter");
-        thread.setDaemon(true);
-        return thread;
-    });
 
     private BootstrapChannel(boolean leads, Bootstrap bootstrap, @Nullable ChildProcess child) {
         super(leads);
@@ -93,7 +87,8 @@ public final class BootstrapChannel extends ControlChannel {
         if (poller == null) {
             return step(own, untimed);
         }
-        Future<byte[]> answer = waiter.submit(() -> step(own, untimed));
+        FutureTask<byte[]> answer = new FutureTask<>(() -> step(own, untimed));
+        Daemons.start(THREAD_PREFIX + "-waiter", answer::run);
         while (!answer.isDone()) {
             poller.run();
             // With both sides spinning, two cores leave none for the threads that carry the exchange.
@@ -127,7 +122,6 @@ public final class BootstrapChannel extends ControlChannel {
     @Override
     public void close() {
         bootstrap.close();
-        waiter.shutdownNow();
         if (child != null) {
             // The follower gets the time to close its domain.
             exitStatus.completeOnTimeout(0, EXIT_SECONDS, TimeUnit.SECONDS).join();

@@ -5,6 +5,7 @@ import static org.ofi4j.bench.runner.Arguments.require;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Feature;
@@ -20,6 +21,14 @@ public abstract class TargetCommand extends BenchmarkCommand {
 
     protected final ObjectNode addRow() {
         return rows.addObject().put("target", target);
+    }
+
+    /** The values of some options, under the names that they have in JSON. */
+    protected final Map<String, Object> settings(List<String> options) {
+        return options.stream()
+                .collect(Collectors.toMap(
+                        name -> name.replace('-', '_'),
+                        name -> command.findOption(name).getValue()));
     }
 
     /** Begins the table of a benchmark that has these options, and takes turns with these peers. */

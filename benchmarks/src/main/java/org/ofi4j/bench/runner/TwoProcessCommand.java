@@ -11,6 +11,7 @@ import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Feature;
 import org.ofi4j.harness.ChildCommand;
+import org.ofi4j.harness.HostPort;
 import org.ofi4j.spi.Target;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -58,7 +59,7 @@ public abstract class TwoProcessCommand extends TargetCommand {
         require(listen == null || connect == null, "give --listen on one host and --connect on the other, not both");
         require(address == null || listen != null, "--address belongs to --listen");
         InetSocketAddress local = listen == null ? null : listeningAddress(listen);
-        InetSocketAddress remote = connect == null ? null : Arguments.hostAndPort("--connect", connect);
+        InetSocketAddress remote = connect == null ? null : HostPort.parse(connect);
         try (Domain domain = Domain.open(target)) {
             require(
                     !domain.capabilities().has(Feature.SIMULATED) || (local == null && remote == null),
@@ -77,7 +78,7 @@ public abstract class TwoProcessCommand extends TargetCommand {
     }
 
     private InetSocketAddress listeningAddress(int port) {
-        require(port >= 0 && port <= Arguments.MAX_PORT, "--listen takes a port from 0 to 65535, not " + port);
+        require(port >= 0 && port <= HostPort.MAX_PORT, "--listen takes a port from 0 to 65535, not " + port);
         for (var option : command.commandLine().getParseResult().matchedOptions()) {
             require(
                     List.of("--on", "--listen", "--address").contains(option.longestName()),

@@ -2,7 +2,6 @@ package org.ofi4j.bench.workload;
 
 import static org.ofi4j.bench.runner.Arguments.require;
 
-import java.util.Map;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Limit;
@@ -19,7 +18,7 @@ public final class PingPongCommand extends TimedCommand {
     boolean blocking;
 
     PingPongCommand() {
-        super(64);
+        super(64, "blocking", "verify");
     }
 
     @Override
@@ -36,10 +35,5 @@ public final class PingPongCommand extends TimedCommand {
     WorkloadSpec peerWorkload() {
         require(!blocking, "--versus cannot go with --blocking: the peers poll");
         return new WorkloadSpec(WorkloadSpec.Kind.PINGPONG, 1);
-    }
-
-    @Override
-    Map<String, Object> settings() {
-        return Map.of("blocking", blocking, "verify", verify);
     }
 }

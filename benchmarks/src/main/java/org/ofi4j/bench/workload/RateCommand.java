@@ -3,7 +3,6 @@ package org.ofi4j.bench.workload;
 import static org.ofi4j.bench.runner.Arguments.require;
 import static org.ofi4j.bench.runner.Arguments.requireRange;
 
-import java.util.Map;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Limit;
@@ -23,7 +22,7 @@ public final class RateCommand extends TimedCommand {
     boolean more;
 
     RateCommand() {
-        super(64);
+        super(64, "window", "more", "verify");
     }
 
     @Override
@@ -42,10 +41,5 @@ public final class RateCommand extends TimedCommand {
     @Override
     WorkloadSpec peerWorkload() {
         return new WorkloadSpec(more ? WorkloadSpec.Kind.RATE_MORE : WorkloadSpec.Kind.RATE, window);
-    }
-
-    @Override
-    Map<String, Object> settings() {
-        return Map.of("window", window, "more", more, "verify", verify);
     }
 }

@@ -4,7 +4,6 @@ import static org.ofi4j.bench.runner.Arguments.choice;
 import static org.ofi4j.bench.runner.Arguments.require;
 import static org.ofi4j.bench.runner.Arguments.requireRange;
 
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
@@ -44,7 +43,7 @@ public final class RmaCommand extends TimedCommand {
     boolean solicited;
 
     RmaCommand() {
-        super(1 << 20);
+        super(1 << 20, "op", "endpoints", "window", "post-list", "high-pps", "solicited", "verify");
     }
 
     @Override
@@ -87,17 +86,5 @@ public final class RmaCommand extends TimedCommand {
                 !operation.equals("writedata") && endpoints == 1 && postList == 1 && depth == null && !highPps,
                 "--versus has only plain writes and reads, on one endpoint");
         return new WorkloadSpec(operation.equals("read") ? WorkloadSpec.Kind.READ : WorkloadSpec.Kind.WRITE, window);
-    }
-
-    @Override
-    Map<String, Object> settings() {
-        return Map.of(
-                "op", operation,
-                "endpoints", endpoints,
-                "window", window,
-                "post_list", postList,
-                "high_pps", highPps,
-                "solicited", solicited,
-                "verify", verify);
     }
 }

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.Feature;
@@ -51,7 +50,11 @@ abstract class TimedCommand extends TwoProcessCommand {
     @Mixin
     private ScheduleOptions schedule = new ScheduleOptions(RoundOptions.MIN_ROUNDS, 0.5, WARM_UP_ROUNDS);
 
-    TimedCommand(long defaultSizeBytes) {
+    private final List<String> shownOptions;
+
+    /** The named options shape the work, and so appear in the heading and the JSON rows. */
+    TimedCommand(long defaultSizeBytes, String... shownOptions) {
+        this.shownOptions = List.of(shownOptions);
         sizes = new ArrayList<>(List.of(defaultSizeBytes));
     }
 
@@ -63,9 +66,6 @@ abstract class TimedCommand extends TwoProcessCommand {
 
     /** The work that a peer must do to match. It refuses options that no peer has. */
     abstract WorkloadSpec peerWorkload();
-
-    /** The options that shape the work, for the heading and the JSON rows. */
-    abstract Map<String, Object> settings();
 
     /** Refuses a size above the limit, or one whose slots would not fit. */
     final void checkSizes(Capabilities capabilities, Limit limit, String what, long slots) {
@@ -97,7 +97,7 @@ abstract class TimedCommand extends TwoProcessCommand {
             for (String name : versus) {
                 runners.add(PeerProgram.named(name).start(peerWorkload()));
             }
-            ResultTable table = table(domain, settings(), versus);
+            ResultTable table = table(domain, settings(shownOptions), versus);
             RoundScheduler scheduler =
                     schedule.scheduler(domain, ours.workload().operationsPerStep());
             for (long sizeBytes : sizes) {

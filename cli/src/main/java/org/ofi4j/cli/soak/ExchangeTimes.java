@@ -1,6 +1,6 @@
 package org.ofi4j.cli.soak;
 
-import java.util.List;
+import java.io.Serializable;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -9,17 +9,8 @@ import java.util.concurrent.TimeUnit;
  * @param slow how many took a second or more
  * @param longest what the longest was, in words
  */
-record ExchangeTimes(long exchanges, long slow, long longestMillis, String longest) {
+record ExchangeTimes(long exchanges, long slow, long longestMillis, String longest) implements Serializable {
     static final ExchangeTimes NONE = new ExchangeTimes(0, 0, 0, "none");
-
-    static ExchangeTimes of(List<String> fields) {
-        long[] figures = fields.stream().limit(3).mapToLong(Long::parseLong).toArray();
-        return new ExchangeTimes(figures[0], figures[1], figures[2], fields.get(3));
-    }
-
-    List<Object> fields() {
-        return List.of(exchanges, slow, longestMillis, longest);
-    }
 
     ExchangeTimes plus(long nanos, String exchange) {
         long millis = TimeUnit.NANOSECONDS.toMillis(nanos);

@@ -1,13 +1,13 @@
 package org.ofi4j.cli.soak;
 
 import java.io.IOException;
+import java.io.Serializable;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.Stream;
 
 /**
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * @param residentBytes its resident size, in which the whole of a fixed heap counts
  * @param liveHeapBytes what the collection left in the heap
  */
-record Footprint(long residentBytes, long liveHeapBytes, long descriptors) {
+record Footprint(long residentBytes, long liveHeapBytes, long descriptors) implements Serializable {
     static final Path STATUS = Path.of("/proc/self/status");
 
     private static final int SAMPLES = 3;
@@ -39,18 +39,9 @@ record Footprint(long residentBytes, long liveHeapBytes, long descriptors) {
         return new Footprint(resident, heap, descriptors);
     }
 
-    static Footprint of(List<String> fields) {
-        long[] figures = fields.stream().mapToLong(Long::parseLong).toArray();
-        return new Footprint(figures[0], figures[1], figures[2]);
-    }
-
     /** The resident size of a fixed heap hides what grows inside it, so the live heap counts on top. */
     long memoryBytes() {
         return residentBytes + liveHeapBytes;
-    }
-
-    List<Long> fields() {
-        return List.of(residentBytes, liveHeapBytes, descriptors);
     }
 
     private static long heapAfterCollection() {

@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import org.ofi4j.Acceptor;
 import org.ofi4j.Address;
 import org.ofi4j.Completion;
@@ -42,7 +41,6 @@ final class Server implements CompletionListener, Executor {
     private static final Duration RETRY_WAIT = Duration.ofMillis(1);
 
     private final Domain domain;
-    private final Consumer<String> faults;
     private final CompletionQueue queue;
     private final Endpoint endpoint;
     private final Region pattern;
@@ -57,10 +55,8 @@ final class Server implements CompletionListener, Executor {
     private boolean discardsStrays;
     private long nextSearchNanos = System.nanoTime();
 
-    /** Wrong bytes are told to {@code faults}. */
-    Server(Domain domain, Consumer<String> faults) {
+    Server(Domain domain) {
         this.domain = domain;
-        this.faults = faults;
         queue = domain.completionQueue();
         int depth = (int) Math.min(RECEIVE_DEPTH, domain.capabilities().limit(Limit.RECEIVE_DEPTH));
         endpoint = domain.endpoint(
@@ -139,13 +135,11 @@ final class Server implements CompletionListener, Executor {
 
     @Override
     public void onError(Completion failed) {
+        ClientSession session = byNumber.get(ClientSession.numberOf(failed.context()));
         if (SharedReceives.owns(failed)) {
             shared.onEntry(failed);
-        } else {
-            ClientSession session = byNumber.get(ClientSession.numberOf(failed.context()));
-            if (session != null) {
-                end(session);
-            }
+        } else if (session != null) {
+            end(session);
         }
     }
 
@@ -170,7 +164,7 @@ final class Server implements CompletionListener, Executor {
 
     private void check(boolean right, Completion request) {
         if (!right) {
-            faults.accept("the server received wrong bytes: " + request);
+            Soak.reportFault("the server received wrong bytes: " + request);
         }
     }
 

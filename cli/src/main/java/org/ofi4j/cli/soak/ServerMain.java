@@ -14,34 +14,25 @@ final class ServerMain {
     /** The transmit timeout and the device's, with some to spare. */
     static final Duration SETTLE_TIMEOUT = Duration.ofSeconds(80);
 
-    /** The steady client's inbox and window, the pattern, and the shared receives. */
-    private final long steadyRegions;
-
-    private final Domain domain;
-    private final Server server;
-
-    private ServerMain(Domain domain, Server server) {
-        this.domain = domain;
-        this.server = server;
-        steadyRegions = domain.statistic(Statistic.REGIONS);
-    }
+    private ServerMain() {}
 
     /** Takes the target. */
     public static void main(String[] arguments) throws InterruptedException {
         ParentProcess.watch();
         ParentProcess.exitOnUncaughtException();
         Domain domain = Domain.open(arguments[0]);
-        Server server = new Server(domain, Soak::reportFault);
+        Server server = new Server(domain);
         Acceptor acceptor = Acceptor.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), server::admit);
         Daemons.start("ofi4j-soak", () -> {
             ParentProcess.send("answer", acceptor.address().getPort());
             ParentProcess.receive(); // The steady client has come.
-            ServerMain main = new ServerMain(domain, server);
+            // The steady client's inbox and window, the pattern, and the shared receives.
+            long steadyRegions = domain.statistic(Statistic.REGIONS);
             ParentProcess.send("ready");
             while (true) {
                 ParentProcess.receive();
-                main.settle();
-                ParentProcess.send("answer", Footprint.measure().fields());
+                settle(domain, server, steadyRegions);
+                ParentProcess.send("answer", Footprint.measure());
             }
         });
         while (true) {
@@ -50,7 +41,7 @@ final class ServerMain {
     }
 
     /** Waits until only the steady client is left. */
-    private void settle() throws InterruptedException {
+    private static void settle(Domain domain, Server server, long steadyRegions) throws InterruptedException {
         long deadline = System.nanoTime() + SETTLE_TIMEOUT.toNanos();
         while (server.clients() > 1 || domain.statistic(Statistic.REGIONS) > steadyRegions) {
             if (System.nanoTime() - deadline > 0) {

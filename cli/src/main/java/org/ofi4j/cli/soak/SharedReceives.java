@@ -1,6 +1,7 @@
 package org.ofi4j.cli.soak;
 
 import java.util.ArrayDeque;
+import java.util.stream.IntStream;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Completion;
 import org.ofi4j.Domain;
@@ -34,9 +35,7 @@ final class SharedReceives {
         bufferBytes = multi ? MULTI_BYTES : SoakProtocol.maxUntaggedBytes(offered);
         int buffers = multi ? MULTI_BUFFERS : PLAIN_BUFFERS;
         region = domain.allocate((long) buffers * bufferBytes);
-        for (int i = 0; i < buffers; i++) {
-            unposted.add(i);
-        }
+        IntStream.range(0, buffers).forEach(unposted::add);
     }
 
     static boolean owns(Completion entry) {

@@ -17,13 +17,15 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.ofi4j.conformance.runner.Subcommand;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildCommand.Tuning;
 import org.ofi4j.harness.ChildException;
+import org.ofi4j.harness.ChildMessage;
 import org.ofi4j.harness.ChildProcess;
 
 /** One run: it starts the processes, stops and kills those of the clients, and measures the server twice. */
-final class Soak {
+record Soak(String target, int clients, long seed, Path folder, PrintWriter progress, SoakReport report) {
     /** The heap is touched at the start, so that the resident size changes only with what lies outside it. */
     private static final String[] SERVER_OPTIONS = {
         "-Xms128m",
@@ -43,21 +45,9 @@ final class Soak {
     private static final int RUN_AFTER_STOP_MILLIS = 100;
     private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
-    private final String target;
-    private final int clients;
-    private final long seed;
-    private final Path folder;
-    private final PrintWriter progress;
-    private final SoakReport report;
-
     /** The processes' logs go to the folder. */
     Soak(String target, int clients, long seed, Path folder, PrintWriter progress) {
-        this.target = target;
-        this.clients = clients;
-        this.seed = seed;
-        this.folder = folder;
-        this.progress = progress;
-        report = new SoakReport(target, clients, seed);
+        this(target, clients, seed, folder, progress, new SoakReport(target, clients, seed));
     }
 
     /** In a child, tells of something that fails the soak, which goes on. */
@@ -89,8 +79,8 @@ final class Soak {
             int done = batches.size();
             ClientBatch.plan(batches, target, first, end, random);
             runAll(batches.subList(done, batches.size()), server, steady, port);
-            report.measured(Footprint.of(ask(server)));
-            report.waited(ExchangeTimes.of(ask(steady)));
+            report.measured(ask(server).field(0, Footprint.class));
+            report.waited(ask(steady).field(0, ExchangeTimes.class));
             first = end;
         }
     }
@@ -107,7 +97,7 @@ final class Soak {
             for (int left = batches.size(); left > 0; ) {
                 Future<ClientBatch> batch = ended.poll(1, TimeUnit.SECONDS);
                 server.requireAlive();
-                ExchangeTimes waits = ExchangeTimes.of(ask(steady));
+                ExchangeTimes waits = ask(steady).field(0, ExchangeTimes.class);
                 report.waited(waits);
                 if (batch != null) {
                     left--;
@@ -142,9 +132,9 @@ final class Soak {
         return batch;
     }
 
-    private static List<String> ask(ChildProcess child) {
+    private static ChildMessage ask(ChildProcess child) {
         child.send("ask");
-        return child.receive(TIMEOUT).fields();
+        return child.receive(TIMEOUT);
     }
 
     private ChildProcess start(String name, ChildCommand command, String log) {
@@ -174,8 +164,7 @@ final class Soak {
 
     private void fault(String text) {
         if (report.fault(text)) {
-            progress.println("after " + report.seconds() + " s: " + text);
-            progress.flush();
+            Subcommand.say(progress, "after " + report.seconds() + " s: " + text);
         }
     }
 }

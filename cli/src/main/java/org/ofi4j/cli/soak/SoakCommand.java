@@ -2,20 +2,17 @@ package org.ofi4j.cli.soak;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Domain;
-import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
+import org.ofi4j.conformance.runner.Subcommand;
+import org.ofi4j.conformance.runner.UsageException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code ofi4j soak}. Threads: one. */
 @Command(
@@ -23,13 +20,9 @@ import picocli.CommandLine.Spec;
         description = "Runs a server whose clients come, stall, flood, leave and are killed, beside a steady one.",
         sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields
-public final class SoakCommand implements Callable<Integer> {
-    private static final int FAILED = 1;
+public final class SoakCommand extends Subcommand {
     private static final int MIN_CLIENTS = 10;
     private static final int MAX_CLIENTS = 10_000_000;
-
-    @Spec
-    CommandSpec command;
 
     @Option(names = "--on", paramLabel = "TARGET", required = true, description = "The server's target.")
     String target;
@@ -44,33 +37,18 @@ public final class SoakCommand implements Callable<Integer> {
     @Nullable
     Path json;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Shows this help.")
-    boolean help;
-
-    /** For picocli. */
-    public SoakCommand() {}
-
     @Override
-    public Integer call() throws IOException, InterruptedException {
-        PrintWriter err = command.commandLine().getErr();
-        try {
-            checkCall();
-        } catch (FabricException | IllegalArgumentException e) {
-            err.println("ofi4j soak: " + e.getMessage());
-            return ExitCode.USAGE;
-        }
+    protected int run() throws IOException, InterruptedException {
+        checkCall();
         Path folder = Files.createTempDirectory("ofi4j-soak");
-        SoakReport report = new Soak(target, clients, seed, folder, err).run();
-        report.print(command.commandLine().getOut());
+        SoakReport report = new Soak(target, clients, seed, folder, err()).run();
+        report.print(out());
         if (json != null) {
             new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(json.toFile(), report.toJson());
         }
         if (!report.failures().isEmpty()) {
-            err.println("the processes' logs are in " + folder);
-            return FAILED;
+            say(err(), "the processes' logs are in " + folder);
+            return ExitCode.SOFTWARE;
         }
         try (Stream<Path> logs = Files.list(folder)) {
             for (Path log : logs.toList()) {
@@ -82,17 +60,14 @@ public final class SoakCommand implements Callable<Integer> {
     }
 
     private void checkCall() {
-        if (clients < MIN_CLIENTS || clients > MAX_CLIENTS) {
-            throw new IllegalArgumentException(
-                    "--clients must be from " + MIN_CLIENTS + " to " + MAX_CLIENTS + ", not " + clients);
-        }
-        if (!Files.isReadable(Footprint.STATUS)) {
-            throw new IllegalArgumentException("it needs Linux's /proc, where it reads the server's size");
-        }
+        UsageException.unless(
+                clients >= MIN_CLIENTS && clients <= MAX_CLIENTS,
+                "--clients must be from " + MIN_CLIENTS + " to " + MAX_CLIENTS + ", not " + clients);
+        UsageException.unless(
+                Files.isReadable(Footprint.STATUS), "it needs Linux's /proc, where it reads the server's size");
         try (Domain domain = Domain.open(target)) {
-            if (domain.capabilities().has(Feature.SIMULATED)) {
-                throw new IllegalArgumentException(target + " is simulated in one process; use a java: target");
-            }
+            boolean simulated = domain.capabilities().has(Feature.SIMULATED);
+            UsageException.unless(!simulated, target + " is simulated in one process; use a java: target");
         }
         if (json != null) {
             try {

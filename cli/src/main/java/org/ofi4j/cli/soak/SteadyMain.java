@@ -29,7 +29,7 @@ final class SteadyMain {
                 while (waits.exchanges() == before) {
                     Thread.sleep(PAUSE_MILLIS);
                 }
-                ParentProcess.send("answer", waits.fields());
+                ParentProcess.send("answer", waits);
             }
         });
         try {

@@ -12,16 +12,7 @@ import org.ofi4j.Capabilities;
  * Checks the operations whose outcome is free, against what the rules and this target's own guards allow. It then puts
  * their bytes into one state, so that everything else can still be compared exactly.
  */
-final class AllowedOutcomes {
-    private final RunResources resources;
-    private final EntryLog log;
-    private final Trace trace;
-
-    AllowedOutcomes(RunResources resources, EntryLog log, Trace trace) {
-        this.resources = resources;
-        this.log = log;
-        this.trace = trace;
-    }
+record AllowedOutcomes(RunResources resources, EntryLog log, Trace trace) {
 
     /** The outcomes that an operation may have. */
     private Set<String> allowed(PlannedOp op) {

@@ -1,37 +1,22 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 
 /** Plans the close of an endpoint, a region or an operation's buffer. Only under a hold is anything under way then. */
-final class ClosePlanner {
-    private final Plan plan;
-    private final MatchPlanner matching;
-    private final Supplier<Barrier> barrier;
-
-    /** What is closed, with the endpoints that had been opened by then. */
-    private final Map<String, Set<PlannedEndpoint>> closed = new HashMap<>();
-
-    ClosePlanner(Plan plan, MatchPlanner matching, Supplier<Barrier> barrier) {
-        this.plan = plan;
-        this.matching = matching;
-        this.barrier = barrier;
-    }
+record ClosePlanner(Plan plan, MatchPlanner matching) {
 
     /** Marks an access to a region that is closed. */
     void markIfStale(PlannedOp access) {
-        Set<PlannedEndpoint> openedBefore = closed.get(access.region());
+        Set<PlannedEndpoint> openedBefore = plan.closed.get(access.region());
         access.mark(Trait.STALE, openedBefore != null);
         access.mark(Trait.EXPIRED, openedBefore != null && !openedBefore.contains(access.peer()));
     }
 
     void close(String name) {
-        BadScenario.unless(closed.put(name, Set.copyOf(plan.endpoints.values())) == null, "it is closed already");
+        BadScenario.unless(plan.closed.put(name, Set.copyOf(plan.endpoints.values())) == null, "it is closed already");
         if (plan.endpoints.containsKey(name)) {
             endpoint(plan.endpoint(name));
         } else if (plan.regions.containsKey(name)) {
@@ -50,13 +35,12 @@ final class ClosePlanner {
     }
 
     private void endpoint(PlannedEndpoint endpoint) {
-        Barrier next = barrier.get();
-        for (PlannedOp held : next.transmits) {
+        for (PlannedOp held : plan.next.transmits) {
             if (held.at.equals(endpoint) || endpoint.equals(held.to)) {
                 BadScenario.unless(
                         held.at.equals(endpoint) && !held.isMessage() && !held.is(Verb.ATOMIC),
                         "under a hold, an endpoint can close only over its own writes and reads");
-                next.due.remove(held);
+                plan.next.due.remove(held);
                 held.ended = false;
                 MatchPlanner.leaveOpen(held);
             }
@@ -86,7 +70,7 @@ final class ClosePlanner {
         if (plan.supported.keysLinger()) {
             plan.lingering.add(name);
         }
-        for (PlannedOp held : barrier.get().transmits) {
+        for (PlannedOp held : plan.next.transmits) {
             if (held.step.verb().isRemoteAccess() && held.region().equals(name)) {
                 abort(held, Trait.REVOKED);
             }
@@ -95,10 +79,10 @@ final class ClosePlanner {
 
     private void buffer(PlannedOp op) {
         BadScenario.unless(op.segments.length > 0, "it has no buffer");
-        if (!barrier.get().transmits.contains(op)) {
+        if (!plan.next.transmits.contains(op)) {
             BadScenario.unless(
                     op.ended || !op.step.verb().isTransmit(), "the outcome of aborting a send that waits is open");
-            if (op.free || barrier.get().due.containsKey(op)) {
+            if (op.free || plan.next.due.containsKey(op)) {
                 plan.lingering.add(op.name());
             }
             return;
@@ -124,7 +108,7 @@ final class ClosePlanner {
     /** Its receive may succeed, fail or stay posted. Where it can, the run cancels it, so that both targets agree. */
     private void abortMessage(PlannedOp send) {
         PlannedOp receive = send.partner;
-        List<PlannedOp> held = barrier.get().transmits;
+        List<PlannedOp> held = plan.next.transmits;
         if (receive == null
                 || receive.has(Key.MULTI)
                 || send.is(Trait.TRUNCATED)
@@ -132,7 +116,7 @@ final class ClosePlanner {
                         .anyMatch(later -> later.isMessage() && later.peer().equals(send.to))) {
             throw new BadScenario("an aborted send must be the last to its peer, and fit a plain posted receive");
         }
-        barrier.get().due.remove(receive);
+        plan.next.due.remove(receive);
         receive.traits.add(Trait.ABORTED);
         receive.free = true;
         receive.optional = true;

@@ -19,7 +19,7 @@ final class Differ {
     Differ(DiffTarget a, DiffTarget b) {
         this.a = a;
         this.b = b;
-        supported = a.supported().and(b.supported());
+        supported = a.info().supported().and(b.info().supported());
     }
 
     Comparison compare(Plan plan, Duration timeout, boolean fresh) throws InterruptedException {

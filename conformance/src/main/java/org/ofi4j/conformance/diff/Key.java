@@ -122,9 +122,8 @@ enum Key {
     }
 
     static String endpoint(String name) {
-        if (!ENDPOINT_TEXT.matcher(name).matches()) {
-            throw new BadScenario("an endpoint is a1 to a4, or b1 to b4, not '" + name + "'");
-        }
+        BadScenario.unless(
+                ENDPOINT_TEXT.matcher(name).matches(), "an endpoint is a1 to a4, or b1 to b4, not '" + name + "'");
         return name;
     }
 

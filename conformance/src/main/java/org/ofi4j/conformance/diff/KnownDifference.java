@@ -48,9 +48,9 @@ record KnownDifference(
     }
 
     boolean concerns(DiffTarget side) {
-        String version = side.version() + ".";
+        String version = side.info().version() + ".";
         return versions.stream().anyMatch(prefix -> version.startsWith("libfabric " + prefix + "."))
-                && Pattern.compile(target).matcher(side.target()).find();
+                && Pattern.compile(target).matcher(side.info().target()).find();
     }
 
     /** Runs its plan, and takes the time for a proof only if the outcome is not the known one. */

@@ -13,8 +13,7 @@ final class LocalTarget implements DiffTarget {
     private static final Duration KEEP_ALIVE = Duration.ofMillis(40);
 
     private final String target;
-    private final String version;
-    private final Supported supported;
+    private final Info info;
     private final List<Domain> domains = new ArrayList<>();
     private ByteBuffer arena = ByteBuffer.allocateDirect(0);
     private Trace last = new Trace();
@@ -23,8 +22,7 @@ final class LocalTarget implements DiffTarget {
     LocalTarget(String target) {
         this.target = target;
         open();
-        version = domains.get(0).capabilities().version();
-        supported = Supported.of(domains.get(0));
+        info = new Info(target, domains.get(0).capabilities().version(), Supported.of(domains.get(0)));
     }
 
     private void open() {
@@ -35,18 +33,8 @@ final class LocalTarget implements DiffTarget {
     }
 
     @Override
-    public String target() {
-        return target;
-    }
-
-    @Override
-    public String version() {
-        return version;
-    }
-
-    @Override
-    public Supported supported() {
-        return supported;
+    public Info info() {
+        return info;
     }
 
     @Override

@@ -1,27 +1,18 @@
 package org.ofi4j.conformance.diff;
 
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 
 /** Works out which receive takes which message, and so which entries become due. */
-final class MatchPlanner {
+record MatchPlanner(Plan plan, Supported supported) {
     /** Where efa's protocols take over: more than one packet, a wait for the receive, and a read by the receiver. */
     private static final int PACKET_BYTES = 8760;
 
     private static final int MAX_MEDIUM_BYTES = 64 * Key.KIB;
     private static final int MIN_READ_BYTES = Key.MIB;
-
-    private final Supported supported;
-    private final Supplier<Barrier> barrier;
-
-    MatchPlanner(Supported supported, Supplier<Barrier> barrier) {
-        this.supported = supported;
-        this.barrier = barrier;
-    }
 
     void arrive(PlannedOp message) {
         PlannedEndpoint to = message.peer();
@@ -49,7 +40,7 @@ final class MatchPlanner {
         } else {
             BadScenario.unless(to.waiting.isEmpty(), "two sends that wait for a receive may match in any order");
             to.waiting.add(message);
-            barrier.get().awaitsRetry = true;
+            plan.next.awaitsRetry = true;
         }
     }
 
@@ -63,7 +54,7 @@ final class MatchPlanner {
         if (directed && !to.known.contains(transmit.at)) {
             supported.refuse(Guard.REFUSE_MIXED_RECEIVES);
         }
-        barrier.get().markers.merge(new Barrier.Route(transmit.at, to), directed, Boolean::logicalOr);
+        plan.next.markers.merge(new Barrier.Route(transmit.at, to), directed, Boolean::logicalOr);
     }
 
     void post(PlannedOp receive) {
@@ -119,7 +110,7 @@ final class MatchPlanner {
         end(message);
         if (multi) {
             receive.used += Math.min(room, message.length);
-            barrier.get().expect(receive, false);
+            plan.next.expect(receive, false);
         }
         if (!multi || receive.length - receive.used < receive.at.minimum()) {
             receive.at.posted.remove(receive);
@@ -129,7 +120,7 @@ final class MatchPlanner {
 
     void end(PlannedOp op) {
         if (!op.ended) {
-            barrier.get().expect(op, true);
+            plan.next.expect(op, true);
         }
     }
 

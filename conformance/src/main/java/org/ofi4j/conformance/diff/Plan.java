@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** A scenario that is fit to run, with what the {@link Planner} has worked out. */
@@ -21,6 +22,12 @@ final class Plan {
     /** Closed regions whose release may come at once or later. */
     final Set<String> lingering = new HashSet<>();
 
+    /** What is closed so far, with the endpoints that had been opened by then. */
+    final Map<String, Set<PlannedEndpoint>> closed = new HashMap<>();
+
+    /** While it is being planned, the barrier that comes next. */
+    Barrier next = new Barrier();
+
     /** The memory that its buffers take. */
     int bytes;
 
@@ -30,19 +37,12 @@ final class Plan {
     }
 
     PlannedEndpoint endpoint(String name) {
-        PlannedEndpoint endpoint = endpoints.get(name);
-        if (endpoint == null) {
-            throw new BadScenario("no earlier step opens " + name);
-        }
-        return endpoint;
+        return Optional.ofNullable(endpoints.get(name))
+                .orElseThrow(() -> new BadScenario("no earlier step opens " + name));
     }
 
     PlannedOp op(String name) {
-        PlannedOp op = ops.get(name);
-        if (op == null) {
-            throw new BadScenario("no earlier step posts " + name);
-        }
-        return op;
+        return Optional.ofNullable(ops.get(name)).orElseThrow(() -> new BadScenario("no earlier step posts " + name));
     }
 
     /**
@@ -50,31 +50,16 @@ final class Plan {
      * and to "!" before any other word.
      */
     boolean has(List<String> words) {
-        for (Step step : scenario.steps()) {
-            PlannedOp op = step.names().isEmpty() ? null : ops.get(step.name(0));
-            Set<Trait> traits = op != null && op.step.verb() == step.verb() ? op.traits : Set.of();
-            if (answers(step, traits, words)) {
-                return true;
-            }
-        }
-        return false;
+        return scenario.steps().stream().anyMatch(step -> words.stream().allMatch(word -> answers(step, word)));
     }
 
-    private static boolean answers(Step step, Set<Trait> traits, List<String> words) {
-        for (String term : words) {
-            boolean negated = term.startsWith("!");
-            String word = negated ? term.substring(1) : term;
-            boolean has = step.verb().word.equals(word);
-            for (Trait trait : traits) {
-                has |= trait.word.equals(word);
-            }
-            for (Key key : step.options().keySet()) {
-                has |= key.word.equals(word);
-            }
-            if (has == negated) {
-                return false;
-            }
+    private boolean answers(Step step, String word) {
+        if (word.startsWith("!")) {
+            return !answers(step, word.substring(1));
         }
-        return true;
+        PlannedOp op = step.names().isEmpty() ? null : ops.get(step.name(0));
+        return step.verb().word.equals(word)
+                || step.options().keySet().stream().anyMatch(key -> key.word.equals(word))
+                || (op != null && op.is(step.verb()) && op.traits.stream().anyMatch(trait -> trait.word.equals(word)));
     }
 }

@@ -40,7 +40,6 @@ final class Planner {
     private final MatchPlanner matching;
     private final ClosePlanner closing;
     private final Set<PlannedOp> usedClaims = new HashSet<>();
-    private Barrier next = new Barrier();
 
     /** The barrier before the hold that is in force. */
     private @Nullable Barrier hold;
@@ -50,8 +49,8 @@ final class Planner {
     private Planner(Scenario scenario, Supported supported) {
         this.supported = supported;
         plan = new Plan(scenario, supported);
-        matching = new MatchPlanner(supported, () -> next);
-        closing = new ClosePlanner(plan, matching, () -> next);
+        matching = new MatchPlanner(plan, supported);
+        closing = new ClosePlanner(plan, matching);
     }
 
     static Plan plan(Scenario scenario, Supported supported) {
@@ -119,18 +118,18 @@ final class Planner {
         if (!plan.barriers.containsKey(index)) {
             for (PlannedEndpoint endpoint : plan.endpoints.values()) {
                 if (endpoint.open && (endpoint.transmitBatch || endpoint.receiveBatch)) {
-                    next.flushes.add(endpoint);
+                    plan.next.flushes.add(endpoint);
                 }
                 endBatches(endpoint);
             }
-            for (PlannedOp op : next.transmits) {
+            for (PlannedOp op : plan.next.transmits) {
                 if (op.is(Trait.HELD) || ((op.is(Verb.WRITE) || op.is(Verb.READ)) && isPlain(op))) {
                     op.at.handshaken.add(op.peer());
                 }
                 op.peer().nextMatchUnknown &= !supported.has(Feature.CANCEL);
             }
-            plan.barriers.put(index, next);
-            next = new Barrier();
+            plan.barriers.put(index, plan.next);
+            plan.next = new Barrier();
         }
         return requireNonNull(plan.barriers.get(index));
     }
@@ -207,7 +206,7 @@ final class Planner {
         op.mark(Trait.COUNTED, at.has(Key.COUNTERS));
         int outstanding = 0;
         for (PlannedOp other : plan.ops.values()) {
-            boolean busy = !other.ended || other.has(Key.CLAIM) || next.due.containsKey(other);
+            boolean busy = !other.ended || other.has(Key.CLAIM) || plan.next.due.containsKey(other);
             outstanding += other.at.equals(at) && busy ? 1 : 0;
         }
         BadScenario.unless(outstanding < MAX_OUTSTANDING, "an endpoint has at most 24 operations outstanding");
@@ -235,16 +234,16 @@ final class Planner {
         }
         TransmitChecks.check(plan, op);
         // A send that has waited for its receive is under way again, and only ordering keeps it ahead.
-        Collection<PlannedOp> underWay = supported.has(Feature.ORDERED_SENDS) ? List.of() : next.due.keySet();
+        Collection<PlannedOp> underWay = supported.has(Feature.ORDERED_SENDS) ? List.of() : plan.next.due.keySet();
         if (to.receiveBatch
-                || Stream.concat(next.transmits.stream(), underWay.stream())
+                || Stream.concat(plan.next.transmits.stream(), underWay.stream())
                         .anyMatch(other -> other.to != null && TransmitChecks.race(supported, op, other))) {
             barrier();
         }
         op.mark(Trait.UNGREETED, !op.at.handshaken.contains(to) && hold == null);
         if (hold != null) {
             BadScenario.unless(to.open && !op.isSilent(), "under a hold, a transmit is not silent and has a live peer");
-            BadScenario.unless(next.transmits.size() < MAX_HELD, "a hold keeps back at most 6 transmits");
+            BadScenario.unless(plan.next.transmits.size() < MAX_HELD, "a hold keeps back at most 6 transmits");
             op.traits.add(Trait.HELD);
             if (supported.has(Feature.UNEXPECTED_MESSAGES)
                     && supported.has(Feature.RMA)) { // A write brings about the handshake.
@@ -252,7 +251,7 @@ final class Planner {
             }
         }
         op.at.transmitBatch = step.has(Key.MORE);
-        next.transmits.add(op);
+        plan.next.transmits.add(op);
         if (op.isMessage() && to.open) {
             matching.arrive(op);
             return;
@@ -277,7 +276,7 @@ final class Planner {
                     !op.isTagged() && op.segments.length == 1 && op.length >= op.at.minimum(),
                     "a multi-receive is untagged, and is one segment of at least its endpoint's minimum");
         }
-        if (hold != null || next.involves(op.at)) {
+        if (hold != null || plan.next.involves(op.at)) {
             barrier();
         }
         op.at.receiveBatch = step.has(Key.MORE) || (op.at.receiveBatch && op.is(Verb.PEEK));

@@ -1,10 +1,11 @@
 package org.ofi4j.conformance.diff;
 
+import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Steps, which are the same on any target. */
-record Scenario(List<Step> steps) {
+record Scenario(List<Step> steps) implements Serializable {
     static final String HEADER = "ofi4j-scenario";
     static final int VERSION = 1;
     static final int MAX_STEPS = 200;

@@ -89,11 +89,11 @@ final class ScenarioReader {
     }
 
     private static Step step(List<String> words, int line) {
-        if (!VERBS.contains(words.get(0))) {
-            throw new BadScenario("unknown step '" + words.get(0) + "': the steps are " + String.join(", ", VERBS));
-        }
+        BadScenario.unless(
+                VERBS.contains(words.get(0)),
+                "unknown step '" + words.get(0) + "': the steps are " + String.join(", ", VERBS));
         Verb verb = Verb.values()[VERBS.indexOf(words.get(0))];
-        List<String> places = verb.places();
+        List<String> places = verb.places;
         for (int i = 0; i < places.size(); i++) {
             if (i + 1 == words.size() || words.get(i + 1).contains("=")) {
                 throw new BadScenario(
@@ -119,16 +119,14 @@ final class ScenarioReader {
     private static void addOption(Verb verb, String word, Map<Key, String> options) {
         String[] pair = word.split("=", 2);
         String name = pair[0].replace('_', '-');
-        if (!verb.options().contains(name)) {
-            String taken = verb.options().isEmpty() ? "none" : String.join(", ", verb.options());
+        if (!verb.options.contains(name)) {
+            String taken = verb.options.isEmpty() ? "none" : String.join(", ", verb.options);
             throw new BadScenario("unknown option '" + pair[0] + "': " + verb.word + " takes " + taken);
         }
         Key key = Key.values()[KEYS.indexOf(name)];
-        if (key.isFlag() != (pair.length == 1)) {
-            throw new BadScenario(name + (key.isFlag() ? " takes no value" : " needs a value, after '='"));
-        }
-        if (options.put(key, key.canonical(pair[pair.length - 1])) != null) {
-            throw new BadScenario(name + " is given twice");
-        }
+        BadScenario.unless(
+                key.isFlag() == (pair.length == 1),
+                name + (key.isFlag() ? " takes no value" : " needs a value, after '='"));
+        BadScenario.unless(options.put(key, key.canonical(pair[pair.length - 1])) == null, name + " is given twice");
     }
 }

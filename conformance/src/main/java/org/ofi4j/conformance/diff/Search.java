@@ -34,7 +34,8 @@ final class Search {
     /** Shows one scenario side by side, and returns whether all is well. */
     boolean replay(Plan plan) throws InterruptedException {
         Comparison comparison = differ.prove(plan);
-        out.print(comparison.sideBySide(differ.a.target(), differ.b.target()));
+        out.print(
+                comparison.sideBySide(differ.a.info().target(), differ.b.info().target()));
         if (!comparison.differs()) {
             out.println("No difference.");
             return true;
@@ -131,7 +132,7 @@ final class Search {
                 name,
                 original.scenario.steps().size(),
                 scenario.steps().size(),
-                shrunk.sideBySide(differ.a.target(), differ.b.target()));
+                shrunk.sideBySide(differ.a.info().target(), differ.b.info().target()));
         save(name, shrunk);
     }
 
@@ -146,11 +147,15 @@ final class Search {
 
     private void save(String name, Comparison difference) {
         Path file = folder.resolve(name + ".scenario");
-        String targets = "--on " + differ.a.target() + " --on " + differ.b.target();
+        String targets =
+                "--on " + differ.a.info().target() + " --on " + differ.b.info().target();
         String text = difference
                 .plan()
                 .scenario
-                .text("ofi4j diff " + targets, differ.a.version() + " | " + differ.b.version(), difference.summary());
+                .text(
+                        "ofi4j diff " + targets,
+                        differ.a.info().version() + " | " + differ.b.info().version(),
+                        difference.summary());
         try {
             Files.createDirectories(folder);
             for (int i = 2; Files.exists(file); i++) { // A person may have edited the earlier one.

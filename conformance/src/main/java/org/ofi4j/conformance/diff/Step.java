@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.diff;
 
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
@@ -14,7 +15,7 @@ import org.ofi4j.AtomicType;
  * @param options values in their {@link Key#canonical} spelling
  * @param line where a file has it, or 0
  */
-record Step(Verb verb, List<String> names, Map<Key, String> options, int line) {
+record Step(Verb verb, List<String> names, Map<Key, String> options, int line) implements Serializable {
     static Step of(Verb verb, String... names) {
         return new Step(verb, List.of(names), new EnumMap<>(Key.class), 0);
     }

@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.diff;
 
+import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -17,7 +18,8 @@ import org.ofi4j.spi.DeviceControl;
  * @param fabric the fabric, or the empty string if two differ
  * @param holds whether the device can be held
  */
-record Supported(String fabric, Set<Feature> features, Set<Guard> guards, List<Long> limits, boolean holds) {
+record Supported(String fabric, Set<Feature> features, Set<Guard> guards, List<Long> limits, boolean holds)
+        implements Serializable {
     static Supported of(Domain domain) {
         Capabilities capabilities = domain.capabilities();
         return new Supported(
@@ -83,25 +85,5 @@ record Supported(String fabric, Set<Feature> features, Set<Guard> guards, List<L
         if (has(guard)) {
             throw new BadScenario("a target's guard refuses it: " + guard.description());
         }
-    }
-
-    String encode() {
-        return Stream.of(List.of(fabric), features, guards, limits, List.of(holds))
-                .map(items -> items.stream().map(Object::toString).collect(Collectors.joining(" ")))
-                .collect(Collectors.joining(";"));
-    }
-
-    static Supported decode(String text) {
-        String[] parts = text.split(";", -1);
-        return new Supported(
-                parts[0],
-                items(parts[1]).map(Feature::valueOf).collect(Collectors.toSet()),
-                items(parts[2]).map(Guard::valueOf).collect(Collectors.toSet()),
-                items(parts[3]).map(Long::valueOf).toList(),
-                Boolean.parseBoolean(parts[4]));
-    }
-
-    private static Stream<String> items(String text) {
-        return Stream.of(text.split(" ")).filter(item -> !item.isEmpty());
     }
 }

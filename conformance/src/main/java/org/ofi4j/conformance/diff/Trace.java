@@ -1,12 +1,12 @@
 package org.ofi4j.conformance.diff;
 
-import java.util.List;
+import java.io.Serializable;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
 /** What one run showed, as facts about its steps. Two runs agree if they have the same facts, and none is a fault. */
-final class Trace {
+record Trace(Map<Subject, String> facts) implements Serializable {
     /** Begins a fact that is wrong whatever the other target did. */
     static final String FAULT = "! ";
 
@@ -16,14 +16,16 @@ final class Trace {
     private static final String LOST = "target";
 
     /** What a fact is about. */
-    record Subject(int step, String facet) implements Comparable<Subject> {
+    record Subject(int step, String facet) implements Comparable<Subject>, Serializable {
         @Override
         public int compareTo(Subject other) {
             return step != other.step ? Integer.compare(step, other.step) : facet.compareTo(other.facet);
         }
     }
 
-    private final Map<Subject, String> facts = new TreeMap<>();
+    Trace() {
+        this(new TreeMap<>());
+    }
 
     /** The run of a target that crashed or hung. */
     static Trace lost(String reason, String detail) {
@@ -54,20 +56,5 @@ final class Trace {
 
     boolean isFault(Subject subject) {
         return get(subject).startsWith(FAULT) || get(subject).contains("\n" + FAULT);
-    }
-
-    List<String> encode() {
-        return facts.entrySet().stream()
-                .map(fact -> fact.getKey().step + ";" + fact.getKey().facet + ";" + fact.getValue())
-                .toList();
-    }
-
-    static Trace decode(List<String> fields) {
-        Trace trace = new Trace();
-        for (String field : fields) {
-            String[] parts = field.split(";", 3);
-            trace.put(Integer.parseInt(parts[0]), parts[1], parts[2]);
-        }
-        return trace;
     }
 }

@@ -3,6 +3,7 @@ package org.ofi4j.conformance.diff;
 import java.util.List;
 
 /** What a step does, with the names and options that it takes. */
+@SuppressWarnings("ImmutableEnumChecker") // Its lists cannot change.
 enum Verb {
     OPEN("ENDPOINT", "counters shared split stranger solicited no-retry delivery minimum"),
     REGION("NAME DOMAIN", "size rights"),
@@ -27,22 +28,14 @@ enum Verb {
 
     final String word = Keywords.of(this);
 
-    private final String places;
-    private final String options;
+    /** What each of its names stands for, and the words of its options. */
+    final List<String> places;
+
+    final List<String> options;
 
     Verb(String places, String options) {
-        this.places = places;
-        this.options = options;
-    }
-
-    /** What each of its names stands for. */
-    List<String> places() {
-        return places.isEmpty() ? List.of() : List.of(places.split(" "));
-    }
-
-    /** The words of its options. */
-    List<String> options() {
-        return options.isEmpty() ? List.of() : List.of(options.split(" "));
+        this.places = places.isEmpty() ? List.of() : List.of(places.split(" "));
+        this.options = options.isEmpty() ? List.of() : List.of(options.split(" "));
     }
 
     boolean isRemoteAccess() {

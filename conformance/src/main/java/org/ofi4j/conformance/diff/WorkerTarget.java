@@ -45,18 +45,8 @@ final class WorkerTarget implements DiffTarget {
     }
 
     @Override
-    public String target() {
-        return target;
-    }
-
-    @Override
-    public String version() {
-        return requireNonNull(opened).field(0);
-    }
-
-    @Override
-    public Supported supported() {
-        return Supported.decode(requireNonNull(opened).field(1));
+    public Info info() {
+        return requireNonNull(opened).field(0, Info.class);
     }
 
     @Override
@@ -65,19 +55,14 @@ final class WorkerTarget implements DiffTarget {
             worker = command.start();
             awaitOpen();
         }
-        worker.send(
-                "run",
-                plan.supported.encode(),
-                timeout,
-                fresh,
-                plan.scenario.text().lines().toList());
+        worker.send("run", plan.scenario, plan.supported, timeout, fresh);
     }
 
     @Override
     public Trace result() {
         ChildProcess process = requireNonNull(worker);
         try {
-            return Trace.decode(process.receive(timeout).fields());
+            return process.receive(timeout).field(0, Trace.class);
         } catch (ChildException e) {
             process.close();
             worker = null;

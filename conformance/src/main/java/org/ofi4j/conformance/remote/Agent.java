@@ -10,8 +10,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
@@ -19,6 +17,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.Region;
 import org.ofi4j.harness.ChildException;
 import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.harness.HostPort;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
@@ -33,9 +32,6 @@ import org.ofi4j.spi.Target;
 public final class Agent implements AutoCloseable {
     /** Long enough for a listener to replace an agent that crashed. */
     private static final Duration RECONNECT_TIMEOUT = Duration.ofSeconds(10);
-
-    private static final Pattern HOST_PORT = Pattern.compile("(.+):(\\d{1,5})");
-    private static final int MAX_PORT = 65_535;
 
     private final AgentClient client;
     private final MemoryMirror mirror;
@@ -61,7 +57,7 @@ public final class Agent implements AutoCloseable {
 
     /** Meets an agent that {@code ofi4j conformance --listen} started. A refused connection is retried for 10 s. */
     public static Agent connect(String hostPort) {
-        InetSocketAddress address = parse(hostPort);
+        InetSocketAddress address = HostPort.parse(hostPort);
         long start = System.nanoTime();
         while (true) {
             try {
@@ -78,15 +74,6 @@ public final class Agent implements AutoCloseable {
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
             }
         }
-    }
-
-    private static InetSocketAddress parse(String hostPort) {
-        Matcher parts = HOST_PORT.matcher(hostPort);
-        int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
-        if (port < 1 || port > MAX_PORT) {
-            throw new IllegalArgumentException("'" + hostPort + "' is not HOST:PORT with a port from 1 to 65535");
-        }
-        return new InetSocketAddress(parts.group(1), port);
     }
 
     /** The agent's providers, as one. */

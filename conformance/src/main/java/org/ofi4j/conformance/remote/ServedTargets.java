@@ -1,7 +1,6 @@
 package org.ofi4j.conformance.remote;
 
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.ofi4j.Domain;
 import org.ofi4j.spi.Target;
@@ -22,16 +21,13 @@ record ServedTargets(List<String> served) {
         }
         for (String text : served) {
             if (Target.parse(text).name().equals(target.name())) {
-                return Target.parse(asked
-                        + Stream.of(text.split(","))
-                                .skip(1)
-                                .filter(pair -> target.value(
-                                                pair.substring(0, pair.indexOf('='))
-                                                        .strip(),
-                                                "")
-                                        .isEmpty())
-                                .map(pair -> "," + pair)
-                                .collect(Collectors.joining()));
+                StringBuilder whole = new StringBuilder(asked);
+                Stream.of(text.split(","))
+                        .skip(1)
+                        .filter(pair ->
+                                target.value(pair.split("=", 2)[0].strip(), "").isEmpty())
+                        .forEach(pair -> whole.append(',').append(pair));
+                return Target.parse(whole.toString());
             }
         }
         throw new IllegalArgumentException("the agent serves " + String.join(" and ", served) + ", not " + asked);

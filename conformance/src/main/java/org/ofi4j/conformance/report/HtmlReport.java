@@ -86,11 +86,7 @@ public final class HtmlReport {
                 .findFirst()
                 .map(result -> "<a href=\"#" + anchor(result) + "\">" + summary + "</a>")
                 .orElse(summary);
-        page.append("<td class=\"")
-                .append(worst.label())
-                .append("\">")
-                .append(content)
-                .append("</td>");
+        page.append("<td class=\"" + worst.label() + "\">" + content + "</td>");
     }
 
     private void details(String title, Outcome outcome) {

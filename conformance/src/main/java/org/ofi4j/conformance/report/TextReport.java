@@ -1,7 +1,6 @@
 package org.ofi4j.conformance.report;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -48,24 +47,20 @@ public final class TextReport {
         Set<String> targets = report.byTarget().keySet();
         List<List<String>> rows = new ArrayList<>();
         rows.add(Stream.concat(Stream.of("rule"), targets.stream()).toList());
-        report.cells()
-                .forEach((rule, row) -> rows.add(Stream.concat(
-                                Stream.of(rule),
-                                targets.stream().map(target -> Report.summary(row.getOrDefault(target, List.of()))))
-                        .toList()));
-        int[] widths = new int[targets.size() + 1];
-        for (List<String> row : rows) {
-            Arrays.setAll(
-                    widths, column -> Math.max(widths[column], row.get(column).length()));
+        report.cells().forEach((rule, row) -> {
+            Stream<String> cells = targets.stream().map(target -> Report.summary(row.getOrDefault(target, List.of())));
+            rows.add(Stream.concat(Stream.of(rule), cells).toList());
+        });
+        StringBuilder format = new StringBuilder();
+        for (int column = 0; column <= targets.size(); column++) {
+            int width = 1;
+            for (List<String> row : rows) {
+                width = Math.max(width, row.get(column).length());
+            }
+            format.append("%-" + (width + 2) + "s");
         }
         text.append('\n');
-        for (List<String> row : rows) {
-            StringBuilder line = new StringBuilder();
-            for (int column = 0; column < widths.length; column++) {
-                String cell = row.get(column);
-                line.append(cell).append(" ".repeat(widths[column] + 2 - cell.length()));
-            }
-            text.append(line.toString().stripTrailing()).append('\n');
-        }
+        rows.forEach(
+                row -> text.append(format.toString().formatted(row.toArray()).stripTrailing() + "\n"));
     }
 }

@@ -8,12 +8,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
-import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Region;
 import org.ofi4j.conformance.fixture.Block;
@@ -62,12 +62,8 @@ final class AbortRules extends RuleGroup {
                         .map(row -> Arguments.of(side, row[0], row[1], row[2])));
     }
 
-    static List<Integer> sizes() {
-        return SIZES;
-    }
-
     private AbortScenario onDevice(TransferKind transfer, int size, int endpoints, Side side) {
-        onEfaDevices();
+        requireScope(EFA_FABRICS, THROUGH_THE_DEVICE);
         return new AbortScenario(fixture, transfer, size, endpoints, side);
     }
 
@@ -105,7 +101,7 @@ final class AbortRules extends RuleGroup {
 
     /** On efa a first RMA waits inside the provider, which meets the closed region only when the peer has answered. */
     private void closeBeforeTheHandshake(TransferKind transfer, boolean survivor) {
-        onEfaDevices();
+        requireScope(EFA_FABRICS, THROUGH_THE_DEVICE);
         fixture.require(Feature.RMA);
         introduce(fixture.a().port(), fixture.b().port());
         Block local = a.filled(4 * KIB);
@@ -124,10 +120,7 @@ final class AbortRules extends RuleGroup {
         if (survivor) {
             a.expect(2);
         }
-        if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
-            first.assertOk();
-            throw new StoppedByGuard(Guard.DEFER_LOCAL_CLOSE);
-        }
+        stopIfGuarded(a, Guard.DEFER_LOCAL_CLOSE, first::assertOk);
         if (!first.ok()) {
             assertThat(first.outcome()).as("the error of the transmit").isIn("EINVAL/5", "ECANCELED/4127");
         }
@@ -137,8 +130,7 @@ final class AbortRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {64, 64 * KIB, LONG, 2 * MIB})
     void abort8_aMessageArrivesAfterOneAbortedBeforeTheHandshake(int size) {
-        onEfa();
-        throughTheDevice();
+        requireScope(EFA, THROUGH_THE_DEVICE);
         introduce(fixture.a().port(), fixture.b().port());
         Block aborted = a.filled(size);
         Block later = a.filled(64);
@@ -158,10 +150,7 @@ final class AbortRules extends RuleGroup {
         if (first.ok()) {
             b.take(1).assertOk(OperationKind.RECEIVE, size);
         }
-        if (fixture.a().has(Guard.DEFER_LOCAL_CLOSE)) {
-            first.assertOk();
-            throw new StoppedByGuard(Guard.DEFER_LOCAL_CLOSE);
-        }
+        stopIfGuarded(a, Guard.DEFER_LOCAL_CLOSE, first::assertOk);
     }
 
     @ParameterizedTest(name = CASE)
@@ -215,7 +204,7 @@ final class AbortRules extends RuleGroup {
     @ParameterizedTest(name = CASE)
     @MethodSource("longMessages")
     void abort7_aMatchedReceiveFails(TransferKind transfer, int size, int endpoints) {
-        onEfa();
+        requireScope(EFA);
         fixture.require(Feature.ORDERED_SENDS);
         AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(run::beginMatched, () -> {
@@ -231,7 +220,7 @@ final class AbortRules extends RuleGroup {
     @ParameterizedTest(name = CASE)
     @MethodSource("messages")
     void abort8_laterMessagesArriveInOrder(TransferKind transfer, int size, int endpoints) {
-        onEfa();
+        requireScope(EFA);
         fixture.require(Feature.ORDERED_SENDS);
         AbortScenario run = onDevice(transfer, size, endpoints, Side.INITIATOR);
         run.rounds(() -> {
@@ -240,9 +229,8 @@ final class AbortRules extends RuleGroup {
                         .map(length -> run.post(pair, run.local.slice(0, length)))
                         .toList();
                 run.until("the later messages " + later, () -> later.stream().allMatch(run::arrived));
-                assertThat(later.stream()
-                                .map(number -> run.arrivalsOf(number).get(0).context())
-                                .toList())
+                assertThat(later)
+                        .map(number -> run.arrivalsOf(number).get(0).context())
                         .as("the receives that the later messages matched")
                         .isSorted();
                 run.finish();
@@ -298,10 +286,9 @@ final class AbortRules extends RuleGroup {
     }
 
     @ParameterizedTest(name = "{0} B")
-    @MethodSource("sizes")
+    @FieldSource("SIZES")
     void abort11_aPostedReceiveIsNotAborted(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         Block message = a.filled(size);
         Block sink = b.blank(size).alias();
         b.post(sink.receive().context(1));

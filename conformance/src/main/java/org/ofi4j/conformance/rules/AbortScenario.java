@@ -63,6 +63,9 @@ final class AbortScenario {
     /** The regions of the current round. */
     final List<Block> regions = new ArrayList<>();
 
+    /** Whether all writes are marked as high-PPS. */
+    boolean highPps;
+
     /** The number of the transfer whose region stays open. */
     int survivor;
 
@@ -78,7 +81,6 @@ final class AbortScenario {
     private int postedInRound;
     private int roundStart;
     private long receives;
-    private boolean highPps;
 
     AbortScenario(Fixture fixture, TransferKind transfer, int size, int endpoints, Side side) {
         transfer.require(fixture, size);
@@ -102,12 +104,6 @@ final class AbortScenario {
         for (int i = 0; !transfer.isRma() && i < 2 * window; i++) {
             pairs.get(i % endpoints).b.post(transfer.receive(remote).context(receives++));
         }
-    }
-
-    /** Marks all writes as high-PPS. */
-    AbortScenario highPps() {
-        highPps = true;
-        return this;
     }
 
     /** The guard that keeps this run's closes from aborting anything, if there is one. */

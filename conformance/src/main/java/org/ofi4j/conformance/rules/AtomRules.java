@@ -30,8 +30,7 @@ final class AtomRules extends RuleGroup {
     @BeforeEach
     void connectWithAtomics() {
         fixture.options().unsafeAtomics(true);
-        fixture.require(Feature.ATOMICS);
-        connect();
+        connectWith(Feature.ATOMICS);
     }
 
     private static Operation atomic(Peer on, AtomicOperation verb, AtomicType type, Block operands, Block target) {
@@ -116,7 +115,7 @@ final class AtomRules extends RuleGroup {
 
     @Test
     void atom4_compareTakesHalfTheElements() {
-        onEfa();
+        requireScope(EFA);
         for (AtomicType type : AtomicType.values()) {
             int limit = fixture.a().domain().atomicLimit(AtomicOperation.SUM, type);
             assertThat(fixture.a().domain().atomicLimit(AtomicOperation.SWAP_IF_EQUAL, type))

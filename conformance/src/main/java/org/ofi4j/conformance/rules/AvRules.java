@@ -12,12 +12,12 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
+import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** AV: an endpoint's table of peers. The API has handles where libfabric has indexes. */
 final class AvRules extends RuleGroup {
@@ -40,16 +40,13 @@ final class AvRules extends RuleGroup {
         Port successor = fixture.b().port();
         toB.close();
         Peer peer = a.meet(successor);
-        a.post(a.blank(64).receive().context(1));
-        successor.run(successor.filled(64).sendTo(successor.peer(a))).assertOk();
-        Event arrival = a.expect(1);
+        Operation send = successor.filled(64).sendTo(successor.peer(a));
+        Event arrival = exchange(successor, send, a, a.blank(64).receive()).assertOk();
         if (fixture.a().has(Feature.SOURCE)) {
             assertThat(arrival.peer()).as("the sender").isSameAs(peer);
         }
         assertDelivers(a, successor, 64);
-        if (fixture.a().has(Guard.DEFER_ADDRESS_REMOVAL)) {
-            throw new StoppedByGuard(Guard.DEFER_ADDRESS_REMOVAL);
-        }
+        stopIfGuarded(a, Guard.DEFER_ADDRESS_REMOVAL, () -> {});
     }
 
     @Test
@@ -73,8 +70,7 @@ final class AvRules extends RuleGroup {
 
     @Test
     void av4_anAllZeroAddressIsRefused() {
-        onEfaFabrics();
-        connect();
+        connectOn(EFA_FABRICS);
         byte[] bytes = b.endpoint().address().toBytes();
         int providersPart = Byte.toUnsignedInt(bytes[4]);
         Arrays.fill(bytes, bytes.length - providersPart, bytes.length, (byte) 0);
@@ -110,14 +106,12 @@ final class AvRules extends RuleGroup {
 
     @Test
     void av5_aSenderIsNamedByAnOpenHandle() {
-        fixture.require(Feature.SOURCE);
-        connect();
+        connectWith(Feature.SOURCE);
         Peer older = a.endpoint().openPeer(toB.address());
         Peer newer = a.endpoint().openPeer(toB.address());
         for (Peer expected : List.of(toB, older, newer)) {
-            a.post(a.blank(64).receive().context(1));
-            b.run(b.filled(64).sendTo(toA)).assertOk();
-            assertThat(a.expect(1).peer()).as("the sender").isSameAs(expected);
+            Event arrival = exchange(b, b.filled(64).sendTo(toA), a, a.blank(64).receive());
+            assertThat(arrival.assertOk().peer()).as("the sender").isSameAs(expected);
             expected.close();
         }
     }

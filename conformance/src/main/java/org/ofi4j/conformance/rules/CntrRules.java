@@ -35,6 +35,10 @@ final class CntrRules extends RuleGroup {
                 .containsExactly(successes, failures);
     }
 
+    private BackgroundCall<Boolean> await(Counter counter, long threshold, Duration timeout) {
+        return fixture.background("the wait", () -> counter.await(threshold, timeout));
+    }
+
     private void truncateAtA() {
         a.post(a.blank(8).receive().context(1));
         b.post(b.filled(64).sendTo(toA));
@@ -96,7 +100,7 @@ final class CntrRules extends RuleGroup {
     @Test
     void cntr3_aWaitEndsOnlyAtTheThreshold() {
         Counter counter = connectCounting(OperationKind.RECEIVE);
-        BackgroundCall<Boolean> wait = fixture.background("the wait", () -> counter.await(2, Duration.ofMinutes(1)));
+        BackgroundCall<Boolean> wait = await(counter, 2, Duration.ofMinutes(1));
         assertDelivers(b, a, 64);
         fixture.pollFor(Duration.ofMillis(100));
         wait.assertBlocked();
@@ -109,8 +113,7 @@ final class CntrRules extends RuleGroup {
         Counter counter = connectCounting(OperationKind.RECEIVE);
         Duration timeout = Duration.ofMillis(100);
         long start = fixture.nanoTime();
-        assertThat(fixture.background("the wait", () -> counter.await(1, timeout))
-                        .result())
+        assertThat(await(counter, 1, timeout).result())
                 .as("the wait below the threshold")
                 .isFalse();
         assertThat(Duration.ofNanos(fixture.nanoTime() - start)).as("its time").isGreaterThanOrEqualTo(timeout);
@@ -119,8 +122,7 @@ final class CntrRules extends RuleGroup {
     @Test
     void cntr3_aFailureEndsAWait() {
         Counter counter = connectCounting(OperationKind.RECEIVE);
-        BackgroundCall<Boolean> wait =
-                fixture.background("the wait", () -> counter.await(1, FOREVER)).assertBlocked();
+        BackgroundCall<Boolean> wait = await(counter, 1, FOREVER).assertBlocked();
         truncateAtA();
         assertRefused(ErrorCode.EAVAIL, wait::result);
     }
@@ -130,9 +132,8 @@ final class CntrRules extends RuleGroup {
         Counter counter = connectCounting(OperationKind.RECEIVE);
         truncateAtA();
         a.take(1).assertFailed();
-        assertRefused(ErrorCode.EAVAIL, fixture.background("the wait", () -> counter.await(1, FOREVER))::result);
-        assertThat(fixture.background("the next wait", () -> counter.await(1, Duration.ofMillis(1)))
-                        .result())
+        assertRefused(ErrorCode.EAVAIL, await(counter, 1, FOREVER)::result);
+        assertThat(await(counter, 1, Duration.ofMillis(1)).result())
                 .as("the next wait below the threshold, with no new failure")
                 .isFalse();
     }

@@ -80,16 +80,14 @@ final class CqRules extends RuleGroup {
         try {
             assertEachOnce(read(32, 8), 32);
         } catch (FabricException overrun) {
-            assertThat(overrun.code())
-                    .as("the code of: %s", overrun.getMessage())
-                    .isEqualTo(ErrorCode.EOVERRUN);
+            assertCode(ErrorCode.EOVERRUN, overrun);
             assertRefused(ErrorCode.EOVERRUN, () -> a.inbox().poll(8));
         }
     }
 
     @Test
     void cq3_theDevicesQueueHoldsAllThatItsEndpointsCanHave() {
-        onEfaDirect();
+        requireScope(EFA_DIRECT);
         int depth = (int) fixture.a().capabilities().limit(Limit.RECEIVE_DEPTH);
         Inbox shared = fixture.a().inbox(new QueueOptions().size(4));
         Port sender = fixture.another().port();
@@ -180,8 +178,7 @@ final class CqRules extends RuleGroup {
     @MethodSource(Sizes.PROTOCOLS)
     void cq6_anEntryNamesAKnownSender(int size) {
         fixture.require(Feature.SOURCE);
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         Port second = fixture.b().port();
         Port stranger = fixture.b().port();
         Map<Port, Peer> known = Map.of(b, toB, second, a.peer(second));
@@ -195,7 +192,7 @@ final class CqRules extends RuleGroup {
     @ParameterizedTest(name = "only the transmit queue: {0}")
     @ValueSource(booleans = {true, false})
     void cq7_anEmptyPollOfEitherQueueDrivesBothDirections(boolean transmitQueue) {
-        onEfa();
+        requireScope(EFA);
         Inbox transmits = fixture.a().inbox();
         Inbox receives = fixture.a().inbox();
         introduce(
@@ -215,13 +212,13 @@ final class CqRules extends RuleGroup {
 
     @Test
     void cq8_entriesHaveNoTags() {
-        onEfaDirect();
-        connect();
+        connectOn(EFA_DIRECT);
         assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(a.blank(64).receive().tag(1)));
         assertRefused(
                 ErrorCode.EOPNOTSUPP, () -> b.post(b.filled(64).sendTo(toA).tag(1)));
-        a.post(a.blank(64).receive().context(1));
-        b.run(b.filled(64).sendTo(toA)).assertOk();
-        assertThat(a.expect(1).tagged()).as("whether the entry is tagged").isFalse();
+        Event arrival = exchange(b, b.filled(64).sendTo(toA), a, a.blank(64).receive());
+        assertThat(arrival.assertOk().tagged())
+                .as("whether the entry is tagged")
+                .isFalse();
     }
 }

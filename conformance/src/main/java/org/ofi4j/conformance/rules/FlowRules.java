@@ -49,7 +49,7 @@ final class FlowRules extends RuleGroup {
     @ParameterizedTest(name = "depth up to {0}, {1} B")
     @CsvSource({"8, 64", MAX_DEPTH + ", 64", "512, 65536"})
     void flow1_aRefusedTransmitHasNoEffect(int most, int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
+        TransferKind.SEND.require(fixture, size);
         int depth =
                 (int) Math.min(most, Math.min(fixture.limit(Limit.TRANSMIT_DEPTH), fixture.limit(Limit.RECEIVE_DEPTH)));
         connect(Port.options().transmitDepth(depth), Port.options().receiveDepth(depth));
@@ -86,7 +86,7 @@ final class FlowRules extends RuleGroup {
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"WRITE", "READ", "SEND"})
     void flow2_aFirstPostPassesOnceBothPoll(TransferKind transfer) {
-        onEfa();
+        requireScope(EFA);
         transfer.require(fixture, MIB);
         introduce(fixture.a().port(), fixture.b().port());
         Block local = transfer == TransferKind.READ ? a.blank(MIB) : a.filled(MIB);
@@ -101,8 +101,7 @@ final class FlowRules extends RuleGroup {
     /** Opens a batch of transmits at A, or of receives at B, and gives {@code end} one more operation of the kind. */
     private void assertBatchEnds(
             TransferKind transfer, boolean ofReceives, int count, BiConsumer<Port, Operation> end) {
-        transfer.require(fixture, 64);
-        connect();
+        connectFor(transfer, 64);
         Block local = a.filled(64);
         Block remote = b.blank(64);
         for (int i = 0; i < count && !transfer.isRma(); i++) {
@@ -161,11 +160,9 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow5_aFloodReachesALateReceiver() {
-        onEfaFabrics();
+        requireScope(EFA_FABRICS);
         int count = 6400;
-        introduce(
-                fixture.a().inbox().port(new EndpointOptions()),
-                fixture.b().inbox().port(new EndpointOptions()));
+        introduce(new EndpointOptions(), new EndpointOptions());
         Block messages = a.filled(count * 512L);
         Block sinks = b.blank(count * 512L);
         Deque<Operation> sends = new ArrayDeque<>();
@@ -197,8 +194,7 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow6_aFullEndpointBlocksNoOther() {
-        onEfaDevices();
-        connect();
+        connectOn(EFA_FABRICS, THROUGH_THE_DEVICE);
         Port full = a.inbox().port(Port.options().transmitDepth(8));
         Port stalled = fixture.b().port();
         Peer toStalled = full.meet(stalled);
@@ -220,8 +216,7 @@ final class FlowRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {0, 64, 4 * KIB, 64 * KIB})
     void flow7_highPpsChangesNoBytesOrEntries(int size) {
-        fixture.require(Feature.EFA, Feature.RMA);
-        connect();
+        connectWith(Feature.EFA, Feature.RMA);
         Block source = a.filled(size);
         Framed target = Framed.blank(b, size);
         b.expectWritesWithData();
@@ -233,9 +228,9 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow7_highPpsChangesNoAbort() {
-        onEfaDevices();
-        AbortScenario run =
-                new AbortScenario(fixture, TransferKind.WRITE, 4 * KIB, 1, AbortScenario.Side.INITIATOR).highPps();
+        requireScope(EFA_FABRICS, THROUGH_THE_DEVICE);
+        AbortScenario run = new AbortScenario(fixture, TransferKind.WRITE, 4 * KIB, 1, AbortScenario.Side.INITIATOR);
+        run.highPps = true;
         run.rounds(() -> run.assertOutcomes("EINVAL/5", "ECANCELED/4127"));
     }
 
@@ -253,7 +248,7 @@ final class FlowRules extends RuleGroup {
         if (timedOut) {
             fixture.options().transmitTimeout(Duration.ofMillis(200));
         }
-        throughTheDevice();
+        requireScope(THROUGH_THE_DEVICE);
         int depth = (int) Math.min(most, fixture.limit(Limit.TRANSMIT_DEPTH));
         a = fixture.a().inbox().port(Port.options().transmitDepth(depth));
         Block message = a.filled(64);
@@ -276,15 +271,14 @@ final class FlowRules extends RuleGroup {
 
     @Test
     void flow8_onePeerGetsTheWholeDepth() {
-        onEfaDevices();
+        requireScope(EFA_FABRICS, THROUGH_THE_DEVICE);
         a = fixture.a().inbox().port(Port.options().transmitDepth(100));
         assertThat(stall(a.filled(64))).as("the posts that were accepted").isEqualTo(100);
     }
 
     @Test
     void flow8_writesThatWaitForAHandshakeHoldUpNoOther() {
-        onEfa();
-        throughTheDevice();
+        requireScope(EFA, THROUGH_THE_DEVICE);
         fixture.require(Feature.RMA);
         introduce(fixture.a().port(), fixture.b().port());
         b.inbox().polling(Inbox.Polling.NONE);
@@ -300,8 +294,7 @@ final class FlowRules extends RuleGroup {
     void flow9_aQueueThatAdvancesDoesNotTimeOut() {
         Duration timeout = Duration.ofMillis(400);
         fixture.options().transmitTimeout(timeout);
-        onEfaFabrics();
-        connect();
+        connectOn(EFA_FABRICS);
         int count = 10;
         Block message = a.filled(64);
         repeat(count, i -> a.post(message.sendTo(toB).deliveryComplete().context(i)));
@@ -317,8 +310,7 @@ final class FlowRules extends RuleGroup {
     void flow9_theDeadlineGrowsWithTheSize() {
         Duration timeout = Duration.ofMillis(100);
         fixture.options().transmitTimeout(timeout);
-        onEfa();
-        connect();
+        connectOn(EFA);
         Block message = a.filled(8 * MIB);
         Block sink = b.blank(8 * MIB);
         b.post(sink.receive().context(1));
@@ -334,8 +326,7 @@ final class FlowRules extends RuleGroup {
     @Test
     void flow9_laterTrafficDoesNotKeepAnUnwantedMessageWaiting() {
         fixture.options().transmitTimeout(Duration.ofMillis(200));
-        onEfa();
-        connect();
+        connectOn(EFA);
         Block message = a.filled(64);
         Block sink = b.blank(64);
         a.post(message.sendTo(toB).tag(1).deliveryComplete().context(1));

@@ -48,8 +48,7 @@ final class ForkRules extends RuleGroup {
 
     @Test
     void fork2_aLivingChildTakesNoPagesFromARegion() throws IOException {
-        fixture.require(Feature.RMA);
-        connect();
+        connectWith(Feature.RMA);
         Block region = a.filled(64 * KIB);
         Block copy = b.blank(64 * KIB);
         Operation read = copy.readFrom(toA, region);

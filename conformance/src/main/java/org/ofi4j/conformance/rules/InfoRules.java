@@ -29,7 +29,7 @@ final class InfoRules extends RuleGroup {
     @Test
     void info1_efaOffersEverythingWithManualProgress() {
         fixture.options().unsafeAtomics(true);
-        onEfa();
+        requireScope(EFA);
         Capabilities offered = fixture.a().capabilities();
         assertThat(offered.features())
                 .contains(Feature.TAGGED, Feature.SOURCE, Feature.DIRECTED_RECEIVE, Feature.MULTI_RECEIVE)
@@ -50,7 +50,7 @@ final class InfoRules extends RuleGroup {
 
     @Test
     void info2_efaDirectOffersLittleWithAutomaticProgress() {
-        onEfaDirect();
+        requireScope(EFA_DIRECT);
         Party party = fixture.a();
         assertThat(party.capabilities().features())
                 .contains(Feature.SOURCE, Feature.AUTOMATIC_PROGRESS)
@@ -71,8 +71,7 @@ final class InfoRules extends RuleGroup {
 
     @Test
     void info3_theApiSuppliesContextsAndRegistration() {
-        onEfaFabrics();
-        connect();
+        connectOn(EFA_FABRICS);
         Block message = a.filled(64);
         Block sink = b.blank(64);
         for (int i = 0; i < 4; i++) {
@@ -87,8 +86,7 @@ final class InfoRules extends RuleGroup {
 
     @Test
     void info4_aMessageIsOnePacket() {
-        onEfaDirect();
-        connect();
+        connectOn(EFA_DIRECT);
         int limit = Math.toIntExact(fixture.limit(Limit.MESSAGE_SIZE));
         assertThat(limit).as("the message limit").isBetween(8 * KIB, 9 * KIB);
         assertDelivers(a, b, limit);
@@ -101,8 +99,7 @@ final class InfoRules extends RuleGroup {
 
     @Test
     void info5_dataAndSegmentsAreLimited() {
-        onEfaFabrics();
-        connect();
+        connectOn(EFA_FABRICS);
         int segments = fixture.a().has(Feature.UNEXPECTED_MESSAGES) ? 4 : 2;
         assertThat(fixture.limit(Limit.SEND_SEGMENTS))
                 .as("the segments of a send")
@@ -110,9 +107,8 @@ final class InfoRules extends RuleGroup {
         Block part = a.filled(64);
         Operation send = part.sendTo(toB).data(0x8765_4321);
         IntStream.range(1, segments).forEach(i -> send.segment(part.region(), 0, 64));
-        b.post(b.blank(KIB).receive().context(1));
-        a.run(send).assertOk();
-        b.take(1).assertOk(OperationKind.RECEIVE, 64L * segments).assertData(0x8765_4321);
+        Event arrival = exchange(a, send, b, b.blank(KIB).receive());
+        arrival.assertOk(OperationKind.RECEIVE, 64L * segments).assertData(0x8765_4321);
         assertRefused(ErrorCode.EINVAL, () -> a.post(send.segment(part.region(), 0, 64)));
         assertThatThrownBy(() -> part.writeTo(toB, b.blank(128)).segment(part.region(), 0, 64))
                 .isInstanceOf(IllegalArgumentException.class);
@@ -120,7 +116,7 @@ final class InfoRules extends RuleGroup {
 
     @Test
     void info6_unknownAndOversizedOptionsAreRefused() {
-        onEfaFabrics();
+        requireScope(EFA_FABRICS);
         Inbox inbox = fixture.a().inbox();
         Capabilities offered = fixture.a().capabilities();
         int transmits = Math.toIntExact(offered.limit(Limit.TRANSMIT_DEPTH));
@@ -141,7 +137,7 @@ final class InfoRules extends RuleGroup {
     @ValueSource(booleans = {true, false})
     void info7_orderIsGrantedOnlyIfAskedFor(boolean ordered) {
         fixture.options().ordered(ordered).unsafeAtomics(true);
-        onEfa();
+        requireScope(EFA);
         assertThat(fixture.a().has(Feature.ORDERED_SENDS)).as("ORDERED_SENDS").isEqualTo(ordered);
         assertThat(fixture.a().has(Feature.ORDERED_ATOMICS))
                 .as("ORDERED_ATOMICS")

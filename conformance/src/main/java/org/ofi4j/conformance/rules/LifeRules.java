@@ -74,7 +74,7 @@ final class LifeRules extends RuleGroup {
 
     @Test
     void life4_aFailedOpenHoldsNothing() {
-        onEfaFabrics();
+        requireScope(EFA_FABRICS);
         Inbox inbox = fixture.a().inbox();
         Counter counter = fixture.a().domain().counter();
         EndpointOptions tooDeep =

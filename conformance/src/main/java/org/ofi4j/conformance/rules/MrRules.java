@@ -19,14 +19,12 @@ import org.ofi4j.OperationKind;
 import org.ofi4j.Region;
 import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
-import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** MR: regions and their keys. */
 final class MrRules extends RuleGroup {
     @Test
     void mr1_keysAreTheProvidersAndAddressesAreVirtual() {
-        fixture.require(Feature.EFA, Feature.RMA);
-        connect();
+        connectWith(Feature.EFA, Feature.RMA);
         Block whole = b.blank(8 * KIB);
         Block half = whole.part(1, 4 * KIB).alias();
         ByteBuffer outer = ForgedDescriptor.fields(whole.export());
@@ -67,18 +65,14 @@ final class MrRules extends RuleGroup {
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"WRITE", "READ", "WRITE_WITH_DATA"})
     void mr4_anOldKeyFails(TransferKind transfer) {
-        fixture.require(Feature.RMA);
-        connect();
+        connectWith(Feature.RMA);
         Block local = transfer == TransferKind.READ ? a.blank(64) : a.filled(64);
         Block remote = (transfer == TransferKind.READ ? b.filled(64) : b.blank(64)).alias();
         Operation access = transfer.start(toB, local, remote, 1).deliveryComplete();
         remote.close();
         remote.alias().export(); // A provider that gave out the same key again would let the access through.
         Event outcome = a.run(access);
-        if (fixture.b().has(Guard.DEFER_KEY_CLOSE)) {
-            remote.assertReleased(false, "while its key is valid");
-            throw new StoppedByGuard(Guard.DEFER_KEY_CLOSE);
-        }
+        stopIfGuarded(b, Guard.DEFER_KEY_CLOSE, () -> remote.assertReleased(false, "while its key is valid"));
         outcome.assertFailed();
         fixture.assertSilence();
         (transfer == TransferKind.READ ? local : remote).assertBlank();

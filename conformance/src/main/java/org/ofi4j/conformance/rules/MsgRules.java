@@ -26,15 +26,13 @@ import org.ofi4j.conformance.fixture.Block;
 import org.ofi4j.conformance.fixture.Event;
 import org.ofi4j.conformance.fixture.Inbox;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.conformance.fixture.StoppedByGuard;
 
 /** MSG: untagged messages. */
 final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @MethodSource(Sizes.ALL)
     void msg1_aMessageArrivesWholeAndOnce(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         for (int way = 0; way < 2; way++, turn()) {
             Block message = a.filled(size + 3).slice(3, size);
             Framed sink = Framed.blank(b, size);
@@ -60,8 +58,7 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {24, 8000, 64 * KIB, LONG, MIB})
     void msg2_segmentsFormOneMessage(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         Block message = a.filled(size);
         List<Block> gathered = cut(a, size, fixture.limit(Limit.SEND_SEGMENTS), 1);
         List<Block> scattered = cut(b, size, fixture.limit(Limit.RECEIVE_SEGMENTS), -1);
@@ -115,16 +112,14 @@ final class MsgRules extends RuleGroup {
 
     @Test
     void msg3_aFailedInjectIsReported() {
-        onEfaDevices();
-        connect();
+        connectOn(EFA_FABRICS, THROUGH_THE_DEVICE);
         b.close();
         a.run(a.filled(8).sendTo(toB).inject()).assertFailed();
     }
 
     @Test
     void msg4_aLongInjectIsRefused() {
-        onEfaDirect();
-        connect();
+        connectOn(EFA_DIRECT);
         b.post(b.blank(KIB).receive());
         Block message = a.filled(fixture.a().capabilities().limit(Limit.INJECT_SIZE) + 1);
         assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(message.sendTo(toB).inject()));
@@ -134,28 +129,22 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {0, 64, 64 * KIB, LONG, MIB})
     void msg5_dataArrivesExactlyWhenAttached(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         Block message = a.filled(size);
         Block sink = b.blank(size);
         for (int data : new int[] {0, -1, 0x0102_0304}) {
-            b.post(sink.receive().context(1));
-            a.run(message.sendTo(toB).data(data)).assertOk();
-            b.expect(1).assertData(data);
-            b.post(sink.receive().context(2));
-            a.run(message.sendTo(toB)).assertOk();
-            assertThat(b.expect(2).hasData())
-                    .as("data on a message without any")
-                    .isFalse();
+            exchange(a, message.sendTo(toB).data(data), b, sink.receive())
+                    .assertOk()
+                    .assertData(data);
+            Event plain = exchange(a, message.sendTo(toB), b, sink.receive()).assertOk();
+            assertThat(plain.hasData()).as("data on a message without any").isFalse();
         }
     }
 
     @ParameterizedTest(name = "{0} B")
     @MethodSource(Sizes.PROTOCOLS)
     void msg6_aShortReceiveIsFilledAndFails(int size) {
-        onEfa();
-        throughTheDevice();
-        connect();
+        connectOn(EFA, THROUGH_THE_DEVICE);
         Block message = a.filled(size);
         Framed sink = Framed.blank(b, size / 4);
         b.post(sink.block().receive().context(1));
@@ -172,9 +161,7 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {8 * KIB, LONG, 2 * MIB})
     void msg6_aShortReceiveOfAllItsSegmentsIsFilledToo(int size) {
-        onEfa();
-        throughTheDevice();
-        connect();
+        connectOn(EFA, THROUGH_THE_DEVICE);
         int segments = (int) b.party().capabilities().limit(Limit.RECEIVE_SEGMENTS);
         Block message = a.filled(size);
         Framed sink = Framed.blank(b, segments * 250L);
@@ -193,8 +180,7 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {2, 33, 8 * KIB})
     void msg7_aShortReceiveFailsOnBothSides(int size) {
-        onEfaDirect();
-        connect();
+        connectOn(EFA_DIRECT);
         Framed sink = Framed.blank(b, size - 1);
         b.post(sink.block().receive().context(1));
         a.run(a.filled(size).sendTo(toB)).assertFailed(ErrorCode.EMSGSIZE, 11);
@@ -206,8 +192,7 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "receives first: {0}")
     @ValueSource(booleans = {true, false})
     void msg8_messagesMatchInPostingOrder(boolean receivesFirst) {
-        fixture.require(Feature.ORDERED_SENDS);
-        connect();
+        connectWith(Feature.ORDERED_SENDS);
         int[] sizes = {MIB, 0, 64, 64 * KIB, 1, LONG, 8 * KIB, 33};
         List<Block> messages = IntStream.range(0, 32)
                 .mapToObj(i -> a.filled(sizes[i % sizes.length]))
@@ -229,8 +214,7 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @MethodSource(Sizes.PROTOCOLS)
     void msg9_anEarlyMessageIsKept(int size) {
-        fixture.require(Feature.UNEXPECTED_MESSAGES);
-        connect();
+        connectWith(Feature.UNEXPECTED_MESSAGES);
         List<Block> messages = Stream.generate(() -> a.filled(size)).limit(4).toList();
         repeat(4, i -> a.post(messages.get(i).sendTo(toB).data(i).context(i)));
         fixture.settle();
@@ -247,14 +231,12 @@ final class MsgRules extends RuleGroup {
 
     @Test
     void msg10_aDirectedReceiveTakesOnlyItsSender() {
-        fixture.require(Feature.DIRECTED_RECEIVE);
-        connect();
+        connectWith(Feature.DIRECTED_RECEIVE);
         Port other = fixture.b().port();
         Peer toOther = a.meet(other);
         a.post(a.blank(64).receive().from(toB).context(1));
         other.post(other.filled(64).sendTo(other.peer(a)).data(2));
-        fixture.settle();
-        assertThat(a.inbox().drain()).as("entries for another sender's message").isEmpty();
+        assertNoEntry(a, "entries for another sender's message");
         b.run(b.filled(64).sendTo(toA).data(1)).assertOk();
         a.expect(1).assertData(1);
         a.run(a.blank(64).receive().from(toOther)).assertOk().assertData(2);
@@ -263,16 +245,12 @@ final class MsgRules extends RuleGroup {
     @ParameterizedTest(name = "directed first: {0}")
     @ValueSource(booleans = {true, false})
     void msg10_theOlderOfDirectedAndWildcardWins(boolean directedFirst) {
-        fixture.require(Feature.DIRECTED_RECEIVE);
-        connect();
+        connectWith(Feature.DIRECTED_RECEIVE);
         Operation directed = a.blank(64).receive().from(toB);
         Operation wildcard = a.blank(64).receive();
         Operation younger = (directedFirst ? wildcard : directed).context(2);
         a.post((directedFirst ? directed : wildcard).context(1));
-        if (fixture.a().has(Guard.REFUSE_MIXED_RECEIVES)) {
-            assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(younger));
-            throw new StoppedByGuard(Guard.REFUSE_MIXED_RECEIVES);
-        }
+        stopIfGuarded(a, Guard.REFUSE_MIXED_RECEIVES, () -> assertRefused(ErrorCode.EOPNOTSUPP, () -> a.post(younger)));
         a.post(younger);
         for (int context = 1; context <= 2; context++) {
             b.run(b.filled(64).sendTo(toA)).assertOk();
@@ -322,15 +300,13 @@ final class MsgRules extends RuleGroup {
     }
 
     static Stream<Arguments> pushes() {
-        return Stream.of(TransferKind.SEND, TransferKind.WRITE)
-                .flatMap(transfer -> Sizes.protocols().mapToObj(size -> Arguments.of(transfer, size)));
+        return product(List.of(TransferKind.SEND, TransferKind.WRITE), Sizes.protocols());
     }
 
     @ParameterizedTest(name = "{0}, {1} B")
     @MethodSource("pushes")
     void msg13_deliveryCompleteMeansTheBytesAreThere(TransferKind transfer, int size) {
-        transfer.require(fixture, size);
-        connect();
+        connectFor(transfer, size);
         Block source = a.filled(size);
         Block sink = b.blank(size);
         b.post(sink.receive());

@@ -39,9 +39,8 @@ final class PeerRules extends RuleGroup {
     @ParameterizedTest(name = "{0}")
     @EnumSource(names = {"SEND", "WRITE", "READ"})
     void peer1_aTransmitToAClosedEndpointFails(TransferKind transfer) {
-        onEfaDevices();
-        transfer.require(fixture, 64);
-        connect();
+        requireScope(EFA_FABRICS, THROUGH_THE_DEVICE);
+        connectFor(transfer, 64);
         Port other = fixture.b().port();
         a.meet(other);
         Operation transmit = transfer.start(toB, a.filled(64), b.blank(64), 1);
@@ -53,7 +52,7 @@ final class PeerRules extends RuleGroup {
 
     @Test
     void peer2_aTransmitToASilentHostFails() {
-        onEfaDevices();
+        requireScope(EFA_FABRICS, THROUGH_THE_DEVICE);
         assumeTrue(fixture.a().control().isPresent(), "a real device answers for a stopped process");
         Party silent = fixture.spawned();
         connect(fixture.a().port(), silent.port());
@@ -66,9 +65,9 @@ final class PeerRules extends RuleGroup {
 
     @Test
     void peer3_aReceiverOutlivesItsSender() {
-        onEfa();
+        requireScope(EFA);
         fixture.require(Feature.RMA);
-        throughTheDevice();
+        requireScope(THROUGH_THE_DEVICE);
         Party dying = fixture.spawned();
         connect(fixture.a().port(), dying.port());
         Block message = b.filled(4 * MIB);
@@ -97,9 +96,7 @@ final class PeerRules extends RuleGroup {
 
     @Test
     void peer4_aRestartedPeerIsANewOne() {
-        onEfa();
-        throughTheDevice();
-        connect();
+        connectOn(EFA, THROUGH_THE_DEVICE);
         a.inbox().polling(Inbox.Polling.NONE); // The old packet stays unread until the new peer is known.
         b.run(b.filled(64).sendTo(toA).data(1)).assertOk();
         b.close();
@@ -117,7 +114,7 @@ final class PeerRules extends RuleGroup {
     private void withFrequentProbes() {
         fixture.options().keepAlive(INTERVAL);
         fixture.require(Feature.KEEP_ALIVE);
-        throughTheDevice();
+        requireScope(THROUGH_THE_DEVICE);
     }
 
     private FabricException await(CompletableFuture<FabricException> failure) {
@@ -128,8 +125,7 @@ final class PeerRules extends RuleGroup {
     @Test
     void peer5_aTransmitsErrorFailsEachOpenHandle() {
         fixture.options().keepAlive(Duration.ofSeconds(-1));
-        onEfaDevices();
-        connect();
+        connectOn(EFA_FABRICS, THROUGH_THE_DEVICE);
         Peer own = a.endpoint().openPeer(toB.address());
         Peer closed = a.endpoint().openPeer(toB.address());
         CompletableFuture<FabricException> failure = own.whenFailed();
@@ -151,8 +147,7 @@ final class PeerRules extends RuleGroup {
     @Test
     void peer5_aBadKeyOrATimeoutIsNoFailure() {
         fixture.options().transmitTimeout(Duration.ofMillis(200)).keepAlive(INTERVAL);
-        onEfaDevices();
-        connect();
+        connectOn(EFA_FABRICS, THROUGH_THE_DEVICE);
         CompletableFuture<FabricException> failure = toB.whenFailed();
         if (TransferKind.WRITE.isDeviceRma(fixture)) {
             Block target = b.blank(64);
@@ -213,8 +208,7 @@ final class PeerRules extends RuleGroup {
     @Test
     void peer7_aFailureEndsTheSendsThatWaitForThePeer() {
         withFrequentProbes();
-        onEfa();
-        connect();
+        connectOn(EFA);
         a.post(a.filled(LONG).sendTo(toB).context(0));
         a.post(a.filled(4 * MIB).sendTo(toB).tag(1).context(1));
         fixture.assertSilence();
@@ -229,24 +223,20 @@ final class PeerRules extends RuleGroup {
     @EnumSource(names = {"SEND", "TAGGED"})
     void peer7_aFailureEndsTheReceivesThatNameThePeer(TransferKind transfer) {
         withFrequentProbes();
-        onEfa();
+        requireScope(EFA);
         assumeFalse(
                 transfer == TransferKind.SEND && fixture.a().has(Guard.REFUSE_DIRECTED_CANCEL),
                 "a guard keeps such a receive from being cancelled");
         Inbox receives = fixture.a().inbox();
-        introduce(
-                fixture.a().inbox().port(Port.options().receiveQueue(receives.queue())),
-                fixture.b().port());
+        introduce(Port.options().receiveQueue(receives.queue()), Port.options());
         b.run(b.filled(64).sendTo(toA).tag(1).data(7)).assertOk();
         a.inbox().polling(Inbox.Polling.NONE); // The queue of the receives must be enough.
         a.post(transfer.receive(a.blank(64)).from(toB).context(1));
         fixture.pollFor(INTERVAL.multipliedBy(4));
         fixture.assertSilence();
         b.close();
-        assertThat(receives.take(1)
-                        .assertFailed(ErrorCode.ENOTCONN, BAD_DESTINATION)
-                        .peer())
-                .isSameAs(toB);
+        Event failure = receives.take(1).assertFailed(ErrorCode.ENOTCONN, BAD_DESTINATION);
+        assertThat(failure.peer()).isSameAs(toB);
         a.post(a.blank(64).receive().tag(1).from(toB).context(2));
         receives.take(2).assertOk().assertData(7);
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,8 +32,7 @@ final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @MethodSource(Sizes.ALL)
     void rma1_justTheAddressedBytesMove(int size) {
-        TransferKind.WRITE.require(fixture, size);
-        connect();
+        connectFor(TransferKind.WRITE, size);
         for (int way = 0; way < 2; way++, turn()) {
             Block source = a.filled(size + 3).slice(3, size);
             Framed target = Framed.blank(b, size);
@@ -47,8 +47,7 @@ final class RmaRules extends RuleGroup {
 
     @Test
     void rma1_everySizeAroundAPacketMoves() {
-        fixture.require(Feature.RMA);
-        connect();
+        connectWith(Feature.RMA);
         for (int way = 0; way < 2; way++, turn()) {
             Sizes.aroundAPacket().forEach(size -> assertWritesAndReads(a, b, size));
         }
@@ -57,8 +56,7 @@ final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {1, 64, 8 * KIB, 64 * KIB, MIB, 4 * MIB})
     void rma2_dataArrivesAfterTheBytes(int size) {
-        TransferKind.WRITE_WITH_DATA.require(fixture, size);
-        connect();
+        connectFor(TransferKind.WRITE_WITH_DATA, size);
         b.expectWritesWithData();
         Block source = a.filled(size);
         Block target = b.blank(size);
@@ -74,8 +72,7 @@ final class RmaRules extends RuleGroup {
 
     @Test
     void rma3_anUnsolicitedWriteUsesNoReceive() {
-        fixture.require(Feature.EFA, Feature.RMA, Feature.UNSOLICITED_WRITES);
-        connect();
+        connectWith(Feature.EFA, Feature.RMA, Feature.UNSOLICITED_WRITES);
         Block sink = b.blank(64);
         b.post(sink.receive().context(1));
         a.run(a.filled(64).writeTo(toB, b.blank(64)).data(7)).assertOk();
@@ -89,7 +86,7 @@ final class RmaRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {0, 64, 64 * KIB})
     void rma4_aSolicitedWriteUsesOneReceive(int size) {
-        onEfaDirect();
+        requireScope(EFA_DIRECT);
         fixture.require(Feature.RMA, Feature.SOLICITED_WRITES);
         EndpointOptions solicited = Port.options().unsolicitedWriteReceive(false);
         connect(solicited, solicited);
@@ -114,9 +111,7 @@ final class RmaRules extends RuleGroup {
     }
 
     static Stream<Arguments> forgeries() {
-        return Stream.of(TransferKind.WRITE, TransferKind.READ)
-                .flatMap(
-                        transfer -> Stream.of(ForgedDescriptor.values()).map(forged -> Arguments.of(transfer, forged)));
+        return product(List.of(TransferKind.WRITE, TransferKind.READ), List.of(ForgedDescriptor.values()));
     }
 
     /** Writes or reads through a forged descriptor, and checks that it fails and moves nothing where it must. */
@@ -126,12 +121,11 @@ final class RmaRules extends RuleGroup {
         Block local = write ? a.filled(64) : a.blank(64);
         Block remote = write ? b.blank(64) : b.filled(64);
         RemoteRegion key = forged.of(fixture.b(), remote);
+        Operation access = new Operation();
         Event outcome = a.run(
                 write
-                        ? new Operation()
-                                .write(toB, local.region(), 0, 64, key, 0)
-                                .deliveryComplete()
-                        : new Operation().read(toB, local.region(), 0, 64, key, 0));
+                        ? access.write(toB, local.region(), 0, 64, key, 0).deliveryComplete()
+                        : access.read(toB, local.region(), 0, 64, key, 0));
         if (isReadableAnyway(transfer, forged)) {
             outcome.assertOk(OperationKind.READ, 64);
             local.assertHolds(remote);
@@ -163,8 +157,7 @@ final class RmaRules extends RuleGroup {
     @Test
     void rma5_anAtomicWithAWrongKeyFailsAtTheInitiator() {
         fixture.options().unsafeAtomics(true);
-        fixture.require(Feature.ATOMICS);
-        connect();
+        connectWith(Feature.ATOMICS);
         Block target = b.blank(8);
         RemoteRegion forged = ForgedDescriptor.WRONG_KEY.of(fixture.b(), target);
         Operation sum = new Operation()
@@ -176,13 +169,12 @@ final class RmaRules extends RuleGroup {
 
     @Test
     void rma5_anHonestDescriptorIsCheckedAtThePost() {
-        fixture.require(Feature.RMA);
-        connect();
+        connectWith(Feature.RMA);
         Block local = a.filled(64);
-        assertRefused(
-                ErrorCode.EACCES, () -> a.post(local.writeTo(toB, fixture.b().blank(64, Access.REMOTE_READ))));
-        assertRefused(
-                ErrorCode.EACCES, () -> a.post(local.readFrom(toB, fixture.b().blank(64, Access.REMOTE_WRITE))));
+        Block readable = fixture.b().blank(64, Access.REMOTE_READ);
+        Block writable = fixture.b().blank(64, Access.REMOTE_WRITE);
+        assertRefused(ErrorCode.EACCES, () -> a.post(local.writeTo(toB, readable)));
+        assertRefused(ErrorCode.EACCES, () -> a.post(local.readFrom(toB, writable)));
         assertThatThrownBy(() -> a.post(local.writeTo(toB, b.blank(63)))).isInstanceOf(IndexOutOfBoundsException.class);
         assertWritesAndReads(a, b, 64);
     }
@@ -192,7 +184,7 @@ final class RmaRules extends RuleGroup {
     void rma6_theDeviceReportsABadRemoteAddress(TransferKind transfer, ForgedDescriptor forged) {
         fixture.require(
                 Feature.EFA, Feature.RMA, transfer == TransferKind.READ ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
-        throughTheDevice();
+        requireScope(THROUGH_THE_DEVICE);
         Event outcome = forge(transfer, forged);
         if (!isReadableAnyway(transfer, forged)) {
             outcome.assertFailed(ErrorCode.EINVAL, 7);
@@ -201,8 +193,7 @@ final class RmaRules extends RuleGroup {
 
     @Test
     void rma7_emptyAccessesNeedNoLocalRegion() {
-        fixture.require(Feature.RMA);
-        connect();
+        connectWith(Feature.RMA);
         Block target = b.blank(64);
         RemoteRegion key = target.export();
         b.expectWritesWithData();
@@ -217,7 +208,7 @@ final class RmaRules extends RuleGroup {
     @Test
     void rma8_theTargetMustKnowTheInitiator() {
         fixture.require(Feature.EFA, Feature.RMA, Feature.DEVICE_WRITE, Feature.DEVICE_READ);
-        throughTheDevice();
+        requireScope(THROUGH_THE_DEVICE);
         if (fixture.a().has(Feature.UNEXPECTED_MESSAGES)) { // Otherwise the handshake introduces the initiator.
             fixture.require(Feature.HOMOGENEOUS_PEERS);
         }
@@ -236,9 +227,8 @@ final class RmaRules extends RuleGroup {
 
     @Test
     void rma9_anInjectedWriteIsNotOffered() {
-        onEfaDirect();
-        fixture.require(Feature.RMA);
-        connect();
+        requireScope(EFA_DIRECT);
+        connectWith(Feature.RMA);
         long limit = fixture.a().capabilities().limit(Limit.INJECT_RMA_SIZE);
         Block target = b.blank(limit + 1);
         Operation write = a.filled(limit + 1).writeTo(toB, target).inject();

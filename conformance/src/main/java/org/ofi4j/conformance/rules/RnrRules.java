@@ -32,8 +32,7 @@ final class RnrRules extends RuleGroup {
     @Test
     void rnr1_efaGivesUpByDefault() {
         fixture.options().resourceManagement(false);
-        onEfa();
-        throughTheDevice();
+        requireScope(EFA, THROUGH_THE_DEVICE);
         EndpointOptions options = Port.options();
         introduceSleepingB(options);
         options.rnrRetry(7); // Too late for the open endpoint.
@@ -42,7 +41,7 @@ final class RnrRules extends RuleGroup {
 
     @Test
     void rnr1_efaDirectRetriesForEverByDefault() {
-        onEfaDirect();
+        requireScope(EFA_DIRECT);
         EndpointOptions options = Port.options();
         introduceSleepingB(options);
         options.rnrRetry(0); // Too late for the open endpoint.
@@ -60,8 +59,8 @@ final class RnrRules extends RuleGroup {
             connect();
             b.inbox().polling(Inbox.Polling.NONE);
         } else {
-            onEfaFabrics(); // Other fabrics may refuse a post until the peer has accepted a connection.
-            throughTheDevice();
+            requireScope(EFA_FABRICS); // Other fabrics may refuse a post until the peer has accepted a connection.
+            requireScope(THROUGH_THE_DEVICE);
             introduceSleepingB(Port.options());
         }
         Block message = a.filled(64);
@@ -79,7 +78,7 @@ final class RnrRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {0, 32, 33, 8 * KIB})
     void rnr3_eachSendBeyondTheReceivesFails(int size) {
-        onEfaDirect();
+        requireScope(EFA_DIRECT);
         connect(Port.options().rnrRetry(0), Port.options());
         Block message = a.filled(size);
         repeat(3, i -> b.post(b.blank(size).receive()));
@@ -98,8 +97,7 @@ final class RnrRules extends RuleGroup {
     @Test
     void rnr4_aStalledPeerAbsorbsOnlyItsDepth() {
         fixture.options().resourceManagement(false);
-        onEfa();
-        throughTheDevice();
+        requireScope(EFA, THROUGH_THE_DEVICE);
         connect(Port.options().rnrRetry(0), Port.options().receiveDepth(SHALLOW));
         fixture.settle();
         b.inbox().polling(Inbox.Polling.NONE);
@@ -113,14 +111,13 @@ final class RnrRules extends RuleGroup {
     }
 
     static Stream<Arguments> transfers() {
-        return Stream.of(TransferKind.values())
-                .flatMap(transfer -> Sizes.protocols().mapToObj(size -> Arguments.of(transfer, size)));
+        return product(List.of(TransferKind.values()), Sizes.protocols());
     }
 
     @ParameterizedTest(name = "{0}, {1} B")
     @MethodSource("transfers")
     void rnr5_resourceManagementHidesIt(TransferKind transfer, int size) {
-        onEfa();
+        requireScope(EFA);
         transfer.require(fixture, size);
         connect(Port.options().rnrRetry(0), Port.options().rnrRetry(0).receiveDepth(SHALLOW));
         b.inbox().polling(Inbox.Polling.NONE);

@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.rules;
 
+import java.util.List;
 import java.util.stream.IntStream;
 
 /** The sizes at which a fabric changes its way of moving bytes. */
@@ -24,8 +25,8 @@ final class Sizes {
     }
 
     /** On efa: eager, medium, long with credits, and long by read. */
-    static IntStream protocols() {
-        return IntStream.of(64, 64 * KIB, RuleGroup.LONG, MIB);
+    static List<Integer> protocols() {
+        return List.of(64, 64 * KIB, RuleGroup.LONG, MIB);
     }
 
     /** Every size at which some header stops fitting into one packet with the bytes. */

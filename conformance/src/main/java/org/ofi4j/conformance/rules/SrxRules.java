@@ -15,7 +15,6 @@ import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
-import org.ofi4j.Limit;
 import org.ofi4j.Operation;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Peer;
@@ -61,9 +60,8 @@ final class SrxRules extends RuleGroup {
     }
 
     private void assertClosedSilently(long discards) {
-        fixture.settle();
+        assertNoEntry(a, "entries after the close");
         Domain domain = fixture.a().domain();
-        assertThat(a.inbox().drain()).as("entries after the close").isEmpty();
         assertThat(domain.statistic(Statistic.COMPLETIONS_AFTER_CLOSE))
                 .as("entries that the provider gave for the closed endpoint")
                 .isZero();
@@ -88,8 +86,7 @@ final class SrxRules extends RuleGroup {
     @ParameterizedTest(name = "sends of {0} B")
     @ValueSource(ints = {64, LONG})
     void srx1_closeDropsTransmitsSilently(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         b.inbox().polling(Inbox.Polling.NONE); // With no receive and no poll at B, none of the sends can end.
         Block message = a.filled(size);
         Operation send = message.sendTo(toB).deliveryComplete();
@@ -104,8 +101,7 @@ final class SrxRules extends RuleGroup {
     @ParameterizedTest(name = "{0}, sender known: {1}")
     @CsvSource({"SEND, true", "SEND, false", "TAGGED, true", "TAGGED, false"})
     void srx2_closeDropsUnexpectedMessages(TransferKind transfer, boolean known) {
-        onEfa();
-        connect();
+        connectOn(EFA);
         Port sender = known ? b : fixture.b().port();
         Block message = sender.filled(MIB);
         sender.post(transfer.start(sender.peer(a), message, message, 1));
@@ -118,17 +114,13 @@ final class SrxRules extends RuleGroup {
         assertClosedSilently(0);
         Port successor = a.inbox().port(Port.options());
         successor.post(transfer.receive(successor.blank(MIB)));
-        fixture.settle();
-        assertThat(successor.inbox().drain())
-                .as("entries of a new endpoint on the queue")
-                .isEmpty();
+        assertNoEntry(successor, "entries of a new endpoint on the queue");
     }
 
     @ParameterizedTest(name = "receives of {0} B")
     @ValueSource(ints = {64, 4 * KIB, 64 * KIB, LONG, MIB})
     void srx3_noReceiveBufferIsWrittenAfterTheClose(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         Block sink = a.blank(12L * size);
         Block message = b.filled(size);
         repeat(12, i -> a.post(sink.part(i, size).receive()));
@@ -147,8 +139,7 @@ final class SrxRules extends RuleGroup {
     @ParameterizedTest(name = "sends of {0} B")
     @ValueSource(ints = {64, 4 * KIB, 64 * KIB, LONG, MIB})
     void srx3_noSendBufferIsReadAfterTheClose(int size) {
-        requireWithin(Limit.MESSAGE_SIZE, size);
-        connect();
+        connectFor(TransferKind.SEND, size);
         Block message = a.filled(size);
         Block original = a.blank(size).put(message.content());
         Block sink = b.blank(size).put(message.content());
@@ -166,7 +157,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx4_closeFreesWhatItDrops() {
-        onEfa();
+        requireScope(EFA);
         int messages = 256;
         Block message = fixture.b().filled(LONG);
         Block sink = fixture.a().blank(LONG);
@@ -205,7 +196,7 @@ final class SrxRules extends RuleGroup {
     @ParameterizedTest(name = "after a poll for {0}")
     @ValueSource(ints = {0, 1, 8})
     void srx5_unreadErrorsVanish(int limit) {
-        onEfaFabrics();
+        requireScope(EFA_FABRICS);
         for (int round = 0; round < 4; round++) {
             connect();
             a.inbox().polling(a.party().has(Feature.AUTOMATIC_PROGRESS) ? Inbox.Polling.NONE : Inbox.Polling.DRIVE);
@@ -225,8 +216,7 @@ final class SrxRules extends RuleGroup {
     @ParameterizedTest(name = "{0}")
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "MULTI")
     void srx6_cancelFailsAnUnmatchedReceive(Receive kind) {
-        fixture.require(Feature.CANCEL);
-        connect();
+        connectWith(Feature.CANCEL);
         Block cancelled = a.blank(64);
         a.post(receive(kind, cancelled).context(1));
         a.post(receive(kind, a.blank(64)).context(2));
@@ -247,8 +237,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx7_cancelOfAnUnknownContextChangesNothing() {
-        fixture.require(Feature.CANCEL);
-        connect();
+        connectWith(Feature.CANCEL);
         a.post(a.blank(64).receive().context(1));
         a.endpoint().cancelReceive(2);
         fixture.assertSilence();
@@ -281,8 +270,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx8_cancelIsNotOffered() {
-        onEfaDirect();
-        connect();
+        connectOn(EFA_DIRECT);
         a.post(a.blank(64).receive().context(1));
         assertRefused(ErrorCode.ENOSYS, () -> a.endpoint().cancelReceive(1));
         b.run(b.filled(64).sendTo(toA)).assertOk();
@@ -291,8 +279,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx9_cancelReleasesAnIdleMultiReceive() {
-        onEfa();
-        connect();
+        connectOn(EFA);
         a.post(a.blank(MIB).receive().multiReceive().context(1));
         b.run(b.filled(64).sendTo(toA)).assertOk();
         a.take(1).assertOk(OperationKind.RECEIVE, 64);
@@ -304,7 +291,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx9_cancelWaitsForALandingMessage() {
-        onEfa();
+        requireScope(EFA);
         assumeTrue(fixture.canHold(), "only a device that can be held keeps a message landing");
         connect();
         Block message = b.filled(LONG);
@@ -323,9 +310,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx10_aCloseInTheMiddleOfLongSendsLeavesTheOthersWorking() {
-        onEfa();
-        throughTheDevice();
-        connect();
+        connectOn(EFA, THROUGH_THE_DEVICE);
         Port leaving = fixture.a().port();
         Port receiver = fixture.b().port();
         Peer toReceiver = leaving.meet(receiver);
@@ -347,8 +332,7 @@ final class SrxRules extends RuleGroup {
 
     @Test
     void srx10_aCloseAbortsNoOtherEndpointsTransmit() {
-        onEfaDevices();
-        connect();
+        connectOn(EFA_FABRICS, THROUGH_THE_DEVICE);
         Port leaving = fixture.a().port();
         leaving.meet(b);
         fixture.settle();

@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.EndpointOptions;
@@ -29,6 +29,8 @@ import org.ofi4j.spi.DeviceControl;
 final class StallRules extends RuleGroup {
     private static final Duration BRIEF = Duration.ofMillis(100);
     private static final int SHALLOW = 8;
+    private static final Scope GUARDED_EFA =
+            fixture -> fixture.require(Feature.EFA, Feature.UNEXPECTED_MESSAGES, Feature.KEEP_ALIVE);
 
     /** How a party ends. */
     enum End {
@@ -37,14 +39,16 @@ final class StallRules extends RuleGroup {
         FALLS_SILENT
     }
 
-    private void onGuardedEfa() {
-        onEfa();
-        fixture.require(Feature.KEEP_ALIVE);
-    }
-
     private DeviceControl controlOf(Party party) {
         assumeTrue(party.control().isPresent(), "a real device cannot be stopped");
         return party.control().orElseThrow();
+    }
+
+    private DeviceControl connectWithControl() {
+        requireScope(GUARDED_EFA);
+        DeviceControl device = controlOf(fixture.a());
+        connect();
+        return device;
     }
 
     /** Makes the pair of A and a party that can end in this way. */
@@ -80,7 +84,7 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall1_aStalledSenderHoldsOnlyItsPartOfAMultiReceive() {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         connect(Port.options(), Port.options().multiReceiveMinimum(64));
         Port stalled = fixture.another().port();
         handshake(stalled, b);
@@ -100,24 +104,15 @@ final class StallRules extends RuleGroup {
 
         stalled.close();
         List<Event> last = b.inbox().next(2);
-        assertThat(last.get(0).assertFailed().context())
-                .as("the failed receive")
-                .isEqualTo(1);
+        Event failure = last.get(0).assertFailed();
+        assertThat(failure.context()).as("the failed receive").isEqualTo(1);
         assertThat(last.get(1).assertOk().kind()).as("the last entry").isEqualTo(OperationKind.BUFFER_RELEASED);
     }
 
-    static Stream<Arguments> senders() {
-        return Stream.of(
-                Arguments.of(End.CLOSES, true),
-                Arguments.of(End.CLOSES, false),
-                Arguments.of(End.DIES, false),
-                Arguments.of(End.FALLS_SILENT, false));
-    }
-
     @ParameterizedTest(name = "the sender {0}, and has a handle: {1}")
-    @MethodSource("senders")
+    @CsvSource({"CLOSES, true", "CLOSES, false", "DIES, false", "FALLS_SILENT, false"})
     void stall2_aMatchedReceiveEndsWithItsSender(End end, boolean known) {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         openForEnd(end);
         handshake(b, a);
         if (known) {
@@ -144,8 +139,7 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall2_aSenderThatOnlyPollsLateLosesNothing() {
-        onGuardedEfa();
-        connect();
+        connectOn(GUARDED_EFA);
         Block message = a.filled(LONG);
         Block sink = b.blank(LONG);
         b.post(sink.receive().context(1));
@@ -160,17 +154,13 @@ final class StallRules extends RuleGroup {
     }
 
     static Stream<Arguments> lostSends() {
-        return IntStream.of(64, 32 * KIB, LONG, MIB)
-                .boxed()
-                .flatMap(size -> Stream.of(false, true).map(newHandle -> Arguments.of(size, newHandle)));
+        return product(List.of(64, 32 * KIB, LONG, MIB), List.of(false, true));
     }
 
     @ParameterizedTest(name = "{0} B, to a new handle: {1}")
     @MethodSource("lostSends")
     void stall3_messagesFlowAgainAfterABreak(int size, boolean newHandle) {
-        onGuardedEfa();
-        DeviceControl device = controlOf(fixture.a());
-        connect();
+        DeviceControl device = connectWithControl();
         device.timeout(BRIEF);
         device.hold();
         Block lost = a.filled(size);
@@ -192,9 +182,7 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall3_aMessageThatItsSenderGaveUpEndsItsReceive() {
-        onGuardedEfa();
-        DeviceControl device = controlOf(fixture.a());
-        connect();
+        DeviceControl device = connectWithControl();
         b.post(b.blank(LONG).receive().tag(1).context(1));
         stallInside(a, a.filled(LONG).sendTo(toB).tag(1).context(2));
         device.timeout(BRIEF);
@@ -211,9 +199,7 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall3_nothingLandsInAReceiveThatHasFailed() {
-        onGuardedEfa();
-        DeviceControl device = controlOf(fixture.a());
-        connect();
+        DeviceControl device = connectWithControl();
         Block sink = a.blank(LONG);
         Block alias = sink.alias();
         a.post(alias.receive().context(1));
@@ -241,7 +227,7 @@ final class StallRules extends RuleGroup {
     @Test
     void stall3_aRefusedSendEndsNoOther() {
         fixture.options().resourceManagement(false);
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         fixture.require(Feature.DEVICE_READ);
         connect(Port.options().rnrRetry(0), Port.options().receiveDepth(SHALLOW));
         Block message = a.filled(MIB);
@@ -265,20 +251,16 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall4_aFloodMeetsBackPressureAndSparesOthers() {
-        onGuardedEfa();
-        connect();
+        connectOn(GUARDED_EFA);
         Port other = fixture.another().port();
-        Block message = a.filled(60 * KIB);
+        Operation send = a.filled(60 * KIB).sendTo(toB).tag(1);
         int offered = 2 * KIB;
         int sent = 0;
         for (boolean moved = true; moved && sent < offered; ) {
             int before = sent;
             for (int idle = 0; idle < 64 && sent < offered; idle++) {
-                for (;
-                        sent < offered
-                                && a.endpoint()
-                                        .tryPost(message.sendTo(toB).tag(1).data(sent));
-                        sent++) {
+                while (sent < offered && a.endpoint().tryPost(send.data(sent))) {
+                    sent++;
                     idle = 0;
                 }
                 fixture.poll();
@@ -302,7 +284,7 @@ final class StallRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {64, MIB})
     void stall5_aCloseWaitsForNoPeerThatDoesNotPoll(int size) {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         assumeTrue(size < MIB || fixture.bothHave(Feature.DEVICE_READ), "only a device's read needs no sender's poll");
         connect(
                 new EndpointOptions().transmitDepth(SHALLOW * 8).rnrRetry(7),
@@ -326,18 +308,10 @@ final class StallRules extends RuleGroup {
         assertDelivers(fixture.a().port(), fixture.another().port(), 64);
     }
 
-    static Stream<Arguments> waitingSends() {
-        return Stream.of(
-                Arguments.of(End.CLOSES, 0),
-                Arguments.of(End.CLOSES, LONG),
-                Arguments.of(End.DIES, MIB),
-                Arguments.of(End.FALLS_SILENT, 64));
-    }
-
     @ParameterizedTest(name = "the receiver {0}, {1} B")
-    @MethodSource("waitingSends")
+    @CsvSource({"CLOSES, 0", "CLOSES, " + LONG, "DIES, " + MIB, "FALLS_SILENT, 64"})
     void stall6_aSendToAFailedPeerLetsGoOfItsRegion(End end, int size) {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         openForEnd(end);
         Peer receiver = a.meet(b);
         Block message = a.filled(size);
@@ -354,7 +328,7 @@ final class StallRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {0, 64})
     void stall6_aReadThatWaitsForAHandshakeLetsGoOfItsRegion(int size) {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         fixture.require(Feature.RMA);
         introduce(fixture.a().port(), fixture.b().port());
         Block sink = a.blank(size);
@@ -372,7 +346,7 @@ final class StallRules extends RuleGroup {
     @ParameterizedTest(name = "delivery-complete: {0}")
     @ValueSource(booleans = {true, false})
     void stall7_mediumSendsToAStalledPeerLeavePacketsForOthers(boolean deliveryComplete) {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         connect(
                 Port.options().deliveryComplete(deliveryComplete),
                 Port.options().receiveDepth(SHALLOW));
@@ -394,8 +368,7 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall7_longSendsToAPeerThatStallsInsideThemLeavePacketsForOthers() {
-        onGuardedEfa();
-        connect();
+        connectOn(GUARDED_EFA);
         Port other = fixture.another().port();
         Block message = a.filled(LONG);
         Block sink = b.blank(LONG);
@@ -419,7 +392,7 @@ final class StallRules extends RuleGroup {
 
     @Test
     void stall7_mediumSendsThatWaitForTheirReceivesGetTheDepth() {
-        onGuardedEfa();
+        requireScope(GUARDED_EFA);
         connect(Port.options().deliveryComplete(true), Port.options());
         Block message = a.filled(64 * KIB);
         int count = 100;

@@ -2,6 +2,7 @@ package org.ofi4j.conformance.rules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -22,8 +23,7 @@ final class TagRules extends RuleGroup {
 
     @BeforeEach
     void connectWithTags() {
-        fixture.require(Feature.TAGGED);
-        connect();
+        connectWith(Feature.TAGGED);
     }
 
     /** Sends a tagged message that has no receive, and peeks until it is there. */
@@ -91,8 +91,7 @@ final class TagRules extends RuleGroup {
         Operation send = a.filled(64).sendTo(toB);
         b.post((tagged ? untagged : anyTag).context(1));
         a.post(tagged ? send.tag(0) : send);
-        fixture.settle();
-        assertThat(b.inbox().drain()).as("entries of the other kind of receive").isEmpty();
+        assertNoEntry(b, "entries of the other kind of receive");
         b.run(tagged ? anyTag : untagged).assertOk(OperationKind.RECEIVE, 64);
     }
 
@@ -133,7 +132,7 @@ final class TagRules extends RuleGroup {
     }
 
     static Stream<Arguments> discards() {
-        return Stream.of(false, true).flatMap(claim -> Sizes.protocols().mapToObj(size -> Arguments.of(size, claim)));
+        return product(Sizes.protocols(), List.of(false, true));
     }
 
     @ParameterizedTest(name = "{0} B, after a claim: {1}")
@@ -153,8 +152,7 @@ final class TagRules extends RuleGroup {
         assertDeliversTagged(64);
         Block sink = b.blank(size);
         b.post(sink.receive().tag(TAG));
-        fixture.settle();
-        assertThat(b.inbox().drain()).as("entries for the dropped message").isEmpty();
+        assertNoEntry(b, "entries for the dropped message");
         sink.assertBlank();
     }
 }

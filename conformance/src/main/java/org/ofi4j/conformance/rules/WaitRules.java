@@ -23,7 +23,6 @@ import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
-import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.WaitObject;
@@ -163,7 +162,7 @@ final class WaitRules extends RuleGroup {
 
     @Test
     void wait6_theSameHostPeerTakesAwayTheDescriptor() {
-        onEfa();
+        requireScope(EFA);
         Domain domain = fixture.a().domain();
         QueueOptions withDescriptor = new QueueOptions().waitObject(WaitObject.DESCRIPTOR);
         CompletionQueue any = domain.completionQueue();
@@ -269,8 +268,8 @@ final class WaitRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @ValueSource(ints = {64, 4 * KIB, 64 * KIB, MIB})
     void wait11_bothWaitOnlyOnTheirTransmitQueues(int size) {
-        onEfaFabrics();
-        requireWithin(Limit.MESSAGE_SIZE, size);
+        requireScope(EFA_FABRICS);
+        TransferKind.SEND.require(fixture, size);
         introduce(withUnpolledReceiveQueue(fixture.a()), withUnpolledReceiveQueue(fixture.b()));
         List<Port> ports = List.of(a, b);
         ports.forEach(port -> port.post(port.blank(size).receive()));

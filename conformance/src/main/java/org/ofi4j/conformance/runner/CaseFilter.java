@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.runner;
 
+import java.io.Serializable;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -27,7 +28,7 @@ public final class CaseFilter implements ExecutionCondition {
      * @param omitted the ids of cases that have a result already
      * @param skipped patterns of cases to skip, and the reason for each
      */
-    record Selection(String only, Set<String> omitted, Map<String, String> skipped) {}
+    record Selection(String only, Set<String> omitted, Map<String, String> skipped) implements Serializable {}
 
     /** For JUnit. */
     public CaseFilter() {}

@@ -1,17 +1,13 @@
 package org.ofi4j.conformance.runner;
 
-import java.io.PrintWriter;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.conformance.report.Escape;
 import org.ofi4j.conformance.report.HtmlReport;
 import org.ofi4j.conformance.report.JUnitReport;
 import org.ofi4j.conformance.report.JsonReport;
@@ -21,9 +17,7 @@ import org.ofi4j.conformance.report.Result;
 import org.ofi4j.conformance.report.TextReport;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code ofi4j conformance}. Threads: one. */
 @Command(
@@ -36,12 +30,8 @@ import picocli.CommandLine.Spec;
             "1:a check failed",
             "2:a wrong call, or a named target is unavailable"
         })
-@SuppressWarnings("NullAway.Init")
-public final class ConformanceCommand implements Callable<Integer> {
+public final class ConformanceCommand extends Subcommand {
     private static final int MAX_SEEDS = 1000;
-
-    @Spec
-    private CommandSpec spec;
 
     @Option(
             names = "--on",
@@ -88,13 +78,6 @@ public final class ConformanceCommand implements Callable<Integer> {
     @Option(names = "--exhaustive", description = "Run every case of a test that is known to crash or hang.")
     private boolean exhaustive;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
-    @SuppressWarnings("unused")
-    private boolean help;
-
     private final String rulesPackage;
     private final Supplier<List<String>> defaultTargets;
 
@@ -114,28 +97,21 @@ public final class ConformanceCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws InterruptedException {
-        try {
-            if (listen != null) {
-                serve(listen);
-                return 0;
-            }
-            return check().count(Outcome.FAIL) == 0 ? 0 : 1;
-        } catch (UsageException | UncheckedIOException e) {
-            say(spec.commandLine().getErr(), "ofi4j conformance: " + e.getMessage());
-            return CommandLine.ExitCode.USAGE;
+    protected int run() {
+        if (listen != null) {
+            serve(listen);
+            return 0;
         }
+        return check().count(Outcome.FAIL) == 0 ? 0 : 1;
     }
 
     private void serve(int port) {
-        for (CommandLine.Model.OptionSpec given :
-                spec.commandLine().getParseResult().matchedOptions()) {
-            if (!List.of("--listen", "--on", "--address").contains(given.longestName())) {
-                throw new UsageException(given.longestName() + " does not go with --listen: the side that connects runs"
-                        + " the rules and writes the reports");
-            }
+        for (String given : givenOptions()) {
+            UsageException.unless(
+                    List.of("--listen", "--on", "--address").contains(given),
+                    given + " does not go with --listen: the side that connects runs the rules and writes the reports");
         }
-        TwoHosts.listen(port, address, on, spec.commandLine().getOut());
+        TwoHosts.listen(port, address, on, out());
     }
 
     private Report check() {
@@ -147,51 +123,42 @@ public final class ConformanceCommand implements Callable<Integer> {
         Map<String, String> unavailable = new LinkedHashMap<>();
         List<Result> results = new ArrayList<>();
         List<TargetRun> runs = pairs().stream()
-                .map(pair -> new TargetRun(pair, options, spec.commandLine().getErr()))
+                .map(pair -> new TargetRun(pair, options, err()))
                 .toList();
         try {
             open(runs, unavailable).forEach(run -> results.addAll(run.run()));
         } finally {
             runs.forEach(TargetRun::close);
         }
-        if (results.isEmpty()) {
-            throw noSuchCase();
-        }
+        requireCases(results);
         if (connect != null) {
-            TwoHosts.finish(connect, spec.commandLine().getErr());
+            TwoHosts.finish(connect, err());
         }
         Report report = new Report(results, unavailable, RuleCatalog.statements());
-        say(spec.commandLine().getOut(), TextReport.render(report).stripTrailing());
+        say(out(), TextReport.render(report).stripTrailing());
         files.write(report);
         return report;
     }
 
     private RunOptions options() {
-        if (address != null) {
-            throw new UsageException("--address needs --listen");
-        }
-        if (seeds != null && (seeds < 1 || seeds > MAX_SEEDS || on.isEmpty())) {
-            throw new UsageException("--seeds takes 1 to " + MAX_SEEDS + ", and needs --on");
-        }
-        if (timeout < 1) {
-            throw new UsageException("--timeout takes 1 second or more, not " + timeout);
-        }
-        if (rules.isEmpty() && spec.commandLine().getParseResult().hasMatchedOption("--rules")) {
-            throw new UsageException("--rules names no rule");
-        }
+        UsageException.unless(address == null, "--address needs --listen");
+        UsageException.unless(
+                seeds == null || (seeds >= 1 && seeds <= MAX_SEEDS && !on.isEmpty()),
+                "--seeds takes 1 to " + MAX_SEEDS + ", and needs --on");
+        UsageException.unless(timeout >= 1, "--timeout takes 1 second or more, not " + timeout);
+        UsageException.unless(!rules.isEmpty() || !givenOptions().contains("--rules"), "--rules names no rule");
         RuleCatalog catalog = RuleCatalog.of(rulesPackage);
         List<RuleTest> tests = catalog.select(rules).stream()
                 .filter(test -> only.contains("*") || CaseFilter.isChosen(test.method(), only) || only.isEmpty())
                 .toList();
-        if (tests.isEmpty()) {
-            throw noSuchCase();
-        }
+        requireCases(tests);
         List<Deviation> known = deviations == null ? Deviations.builtIn(catalog) : Deviations.from(deviations, catalog);
         return new RunOptions(tests, only, known, Duration.ofSeconds(timeout), exhaustive, seeds == null ? 0 : seeds);
     }
 
-    private UsageException noSuchCase() {
-        return new UsageException("no case of these rules is named '" + only + "'; --json lists their names");
+    private void requireCases(List<?> found) {
+        UsageException.unless(
+                !found.isEmpty(), "no case of these rules is named '" + only + "'; --json lists their names");
     }
 
     private List<TargetPair> pairs() {
@@ -209,22 +176,15 @@ public final class ConformanceCommand implements Callable<Integer> {
             String problem = run.open();
             if (problem == null) {
                 available.add(run);
-            } else if (on.isEmpty()) {
+            } else {
+                UsageException.unless(on.isEmpty(), run.pair.complaint(problem));
                 run.close();
                 unavailable.put(run.pair.label(), run.pair.cause(problem));
-                say(spec.commandLine().getOut(), run.pair.complaint(problem));
-            } else {
-                throw new UsageException(run.pair.complaint(problem));
+                say(out(), run.pair.complaint(problem));
             }
         }
-        if (available.isEmpty()) {
-            throw new UsageException("no target is available; ofi4j-java-provider on the class path gives two");
-        }
+        UsageException.unless(
+                !available.isEmpty(), "no target is available; ofi4j-java-provider on the class path gives two");
         return available;
-    }
-
-    private static void say(PrintWriter to, String line) {
-        to.println(Escape.printable(line));
-        to.flush();
     }
 }

@@ -44,12 +44,11 @@ public abstract class ConformanceSuite {
     /** One test for each method of the rules. It is skipped if all its cases are, or if a guard spares one. */
     @TestFactory
     public final Stream<DynamicTest> rules() {
-        RuleLauncher launcher = new RuleLauncher();
         CaseFilter.Selection all = new CaseFilter.Selection("", Set.of(), Map.of());
         return RuleCatalog.of(RuleCatalog.RULES).select(rules).stream()
                 .map(test -> DynamicTest.dynamicTest(test.rule() + " " + test.method(), () -> {
                     List<CaseEnd> ended = new ArrayList<>();
-                    launcher.run(test.selector(), Map.of("ofi4j.on", on), all, (id, name) -> {}, ended::add);
+                    RuleRun.run(test.selector(), Map.of("ofi4j.on", on), all, (id, name) -> {}, ended::add);
                     check(test, ended);
                 }));
     }

@@ -106,16 +106,13 @@ final class DeviationTracker {
     List<Result> stale() {
         return scores.stream()
                 .filter(score -> !score.shown && !score.cutShort && score.passes > 0 && score.certain)
-                .map(score -> new Result(
-                        pair.label(),
+                .map(score -> pair.failure(
                         score.entry.rule(),
                         ("known deviation " + score.entry.cases()).strip(),
-                        Outcome.FAIL,
                         "expected the known deviation '" + score.entry.what() + "', but saw it in none of "
                                 + score.passes + " cases that passed; remove or narrow its entry",
                         "",
-                        pair.rerun(score.entry.rule(), ""),
-                        0))
+                        score.entry.rule()))
                 .toList();
     }
 }

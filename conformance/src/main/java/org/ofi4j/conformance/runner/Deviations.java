@@ -1,15 +1,14 @@
 package org.ofi4j.conformance.runner;
 
 import static java.util.Objects.requireNonNull;
+import static org.ofi4j.conformance.runner.UsageException.unless;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,8 +22,8 @@ final class Deviations {
     private static final String BUILT_IN = "/org/ofi4j/conformance/deviations.json";
     private static final int FORMAT = 1;
     private static final int MAX_FILE_BYTES = 1 << 20;
-    private static final List<String> FIELDS = List.of(
-            "rule", "case", "quirk", "fabrics", "versions", "when", "party", "symptom", "race", "hangSeconds", "what");
+    private static final List<String> FIELDS =
+            List.of("rule case quirk fabrics versions when party symptom race hangSeconds what".split(" "));
 
     private Deviations() {}
 
@@ -39,23 +38,21 @@ final class Deviations {
     static List<Deviation> from(Path file, RuleCatalog catalog) {
         try (InputStream in = Files.newInputStream(file)) {
             return read(in, catalog);
-        } catch (NoSuchFileException e) {
-            throw new UsageException(file + ": no such file", e);
-        } catch (AccessDeniedException e) {
-            throw new UsageException(file + ": permission denied", e);
-        } catch (IOException | IllegalArgumentException e) {
+        } catch (IOException e) {
+            throw UsageException.ofFile(file.toString(), e, "no such file");
+        } catch (IllegalArgumentException e) {
             throw new UsageException(file + ": " + e.getMessage(), e);
         }
     }
 
     private static List<Deviation> read(InputStream in, RuleCatalog catalog) throws IOException {
         byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
-        require(bytes.length <= MAX_FILE_BYTES, "it is larger than 1 MiB");
+        unless(bytes.length <= MAX_FILE_BYTES, "it is larger than 1 MiB");
         JsonNode root = new ObjectMapper()
                 .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
                 .readTree(bytes);
-        require(root.path("format").intValue() == FORMAT, "\"format\" must be " + FORMAT);
-        require(root.path("deviations").isArray(), "\"deviations\" must be an array");
+        unless(root.path("format").intValue() == FORMAT, "\"format\" must be " + FORMAT);
+        unless(root.path("deviations").isArray(), "\"deviations\" must be an array");
         List<Deviation> all = new ArrayList<>();
         for (JsonNode entry : root.path("deviations")) {
             try {
@@ -70,23 +67,23 @@ final class Deviations {
     private static Deviation entry(JsonNode entry, RuleCatalog catalog) {
         entry.fieldNames()
                 .forEachRemaining(
-                        name -> require(FIELDS.contains(name), "unknown field \"" + name + "\"; there are " + FIELDS));
+                        name -> unless(FIELDS.contains(name), "unknown field \"" + name + "\"; there are " + FIELDS));
         String rule = text(entry, "rule");
-        require(
+        unless(
                 catalog.tests().stream().anyMatch(test -> test.rule().equals(rule)),
                 "\"rule\" must be the id of a rule that has a test, not '" + rule + "'");
-        require(!text(entry, "what").isBlank(), "\"what\" must say what happens");
-        require(List.of("", "A", "B").contains(text(entry, "party")), "\"party\" must be A or B");
-        require(!entry.has("race") || entry.path("race").isBoolean(), "\"race\" must be true or false");
+        unless(!text(entry, "what").isBlank(), "\"what\" must say what happens");
+        unless(List.of("", "A", "B").contains(text(entry, "party")), "\"party\" must be A or B");
+        unless(!entry.has("race") || entry.path("race").isBoolean(), "\"race\" must be true or false");
         int hangSeconds = entry.path("hangSeconds").intValue();
-        require(!entry.has("hangSeconds") || hangSeconds > 0, "\"hangSeconds\" must be a number above 0");
+        unless(!entry.has("hangSeconds") || hangSeconds > 0, "\"hangSeconds\" must be a number above 0");
         String quirk = text(entry, "quirk");
-        require(
+        unless(
                 !entry.has("quirk") || quirk.matches("[A-Z][A-Z0-9_]*"),
                 "\"quirk\" must be a name that \"ofi4j info\" prints");
-        List<String> fabrics = scope(entry, "fabrics");
+        List<String> fabrics = texts(entry, "fabrics");
         for (String fabric : fabrics) {
-            require(
+            unless(
                     fabric.matches("(native:|soft:)?[a-z-]+"),
                     "only native: and soft: targets can have deviations, not " + fabric);
         }
@@ -95,7 +92,7 @@ final class Deviations {
                 Pattern.compile(text(entry, "case")),
                 quirk,
                 fabrics,
-                scope(entry, "versions"),
+                texts(entry, "versions"),
                 conditions(entry),
                 text(entry, "party"),
                 Pattern.compile(text(entry, "symptom")),
@@ -104,17 +101,12 @@ final class Deviations {
                 text(entry, "what"));
     }
 
-    /** A quirk says by itself which fabrics and versions it concerns, so these lists may then be left out. */
-    private static List<String> scope(JsonNode entry, String field) {
-        return entry.has("quirk") && !entry.has(field) ? List.of() : texts(entry, field);
-    }
-
     private static Map<String, String> conditions(JsonNode entry) {
         JsonNode when = entry.path("when");
-        require(when.isMissingNode() || when.isObject(), "\"when\" must be an object");
+        unless(when.isMissingNode() || when.isObject(), "\"when\" must be an object");
         Map<String, String> conditions = new TreeMap<>();
         when.fieldNames().forEachRemaining(key -> {
-            require(
+            unless(
                     Deviation.DEFAULTS.containsKey(key),
                     "\"when\" takes " + new TreeSet<>(Deviation.DEFAULTS.keySet()) + ", not \"" + key + "\"");
             conditions.put(key, text(when, key));
@@ -123,24 +115,18 @@ final class Deviations {
     }
 
     private static String text(JsonNode entry, String field) {
-        require(!entry.has(field) || entry.path(field).isTextual(), "\"" + field + "\" must be a string");
+        unless(!entry.has(field) || entry.path(field).isTextual(), "\"" + field + "\" must be a string");
         return entry.path(field).asText();
     }
 
+    /** A quirk says by itself which fabrics and versions it concerns, so these lists may then be left out. */
     private static List<String> texts(JsonNode entry, String field) {
         List<String> values = new ArrayList<>();
-        String demand = "\"" + field + "\" must be an array of one string or more";
-        require(entry.path(field).isArray() && !entry.path(field).isEmpty(), demand);
-        for (JsonNode value : entry.path(field)) {
-            require(value.isTextual(), demand);
-            values.add(value.asText());
-        }
+        entry.path(field).forEach(value -> values.add(value.textValue()));
+        boolean valid = entry.path(field).isArray() && !values.isEmpty() && !values.contains(null);
+        unless(
+                valid || (entry.has("quirk") && !entry.has(field)),
+                "\"" + field + "\" must be an array of one string or more");
         return values;
-    }
-
-    private static void require(boolean condition, String otherwise) {
-        if (!condition) {
-            throw new IllegalArgumentException(otherwise);
-        }
     }
 }

@@ -4,7 +4,6 @@ import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.conformance.report.Escape;
 import org.ofi4j.conformance.report.Outcome;
 
 /** Shows a run as it goes: a line for each group of rules or each seed, and on it a mark for each step. */
@@ -12,7 +11,7 @@ final class ProgressPrinter {
     private static final Map<Outcome, String> MARKS =
             Map.of(Outcome.PASS, ".", Outcome.SKIP, "s", Outcome.DEVIATION, "d", Outcome.FAIL, "F");
 
-    private final PrintWriter out;
+    final PrintWriter out;
     private String heading = "";
     private String step = "";
     private long lineStart;
@@ -21,11 +20,6 @@ final class ProgressPrinter {
 
     ProgressPrinter(PrintWriter out) {
         this.out = out;
-    }
-
-    void announce(String line) {
-        out.println(Escape.printable(line));
-        out.flush();
     }
 
     void begin(String newHeading, String newStep) {

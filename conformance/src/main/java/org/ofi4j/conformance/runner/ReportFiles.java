@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -14,6 +13,8 @@ import org.ofi4j.conformance.report.Report;
 
 /** The files that a run writes at its end. */
 final class ReportFiles {
+    private static final String NO_FOLDER = "its folder does not exist";
+
     private final Map<Path, Function<Report, String>> forms = new LinkedHashMap<>();
 
     /** Adds a file, after making sure that it can be written: a run is too long to find that out afterwards. */
@@ -21,9 +22,8 @@ final class ReportFiles {
         if (file == null) {
             return;
         }
-        if (forms.put(file.toAbsolutePath().normalize(), form) != null) {
-            throw new UsageException(file + " is named for two reports");
-        }
+        UsageException.unless(
+                forms.put(file.toAbsolutePath().normalize(), form) == null, file + " is named for two reports");
         try {
             if (!Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
                 Files.delete(Files.createFile(file));
@@ -33,7 +33,7 @@ final class ReportFiles {
                 throw new AccessDeniedException(file.toString());
             }
         } catch (IOException e) {
-            throw unwritable(file, e);
+            throw UsageException.ofFile("cannot write " + file, e, NO_FOLDER);
         }
     }
 
@@ -42,18 +42,8 @@ final class ReportFiles {
             try {
                 Files.writeString(file, form.apply(report));
             } catch (IOException e) {
-                throw unwritable(file, e);
+                throw UsageException.ofFile("cannot write " + file, e, NO_FOLDER);
             }
         });
-    }
-
-    private static UsageException unwritable(Path file, IOException cause) {
-        String why = cause.getMessage();
-        if (cause instanceof NoSuchFileException) {
-            why = "its folder does not exist";
-        } else if (cause instanceof AccessDeniedException) {
-            why = "permission denied";
-        }
-        return new UsageException("cannot write " + file + ": " + why, cause);
     }
 }

@@ -3,7 +3,6 @@ package org.ofi4j.conformance.runner;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -35,12 +34,8 @@ record RuleCatalog(List<RuleTest> tests) {
         List<RuleTest> tests = new ArrayList<>();
         for (Class<?> type : ReflectionSupport.findAllClassesInPackage(
                 packageName, type -> !Modifier.isAbstract(type.getModifiers()), name -> !name.endsWith("Test"))) {
-            for (Method method : ReflectionSupport.findMethods(
-                    type,
-                    method -> AnnotationSupport.isAnnotated(method, Testable.class),
-                    HierarchyTraversalMode.TOP_DOWN)) {
-                tests.add(RuleTest.of(type, method));
-            }
+            AnnotationSupport.findAnnotatedMethods(type, Testable.class, HierarchyTraversalMode.TOP_DOWN)
+                    .forEach(method -> tests.add(RuleTest.of(type, method)));
         }
         tests.sort(Comparator.comparingInt((RuleTest test) -> GROUPS.indexOf(test.group()))
                 .thenComparing(RuleTest::group)

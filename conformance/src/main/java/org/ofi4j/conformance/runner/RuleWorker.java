@@ -1,8 +1,6 @@
 package org.ofi4j.conformance.runner;
 
-import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import org.ofi4j.Capabilities;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
@@ -16,13 +14,7 @@ final class RuleWorker {
     /** Takes a target and an agent's address. The answer is OPENED or UNAVAILABLE. */
     static final String OPEN = "open";
 
-    /** Takes a pattern and a reason, for the cases that the next RUN skips. */
-    static final String SKIP = "skip";
-
-    /**
-     * Takes a selector, the targets, an agent's address, the name of the cases to run, and the ids of those that have
-     * run already. The answer is STARTED and ENDED for each case, and then DONE.
-     */
+    /** Takes a selector, the targets, an agent's address and a selection. It answers STARTED, ENDED, and last DONE. */
     static final String RUN = "run";
 
     static final String OPENED = "opened";
@@ -35,16 +27,11 @@ final class RuleWorker {
 
     public static void main(String[] arguments) {
         ParentProcess.watch();
-        RuleLauncher launcher = new RuleLauncher();
-        Map<String, String> skipped = new LinkedHashMap<>();
         ParentProcess.serve(order -> {
-            switch (order.kind()) {
-                case OPEN -> open(order.field(0), order.field(1));
-                case SKIP -> skipped.put(order.field(0), order.field(1));
-                default -> {
-                    run(launcher, order, skipped);
-                    skipped.clear();
-                }
+            if (order.kind().equals(OPEN)) {
+                open(order.field(0), order.field(1));
+            } else {
+                run(order);
             }
         });
     }
@@ -64,14 +51,13 @@ final class RuleWorker {
                 OPENED, offered.version(), offered.ioPath(), String.join(" ", offered.quirks()), offered.isTested());
     }
 
-    private static void run(RuleLauncher launcher, ChildMessage order, Map<String, String> skipped) {
-        Set<String> done = Set.copyOf(order.fields().subList(4, order.fields().size()));
-        launcher.run(
+    private static void run(ChildMessage order) {
+        RuleRun.run(
                 order.field(0),
                 Map.of("ofi4j.on", order.field(1), "ofi4j.agent", order.field(2)),
-                new CaseFilter.Selection(order.field(3), done, skipped),
+                order.field(3, CaseFilter.Selection.class),
                 (id, name) -> ParentProcess.send(STARTED, id, name),
-                end -> ParentProcess.send(ENDED, end.fields()));
+                end -> ParentProcess.send(ENDED, end));
         ParentProcess.send(DONE);
     }
 }

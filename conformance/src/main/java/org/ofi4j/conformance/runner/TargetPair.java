@@ -1,6 +1,8 @@
 package org.ofi4j.conformance.runner;
 
 import java.util.regex.Pattern;
+import org.ofi4j.conformance.report.Outcome;
+import org.ofi4j.conformance.report.Result;
 import org.ofi4j.spi.Target;
 
 /**
@@ -14,27 +16,20 @@ record TargetPair(String label, Target a, Target b, String agent) {
 
     static TargetPair parse(String text, String agent) {
         String[] sides = PLUS.split(text, -1);
-        if (sides.length > 2) {
-            throw new UsageException("'" + text + "' names more than two targets");
-        }
-        try {
-            Target a = Target.parse(sides[0]);
-            Target b = Target.parse(sides[sides.length - 1]);
-            if (!a.fabric().equals(b.fabric())) {
-                throw new UsageException(
-                        a.name() + " and " + b.name() + " cannot talk to each other: their fabrics differ");
-            }
-            return new TargetPair(text, a, b, agent);
-        } catch (IllegalArgumentException e) {
-            throw new UsageException(String.valueOf(e.getMessage()), e);
-        }
+        UsageException.unless(sides.length <= 2, "'" + text + "' names more than two targets");
+        Target a = Target.parse(sides[0]);
+        Target b = Target.parse(sides[sides.length - 1]);
+        UsageException.unless(
+                a.fabric().equals(b.fabric()),
+                a.name() + " and " + b.name() + " cannot talk to each other: their fabrics differ");
+        return new TargetPair(text, a, b, agent);
     }
 
     /** The same targets with a seed. */
     TargetPair seeded(int seed) {
-        if (!a.value("seed", "").isEmpty() || !b.value("seed", "").isEmpty()) {
-            throw new UsageException("--seeds chooses the seeds: take seed= out of " + label);
-        }
+        UsageException.unless(
+                a.value("seed", "").isEmpty() && b.value("seed", "").isEmpty(),
+                "--seeds chooses the seeds: take seed= out of " + label);
         String key = ",seed=" + seed;
         return parse(a + key + (namesBoth() ? "+" + b + key : ""), agent);
     }
@@ -52,6 +47,11 @@ record TargetPair(String label, Target a, Target b, String agent) {
     String complaint(String problem) {
         boolean whole = problem.startsWith("wrong target ") || problem.startsWith("unknown target ");
         return whole ? problem : label + " is unavailable: " + cause(problem);
+    }
+
+    /** A failure that belongs to no case. */
+    Result failure(String rule, String name, String reason, String detail, String rerunRule) {
+        return new Result(label, rule, name, Outcome.FAIL, reason, detail, rerun(rerunRule, ""), 0);
     }
 
     /** The command that runs one rule here, or one case of it. */

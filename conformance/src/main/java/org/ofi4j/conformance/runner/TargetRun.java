@@ -5,13 +5,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.conformance.report.Outcome;
 import org.ofi4j.conformance.report.Result;
 import org.ofi4j.harness.ChildCommand;
 import org.ofi4j.harness.ChildCommand.Tuning;
@@ -82,15 +82,7 @@ final class TargetRun implements AutoCloseable {
                 answer = worker().receive(WORKER_TIMEOUT);
             } catch (ChildException e) {
                 String reason = "opening " + target + " " + e.reason();
-                results.add(new Result(
-                        pair.label(),
-                        "OPEN",
-                        "opening the target",
-                        Outcome.FAIL,
-                        reason,
-                        e.detail(),
-                        pair.rerun("", ""),
-                        0));
+                results.add(pair.failure("OPEN", "opening the target", reason, e.detail(), ""));
                 return null;
             }
             if (answer.kind().equals(RuleWorker.UNAVAILABLE)) {
@@ -111,8 +103,13 @@ final class TargetRun implements AutoCloseable {
         if (!results.isEmpty()) {
             return results;
         }
-        progress.announce(pair.label() + ": "
-                + parties.stream().map(TargetInfo::description).distinct().collect(Collectors.joining(" with ")));
+        Subcommand.say(
+                progress.out,
+                pair.label() + ": "
+                        + parties.stream()
+                                .map(TargetInfo::description)
+                                .distinct()
+                                .collect(Collectors.joining(" with ")));
         DeviationTracker deviations = new DeviationTracker(pair, parties.get(0), parties.get(1), options.deviations());
         boolean seeded = options.seeds() > 0;
         for (int seed = 0; seed < Math.max(1, options.seeds()); seed++) {
@@ -147,27 +144,20 @@ final class TargetRun implements AutoCloseable {
 
     /** Runs the cases of a test that have no result yet. Returns false if the worker was lost. */
     private boolean attempt(RuleTest test, DeviationTracker deviations) {
+        Map<String, String> skipped = new LinkedHashMap<>();
         for (Deviation proven : options.exhaustive() ? List.<Deviation>of() : deviations.provenIn(test)) {
             String reason = "this test has crashed or hung twice from a known deviation (--exhaustive runs it all): ";
-            worker().send(RuleWorker.SKIP, proven.cases(), reason + proven.what());
+            skipped.put(proven.cases().pattern(), reason + proven.what());
         }
-        worker().send(
-                        RuleWorker.RUN,
-                        test.selector(),
-                        variant.label(),
-                        pair.agent(),
-                        options.only(),
-                        List.copyOf(done));
-        while (true) {
-            CaseEnd end = nextEnd(test, deviations);
-            if (end == null) {
-                return true;
-            }
+        CaseFilter.Selection selection = new CaseFilter.Selection(options.only(), done, skipped);
+        worker().send(RuleWorker.RUN, test.selector(), variant.label(), pair.agent(), selection);
+        for (CaseEnd end = nextEnd(test, deviations); end != null; end = nextEnd(test, deviations)) {
             record(test, end, deviations);
             if (end.losesTheWorker()) {
                 return false;
             }
         }
+        return true;
     }
 
     /** Waits for the end of a case. It returns null when the test has no more. */
@@ -181,7 +171,7 @@ final class TargetRun implements AutoCloseable {
             }
             return message.kind().equals(RuleWorker.DONE)
                     ? null
-                    : TwoHosts.explainLoss(pair.agent(), CaseEnd.of(message.fields()));
+                    : TwoHosts.explainLoss(pair.agent(), message.field(0, CaseEnd.class));
         } catch (ChildException e) {
             return running == null
                     ? CaseEnd.lost("", test.method(), "between cases, the worker ", e)

@@ -15,19 +15,19 @@ import org.ofi4j.conformance.report.Escape;
 import org.ofi4j.conformance.runner.CaseEnd.Status;
 import org.ofi4j.harness.ChildException;
 import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.harness.HostPort;
 import org.ofi4j.spi.Target;
 
 /** The two ends of a run between hosts: {@code --listen} serves party B, and {@code --connect} drives it. */
 final class TwoHosts {
-    private static final int MAX_PORT = 65_535;
 
     private TwoHosts() {}
 
     /** Serves until a driver has finished its run. An agent that crashes is replaced, for the remaining cases. */
     static void listen(int port, @Nullable String address, List<String> on, PrintWriter out) {
-        if (port < 0 || port > MAX_PORT) {
-            throw new UsageException("--listen takes a port from 0 to " + MAX_PORT + ", not " + port);
-        }
+        UsageException.unless(
+                port >= 0 && port <= HostPort.MAX_PORT,
+                "--listen takes a port from 0 to " + HostPort.MAX_PORT + ", not " + port);
         List<String> served = on.stream()
                 .map(text -> TargetPair.parse(text, "").b().toString())
                 .toList();
@@ -45,12 +45,9 @@ final class TwoHosts {
                 boolean hung = e.exitStatus() == AgentServer.ABANDONED;
                 lastCrash = hung ? List.of() : List.of(e.reason(), e.detail());
                 out.println(hung ? "the agent hung" : "the agent " + Escape.printable(e.reason()));
-            } catch (FabricException e) {
-                throw new UsageException(String.valueOf(e.getMessage()), e);
             }
         }
         out.println("the run is over");
-        out.flush();
     }
 
     private static void requireAvailable(TargetPair pair, PrintWriter out) {
@@ -58,41 +55,31 @@ final class TwoHosts {
         try (TargetRun run = new TargetRun(pair, noRules, out)) {
             String problem =
                     Optional.ofNullable(run.open()).or(run::failureToOpen).orElse("");
-            if (!problem.isEmpty()) {
-                throw new UsageException(pair.complaint(problem));
-            }
+            UsageException.unless(problem.isEmpty(), pair.complaint(problem));
         }
     }
 
     private static InetAddress hostOf(@Nullable String address, List<String> served) {
-        try {
-            if (address != null) {
-                return Target.parse("any:any,bind=" + address).bind();
-            }
-        } catch (IllegalArgumentException e) {
-            throw new UsageException("--address takes one IPv4 address of this host, not '" + address + "'", e);
-        }
-        try {
+        if (address == null) {
             return served.isEmpty()
                     ? InetAddress.getLoopbackAddress()
                     : Target.parse(served.get(0)).bind();
+        }
+        try {
+            return Target.parse("any:any,bind=" + address).bind();
         } catch (IllegalArgumentException e) {
-            throw new UsageException(String.valueOf(e.getMessage()), e);
+            throw new UsageException("--address takes one IPv4 address of this host, not '" + address + "'", e);
         }
     }
 
     /** Gives each local target its partner: the one named after a plus, else the listener's of the same fabric. */
     static List<TargetPair> pair(List<String> on, String hostPort) {
-        if (on.isEmpty()) {
-            throw new UsageException("--connect needs --on, to name this host's target");
-        }
+        UsageException.unless(!on.isEmpty(), "--connect needs --on, to name this host's target");
         List<TargetPair> asked =
                 on.stream().map(text -> TargetPair.parse(text, hostPort)).toList();
         try (Agent agent = Agent.connect(hostPort)) {
             List<String> served = agent.served();
             return asked.stream().map(pair -> withPartner(pair, served)).toList();
-        } catch (FabricException | IllegalArgumentException e) {
-            throw new UsageException(String.valueOf(e.getMessage()), e);
         }
     }
 

@@ -23,7 +23,7 @@ record Call(int status, String out, String err) {
 
     static Supported supportedBy(String target) {
         try (LocalTarget local = new LocalTarget(target)) {
-            return local.supported();
+            return local.info().supported();
         }
     }
 }

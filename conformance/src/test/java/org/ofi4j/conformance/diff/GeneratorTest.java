@@ -53,7 +53,7 @@ class GeneratorTest {
         try (LocalTarget a = new LocalTarget("sim:" + fabric + ",seed=1");
                 LocalTarget b = new LocalTarget("sim:" + fabric + ",seed=2")) {
             Differ differ = new Differ(a, b);
-            for (Plan plan : plans(a.target(), 150, List.of())) {
+            for (Plan plan : plans(a.info().target(), 150, List.of())) {
                 assertThat(differ.compare(plan, Differ.TIMEOUT, false).summary())
                         .as(plan.scenario.text())
                         .isEmpty();

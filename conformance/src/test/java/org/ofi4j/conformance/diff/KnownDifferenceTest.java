@@ -69,12 +69,14 @@ class KnownDifferenceTest {
                 .findFirst()
                 .orElseThrow();
         DiffTarget soft = side(target);
-        Assumptions.assumeTrue(known.concerns(soft), name + " is not known of " + soft.version());
-        try (LocalTarget java = new LocalTarget("java:" + soft.supported().fabric())) {
+        Assumptions.assumeTrue(
+                known.concerns(soft), name + " is not known of " + soft.info().version());
+        try (LocalTarget java =
+                new LocalTarget("java:" + soft.info().supported().fabric())) {
             Differ differ = new Differ(java, soft);
             Comparison comparison = known.replay(differ, Planner.plan(known.scenario(), differ.supported));
             assertThat(known.explains(differ, comparison))
-                    .as(comparison.sideBySide(java.target(), target))
+                    .as(comparison.sideBySide(java.info().target(), target))
                     .isTrue();
         }
     }
@@ -107,7 +109,7 @@ class KnownDifferenceTest {
     void theProfileAgreesWhereTheDeviceOnlyReads() throws InterruptedException {
         DiffTarget soft = side("soft:efa,rdma=read");
         try (LocalTarget java = new LocalTarget("java:efa,profile=2.6,rdma=read")) {
-            assertThat(java.supported()).isEqualTo(soft.supported());
+            assertThat(java.info().supported()).isEqualTo(soft.info().supported());
             Differ differ = new Differ(java, soft);
             String steps = "open a1;open b1;region m1 b;receive r1 b1;hold;send s1 a1 b1;release;read g1 a1 b1 m1";
             assertThat(differ.prove(Planner.plan(Call.steps(steps), differ.supported))

@@ -33,18 +33,9 @@ class SearchTest {
         }
 
         @Override
-        public String target() {
-            return local.target();
-        }
-
-        @Override
-        public String version() {
-            return "libfabric 9.10.1";
-        }
-
-        @Override
-        public Supported supported() {
-            return local.supported();
+        public Info info() {
+            return new Info(
+                    local.info().target(), "libfabric 9.10.1", local.info().supported());
         }
 
         @Override

@@ -35,9 +35,8 @@ class FaultyProvidersTest {
                 "ofi4j.on", "faulty:" + bug.fabric() + ",bug=" + name, "ofi4j.patience", hurried ? TIMEOUT_MILLIS : "");
         Map<String, String> skipped = new HashMap<>();
         CaseFilter.Selection selection = new CaseFilter.Selection(only, Set.of(), skipped);
-        RuleLauncher launcher = new RuleLauncher();
         for (RuleTest test : RULES.select(List.of(bug.rule()))) {
-            launcher.run(test.selector(), parameters, selection, (id, started) -> {}, end -> {
+            RuleRun.run(test.selector(), parameters, selection, (id, started) -> {}, end -> {
                 cases.add(end);
                 if (end.status() == Status.FAILED) {
                     skipped.put("", CaseFilter.OMITTED);

@@ -65,17 +65,12 @@ public final class Closes {
     @Outcome(id = "false, true, true", expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class RegionUnderPost {
-        private final CompletionQueue queue = RaceFixture.queue();
-        private final Endpoint endpoint = RaceFixture.endpoint(queue);
+        private final RaceFixture.Receiver receiver = new RaceFixture.Receiver();
         private final Region region = RaceFixture.DOMAIN.allocate(8);
 
         @Actor
         public void post(ZZZ_Result result) {
-            try {
-                result.r1 = endpoint.tryReceive(region, 0, 8, 1);
-            } catch (IllegalStateException closed) {
-                result.r1 = false;
-            }
+            result.r1 = receiver.post(region);
         }
 
         @Actor
@@ -85,10 +80,8 @@ public final class Closes {
 
         @Arbiter
         public void check(ZZZ_Result result) {
-            result.r2 = region.isReleased();
-            endpoint.close();
+            result.r2 = receiver.close(region::isReleased);
             result.r3 = region.isReleased();
-            queue.close();
         }
     }
 
@@ -98,29 +91,23 @@ public final class Closes {
     @Outcome(id = "false, true", expect = ACCEPTABLE, desc = "the close came first")
     @State
     public static class EndpointUnderPost {
-        private final CompletionQueue queue = RaceFixture.queue();
-        private final Endpoint endpoint = RaceFixture.endpoint(queue);
+        private final RaceFixture.Receiver receiver = new RaceFixture.Receiver();
         private final Region region = RaceFixture.DOMAIN.allocate(8);
 
         @Actor
         public void post(ZZ_Result result) {
-            try {
-                result.r1 = endpoint.tryReceive(region, 0, 8, 1);
-            } catch (IllegalStateException closed) {
-                result.r1 = false;
-            }
+            result.r1 = receiver.post(region);
         }
 
         @Actor
         public void close() {
-            endpoint.close();
+            receiver.endpoint.close();
         }
 
         @Arbiter
         public void check(ZZ_Result result) {
             region.close();
-            result.r2 = region.isReleased();
-            queue.close();
+            result.r2 = receiver.close(region::isReleased);
         }
     }
 

@@ -1,6 +1,7 @@
 package org.ofi4j.races;
 
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.CompletionQueue;
@@ -8,6 +9,7 @@ import org.ofi4j.Domain;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.QueueOptions;
+import org.ofi4j.Region;
 
 /** What the races share. A domain is too dear to open for each sample. */
 final class RaceFixture implements CompletionListener {
@@ -21,6 +23,28 @@ final class RaceFixture implements CompletionListener {
 
     interface Wait {
         void run() throws InterruptedException;
+    }
+
+    /** A queue with its one endpoint. */
+    static final class Receiver {
+        final CompletionQueue queue = queue();
+        final Endpoint endpoint = endpoint(queue);
+
+        boolean post(Region region) {
+            try {
+                return endpoint.tryReceive(region, 0, 8, 1);
+            } catch (IllegalStateException closed) {
+                return false;
+            }
+        }
+
+        /** Closes the endpoint and the queue, and returns what was true just before. */
+        boolean close(BooleanSupplier before) {
+            boolean was = before.getAsBoolean();
+            endpoint.close();
+            queue.close();
+            return was;
+        }
     }
 
     private RaceFixture() {}

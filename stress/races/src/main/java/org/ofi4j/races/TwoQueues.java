@@ -2,12 +2,12 @@ package org.ofi4j.races;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
 import org.ofi4j.Region;
+import org.ofi4j.races.RaceFixture.Receiver;
 import org.ofi4j.spi.QueueLock;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -22,28 +22,6 @@ import org.openjdk.jcstress.infra.results.Z_Result;
 /** Two queues of one domain have a lock each. What they still share stays whole: regions, and locks that are joined. */
 public final class TwoQueues {
     private TwoQueues() {}
-
-    /** A queue with its one endpoint. */
-    private static final class Receiver {
-        final CompletionQueue queue = RaceFixture.queue();
-        final Endpoint endpoint = RaceFixture.endpoint(queue);
-
-        boolean post(Region region) {
-            try {
-                return endpoint.tryReceive(region, 0, 8, 1);
-            } catch (IllegalStateException closed) {
-                return false;
-            }
-        }
-
-        /** Closes the endpoint and the queue, and returns what was true just before. */
-        boolean close(BooleanSupplier before) {
-            boolean was = before.getAsBoolean();
-            endpoint.close();
-            queue.close();
-            return was;
-        }
-    }
 
     /** A queue's first post on a region, beside another queue's post and the region's close. */
     @JCStressTest

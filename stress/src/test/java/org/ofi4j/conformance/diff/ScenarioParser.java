@@ -19,7 +19,7 @@ public final class ScenarioParser {
 
     private static Supported supportedBy(String target) {
         try (LocalTarget local = new LocalTarget(target)) {
-            return local.supported();
+            return local.info().supported();
         }
     }
 

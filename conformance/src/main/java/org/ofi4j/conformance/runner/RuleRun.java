@@ -4,27 +4,49 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.discovery.MethodSelector;
 import org.junit.platform.engine.reporting.ReportEntry;
+import org.junit.platform.launcher.EngineFilter;
+import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
 import org.ofi4j.conformance.fixture.StoppedByGuard;
 import org.ofi4j.conformance.runner.CaseEnd.Status;
 
-/** Turns JUnit's events for one test method into the starts and ends of its cases. */
-final class CaseListener implements TestExecutionListener {
-    private final String method;
-    private final BiConsumer<String, String> started;
-    private final Consumer<CaseEnd> ended;
-    private final List<String> remarks = new ArrayList<>();
+/** Runs one test method of the rules in this JVM, through JUnit, and tells of the starts and ends of its cases. */
+record RuleRun(String method, BiConsumer<String, String> started, Consumer<CaseEnd> ended, List<String> remarks)
+        implements TestExecutionListener {
+    private static final Launcher JUNIT = LauncherFactory.openSession().getLauncher();
 
-    CaseListener(String method, BiConsumer<String, String> started, Consumer<CaseEnd> ended) {
-        this.method = method;
-        this.started = started;
-        this.ended = ended;
+    /**
+     * Runs the selected cases.
+     *
+     * @param parameters the configuration parameters that the fixture reads
+     * @param started takes a case's id and name
+     */
+    static void run(
+            String selector,
+            Map<String, String> parameters,
+            CaseFilter.Selection selection,
+            BiConsumer<String, String> started,
+            Consumer<CaseEnd> ended) {
+        MethodSelector test = DiscoverySelectors.selectMethod(selector);
+        var request = LauncherDiscoveryRequestBuilder.request()
+                .selectors(test)
+                .filters(EngineFilter.includeEngines("junit-jupiter"))
+                .configurationParameter("junit.jupiter.extensions.autodetection.enabled", "true")
+                .configurationParameter("junit.jupiter.extensions.autodetection.include", CaseFilter.class.getName())
+                .configurationParameters(parameters)
+                .build();
+        RuleRun listener = new RuleRun(test.getMethodName(), started, ended, new ArrayList<>());
+        CaseFilter.during(selection, () -> JUNIT.execute(request, listener));
     }
 
     private String name(TestIdentifier test) {
@@ -85,14 +107,6 @@ final class CaseListener implements TestExecutionListener {
     private static String trace(Throwable thrown) {
         StringWriter trace = new StringWriter();
         thrown.printStackTrace(new PrintWriter(trace));
-        return withoutJUnitFrames(trace.toString());
-    }
-
-    /** A stack trace without the frames of JUnit and of the JDK's collections and reflection, which it calls. */
-    static String withoutJUnitFrames(String trace) {
-        return trace.lines()
-                .filter(line -> !line.matches(
-                        "\\s*at (org\\.junit|(java\\.base[^/]*/)?(java\\.util\\.(?!conc)|[\\w.]*reflect)).*"))
-                .collect(Collectors.joining("\n"));
+        return CaseEnd.withoutJUnitFrames(trace.toString());
     }
 }
