@@ -14,26 +14,10 @@ import org.ofi4j.harness.ParentProcess;
  * A process that hosts a batch of clients, several at a time. The last few make long exchanges without end. The
  * process answers once only those are left, and the command then stops or kills it.
  */
-final class BatchMain {
+record BatchMain(String target, int port, long seed) {
     private static final int THREADS = 12;
     /** Of a batch's clients, one in this many stays to the end. */
     private static final int CLIENTS_PER_VICTIM = 10;
-
-    private final String target;
-    private final int port;
-    private final long seed;
-    private final int end;
-    private final AtomicInteger next;
-    private final CountDownLatch left;
-
-    private BatchMain(String[] arguments) {
-        target = arguments[0];
-        port = Integer.parseInt(arguments[1]);
-        seed = Long.parseLong(arguments[2]);
-        next = new AtomicInteger(Integer.parseInt(arguments[3]));
-        end = Integer.parseInt(arguments[4]);
-        left = new CountDownLatch(end - next.get() - victims(end - next.get()));
-    }
 
     /** How many of a batch's clients are still there when it is killed. */
     static int victims(int clients) {
@@ -44,12 +28,15 @@ final class BatchMain {
     public static void main(String[] arguments) throws InterruptedException {
         ParentProcess.watch();
         ParentProcess.exitOnUncaughtException();
-        new BatchMain(arguments).run();
+        BatchMain batch = new BatchMain(arguments[0], Integer.parseInt(arguments[1]), Long.parseLong(arguments[2]));
+        batch.run(Integer.parseInt(arguments[3]), Integer.parseInt(arguments[4]));
     }
 
-    private void run() throws InterruptedException {
-        int victims = victims(end - next.get());
+    private void run(int first, int end) throws InterruptedException {
+        int victims = victims(end - first);
         int firstVictim = end - victims;
+        AtomicInteger next = new AtomicInteger(first);
+        CountDownLatch left = new CountDownLatch(firstVictim - first);
         for (int i = 0; i < THREADS; i++) {
             Daemons.start("ofi4j-soak", () -> {
                 for (int number = next.getAndIncrement(); number < firstVictim; number = next.getAndIncrement()) {

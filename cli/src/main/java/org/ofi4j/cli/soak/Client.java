@@ -53,8 +53,10 @@ final class Client implements CompletionListener {
     private int number;
     private @Nullable String failure;
 
+    /** What the last exchange was, in words. */
+    String exchange = "its introduction";
+
     /* The exchange under way. */
-    private String exchange = "its introduction";
     private int data;
     private int replyBytes;
     private int sinkBytes;
@@ -179,11 +181,6 @@ final class Client implements CompletionListener {
         if (!SoakProtocol.holdsPattern(sink, 0, sinkBytes, data)) {
             throw new IOException(exchange + " brought wrong bytes");
         }
-    }
-
-    /** What the last exchange was, in words. */
-    String exchange() {
-        return exchange;
     }
 
     /** Posts what it can, and returns whether anything is left to wait for. */

@@ -77,11 +77,8 @@ final class ClientSession implements AutoCloseable {
 
     /** Answers an untagged ECHO. */
     void echo(int data, int length) {
-        transmit(
-                new Operation()
-                        .send(peer, pattern, SoakProtocol.patternOffset(data), length)
-                        .data(data),
-                Step.REPLY);
+        Operation reply = new Operation().send(peer, pattern, SoakProtocol.patternOffset(data), length);
+        transmit(reply.data(data), Step.REPLY);
     }
 
     void fetch(int data, RemoteRegion source) {
@@ -117,10 +114,8 @@ final class ClientSession implements AutoCloseable {
     }
 
     private void receiveTagged() {
-        unposted.add(new Operation()
-                .receive(inbox, 0, SoakProtocol.MAX_BYTES)
-                .tag(tag)
-                .context(number));
+        Operation receive = new Operation().receive(inbox, 0, SoakProtocol.MAX_BYTES);
+        unposted.add(receive.tag(tag).context(number));
     }
 
     private void transmit(Operation operation, Step step) {

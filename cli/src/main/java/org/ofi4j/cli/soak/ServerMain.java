@@ -46,11 +46,9 @@ final class ServerMain {
         while (server.clients() > 1 || domain.statistic(Statistic.REGIONS) > steadyRegions) {
             if (System.nanoTime() - deadline > 0) {
                 System.err.println(domain.describe());
+                long regions = domain.statistic(Statistic.REGIONS) - steadyRegions;
                 Soak.reportFault("%d s after they left, the server still holds %d clients and %d regions"
-                        .formatted(
-                                SETTLE_TIMEOUT.toSeconds(),
-                                server.clients() - 1,
-                                domain.statistic(Statistic.REGIONS) - steadyRegions));
+                        .formatted(SETTLE_TIMEOUT.toSeconds(), server.clients() - 1, regions));
                 return;
             }
             Thread.sleep(20);

@@ -37,7 +37,7 @@ final class SteadyMain {
                 long start = System.nanoTime();
                 client.beginAny();
                 client.finish();
-                waits = waits.plus(System.nanoTime() - start, client.exchange());
+                waits = waits.plus(System.nanoTime() - start, client.exchange);
                 Thread.sleep(PAUSE_MILLIS);
             }
         } catch (IOException e) {

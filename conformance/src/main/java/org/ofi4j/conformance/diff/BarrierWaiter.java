@@ -31,12 +31,12 @@ final class BarrierWaiter {
     /** Ends a run early. Its cause is in the trace. */
     static final class Stopped extends RuntimeException {}
 
+    final AllowedOutcomes allowedOutcomes;
+
     private final RunResources resources;
     private final EntryLog log;
-    private final AllowedOutcomes allowedOutcomes;
     private final Trace trace;
     private final Duration timeout;
-    private final boolean simulated;
 
     /** The queues that are awaited in place of polled. */
     private List<CompletionQueue> awaited = List.of();
@@ -47,7 +47,6 @@ final class BarrierWaiter {
         this.trace = trace;
         this.timeout = timeout;
         allowedOutcomes = new AllowedOutcomes(resources, log, trace);
-        simulated = resources.capabilities().has(Feature.SIMULATED);
     }
 
     void settle(Barrier barrier, List<CompletionQueue> byAwait) throws InterruptedException {
@@ -174,7 +173,7 @@ final class BarrierWaiter {
             if (idle > EAGER_ROUNDS) {
                 long sleepNanos = Math.min(waited / 8, timeout.toNanos() / MIN_IDLE_ROUNDS);
                 scheduler.sleep(Duration.ofNanos(Math.max(MIN_SLEEP_NANOS, sleepNanos)));
-            } else if (idle > 0 && !simulated) {
+            } else if (idle > 0 && !resources.capabilities().has(Feature.SIMULATED)) {
                 Thread.yield();
             }
             idle += poll() == 0 ? 1 : 0;

@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 /** The traces of one plan on both targets. */
 record Comparison(Plan plan, Trace a, Trace b) {
     private static final int WIDTH = 56;
+    private static final String COLUMNS = "%-" + WIDTH + "s | %s";
 
     /** The facts that differ or are faults. Beside a crash or a hang, the other side's facts do not count. */
     Set<Trace.Subject> differences() {
@@ -76,15 +77,10 @@ record Comparison(Plan plan, Trace a, Trace b) {
         List<String> rights = wrap(right);
         StringBuilder text = new StringBuilder();
         for (int i = 0; i < Math.max(lefts.size(), rights.size()); i++) {
-            String cell = i < lefts.size() ? lefts.get(i) : "";
-            text.append("    %s %-12s %s | %s"
-                            .formatted(
-                                    i == 0 ? mark : " ",
-                                    i == 0 ? facet : "",
-                                    cell + " ".repeat(WIDTH - cell.length()),
-                                    i < rights.size() ? rights.get(i) : "")
-                            .stripTrailing())
-                    .append('\n');
+            String label = "    %s %-12s ".formatted(i == 0 ? mark : " ", i == 0 ? facet : "");
+            String cells =
+                    COLUMNS.formatted(i < lefts.size() ? lefts.get(i) : "", i < rights.size() ? rights.get(i) : "");
+            text.append((label + cells).stripTrailing()).append('\n');
         }
         return text.toString();
     }

@@ -88,7 +88,7 @@ public final class DiffCommand extends Subcommand {
             a.awaitOpen();
             b.awaitOpen();
             Differ differ = new Differ(a, b);
-            Plan plan = scenario == null ? null : Planner.plan(scenario, differ.supported);
+            Plan plan = scenario == null ? null : Planner.plan(scenario, differ.supported());
             say(out(), a.info() + " against " + b.info());
             Search search = new Search(differ, KnownDifference.all(), out(), folder);
             return plan != null ? search.replay(plan) : search.run(seed, cases, findings, err());

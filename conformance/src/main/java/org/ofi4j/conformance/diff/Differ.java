@@ -3,7 +3,7 @@ package org.ofi4j.conformance.diff;
 import java.time.Duration;
 
 /** Runs plans on two sides. */
-final class Differ {
+record Differ(DiffTarget a, DiffTarget b) {
     /** How long a run waits for an entry that is due. A busy machine must not pass for a difference. */
     static final Duration TIMEOUT = Duration.ofSeconds(3);
 
@@ -12,14 +12,8 @@ final class Differ {
 
     private static final int RERUNS = 3;
 
-    final DiffTarget a;
-    final DiffTarget b;
-    final Supported supported;
-
-    Differ(DiffTarget a, DiffTarget b) {
-        this.a = a;
-        this.b = b;
-        supported = a.info().supported().and(b.info().supported());
+    Supported supported() {
+        return a.info().supported().and(b.info().supported());
     }
 
     Comparison compare(Plan plan, Duration timeout, boolean fresh) throws InterruptedException {

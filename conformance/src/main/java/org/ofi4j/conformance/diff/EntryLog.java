@@ -109,10 +109,9 @@ final class EntryLog implements CompletionListener {
         PlannedOp op = entry.hasContext() ? byContext.get(entry.context()) : byData.get(entry.data());
         Endpoint endpoint = entry.endpoint();
         if (outcome.equals(OK) && (endpoint != null || op != null)) {
-            reportedSuccesses[
-                    endpoint == null
-                            ? requireNonNull(op).peer().domain()
-                            : PlannedEndpoint.domainOf(nameOf(endpoint))]++;
+            int domain =
+                    endpoint == null ? requireNonNull(op).peer().domain() : PlannedEndpoint.domainOf(nameOf(endpoint));
+            reportedSuccesses[domain]++;
         }
         if (entry.hasContext() && entry.context() == OWN && outcome.equals(OK)) {
             ownEntries++;

@@ -63,8 +63,8 @@ record KnownDifference(
     boolean explains(Differ differ, Comparison comparison) {
         Set<Trace.Subject> differences = comparison.differences();
         boolean shown = false;
-        for (DiffTarget side : List.of(differ.a, differ.b)) {
-            Trace trace = side.equals(differ.a) ? comparison.a() : comparison.b();
+        for (DiffTarget side : List.of(differ.a(), differ.b())) {
+            Trace trace = side.equals(differ.a()) ? comparison.a() : comparison.b();
             if (concerns(side)) {
                 String facts = differences.stream()
                         .map(subject -> subject.facet() + ": " + trace.get(subject))

@@ -12,7 +12,6 @@ final class LocalTarget implements DiffTarget {
     /** Some transmits to a closed endpoint end only by a probe, and must do so within {@link Differ#SHORT_TIMEOUT}. */
     private static final Duration KEEP_ALIVE = Duration.ofMillis(40);
 
-    private final String target;
     private final Info info;
     private final List<Domain> domains = new ArrayList<>();
     private ByteBuffer arena = ByteBuffer.allocateDirect(0);
@@ -20,12 +19,11 @@ final class LocalTarget implements DiffTarget {
 
     /** Opens the target, and throws as {@link Domain#open(String)} does. */
     LocalTarget(String target) {
-        this.target = target;
-        open();
+        open(target);
         info = new Info(target, domains.get(0).capabilities().version(), Supported.of(domains.get(0)));
     }
 
-    private void open() {
+    private void open(String target) {
         while (domains.size() < 2) {
             domains.add(
                     Domain.open(target, new DomainOptions().unsafeAtomics(true).keepAlive(KEEP_ALIVE)));
@@ -45,7 +43,7 @@ final class LocalTarget implements DiffTarget {
         if (domains.isEmpty() || arena.capacity() < plan.bytes) {
             arena = ByteBuffer.allocateDirect(plan.bytes);
         }
-        open();
+        open(info.target());
         PlanRun run = new PlanRun(plan, new RunResources(domains, arena.clear()), timeout);
         last = run.run();
         if (!run.isClean()) {

@@ -5,12 +5,10 @@ import org.ofi4j.Peer;
 import org.ofi4j.Region;
 
 /** Turns a step into the API's operation. */
-final class OperationBuilder {
-    private OperationBuilder() {}
-
-    static Operation build(RunResources resources, PlannedOp op) {
+record OperationBuilder(RunResources resources, PlannedOp op) {
+    Operation build() {
         Step step = op.step;
-        Operation operation = begin(resources, op).context(op.context);
+        Operation operation = begin().context(op.context);
         if (op.isTagged()) {
             operation.tag(step.number(Key.TAG), step.number(Key.IGNORE));
         }
@@ -32,7 +30,7 @@ final class OperationBuilder {
         return operation;
     }
 
-    private static Operation begin(RunResources resources, PlannedOp op) {
+    private Operation begin() {
         Operation operation = new Operation();
         if (op.segments.length == 0) {
             return op.is(Verb.PEEK) ? operation.peek(0, 0) : operation.discardClaimed();
@@ -42,15 +40,13 @@ final class OperationBuilder {
         int offset = buffer.offset(0);
         int length = op.segments[0];
         switch (op.step.verb()) {
-            case SEND -> operation.send(peer(resources, op), region, offset, length);
+            case SEND -> operation.send(peer(), region, offset, length);
             case RECEIVE -> operation.receive(region, offset, length);
             case TAKE -> operation.receiveClaimed(region, offset, length);
-            case WRITE ->
-                operation.write(peer(resources, op), region, offset, length, resources.descriptor(op), op.offset());
-            case READ ->
-                operation.read(peer(resources, op), region, offset, length, resources.descriptor(op), op.offset());
+            case WRITE -> operation.write(peer(), region, offset, length, resources.descriptor(op), op.offset());
+            case READ -> operation.read(peer(), region, offset, length, resources.descriptor(op), op.offset());
             default -> {
-                return atomic(resources, op, buffer);
+                return atomic(buffer);
             }
         }
         for (int i = 1; i < op.segments.length; i++) {
@@ -59,11 +55,11 @@ final class OperationBuilder {
         return operation;
     }
 
-    private static Peer peer(RunResources resources, PlannedOp op) {
+    private Peer peer() {
         return resources.peer(op.at.name, op.peer().name);
     }
 
-    private static Operation atomic(RunResources resources, PlannedOp op, ScenarioBuffer buffer) {
+    private Operation atomic(ScenarioBuffer buffer) {
         Step step = op.step;
         int size = step.atomicType().size();
         // Random bytes alone would never be false, and never equal to the target's.
@@ -78,7 +74,7 @@ final class OperationBuilder {
         }
         Operation operation = new Operation()
                 .atomic(
-                        peer(resources, op),
+                        peer(),
                         step.atomicOperation(),
                         step.atomicType(),
                         buffer.region,

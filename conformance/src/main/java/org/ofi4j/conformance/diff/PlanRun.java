@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.ofi4j.CompletionQueue;
@@ -30,7 +31,6 @@ final class PlanRun {
     private final Trace trace = new Trace();
     private final EntryLog log;
     private final BarrierWaiter waiter;
-    private final AllowedOutcomes allowedOutcomes;
     private final Map<String, Integer> regionSteps = new LinkedHashMap<>();
     private final long[] straysBefore;
     private boolean clean;
@@ -41,7 +41,6 @@ final class PlanRun {
         this.timeout = timeout;
         log = new EntryLog(plan, resources, trace);
         waiter = new BarrierWaiter(resources, log, trace, timeout);
-        allowedOutcomes = new AllowedOutcomes(resources, log, trace);
         straysBefore = STRAYS.stream().mapToLong(this::total).toArray();
     }
 
@@ -111,7 +110,7 @@ final class PlanRun {
     }
 
     private void post(PlannedOp op) throws InterruptedException {
-        Operation operation = OperationBuilder.build(resources, op);
+        Operation operation = new OperationBuilder(resources, op).build();
         EntryLog.OpEntries seen = log.open(op);
         if (op.free && op.step.verb().isRemoteAccess()) {
             ByteBuffer remote = resources.buffer(op.region()).now(0, op.offset(), op.length);
@@ -170,7 +169,7 @@ final class PlanRun {
     }
 
     private void signal(int index, CompletionQueue queue, boolean late) throws InterruptedException {
-        Future<Boolean> signaller = null;
+        Future<Boolean> signaller = CompletableFuture.completedFuture(true);
         if (late) {
             signaller = resources.scheduler().spawn("signaller", () -> {
                 resources.scheduler().sleep(BRIEF);
@@ -182,9 +181,7 @@ final class PlanRun {
         }
         trace.put(index, "call", await(queue, timeout) + ", then " + await(queue, BRIEF));
         try {
-            if (signaller != null) {
-                signaller.get();
-            }
+            signaller.get();
         } catch (ExecutionException e) {
             trace.fault(index, "call", "threw " + e.getCause());
         }
@@ -269,7 +266,7 @@ final class PlanRun {
 
     private void reportMemory(PlannedOp op) {
         if (op.free && op.counted() == OperationKind.RECEIVE) {
-            allowedOutcomes.checkReceive(op);
+            waiter.allowedOutcomes.checkReceive(op);
         } else if (op.segments.length > 0 && !op.has(Key.INJECT) && !isAbortedTransmit(op)) {
             String memory = resources.buffer(op.name()).describe();
             if (!memory.equals("unchanged")) {
@@ -285,7 +282,7 @@ final class PlanRun {
     private void reportEntries(PlannedOp op) {
         EntryLog.OpEntries seen = log.of(op);
         if (op.free) {
-            allowedOutcomes.checkEntries(op);
+            waiter.allowedOutcomes.checkEntries(op);
         } else {
             // The messages in a multi-receive may complete in any order (MSG-8).
             seen.entries.stream()

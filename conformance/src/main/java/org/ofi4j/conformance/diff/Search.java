@@ -25,7 +25,7 @@ final class Search {
     Search(Differ differ, List<KnownDifference> known, PrintWriter out, Path folder) {
         this.differ = differ;
         this.known = known.stream()
-                .filter(entry -> entry.concerns(differ.a) || entry.concerns(differ.b))
+                .filter(entry -> entry.concerns(differ.a()) || entry.concerns(differ.b()))
                 .toList();
         this.out = out;
         this.folder = folder;
@@ -34,8 +34,8 @@ final class Search {
     /** Shows one scenario side by side, and returns whether all is well. */
     boolean replay(Plan plan) throws InterruptedException {
         Comparison comparison = differ.prove(plan);
-        out.print(
-                comparison.sideBySide(differ.a.info().target(), differ.b.info().target()));
+        out.print(comparison.sideBySide(
+                differ.a().info().target(), differ.b().info().target()));
         if (!comparison.differs()) {
             out.println("No difference.");
             return true;
@@ -55,7 +55,7 @@ final class Search {
     boolean run(long firstSeed, int cases, int maxFindings, PrintWriter progress) throws InterruptedException {
         List<KnownDifference> shown = replayKnown();
         SearchScope scope = new SearchScope(
-                differ.supported,
+                differ.supported(),
                 shown.stream().flatMap(entry -> entry.situations().stream()).toList());
         long start = System.nanoTime();
         long steps = 0;
@@ -101,7 +101,7 @@ final class Search {
     private List<KnownDifference> replayKnown() throws InterruptedException {
         List<KnownDifference> shown = new ArrayList<>();
         for (KnownDifference entry : known) {
-            Plan plan = new SearchScope(differ.supported, List.of())
+            Plan plan = new SearchScope(differ.supported(), List.of())
                     .plan(entry.scenario().steps());
             if (plan == null) {
                 continue; // These targets lack what it needs, or a guard refuses it.
@@ -132,7 +132,7 @@ final class Search {
                 name,
                 original.scenario.steps().size(),
                 scenario.steps().size(),
-                shrunk.sideBySide(differ.a.info().target(), differ.b.info().target()));
+                shrunk.sideBySide(differ.a().info().target(), differ.b().info().target()));
         save(name, shrunk);
     }
 
@@ -147,15 +147,11 @@ final class Search {
 
     private void save(String name, Comparison difference) {
         Path file = folder.resolve(name + ".scenario");
-        String targets =
-                "--on " + differ.a.info().target() + " --on " + differ.b.info().target();
-        String text = difference
-                .plan()
-                .scenario
-                .text(
-                        "ofi4j diff " + targets,
-                        differ.a.info().version() + " | " + differ.b.info().version(),
-                        difference.summary());
+        String targets = "--on " + differ.a().info().target() + " --on "
+                + differ.b().info().target();
+        String versions =
+                differ.a().info().version() + " | " + differ.b().info().version();
+        String text = difference.plan().scenario.text("ofi4j diff " + targets, versions, difference.summary());
         try {
             Files.createDirectories(folder);
             for (int i = 2; Files.exists(file); i++) { // A person may have edited the earlier one.

@@ -16,6 +16,10 @@ import org.ofi4j.AtomicType;
  * @param line where a file has it, or 0
  */
 record Step(Verb verb, List<String> names, Map<Key, String> options, int line) implements Serializable {
+    Step {
+        names = List.copyOf(names);
+    }
+
     static Step of(Verb verb, String... names) {
         return new Step(verb, List.of(names), new EnumMap<>(Key.class), 0);
     }

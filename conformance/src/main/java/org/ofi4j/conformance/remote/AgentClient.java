@@ -78,18 +78,11 @@ final class AgentClient {
 
     /** The session's calls, for a domain. A wait on any object that comes from them gives up this lock meanwhile. */
     AgentCalls withLock(ReentrantLock lock) {
-        return (AgentCalls) new Stub(0, lock).objectOf(0, AgentCalls.class);
+        return (AgentCalls) new Stub(this, 0, lock).objectOf(0, AgentCalls.class);
     }
 
     /** Forwards the calls on one of the agent's objects. */
-    private final class Stub implements InvocationHandler, AgentCodec {
-        private final long handle;
-        private final ReentrantLock lock;
-
-        Stub(long handle, ReentrantLock lock) {
-            this.handle = handle;
-            this.lock = lock;
-        }
+    private record Stub(AgentClient client, long handle, ReentrantLock lock) implements InvocationHandler, AgentCodec {
 
         @Override
         public long handleOf(Object proxy, Class<?> type) {
@@ -99,7 +92,7 @@ final class AgentClient {
         @Override
         public Object objectOf(long other, Class<?> type) {
             return Proxy.newProxyInstance(
-                    AgentCalls.class.getClassLoader(), new Class<?>[] {type}, new Stub(other, lock));
+                    AgentCalls.class.getClassLoader(), new Class<?>[] {type}, new Stub(client, other, lock));
         }
 
         @Override
@@ -109,7 +102,7 @@ final class AgentClient {
             } else if (method.isDefault() && method.getDeclaringClass() != DeviceControl.class) {
                 return InvocationHandler.invokeDefault(proxy, method, arguments); // What the SPI leaves optional.
             }
-            long number = callNumbers.incrementAndGet();
+            long number = client.callNumbers.incrementAndGet();
             AgentMessage request =
                     new AgentMessage().put(handle).put(method.getName()).put(number);
             for (int i = 0; i < method.getParameterCount(); i++) {
@@ -121,16 +114,16 @@ final class AgentClient {
             int holds = waits ? lock.getHoldCount() : 0;
             IntStream.range(0, holds).forEach(hold -> lock.unlock());
             try {
-                AgentConnection connection = take();
+                AgentConnection connection = client.take();
                 connection.send(request);
                 if (waits) {
-                    awaitReply(connection, number, (Long) arguments[arguments.length - 1]);
+                    client.awaitReply(connection, number, (Long) arguments[arguments.length - 1]);
                 }
                 AgentMessage reply = connection.receive();
-                idle.add(connection);
+                client.idle.add(connection);
                 return result(method, reply);
             } catch (IOException e) {
-                FabricException lost = lost(e);
+                FabricException lost = client.lost(e);
                 if (!QUIET.contains(method.getName())) {
                     throw lost;
                 }

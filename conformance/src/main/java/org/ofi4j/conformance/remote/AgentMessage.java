@@ -2,8 +2,10 @@ package org.ofi4j.conformance.remote;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 
 /** One request or reply: big-endian longs, and bytes that follow their length. Threads: one at a time. */
 final class AgentMessage {
@@ -45,13 +47,15 @@ final class AgentMessage {
         return bytes;
     }
 
-    /** Adds a number, a flag, a constant, bytes, or a text, which is cut to 16,384 characters. */
+    /** Adds a number, a flag, a constant, a time, bytes, or a text, which is cut to 16,384 characters. */
     AgentMessage put(Object value) {
         if (value instanceof String text) {
             return put(
                     text.substring(0, Math.min(text.length(), MAX_TEXT_CHARS)).getBytes(StandardCharsets.UTF_8));
         } else if (value instanceof byte[] array) {
             put(array.length).room(array.length).put(array);
+        } else if (value instanceof Duration time) {
+            put(TimeUnit.NANOSECONDS.convert(time));
         } else if (value instanceof Enum<?> constant) {
             put(constant.ordinal());
         } else {
@@ -68,6 +72,8 @@ final class AgentMessage {
             byte[] array = new byte[Objects.checkIndex((int) number, bytes.remaining() + 1)];
             bytes.get(array);
             return (T) (type == String.class ? new String(array, StandardCharsets.UTF_8) : array);
+        } else if (type == Duration.class) {
+            return type.cast(Duration.ofNanos(number));
         } else if (type.isEnum()) {
             return type.getEnumConstants()[(int) number];
         }

@@ -20,6 +20,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -190,7 +191,9 @@ final class AgentSession implements AgentCalls {
 
     @Override
     public List<String> targets() {
-        return targets.names();
+        return served().isEmpty()
+                ? Domain.targets()
+                : served().stream().map(text -> Target.parse(text).name()).toList();
     }
 
     @Override

@@ -2,16 +2,10 @@ package org.ofi4j.conformance.remote;
 
 import java.util.List;
 import java.util.stream.Stream;
-import org.ofi4j.Domain;
 import org.ofi4j.spi.Target;
 
 /** The targets that an agent opens for its clients. With an empty list, it opens any. */
 record ServedTargets(List<String> served) {
-    List<String> names() {
-        return served.isEmpty()
-                ? Domain.targets()
-                : served.stream().map(text -> Target.parse(text).name()).toList();
-    }
 
     /** What a client asks for, with the keys of the served target that it left out. */
     Target complete(String asked) {

@@ -302,10 +302,8 @@ final class AbortScenario {
 
     /** Fails if any transmit so far ended otherwise than in a success or in one of these errors. */
     void assertOutcomes(String... errors) {
-        assertThat(transmits.stream()
-                        .filter(event -> !event.ok())
-                        .map(Event::outcome)
-                        .distinct())
+        Stream<Event> failures = transmits.stream().filter(event -> !event.ok());
+        assertThat(failures.map(Event::outcome).distinct())
                 .as("the errors of the transmits")
                 .isSubsetOf(errors);
     }

@@ -33,7 +33,7 @@ final class MsgRules extends RuleGroup {
     @MethodSource(Sizes.ALL)
     void msg1_aMessageArrivesWholeAndOnce(int size) {
         connectFor(TransferKind.SEND, size);
-        for (int way = 0; way < 2; way++, turn()) {
+        bothWays(() -> {
             Block message = a.filled(size + 3).slice(3, size);
             Framed sink = Framed.blank(b, size);
             b.post(sink.block().receive().context(1));
@@ -41,7 +41,7 @@ final class MsgRules extends RuleGroup {
             a.take(3).assertOk(OperationKind.SEND, size);
             b.take(1).assertOk(OperationKind.RECEIVE, size);
             sink.assertHolds(message);
-        }
+        });
         List.of(a, b).forEach(port -> port.post(port.blank(size).receive())); // A second copy would land here.
         fixture.assertSilence();
     }

@@ -33,7 +33,7 @@ final class RmaRules extends RuleGroup {
     @MethodSource(Sizes.ALL)
     void rma1_justTheAddressedBytesMove(int size) {
         connectFor(TransferKind.WRITE, size);
-        for (int way = 0; way < 2; way++, turn()) {
+        bothWays(() -> {
             Block source = a.filled(size + 3).slice(3, size);
             Framed target = Framed.blank(b, size);
             a.run(source.writeTo(toB, target.block()).deliveryComplete()).assertOk(OperationKind.WRITE, size);
@@ -41,16 +41,14 @@ final class RmaRules extends RuleGroup {
             Framed copy = Framed.blank(a, size);
             a.run(copy.block().readFrom(toB, target.block())).assertOk(OperationKind.READ, size);
             copy.assertHolds(source);
-        }
+        });
         fixture.assertSilence();
     }
 
     @Test
     void rma1_everySizeAroundAPacketMoves() {
         connectWith(Feature.RMA);
-        for (int way = 0; way < 2; way++, turn()) {
-            Sizes.aroundAPacket().forEach(size -> assertWritesAndReads(a, b, size));
-        }
+        bothWays(() -> Sizes.aroundAPacket().forEach(size -> assertWritesAndReads(a, b, size)));
     }
 
     @ParameterizedTest(name = "{0} B")

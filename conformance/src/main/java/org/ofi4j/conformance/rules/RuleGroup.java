@@ -87,9 +87,12 @@ abstract class RuleGroup {
         toA = b.peer(a);
     }
 
-    /** Swaps the roles of the pair. */
-    final void turn() {
-        introduce(b, a);
+    /** Runs a check, and then again with the roles of the pair swapped. */
+    final void bothWays(Runnable check) {
+        for (int way = 0; way < 2; way++) {
+            check.run();
+            introduce(b, a);
+        }
     }
 
     /** Skips the test unless the targets are within all of these. */

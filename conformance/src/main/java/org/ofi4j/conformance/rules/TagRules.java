@@ -61,16 +61,12 @@ final class TagRules extends RuleGroup {
     @ParameterizedTest(name = "{0} B")
     @MethodSource(Sizes.ALL)
     void tag1_aTaggedMessageArrivesWhole(int size) {
-        for (int way = 0; way < 2; way++, turn()) {
-            assertDeliversTagged(size);
-        }
+        bothWays(() -> assertDeliversTagged(size));
     }
 
     @Test
     void tag1_everySizeAroundAPacketArrives() {
-        for (int way = 0; way < 2; way++, turn()) {
-            Sizes.aroundAPacket().forEach(this::assertDeliversTagged);
-        }
+        bothWays(() -> Sizes.aroundAPacket().forEach(this::assertDeliversTagged));
     }
 
     private void assertDeliversTagged(int size) {

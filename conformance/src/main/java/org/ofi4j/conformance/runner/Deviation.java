@@ -2,6 +2,7 @@ package org.ofi4j.conformance.runner;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -11,11 +12,11 @@ import org.ofi4j.spi.Target;
 /** A known way in which some versions of libfabric break a rule. The fields are described in docs/conformance.md. */
 record Deviation(
         String rule,
-        Pattern cases,
+        @JsonProperty("case") Pattern cases,
         String quirk,
-        List<String> targets,
+        @JsonProperty("fabrics") List<String> targets,
         List<String> versions,
-        Map<String, String> conditions,
+        @JsonProperty("when") Map<String, String> conditions,
         String party,
         Pattern symptom,
         boolean race,

@@ -28,7 +28,7 @@ record RuleCatalog(List<RuleTest> tests) {
     private static final List<String> GROUPS = List.of(
             "INFO", "LIFE", "AV", "MSG", "TAG", "RMA", "ATOM", "MR", "ABORT", "SRX", "WAIT", "CQ", "CNTR", "RNR",
             "FLOW", "PEER", "STALL", "FORK");
-    private static final Pattern ROW = Pattern.compile("\\|\\s*([A-Z]+-\\d+)\\s*\\|([^|]+)\\|.*");
+    private static final Pattern ROW = Pattern.compile("(?m)^\\| *([A-Z]+-\\d+) *\\|([^|\\n]+)\\|");
 
     static RuleCatalog of(String packageName) {
         List<RuleTest> tests = new ArrayList<>();
@@ -77,12 +77,10 @@ record RuleCatalog(List<RuleTest> tests) {
         Map<String, String> statements = new HashMap<>();
         try (InputStream page = RuleCatalog.class.getResourceAsStream("/org/ofi4j/conformance/rules.md")) {
             if (page != null) {
-                new String(page.readAllBytes(), StandardCharsets.UTF_8)
-                        .lines()
-                        .map(ROW::matcher)
-                        .filter(Matcher::matches)
-                        .forEach(row -> statements.putIfAbsent(
-                                row.group(1), row.group(2).strip()));
+                Matcher row = ROW.matcher(new String(page.readAllBytes(), StandardCharsets.UTF_8));
+                while (row.find()) {
+                    statements.putIfAbsent(row.group(1), row.group(2).strip());
+                }
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

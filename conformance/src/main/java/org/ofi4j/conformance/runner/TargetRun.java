@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.conformance.report.Result;
 import org.ofi4j.harness.ChildCommand;
@@ -103,13 +103,9 @@ final class TargetRun implements AutoCloseable {
         if (!results.isEmpty()) {
             return results;
         }
-        Subcommand.say(
-                progress.out,
-                pair.label() + ": "
-                        + parties.stream()
-                                .map(TargetInfo::description)
-                                .distinct()
-                                .collect(Collectors.joining(" with ")));
+        Stream<String> descriptions =
+                parties.stream().map(TargetInfo::description).distinct();
+        Subcommand.say(progress.out, pair.label() + ": " + String.join(" with ", descriptions.toList()));
         DeviationTracker deviations = new DeviationTracker(pair, parties.get(0), parties.get(1), options.deviations());
         boolean seeded = options.seeds() > 0;
         for (int seed = 0; seed < Math.max(1, options.seeds()); seed++) {

@@ -56,7 +56,7 @@ class FindsBugsTest {
                 saved = ScenarioReader.read(files.findFirst().orElseThrow());
             }
             assertThat(saved.steps()).as(text.toString()).hasSizeBetween(1, 10);
-            Plan plan = Planner.plan(saved, differ.supported);
+            Plan plan = Planner.plan(saved, differ.supported());
             assertThat(differ.prove(plan).differs()).as("with the bug").isTrue();
             assertThat(new Differ(sound, mended).prove(plan).summary())
                     .as("without the bug")

@@ -74,7 +74,7 @@ class KnownDifferenceTest {
         try (LocalTarget java =
                 new LocalTarget("java:" + soft.info().supported().fabric())) {
             Differ differ = new Differ(java, soft);
-            Comparison comparison = known.replay(differ, Planner.plan(known.scenario(), differ.supported));
+            Comparison comparison = known.replay(differ, Planner.plan(known.scenario(), differ.supported()));
             assertThat(known.explains(differ, comparison))
                     .as(comparison.sideBySide(java.info().target(), target))
                     .isTrue();
@@ -100,7 +100,7 @@ class KnownDifferenceTest {
         DiffTarget soft = side("soft:efa");
         try (LocalTarget java = new LocalTarget("java:efa")) {
             Differ differ = new Differ(java, soft);
-            Plan plan = Planner.plan(Call.steps("open a1;open b1;" + steps), differ.supported);
+            Plan plan = Planner.plan(Call.steps("open a1;open b1;" + steps), differ.supported());
             assertThat(differ.prove(plan).summary()).isEmpty();
         }
     }
@@ -112,7 +112,7 @@ class KnownDifferenceTest {
             assertThat(java.info().supported()).isEqualTo(soft.info().supported());
             Differ differ = new Differ(java, soft);
             String steps = "open a1;open b1;region m1 b;receive r1 b1;hold;send s1 a1 b1;release;read g1 a1 b1 m1";
-            assertThat(differ.prove(Planner.plan(Call.steps(steps), differ.supported))
+            assertThat(differ.prove(Planner.plan(Call.steps(steps), differ.supported()))
                             .summary())
                     .isEmpty();
         }

@@ -28,7 +28,7 @@ class ScenarioReaderTest {
         try (LocalTarget a = new LocalTarget("sim:efa,seed=1");
                 LocalTarget b = new LocalTarget("sim:efa,seed=2")) {
             Differ differ = new Differ(a, b);
-            Comparison comparison = differ.prove(Planner.plan(scenario, differ.supported));
+            Comparison comparison = differ.prove(Planner.plan(scenario, differ.supported()));
             assertThat(comparison.summary()).isEmpty();
             assertThat(comparison.a().get(new Trace.Subject(5, "entry")))
                     .startsWith("receive ok length=4104 tag=17 data=7 peer=a1");

@@ -82,7 +82,7 @@ class SearchTest {
                 DiffTarget b = new FakeLibfabric(DATA_LOST, 0)) {
             Differ differ = new Differ(a, b);
             assertThat(new Search(differ, List.of(known), out, folder)
-                            .replay(Planner.plan(WITH_DATA, differ.supported)))
+                            .replay(Planner.plan(WITH_DATA, differ.supported())))
                     .isEqualTo(excused);
         }
         assertThat(text.toString())
@@ -94,7 +94,7 @@ class SearchTest {
         try (DiffTarget a = new LocalTarget("faulty:efa,sim=1,bug=StrandsAMatchedReceive");
                 DiffTarget b = new LocalTarget("faulty:efa,sim=2,bug=StrandsAMatchedReceive")) {
             Differ differ = new Differ(a, b);
-            Plan plan = Planner.plan(Call.steps("open a1;receive r1 a1;cancel r1"), differ.supported);
+            Plan plan = Planner.plan(Call.steps("open a1;receive r1 a1;cancel r1"), differ.supported());
             assertThat(differ.prove(plan).summary()).contains("step 2, wait: ! an entry that is due never came");
         }
     }
@@ -109,7 +109,7 @@ class SearchTest {
                 DiffTarget b = new LocalTarget("faulty:efa-direct,bug=" + bug)) {
             Differ differ = new Differ(a, b);
             Scenario abort = Call.steps("open a1;open b1;region m1 b;hold;write w1 a1 b1 m1;close " + closed);
-            assertThat(differ.prove(Planner.plan(abort, differ.supported)).summary())
+            assertThat(differ.prove(Planner.plan(abort, differ.supported())).summary())
                     .contains(complaint);
         }
     }

@@ -204,6 +204,23 @@ class AgentTest {
     }
 
     @Test
+    void aHeldTransmitFailsAfterTheDevicesTimeout() {
+        try (Agent agent = connect();
+                Domain domain = Domain.open(agent.provider(), "java:efa-direct", new DomainOptions())) {
+            CompletionQueue queue = domain.completionQueue();
+            Endpoint endpoint = domain.endpoint(queue);
+            DeviceControl control = domain.extension(DeviceControl.class).orElseThrow();
+            control.timeout(Duration.ofMillis(50));
+            control.hold();
+            endpoint.trySend(endpoint.peer(endpoint.address()), null, 0, 0, 1);
+
+            assertThatThrownBy(() -> queue.await(listener, 1, Duration.ofSeconds(8)))
+                    .isInstanceOf(FabricException.class)
+                    .hasMessageNotContaining("agent");
+        }
+    }
+
+    @Test
     void whatADriverLeftOpenIsClosedWhenItDisconnects() throws Exception {
         Agent agent = connect();
         Domain far = open(agent);
