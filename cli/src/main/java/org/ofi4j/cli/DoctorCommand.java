@@ -10,6 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
+import org.ofi4j.Messenger;
 import org.ofi4j.conformance.runner.OffByDefault;
 import org.ofi4j.conformance.runner.Subcommand;
 import org.ofi4j.conformance.runner.UsageException;
@@ -58,8 +59,11 @@ final class DoctorCommand extends Subcommand {
         if (bootstrap == null) {
             tryEachTarget();
         } else {
-            report(TwoHostTrial.run(
-                    named.get(0), bootstrap, listen == null ? 1 : 0, Duration.ofSeconds(seconds), out()));
+            try (Domain domain = Domain.open(named.get(0));
+                    Messenger own = Messenger.open(domain)) {
+                int rank = listen == null ? 1 : 0;
+                report(TwoHostTrial.run(own, named.get(0), bootstrap, rank, Duration.ofSeconds(seconds), out()));
+            }
         }
         return status;
     }

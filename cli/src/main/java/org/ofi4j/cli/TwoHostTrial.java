@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.Set;
 import org.ofi4j.Address;
 import org.ofi4j.Bootstrap;
-import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Messenger;
@@ -24,15 +23,7 @@ final class TwoHostTrial {
     private TwoHostTrial() {}
 
     /** Rank 0 listens on the address, and tells where once it does. Rank 1 calls it. */
-    static Finding run(String target, InetSocketAddress at, int rank, Duration timeout, PrintWriter progress)
-            throws InterruptedException {
-        try (Domain domain = Domain.open(target);
-                Messenger own = Messenger.open(domain)) {
-            return connect(own, target, at, rank, timeout, progress);
-        }
-    }
-
-    private static Finding connect(
+    static Finding run(
             Messenger own, String target, InetSocketAddress at, int rank, Duration timeout, PrintWriter progress)
             throws InterruptedException {
         try (Bootstrap bootstrap = Bootstrap.join(at, rank, 2, timeout)) {

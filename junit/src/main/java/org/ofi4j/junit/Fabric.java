@@ -62,8 +62,8 @@ public final class Fabric {
         Node node = new Node(domain(), endpointOptions);
         for (Node other : nodes) {
             if (other.isOpen()) {
-                node.meet(other);
-                other.meet(node);
+                node.addPeer(other);
+                other.addPeer(node);
             }
         }
         nodes.add(node);

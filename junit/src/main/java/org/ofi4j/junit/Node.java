@@ -76,7 +76,7 @@ public final class Node {
         return control.orElseThrow();
     }
 
-    void meet(Node other) {
+    void addPeer(Node other) {
         others.add(other);
         peer(other);
     }

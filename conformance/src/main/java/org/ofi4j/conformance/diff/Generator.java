@@ -300,7 +300,7 @@ final class Generator {
     }
 
     /** Mostly small, often at a protocol's edge, and seldom long. */
-    private int size(long most) {
+    private int size(long max) {
         int percent = random.nextInt(100);
         int size;
         if (percent < 70) {
@@ -312,7 +312,7 @@ final class Generator {
         } else {
             size = Key.MIB + pick(-1, 0, 1000);
         }
-        return (int) (size <= most ? size : chance(30) ? most : size % (most + 1));
+        return (int) (size <= max ? size : chance(30) ? max : size % (max + 1));
     }
 
     private String split(int size, Limit limit) {

@@ -46,7 +46,7 @@ final class LocalTarget implements DiffTarget {
         open(info.target());
         PlanRun run = new PlanRun(plan, new RunResources(domains, arena.clear()), timeout);
         last = run.run();
-        if (!run.isClean()) {
+        if (!run.clean) {
             close();
         }
     }

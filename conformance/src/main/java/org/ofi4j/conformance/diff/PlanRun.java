@@ -33,7 +33,9 @@ final class PlanRun {
     private final BarrierWaiter waiter;
     private final Map<String, Integer> regionSteps = new LinkedHashMap<>();
     private final long[] straysBefore;
-    private boolean clean;
+
+    /** Whether it ran to its end, and left the domains fit for another run. */
+    boolean clean;
 
     PlanRun(Plan plan, RunResources resources, Duration timeout) {
         this.plan = plan;
@@ -42,11 +44,6 @@ final class PlanRun {
         log = new EntryLog(plan, resources, trace);
         waiter = new BarrierWaiter(resources, log, trace, timeout);
         straysBefore = STRAYS.stream().mapToLong(this::total).toArray();
-    }
-
-    /** Whether it ran to its end, and left the domains fit for another run. */
-    boolean isClean() {
-        return clean;
     }
 
     Trace run() throws InterruptedException {

@@ -104,13 +104,13 @@ public final class HtmlReport {
                         .forEach((reason, same) -> element("p", same.size() + " × " + reason));
             } else {
                 element("p", report.headline(cases.get(0).rule()));
-                cases.forEach(this::story);
+                cases.forEach(this::caseDetails);
             }
             page.append("</section>\n");
         });
     }
 
-    private void story(Result result) {
+    private void caseDetails(Result result) {
         page.append(result.outcome() == Outcome.FAIL ? "<details open=\"open\">" : "<details>");
         element("summary", result.name());
         element("pre", result.reason().strip());

@@ -32,14 +32,14 @@ public final class JUnitReport {
 
     private static String testCase(Report report, Result result) {
         String reason = Escape.attribute(result.reason());
-        String story = String.join(
+        String details = String.join(
                 "\n", report.headline(result.rule()), result.reason(), "rerun: " + result.rerun(), result.detail());
         String content =
                 switch (result.outcome()) {
                     case PASS -> "";
                     case SKIP -> "<skipped message=\"" + reason + "\"/>";
                     case DEVIATION -> "<skipped message=\"deviation: " + reason + "\"/>";
-                    case FAIL -> "<failure message=\"" + reason + "\">" + Escape.markup(story) + "</failure>";
+                    case FAIL -> "<failure message=\"" + reason + "\">" + Escape.markup(details) + "</failure>";
                 };
         return String.format(
                 Locale.ROOT,

@@ -48,10 +48,10 @@ final class FlowRules extends RuleGroup {
 
     @ParameterizedTest(name = "depth up to {0}, {1} B")
     @CsvSource({"8, 64", MAX_DEPTH + ", 64", "512, 65536"})
-    void flow1_aRefusedTransmitHasNoEffect(int most, int size) {
+    void flow1_aRefusedTransmitHasNoEffect(int maxDepth, int size) {
         TransferKind.SEND.require(fixture, size);
-        int depth =
-                (int) Math.min(most, Math.min(fixture.limit(Limit.TRANSMIT_DEPTH), fixture.limit(Limit.RECEIVE_DEPTH)));
+        int depth = (int)
+                Math.min(maxDepth, Math.min(fixture.limit(Limit.TRANSMIT_DEPTH), fixture.limit(Limit.RECEIVE_DEPTH)));
         connect(Port.options().transmitDepth(depth), Port.options().receiveDepth(depth));
         Block message = a.filled(size);
         Block sink = b.blank(size);
@@ -244,12 +244,12 @@ final class FlowRules extends RuleGroup {
 
     @ParameterizedTest(name = "depth up to {0}, {1} stalled peers, timed out: {2}")
     @CsvSource({"8, 1, false", "8, 24, false", "8, 3, true", "1024, 3, false", MAX_DEPTH + ", 2, false"})
-    void flow8_stalledPeersHoldUpNoOther(int most, int peers, boolean timedOut) {
+    void flow8_stalledPeersHoldUpNoOther(int maxDepth, int peers, boolean timedOut) {
         if (timedOut) {
             fixture.options().transmitTimeout(Duration.ofMillis(200));
         }
         requireScope(THROUGH_THE_DEVICE);
-        int depth = (int) Math.min(most, fixture.limit(Limit.TRANSMIT_DEPTH));
+        int depth = (int) Math.min(maxDepth, fixture.limit(Limit.TRANSMIT_DEPTH));
         a = fixture.a().inbox().port(Port.options().transmitDepth(depth));
         Block message = a.filled(64);
         for (int i = 0; i < peers; i++) {
