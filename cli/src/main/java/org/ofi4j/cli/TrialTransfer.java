@@ -2,7 +2,6 @@ package org.ofi4j.cli;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -38,7 +37,7 @@ record TrialTransfer(ByteBuffer arrived, CompletableFuture<?> received, Completa
         } catch (CompletionException e) {
             throw e.getCause() instanceof FabricException failure ? failure : e;
         }
-        if (!Arrays.equals(arrived.array(), message())) {
+        if (!arrived.clear().equals(ByteBuffer.wrap(message()))) {
             throw new FabricException(ErrorCode.EIO, "the bytes that arrived are not those that were sent");
         }
     }

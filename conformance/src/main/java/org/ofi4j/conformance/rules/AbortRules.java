@@ -334,7 +334,7 @@ final class AbortRules extends RuleGroup {
             run.awaitRelease();
             closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
             run.awaitLateTransfers(round);
-            if (closing == sink) {
+            if (closing.equals(sink)) {
                 sink.assertBlank();
             } else {
                 sink.assertHolds(original);

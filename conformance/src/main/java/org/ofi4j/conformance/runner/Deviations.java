@@ -24,7 +24,7 @@ final class Deviations {
     private static final int FORMAT = 1;
     private static final int MAX_FILE_BYTES = 1 << 20;
 
-    /** Each field of an entry, with the value that it has if it is left out. A value that is given has the same type. */
+    /** Each field of an entry, with its value if it is left out. A value that is given has the same type. */
     private static final String DEFAULTS = """
             {"rule": "", "case": "", "quirk": "", "fabrics": [], "versions": [], "when": {}, "party": "",
              "symptom": "", "race": false, "hangSeconds": 0, "what": ""}""";
