@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.ofi4j.spi.Target;
@@ -27,6 +28,12 @@ record Deviation(
             Map.of("guards", "on", "shm", "off", "rdma", "all", "reorder", "on", "datapath", "direct");
 
     private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+\\S*");
+
+    /** Jackson reads an empty pattern as null. */
+    Deviation {
+        cases = Objects.requireNonNullElse(cases, Pattern.compile(""));
+        symptom = Objects.requireNonNullElse(symptom, Pattern.compile(""));
+    }
 
     boolean appliesTo(TargetInfo a, TargetInfo b) {
         return (!party.equals("B") && appliesTo(a)) || (!party.equals("A") && appliesTo(b));

@@ -61,6 +61,7 @@ class DeviationsTest {
                     soft:efa; 2.6; ,'quirk':'LEAKS'; DEVIATION
                     soft:efa; 2.6; ,'quirk':'HANGS'; FAIL
                     soft:efa; 2.6; ,'case':'first'; FAIL
+                    soft:efa; 2.6; ,'case':' open'; FAIL
                     soft:efa; 2.6; ,'symptom':'EINVAL'; DEVIATION
                     soft:efa; 2.6; ,'symptom':'crashed'; FAIL
                     """)
