@@ -12,7 +12,7 @@ public final class BridgeParsers {
     private BridgeParsers() {}
 
     public static Object target(Target target) {
-        return Settings.of(target);
+        return TargetSettings.of(target);
     }
 
     /** libfabric reads an address without its length, so one that passes must be whole. */
