@@ -29,7 +29,7 @@ final class SteadyMain {
                 while (waits.exchanges() == before) {
                     Thread.sleep(PAUSE_MILLIS);
                 }
-                ParentProcess.send("answer", waits.fields());
+                ParentProcess.send("answer", waits);
             }
         });
         try {
@@ -37,7 +37,7 @@ final class SteadyMain {
                 long start = System.nanoTime();
                 client.beginAny();
                 client.finish();
-                waits = waits.plus(System.nanoTime() - start, client.exchange());
+                waits = waits.plus(System.nanoTime() - start, client.exchange);
                 Thread.sleep(PAUSE_MILLIS);
             }
         } catch (IOException e) {

@@ -48,9 +48,9 @@ record KnownDifference(
     }
 
     boolean concerns(DiffTarget side) {
-        String version = side.version() + ".";
+        String version = side.info().version() + ".";
         return versions.stream().anyMatch(prefix -> version.startsWith("libfabric " + prefix + "."))
-                && Pattern.compile(target).matcher(side.target()).find();
+                && Pattern.compile(target).matcher(side.info().target()).find();
     }
 
     /** Runs its plan, and takes the time for a proof only if the outcome is not the known one. */
@@ -63,8 +63,8 @@ record KnownDifference(
     boolean explains(Differ differ, Comparison comparison) {
         Set<Trace.Subject> differences = comparison.differences();
         boolean shown = false;
-        for (DiffTarget side : List.of(differ.a, differ.b)) {
-            Trace trace = side.equals(differ.a) ? comparison.a() : comparison.b();
+        for (DiffTarget side : List.of(differ.a(), differ.b())) {
+            Trace trace = side.equals(differ.a()) ? comparison.a() : comparison.b();
             if (concerns(side)) {
                 String facts = differences.stream()
                         .map(subject -> subject.facet() + ": " + trace.get(subject))

@@ -10,8 +10,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
@@ -19,6 +17,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.Region;
 import org.ofi4j.harness.ChildException;
 import org.ofi4j.harness.ChildProcess;
+import org.ofi4j.harness.HostPort;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
@@ -33,9 +32,6 @@ import org.ofi4j.spi.Target;
 public final class Agent implements AutoCloseable {
     /** Long enough for a listener to replace an agent that crashed. */
     private static final Duration RECONNECT_TIMEOUT = Duration.ofSeconds(10);
-
-    private static final Pattern HOST_PORT = Pattern.compile("(.+):(\\d{1,5})");
-    private static final int MAX_PORT = 65_535;
 
     private final AgentClient client;
     private final MemoryMirror mirror;
@@ -61,7 +57,7 @@ public final class Agent implements AutoCloseable {
 
     /** Meets an agent that {@code ofi4j conformance --listen} started. A refused connection is retried for 10 s. */
     public static Agent connect(String hostPort) {
-        InetSocketAddress address = parse(hostPort);
+        InetSocketAddress address = HostPort.parse(hostPort);
         long start = System.nanoTime();
         while (true) {
             try {
@@ -80,21 +76,12 @@ public final class Agent implements AutoCloseable {
         }
     }
 
-    private static InetSocketAddress parse(String hostPort) {
-        Matcher parts = HOST_PORT.matcher(hostPort);
-        int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
-        if (port < 1 || port > MAX_PORT) {
-            throw new IllegalArgumentException("'" + hostPort + "' is not HOST:PORT with a port from 1 to 65535");
-        }
-        return new InetSocketAddress(parts.group(1), port);
-    }
-
     /** The agent's providers, as one. */
     public Provider provider() {
         return new Provider() {
             @Override
             public List<String> targets() {
-                return client.call(AgentCall.TARGETS.request()).getTexts();
+                return client.calls.targets();
             }
 
             @Override
@@ -104,15 +91,14 @@ public final class Agent implements AutoCloseable {
 
             @Override
             public List<String> devices(Target target) {
-                return client.call(AgentCall.DEVICES.request().putText(target.toString()))
-                        .getTexts();
+                return client.calls.devices(target.toString());
             }
         };
     }
 
     /** The targets that the agent was told to serve, with their keys. If there are none, it serves any. */
     public List<String> served() {
-        return client.call(AgentCall.SERVED.request()).getTexts();
+        return client.calls.served();
     }
 
     /** Copies what remains of a region's view to the agent. This works until the region's domain closes. */
@@ -149,19 +135,17 @@ public final class Agent implements AutoCloseable {
 
     /** The reason and the detail of the crash of the listener's previous agent, once; otherwise nothing. */
     public List<String> lastCrash() {
-        return client.call(AgentCall.LAST_CRASH.request()).getTexts();
+        return client.calls.lastCrash();
     }
 
     /** Makes a listener replace this agent, which is stuck in an earlier call. */
     public void abandon() {
-        client.callIfAlive(AgentCall.ABANDON.request());
-        // This call fails with the agent's end, so that the next connection reaches its successor.
-        client.callIfAlive(AgentCall.SERVED.request());
+        client.calls.abandon(); // It returns at the agent's end, so that the next connection reaches the successor.
     }
 
     /** Tells a listener that the run is over, so that it exits. */
     public void finish() {
-        client.callIfAlive(AgentCall.FINISH.request());
+        client.calls.finish();
         close();
     }
 

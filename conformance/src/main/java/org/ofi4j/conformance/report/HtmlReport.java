@@ -86,11 +86,7 @@ public final class HtmlReport {
                 .findFirst()
                 .map(result -> "<a href=\"#" + anchor(result) + "\">" + summary + "</a>")
                 .orElse(summary);
-        page.append("<td class=\"")
-                .append(worst.label())
-                .append("\">")
-                .append(content)
-                .append("</td>");
+        page.append("<td class=\"" + worst.label() + "\">" + content + "</td>");
     }
 
     private void details(String title, Outcome outcome) {
@@ -108,13 +104,13 @@ public final class HtmlReport {
                         .forEach((reason, same) -> element("p", same.size() + " × " + reason));
             } else {
                 element("p", report.headline(cases.get(0).rule()));
-                cases.forEach(this::story);
+                cases.forEach(this::caseDetails);
             }
             page.append("</section>\n");
         });
     }
 
-    private void story(Result result) {
+    private void caseDetails(Result result) {
         page.append(result.outcome() == Outcome.FAIL ? "<details open=\"open\">" : "<details>");
         element("summary", result.name());
         element("pre", result.reason().strip());

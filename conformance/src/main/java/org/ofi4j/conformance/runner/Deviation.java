@@ -2,8 +2,10 @@ package org.ofi4j.conformance.runner;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.ofi4j.spi.Target;
@@ -11,11 +13,11 @@ import org.ofi4j.spi.Target;
 /** A known way in which some versions of libfabric break a rule. The fields are described in docs/conformance.md. */
 record Deviation(
         String rule,
-        Pattern cases,
+        @JsonProperty("case") Pattern cases,
         String quirk,
-        List<String> targets,
+        @JsonProperty("fabrics") List<String> targets,
         List<String> versions,
-        Map<String, String> conditions,
+        @JsonProperty("when") Map<String, String> conditions,
         String party,
         Pattern symptom,
         boolean race,
@@ -26,6 +28,12 @@ record Deviation(
             Map.of("guards", "on", "shm", "off", "rdma", "all", "reorder", "on", "datapath", "direct");
 
     private static final Pattern VERSION = Pattern.compile("\\d+(\\.\\d+)+\\S*");
+
+    /** Jackson reads an empty pattern as null. */
+    Deviation {
+        cases = Objects.requireNonNullElse(cases, Pattern.compile(""));
+        symptom = Objects.requireNonNullElse(symptom, Pattern.compile(""));
+    }
 
     boolean appliesTo(TargetInfo a, TargetInfo b) {
         return (!party.equals("B") && appliesTo(a)) || (!party.equals("A") && appliesTo(b));

@@ -3,7 +3,6 @@ package org.ofi4j.conformance.runner;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -29,18 +28,14 @@ record RuleCatalog(List<RuleTest> tests) {
     private static final List<String> GROUPS = List.of(
             "INFO", "LIFE", "AV", "MSG", "TAG", "RMA", "ATOM", "MR", "ABORT", "SRX", "WAIT", "CQ", "CNTR", "RNR",
             "FLOW", "PEER", "STALL", "FORK");
-    private static final Pattern ROW = Pattern.compile("\\|\\s*([A-Z]+-\\d+)\\s*\\|([^|]+)\\|.*");
+    private static final Pattern ROW = Pattern.compile("(?m)^\\| *([A-Z]+-\\d+) *\\|([^|\\n]+)\\|");
 
     static RuleCatalog of(String packageName) {
         List<RuleTest> tests = new ArrayList<>();
         for (Class<?> type : ReflectionSupport.findAllClassesInPackage(
                 packageName, type -> !Modifier.isAbstract(type.getModifiers()), name -> !name.endsWith("Test"))) {
-            for (Method method : ReflectionSupport.findMethods(
-                    type,
-                    method -> AnnotationSupport.isAnnotated(method, Testable.class),
-                    HierarchyTraversalMode.TOP_DOWN)) {
-                tests.add(RuleTest.of(type, method));
-            }
+            AnnotationSupport.findAnnotatedMethods(type, Testable.class, HierarchyTraversalMode.TOP_DOWN)
+                    .forEach(method -> tests.add(RuleTest.of(type, method)));
         }
         tests.sort(Comparator.comparingInt((RuleTest test) -> GROUPS.indexOf(test.group()))
                 .thenComparing(RuleTest::group)
@@ -82,12 +77,10 @@ record RuleCatalog(List<RuleTest> tests) {
         Map<String, String> statements = new HashMap<>();
         try (InputStream page = RuleCatalog.class.getResourceAsStream("/org/ofi4j/conformance/rules.md")) {
             if (page != null) {
-                new String(page.readAllBytes(), StandardCharsets.UTF_8)
-                        .lines()
-                        .map(ROW::matcher)
-                        .filter(Matcher::matches)
-                        .forEach(row -> statements.putIfAbsent(
-                                row.group(1), row.group(2).strip()));
+                Matcher row = ROW.matcher(new String(page.readAllBytes(), StandardCharsets.UTF_8));
+                while (row.find()) {
+                    statements.putIfAbsent(row.group(1), row.group(2).strip());
+                }
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
