@@ -75,7 +75,8 @@ class FaultTest {
         assertThat(timeOfASend(b, ErrorCode.ECONNABORTED).toSeconds()).isEqualTo(10);
         assertThatThrownBy(() -> simulation.open("b", DIRECT)).hasMessageContaining("b was killed");
         b.send(a, 8);
-        assertThat(b.await(2)).isEqualTo(ErrorCode.ECANCELED);
+        b.await(2);
+        assertThat(b.outcomes).containsExactlyInAnyOrder(ErrorCode.SUCCESS, ErrorCode.ECANCELED);
 
         simulation.inject(new Fault.Restart("b"));
         Station reborn = new Station(simulation, "b", DIRECT);

@@ -9,6 +9,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.spi.EfaStatus;
 
 /** An emulated EFA adapter: queue pairs, and sessions with other devices, on one link and under that link's lock. */
@@ -163,7 +164,7 @@ public final class Device implements LinkHandler {
         link.poll();
         long dueNanos = sessions.dueNanos();
         if (dueNanos <= link.recentNanoTime()) {
-            step(false);
+            OutOfLine.call(Device::step, this, false);
         } else if (dueNanos != Link.NEVER) {
             link.requestWork(dueNanos);
         }
@@ -171,6 +172,10 @@ public final class Device implements LinkHandler {
 
     /** The way of each send, write and read: past the reorder stage, and to its peer's session. */
     void transmit(WorkRequest work, Grouping grouping) {
+        OutOfLine.call((each, group) -> each.route().queuePair.device.reorderAndStart(each, group), work, grouping);
+    }
+
+    private void reorderAndStart(WorkRequest work, Grouping grouping) {
         if (reorder.tryDelay(work, grouping == Grouping.ALONE)) {
             link.requestWork(0);
             return;
@@ -190,20 +195,12 @@ public final class Device implements LinkHandler {
 
     /** Starts a short send and returns true, unless it has to wait. Then it has no effect. */
     boolean tryTransmit(Route route, ShortSend send, Grouping grouping) {
-        boolean holds = holds(grouping);
-        if (!reorder.tryPassSend(grouping == Grouping.ALONE) || !route.session.tryStart(route, send, holds)) {
-            return false;
-        }
-        afterStart(route.session, grouping, holds);
-        return true;
+        return reorder.tryPassSend(grouping == Grouping.ALONE) && route.session.tryStart(route, send, grouping);
     }
 
     private void start(WorkRequest work, Grouping grouping) {
         DeviceSession session = work.route().session;
-        boolean holds = holds(grouping);
-        if (session.tryStart(work, holds)) {
-            afterStart(session, grouping, holds);
-        } else {
+        if (!session.tryStart(work, grouping)) {
             session.submit(work);
             if (grouping == Grouping.IN_BATCH) {
                 link.requestWork(0);
@@ -213,27 +210,16 @@ public final class Device implements LinkHandler {
         }
     }
 
-    private boolean holds(Grouping grouping) {
-        return grouping == Grouping.IN_BURST ? coalescer.mayHold() : grouping == Grouping.IN_BATCH;
-    }
-
-    private void afterStart(DeviceSession session, Grouping grouping, boolean holds) {
-        if (grouping == Grouping.IN_BURST && (!session.holdsFrames() || !coalescer.isWaiting())) {
-            long now = link.nanoTime();
-            coalescer.waitFrom(now);
-            // Once one peer's frames have gone, those for other peers must not wait any longer.
-            if (holds && !session.holdsFrames() && sessions.activeCount() > 1) {
-                link.requestWork(sessions.step(now, false));
-            }
-        }
-    }
-
     /** Writes what waits for further posts: the transmit that the reorder stage delays, and coalesced frames. */
     public void endBurst() {
         coalescer.onPoll();
-        if (reorder.delayed() != null) {
-            startDelayed(Grouping.ALONE);
+        if (reorder.delayed() != null || coalescer.isWaiting()) {
+            OutOfLine.call(Device::writeWaiting, this);
         }
+    }
+
+    private void writeWaiting() {
+        startDelayed(Grouping.ALONE);
         if (coalescer.isWaiting()) {
             long now = link.nanoTime();
             coalescer.onCollected(now);

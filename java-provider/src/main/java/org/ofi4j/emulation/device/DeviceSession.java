@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.spi.EfaStatus;
 
 /** All that a device knows of one other: the connection to it, and the work in both directions, which outlives that. */
@@ -81,10 +82,10 @@ final class DeviceSession {
     }
 
     /**
-     * Makes a send's frame at once and returns true, if nothing is to go before it. With {@code hold}, that frame
-     * waits for a full batch or the next step.
+     * Makes a send's frame at once and returns true, if nothing is to go before it. Unless it is alone, that frame
+     * may wait for a full batch or the next step.
      */
-    boolean tryStart(Route route, ShortSend send, boolean hold) {
+    boolean tryStart(Route route, ShortSend send, Device.Grouping grouping) {
         FramedConnection on = framed;
         if (on == null || !isClear(on)) {
             return false;
@@ -92,23 +93,24 @@ final class DeviceSession {
         boolean shared = on.rings() != null;
         int headerBytes = FrameHeader.sendBytes(shared);
         int frameBytes = headerBytes + send.length;
-        ByteBuffer into = on.claim(frameBytes, hold);
+        ByteBuffer into = on.claim(frameBytes, holds(frameBytes, grouping));
         if (into == null) {
             return false;
         }
         int at = on.claimedAt;
         FrameHeader.writeSend(into, at, shared, send.length, requester.startNext(route), responder.ack(), route.ends);
         send.writeTo(into, at + headerBytes);
-        commit(on, frameBytes, hold);
+        commit(on, frameBytes, grouping);
         return true;
     }
 
     /** Does the same for other short work. */
-    boolean tryStart(WorkRequest work, boolean hold) {
+    boolean tryStart(WorkRequest work, Device.Grouping grouping) {
         FramedConnection on = framed;
         long length = work.segments.length();
         boolean fits = on != null && isClear(on) && length <= ShortSend.MAX_BYTES && work.segments.isLive();
-        ByteBuffer into = fits ? requireNonNull(on).claim(FrameHeader.BYTES + (int) length, hold) : null;
+        int frameBytes = FrameHeader.BYTES + (int) length;
+        ByteBuffer into = fits ? requireNonNull(on).claim(frameBytes, holds(frameBytes, grouping)) : null;
         if (on == null || into == null) {
             return false;
         }
@@ -116,7 +118,7 @@ final class DeviceSession {
         requester.startWhole(work, frame, responder.ack());
         frame.write(into, on.claimedAt);
         work.segments.get(0, into, on.claimedAt + FrameHeader.BYTES, frame.length);
-        commit(on, FrameHeader.BYTES + frame.length, hold);
+        commit(on, FrameHeader.BYTES + frame.length, holds(frameBytes, grouping) ? grouping : Device.Grouping.ALONE);
         return true;
     }
 
@@ -124,17 +126,40 @@ final class DeviceSession {
         return on.takesFrames() && loop == null && !responder.hasAnswers() && requester.isClear();
     }
 
-    private void commit(FramedConnection on, int frameBytes, boolean hold) {
-        on.commit(frameBytes, hold);
-        responder.onAckSent();
-        if (dueNanos > 0) {
-            device.sessions.scheduleStep(this, holdsFrames() ? 0 : device.link.recentNanoTime() + TIMER_SLACK_NANOS);
-        }
-        device.link.requestWork(dueNanos);
+    private static boolean holds(int frameBytes, Device.Grouping grouping) {
+        return grouping != Device.Grouping.ALONE && frameBytes <= FrameWriter.MAX_STAGED_BYTES;
     }
 
-    boolean holdsFrames() {
-        return framed != null && framed.heldFrames > 0;
+    private void commit(FramedConnection on, int frameBytes, Device.Grouping grouping) {
+        responder.onAckSent();
+        if (!holds(frameBytes, grouping)) {
+            on.commit(frameBytes);
+            requestStep(device.link.recentNanoTime() + TIMER_SLACK_NANOS);
+        } else if (on.hold(frameBytes)) {
+            OutOfLine.call(DeviceSession::reviewBatch, this, grouping);
+        }
+    }
+
+    /** A batch has got its first frame, or its last. */
+    private void reviewBatch(Device.Grouping grouping) {
+        FramedConnection on = requireNonNull(framed);
+        WriteCoalescer coalescer = device.coalescer;
+        on.reviewBatch(grouping == Device.Grouping.IN_BATCH || coalescer.mayHold());
+        boolean written = on.heldFrames == 0;
+        requestStep(written ? device.link.recentNanoTime() + TIMER_SLACK_NANOS : 0);
+        if (grouping == Device.Grouping.IN_BURST && (written || !coalescer.isWaiting())) {
+            long now = device.link.nanoTime();
+            coalescer.waitFrom(now);
+            // Once one peer's frames have gone, those for other peers must not wait any longer.
+            if (written && coalescer.mayHold() && device.sessions.activeCount() > 1) {
+                device.link.requestWork(device.sessions.step(now, false));
+            }
+        }
+    }
+
+    private void requestStep(long time) {
+        device.sessions.scheduleStep(this, time);
+        device.link.requestWork(dueNanos);
     }
 
     /** Makes a connection whose hellos are done the one to use. */

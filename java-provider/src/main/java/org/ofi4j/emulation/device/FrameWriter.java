@@ -13,7 +13,9 @@ import org.ofi4j.spi.Memory;
 
 /** Collects frames for one write. Headers and small payloads are copied; large ones go straight from their region. */
 final class FrameWriter {
-    static final int MAX_COPIED_BYTES = 1024;
+    private static final int MAX_COPIED_BYTES = 1024;
+    /** The longest frame that is staged whole. */
+    static final int MAX_STAGED_BYTES = FrameHeader.BYTES + MAX_COPIED_BYTES;
 
     private static final int STAGING_BYTES = 16 * 1024;
     private static final int MAX_BATCH_BYTES = 1024 * 1024;
@@ -35,7 +37,7 @@ final class FrameWriter {
     private int gathered;
 
     boolean hasRoom() {
-        return staged <= STAGING_BYTES - FrameHeader.BYTES - MAX_COPIED_BYTES - Long.BYTES
+        return staged <= STAGING_BYTES - MAX_STAGED_BYTES - Long.BYTES
                 && pieces.count() <= GatherList.CAPACITY - PIECES_PER_FRAME
                 && pieces.bytes() < MAX_BATCH_BYTES;
     }

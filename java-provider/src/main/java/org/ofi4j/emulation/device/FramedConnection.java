@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.EmulationLog;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.spi.EfaStatus;
 
@@ -31,6 +32,7 @@ final class FramedConnection implements Connection.Listener {
     private @Nullable FrameReader reader;
     private @Nullable FrameWriter writer;
     private @Nullable RingAccess rings;
+    private int reviewAtFrames;
     private boolean helloSent;
     private boolean established;
     private boolean full;
@@ -69,7 +71,7 @@ final class FramedConnection implements Connection.Listener {
                 return rings.out().buffer();
             }
         }
-        if (bytes > FrameHeader.BYTES + FrameWriter.MAX_COPIED_BYTES) {
+        if (bytes > FrameWriter.MAX_STAGED_BYTES) {
             return null;
         }
         FrameWriter out = writer();
@@ -77,14 +79,27 @@ final class FramedConnection implements Connection.Listener {
         return out.staging;
     }
 
-    /** Sends the frame that was claimed last. With {@code hold}, that waits for a full batch or the next flush. */
-    void commit(int bytes, boolean hold) {
+    /** Sends the frame that was claimed last. */
+    void commit(int bytes) {
         if (writer == null) {
             requireNonNull(rings).out().commit(bytes);
-            return;
+        } else {
+            writer.addStaged(bytes);
+            OutOfLine.call(FramedConnection::flush, this);
         }
-        writer.addStaged(bytes);
-        if (!hold || !writer.hasRoom() || ++heldFrames >= (rings == null ? SOCKET_BATCH_FRAMES : SHARED_BATCH_FRAMES)) {
+    }
+
+    /** Adds that frame to the batch instead, and returns whether it is time for {@link #reviewBatch}. */
+    boolean hold(int bytes) {
+        FrameWriter out = requireNonNull(writer);
+        out.addStaged(bytes);
+        return ++heldFrames >= reviewAtFrames || !out.hasRoom();
+    }
+
+    /** Writes the batch if it is full, or may not wait. */
+    void reviewBatch(boolean mayWait) {
+        reviewAtFrames = rings == null ? SOCKET_BATCH_FRAMES : SHARED_BATCH_FRAMES;
+        if (!mayWait || heldFrames >= reviewAtFrames || !writer().hasRoom()) {
             flush();
         }
     }
@@ -97,6 +112,7 @@ final class FramedConnection implements Connection.Listener {
     /** Writes what it can, and returns whether that was all. */
     boolean flush() {
         heldFrames = 0;
+        reviewAtFrames = 0;
         if (writer != null && writer.flush(connection, rings)) {
             device.freeWriters.addLast(writer);
             writer = null;
@@ -150,6 +166,10 @@ final class FramedConnection implements Connection.Listener {
 
     @Override
     public void onReadable() {
+        OutOfLine.call(FramedConnection::read, this);
+    }
+
+    private void read() {
         FrameReader used = reader != null ? reader : device.reader;
         try {
             used.read(this);

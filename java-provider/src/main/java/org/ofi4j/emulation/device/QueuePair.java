@@ -7,6 +7,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.WaitCause;
+import org.ofi4j.emulation.link.OutOfLine;
 
 /** A device's side of an endpoint: it takes work requests, and gives them back when they have ended. */
 public final class QueuePair {
@@ -57,7 +58,7 @@ public final class QueuePair {
     final int rnrRetry;
     final boolean unsolicited;
     boolean untakenLoss;
-    private final Device device;
+    final Device device;
     /** Posted work that waits for the doorbell. */
     private final ArrayDeque<WorkRequest> staged = new ArrayDeque<>(1);
     /** Work that ended while nobody polled, or that the reorder stage has delayed until the end of a poll. */
@@ -115,10 +116,10 @@ public final class QueuePair {
 
     /**
      * Starts the send that {@link Route#nextSend()} gave. With {@code more}, its frame may wait for the next doorbell,
-     * poll or turn of the device thread.
+     * poll or turn of the device thread. A simulation waits for the doorbell alone, which shows a batch left open.
      */
     public void send(Route route, ShortSend send, boolean more) {
-        if (!staged.isEmpty()) {
+        if (!staged.isEmpty() || (more && device.reorder.simulated)) {
             post(route, send.toWork(device.pool, route, 0));
         } else {
             Device.Grouping grouping = more || batchOpen ? Device.Grouping.IN_BATCH : groupingOf(route);
@@ -159,7 +160,7 @@ public final class QueuePair {
     /** Gives the owner the work that has ended and waits for it. */
     public void drainCompleted() {
         while (!completed.isEmpty()) {
-            owner.onCompleted(device.reorder.takeNext(completed));
+            OutOfLine.call(Owner::onCompleted, owner, device.reorder.takeNext(completed));
         }
         backlogged = false;
         untakenLoss = false;
@@ -201,7 +202,7 @@ public final class QueuePair {
     void complete(WorkRequest work) {
         backlogged = !isOwnerReady();
         if (!backlogged && !device.reorder.delaysNext()) {
-            owner.onCompleted(work);
+            OutOfLine.call(Owner::onCompleted, owner, work);
             return;
         }
         if (completed.isEmpty()) {

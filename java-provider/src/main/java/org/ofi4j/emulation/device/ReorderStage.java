@@ -18,8 +18,9 @@ public final class ReorderStage {
 
     private static final int MAX_OVERTAKERS = 3;
 
+    final boolean simulated;
+
     private final SplittableRandom random;
-    private final boolean simulated;
     private boolean on;
     private @Nullable WorkRequest delayed;
     private int overtakersLeft;

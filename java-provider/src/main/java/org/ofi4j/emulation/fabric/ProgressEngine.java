@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.spi.QueueLock;
 
 /**
@@ -103,7 +104,7 @@ final class ProgressEngine {
     void progress() {
         for (int left = asking.size(); left > 0; left--) {
             Member member = asking.getFirst();
-            member.endpoint.progress();
+            OutOfLine.call(EmulatedEndpoint::progress, member.endpoint);
             asking.removeFirst();
             member.asks = member.endpoint.progressDueNanos() != Link.NEVER;
             if (member.asks) {

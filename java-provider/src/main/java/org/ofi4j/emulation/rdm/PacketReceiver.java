@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.link.EmulationLog;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 
@@ -43,7 +44,7 @@ final class PacketReceiver {
         endpoint.sender.onContact(peer);
         if (!peer.early.isEmpty()) {
             endpoint.askForProgress();
-            takeEarly(peer);
+            OutOfLine.call(PacketReceiver::takeEarly, this, peer);
         }
         return true;
     }

@@ -22,6 +22,7 @@ import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.emulation.link.shm.SharedRings;
 
 /** A listener on a real address, and its connections. */
@@ -47,8 +48,12 @@ final class NetworkLink implements Link {
     private static final long FAST_POLL_NANOS = 5_000;
 
     private static final int POLLS_PER_CLOCK = 16;
-    /** Among more, a poll that shares a reading of the clock visits only the active ones, so idle peers cost little. */
+    /** Among more, each poll visits only the active ones. The idle ones get a look for so much time that has passed. */
     private static final int FEW_CONNECTIONS = 8;
+
+    private static final long NANOS_PER_IDLE_RING = 200;
+    private static final long NANOS_PER_IDLE_SOCKET = 4000;
+    private static final int SLOW_POLLS_PER_ROUND = 64;
 
     final NetworkLinkFactory settings;
     final Lock lock;
@@ -69,6 +74,7 @@ final class NetworkLink implements Link {
     private long nextAcceptWarningNanos;
     private long wakes;
     private int idleCursor;
+    private int socketCursor;
     private int sleepers;
     private boolean anyClosed;
     private boolean closed;
@@ -135,11 +141,14 @@ final class NetworkLink implements Link {
     @Override
     public void poll() {
         LinkHandler to = requireNonNull(handler);
-        if (--pollsUntilClock <= 0) {
-            serveAll(to, readClock());
-        } else if (connections.size() <= FEW_CONNECTIONS) {
-            serveAll(to, false);
+        long lastNanos = recentNanos;
+        boolean slow = --pollsUntilClock <= 0 && readClock();
+        if (connections.size() <= FEW_CONNECTIONS) {
+            serveAll(to, slow);
         } else {
+            if (recentNanos != lastNanos) {
+                serveIdle(to, recentNanos - lastNanos, slow);
+            }
             for (int i = 0; i < active.size(); i++) {
                 active.get(i).serve(to, !active.get(i).isShared() && isDue(active.get(i)));
             }
@@ -149,19 +158,36 @@ final class NetworkLink implements Link {
 
     private void serveAll(LinkHandler to, boolean slow) {
         int count = connections.size();
-        idleCursor = idleCursor + IDLE_PER_POLL < count ? idleCursor + IDLE_PER_POLL : 0;
+        socketCursor = socketCursor + IDLE_PER_POLL < count ? socketCursor + IDLE_PER_POLL : 0;
         for (int i = 0; i < count; i++) {
             SocketConnection connection = connections.get(i);
-            boolean inTurn = i >= idleCursor && i < idleCursor + IDLE_PER_POLL;
+            boolean inTurn = i >= socketCursor && i < socketCursor + IDLE_PER_POLL;
             connection.serve(to, connection.isShared() ? slow : (inTurn || isActive(connection)) && isDue(connection));
         }
-        if (count > FEW_CONNECTIONS) {
-            active.clear();
-            for (int i = 0; i < count; i++) {
-                if (isActive(connections.get(i))) {
-                    active.add(connections.get(i));
-                }
+    }
+
+    /** Looks at some of many connections, in turn. That takes a small share of the time, however many there are. */
+    private void serveIdle(LinkHandler to, long elapsedNanos, boolean slow) {
+        for (int i = active.size() - 1; i >= 0; i--) {
+            if (!isActive(active.get(i))) {
+                active.remove(i).listed = false;
             }
+        }
+        int count = connections.size();
+        long socketsLeft = IDLE_PER_POLL + elapsedNanos / NANOS_PER_IDLE_SOCKET;
+        for (long left = Math.min(count, IDLE_PER_POLL + elapsedNanos / NANOS_PER_IDLE_RING); left > 0; left--) {
+            idleCursor = idleCursor + 1 < count ? idleCursor + 1 : 0;
+            SocketConnection connection = connections.get(idleCursor);
+            if (!connection.listed) {
+                connection.serve(to, !connection.isShared());
+                connection.listed = isActive(connection) && active.add(connection);
+                left = !connection.isShared() && --socketsLeft == 0 ? 0 : left;
+            }
+        }
+        // Beside a ring, the socket only shows that the peer has gone.
+        for (int left = slow ? 1 + count / SLOW_POLLS_PER_ROUND : 0; left > 0; left--) {
+            socketCursor = socketCursor + 1 < count ? socketCursor + 1 : 0;
+            connections.get(socketCursor).serve(to, true);
         }
     }
 
@@ -187,7 +213,7 @@ final class NetworkLink implements Link {
             return false;
         }
         nextSlowPollNanos = now + SLOW_POLL_PERIOD_NANOS;
-        accept(now);
+        OutOfLine.call(link -> link.accept(link.recentNanos), this);
         return true;
     }
 

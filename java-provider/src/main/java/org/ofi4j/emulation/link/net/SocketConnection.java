@@ -43,6 +43,9 @@ final class SocketConnection extends Connection {
     /** When it last moved bytes, by the time of the link's last poll. */
     long lastActiveNanos;
 
+    /** Whether it is among its link's active connections. */
+    boolean listed;
+
     final ReadThrottle throttle = new ReadThrottle();
 
     private final NetworkLink link;

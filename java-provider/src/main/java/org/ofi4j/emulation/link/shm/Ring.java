@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.ofi4j.emulation.link.OutOfLine;
 
 /**
  * One end of one direction of a connection in shared memory.
@@ -72,7 +73,7 @@ abstract class Ring {
         // Both ends write and then read, volatile: either the sleeper sees this word, or this end sees its flag.
         WORDS.setVolatile(memory, at, value);
         if ((long) WORDS.getVolatile(memory, flag) != 0 && (long) WORDS.getAndSet(memory, flag, 0L) != 0) {
-            wakePeer.run();
+            OutOfLine.call(Runnable::run, wakePeer);
         }
     }
 
