@@ -194,8 +194,8 @@ public final class Device implements LinkHandler {
     }
 
     /** Starts a short send and returns true, unless it has to wait. Then it has no effect. */
-    boolean tryTransmit(Route route, ShortSend send, Grouping grouping) {
-        return reorder.tryPassSend(grouping == Grouping.ALONE) && route.session.tryStart(route, send, grouping);
+    boolean tryTransmit(ShortSend send, Grouping grouping) {
+        return reorder.tryPassSend(grouping == Grouping.ALONE) && send.route().session.tryStart(send, grouping);
     }
 
     private void start(WorkRequest work, Grouping grouping) {
@@ -267,8 +267,12 @@ public final class Device implements LinkHandler {
         rnrProbability = probability;
     }
 
+    boolean mayInjectRnr() {
+        return rnrProbability > 0;
+    }
+
     boolean injectsRnr() {
-        return rnrProbability > 0 && (domain.links.randomLong() >>> 11) < rnrProbability * (1L << 53);
+        return mayInjectRnr() && (domain.links.randomLong() >>> 11) < rnrProbability * (1L << 53);
     }
 
     /** Ends it for good, and flushes its work. Peers are told that it is gone, or hear nothing more at all. */

@@ -85,7 +85,7 @@ final class DeviceSession {
      * Makes a send's frame at once and returns true, if nothing is to go before it. Unless it is alone, that frame
      * may wait for a full batch or the next step.
      */
-    boolean tryStart(Route route, ShortSend send, Device.Grouping grouping) {
+    boolean tryStart(ShortSend send, Device.Grouping grouping) {
         FramedConnection on = framed;
         if (on == null || !isClear(on)) {
             return false;
@@ -98,7 +98,7 @@ final class DeviceSession {
             return false;
         }
         int at = on.claimedAt;
-        FrameHeader.writeSend(into, at, shared, send.length, requester.startNext(route), responder.ack(), route.ends);
+        FrameHeader.writeSend(into, at, shared, send.length, requester.startNext(), responder.ack(), send.route().ends);
         send.writeTo(into, at + headerBytes);
         commit(on, frameBytes, grouping);
         return true;

@@ -56,14 +56,13 @@ final class FrameReader {
 
     /** Returns false if it stops at a frame that does not lie in one piece. */
     private boolean takeInPlace(RingAccess.Reader ring, FramedConnection handler) throws BadFrameException {
-        ByteBuffer bytes = ring.buffer();
         for (int turn = 0; turn < MAX_TURNS_IN_PLACE && handler.isOpen(); turn++) {
             int readable = ring.readable();
             if (readable < FrameHeader.SHORT_BYTES) {
                 return readable == 0;
             }
-            int taken = handler.takeSends(bytes, ring.index(), readable);
-            taken = taken > 0 ? taken : takeFrame(bytes, ring.index(), readable, handler);
+            int taken = handler.takeSends(ring.buffer(), ring.index(), readable);
+            taken = taken > 0 ? taken : takeFrame(ring.buffer(), ring.index(), readable, handler);
             if (taken == 0) {
                 return false;
             }

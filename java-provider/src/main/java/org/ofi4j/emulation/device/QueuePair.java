@@ -20,9 +20,7 @@ public final class QueuePair {
         boolean isPolled();
 
         /** Puts an arriving send straight into a posted receive and returns true, if it needs no work request. */
-        default boolean tryReceiveInPlace(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
-            return false;
-        }
+        boolean tryReceiveInPlace(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length);
 
         /** Whether it has room for this arriving send. If not, the sender is told to retry. */
         default boolean admits(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
@@ -119,19 +117,30 @@ public final class QueuePair {
      * poll or turn of the device thread. A simulation waits for the doorbell alone, which shows a batch left open.
      */
     public void send(Route route, ShortSend send, boolean more) {
-        if (!staged.isEmpty() || (more && device.reorder.simulated)) {
-            post(route, send.toWork(device.pool, route, 0));
-        } else {
-            Device.Grouping grouping = more || batchOpen ? Device.Grouping.IN_BATCH : groupingOf(route);
-            batchOpen |= more;
-            if (!device.tryTransmit(route, send, grouping)) {
-                WorkRequest work = send.toWork(device.pool, route, 0);
-                prepare(route, work);
-                device.transmit(work, grouping);
-            }
+        Device.Grouping grouping = more || batchOpen ? Device.Grouping.IN_BATCH : groupingOf(route);
+        boolean waits = !staged.isEmpty() || (more && device.reorder.simulated);
+        batchOpen |= more && !waits;
+        if (send.route != route) {
+            send.route = route;
         }
-        if (!more && (batchOpen || !staged.isEmpty())) {
-            ring();
+        if (waits || !device.tryTransmit(send, grouping)) {
+            OutOfLine.call(QueuePair::postAsWork, send, waits ? null : grouping);
+        }
+        if (!more && (batchOpen || waits)) {
+            OutOfLine.call(QueuePair::ring, this);
+        }
+    }
+
+    /** Without a grouping, the work waits for the doorbell. */
+    private static void postAsWork(ShortSend send, Device.@Nullable Grouping grouping) {
+        Route route = send.route();
+        QueuePair own = route.queuePair;
+        WorkRequest work = send.toWork(own.device.pool, route, 0);
+        own.prepare(route, work);
+        if (grouping == null) {
+            own.staged.addLast(work);
+        } else {
+            own.device.transmit(work, grouping);
         }
     }
 

@@ -46,7 +46,7 @@ public final class ReorderStage {
     }
 
     /** Lets the next item pass and returns true, unless it is to be delayed. Then it has no effect. */
-    boolean tryPass() {
+    public boolean tryPass() {
         if (on && passing > 0) {
             passing--;
             return true;

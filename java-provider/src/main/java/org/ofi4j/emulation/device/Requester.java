@@ -9,6 +9,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.emulation.link.OutOfLine;
 import org.ofi4j.spi.EfaStatus;
 
 /** A device's own work towards one peer: it cuts it into numbered requests, and ends it by their answers. */
@@ -159,13 +160,9 @@ final class Requester {
     }
 
     /** Numbers the short send that lies in the {@link #next()} place, for the caller to write at once. */
-    long startNext(Route route) {
+    long startNext() {
         assert isClear();
-        InFlightRequest sent = sent(++numbered);
-        sent.isShort = true;
-        if (sent.route != route) {
-            sent.route = route;
-        }
+        sent(++numbered).isShort = true;
         device.requestCount++;
         return ++written;
     }
@@ -174,7 +171,7 @@ final class Requester {
     private @Nullable WorkRequest workOf(long sequence) {
         InFlightRequest sent = sent(sequence);
         if (sent.isShort) {
-            Route route = requireNonNull(sent.route);
+            Route route = sent.route();
             WorkRequest work = sent.toWork(device.pool, route, 0);
             work.prepare(route);
             sent.isShort = false;
@@ -264,11 +261,11 @@ final class Requester {
         }
         while (answered < ack) {
             InFlightRequest sent = sent(answered + 1);
-            if (sent.isShort && requireNonNull(sent.route).queuePair.tryComplete(sent.route, sent.token)) {
+            if (sent.isShort && sent.route().queuePair.tryComplete(sent.route(), sent.token)) {
                 sent.isShort = false;
                 answered++;
             } else if (sent.isShort || sent.readLength == NO_READ) {
-                answer(EfaStatus.OK);
+                OutOfLine.call(requester -> requester.answer(EfaStatus.OK), this);
             } else {
                 throw new BadFrameException("it acknowledges a read without its data");
             }

@@ -82,30 +82,31 @@ final class Responder {
     }
 
     /**
-     * Executes the new sends without remote data that lie whole and in sequence from an index, and returns their size.
-     * They need no {@link FrameHeader}. It stops at any other frame, which {@link #onHeader} then judges.
+     * Executes the sends that lie whole and in sequence from an index, and that their queue pairs take in place, and
+     * returns their size. They need no {@link FrameHeader}. It stops at any other frame, which goes to {@link #onHeader}.
      */
     int takeSends(ByteBuffer bytes, int start, int end) throws BadFrameException {
         int headerBytes = FrameHeader.sendBytes(shared);
         int at = start;
-        while (end - at >= headerBytes && arrived == executed && answers.isEmpty()) {
+        while (end - at >= headerBytes && arrived == executed && answers.isEmpty() && !device.mayInjectRnr()) {
             int length = FrameHeader.sendLengthAt(bytes, at, shared);
             long ack = FrameHeader.ackAt(bytes, at);
             long sequence = executed + 1;
-            if ((length | ack) < 0
-                    || length > end - at - headerBytes
-                    || FrameHeader.sequenceAt(bytes, at) != sequence) {
+            if ((length | ack) < 0 || length > end - at - headerBytes || FrameHeader.sequenceAt(bytes, at) != sequence) {
                 break;
             }
             session.requester.onAck(ack);
             long ends = FrameHeader.endsAt(bytes, at);
-            int status = deliver(ends, bytes, at + headerBytes, length, null);
-            executed = sequence;
-            outcomes[(int) sequence & (FrameHeader.WINDOW - 1)] = (byte) status;
-            noteArrival(sequence, length);
-            if (status != EfaStatus.OK) {
-                oweAnswer(device.frame.reset(FrameHeader.SEND, sequence, 0), status);
+            QueuePair to = device.find(FrameHeader.destinationQp(ends), FrameHeader.qkey(ends));
+            if (to == null
+                    || !to.isOwnerReady()
+                    || !to.owner.tryReceiveInPlace(
+                            session.number, FrameHeader.sourceQp(ends), bytes, at + headerBytes, length)) {
+                break;
             }
+            executed = sequence;
+            outcomes[(int) sequence & (FrameHeader.WINDOW - 1)] = EfaStatus.OK;
+            noteArrival(sequence, length);
             at += headerBytes + length;
         }
         return at - start;
@@ -115,10 +116,9 @@ final class Responder {
         int slot = (int) frame.sequence & (FrameHeader.WINDOW - 1);
         if (frame.sequence > executed) {
             executed = frame.sequence;
-            long ends = FrameHeader.ends(frame.sourceQp, frame.destinationQp, frame.qkey);
             outcomes[slot] = (byte)
                     switch (frame.type) {
-                        case FrameHeader.SEND -> deliver(ends, payload, at, frame.length, frame);
+                        case FrameHeader.SEND -> deliver(frame, payload, at);
                         case FrameHeader.WRITE -> finishWrite(frame);
                         case FrameHeader.READ -> EfaStatus.OK;
                         default -> EfaStatus.BAD_LOCAL_KEY;
@@ -151,26 +151,15 @@ final class Responder {
         answers.addLast(answer);
     }
 
-    /** Executes a send. Only one that may have remote data needs its {@code frame}. */
-    private int deliver(long ends, ByteBuffer payload, int at, int length, @Nullable FrameHeader frame) {
-        QueuePair queuePair = device.find(FrameHeader.destinationQp(ends), FrameHeader.qkey(ends));
+    private int deliver(FrameHeader frame, ByteBuffer payload, int at) {
+        QueuePair queuePair = device.find(frame.destinationQp, frame.qkey);
         if (queuePair == null) {
             return EfaStatus.BAD_DESTINATION;
         }
-        if (device.injectsRnr()) {
-            return EfaStatus.RECEIVER_NOT_READY;
-        }
-        int sourceQp = FrameHeader.sourceQp(ends);
-        boolean placed = frame == null
-                && queuePair.isOwnerReady()
-                && queuePair.owner.tryReceiveInPlace(session.number, sourceQp, payload, at, length);
-        return placed ? EfaStatus.OK : fillReceive(queuePair, sourceQp, payload, at, length, frame);
-    }
-
-    private int fillReceive(
-            QueuePair queuePair, int sourceQp, ByteBuffer payload, int at, int length, @Nullable FrameHeader frame) {
-        boolean admitted = queuePair.owner.admits(session.number, sourceQp, payload, at, length);
-        WorkRequest receive = admitted ? queuePair.owner.takeReceive(session.number, sourceQp, length) : null;
+        int length = frame.length;
+        boolean admitted =
+                !device.injectsRnr() && queuePair.owner.admits(session.number, frame.sourceQp, payload, at, length);
+        WorkRequest receive = admitted ? queuePair.owner.takeReceive(session.number, frame.sourceQp, length) : null;
         if (receive == null) {
             return EfaStatus.RECEIVER_NOT_READY;
         }
@@ -184,7 +173,7 @@ final class Responder {
         } else {
             receive.segments.put(0, payload, at, length);
         }
-        report(queuePair, receive.as(WorkRequest.Opcode.RECEIVE), sourceQp, length, frame);
+        report(queuePair, receive.as(WorkRequest.Opcode.RECEIVE), frame, length);
         return status;
     }
 
@@ -205,18 +194,18 @@ final class Responder {
             if (receive == null) {
                 return EfaStatus.RECEIVER_NOT_READY;
             }
-            report(queuePair, receive.as(WorkRequest.Opcode.WRITTEN), frame.sourceQp, frame.total, frame);
+            report(queuePair, receive.as(WorkRequest.Opcode.WRITTEN), frame, frame.total);
         }
         return EfaStatus.OK;
     }
 
     private void report(
-            QueuePair queuePair, WorkRequest receive, int sourceQp, int length, @Nullable FrameHeader frame) {
+            QueuePair queuePair, WorkRequest receive, FrameHeader frame, int length) {
         receive.length = length;
-        receive.hasData = frame != null && frame.has(FrameHeader.DATA);
-        receive.data = frame != null ? frame.data : 0;
+        receive.hasData = frame.has(FrameHeader.DATA);
+        receive.data = frame.data;
         receive.sourceDevice = session.number;
-        receive.sourceQp = sourceQp;
+        receive.sourceQp = frame.sourceQp;
         queuePair.complete(receive);
     }
 

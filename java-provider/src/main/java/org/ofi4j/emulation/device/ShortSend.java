@@ -30,6 +30,10 @@ public class ShortSend {
 
     ShortSend() {}
 
+    final Route route() {
+        return requireNonNull(route);
+    }
+
     /** Begins it with the first bytes of these little-endian words, and no payload. */
     public void setHeader(long itsToken, int bytes, long first, long second, long third, long fourth) {
         token = itsToken;

@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.direct;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +104,22 @@ public final class DirectEndpoint extends EmulatedEndpoint {
         }
         rung--;
         return receives.removeFirst();
+    }
+
+    @Override
+    public boolean tryReceiveInPlace(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
+        WorkRequest receive = rung == 0 ? null : receives.getFirst();
+        if (receive == null || length > receive.segments.length() || !receive.segments.isLive() || !device.reorder.tryPass()) {
+            return false;
+        }
+        rung--;
+        receives.removeFirst().segments.put(0, bytes, at, length);
+        Entry entry = bindings.received(receive.token, EfaStatus.OK);
+        entry.length = length;
+        entry.source = addresses.sourceOf(sourceDevice, sourceQp);
+        bindings.count(OperationKind.RECEIVE, false);
+        device.pool.give(receive);
+        return true;
     }
 
     @Override

@@ -9,7 +9,6 @@ import org.agrona.collections.Long2LongHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.QueuePair;
 import org.ofi4j.emulation.device.Route;
-import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.spi.Entry;
 
 /** An endpoint's inserted addresses, by index. */
@@ -60,8 +59,8 @@ public final class AddressVector {
     }
 
     /** The index of the sender of a receive, or {@link Entry#UNKNOWN_SOURCE}. */
-    public int sourceOf(WorkRequest received) {
-        return (int) byQueuePair.get(place(received.sourceDevice, received.sourceQp));
+    public int sourceOf(int device, int sourceQp) {
+        return (int) byQueuePair.get(place(device, sourceQp));
     }
 
     void close() {

@@ -85,7 +85,7 @@ public abstract class EmulatedEndpoint implements ProviderEndpoint, QueuePair.Ow
         boolean failed = work.status != EfaStatus.OK;
         entry.length = failed ? 0 : work.length;
         entry.data = work.data;
-        entry.source = failed ? Entry.UNKNOWN_SOURCE : addresses.sourceOf(work);
+        entry.source = failed ? Entry.UNKNOWN_SOURCE : addresses.sourceOf(work.sourceDevice, work.sourceQp);
         entry.flags =
                 (work.hasData ? Entry.DATA : 0) | (work.opcode == WorkRequest.Opcode.WRITTEN ? Entry.REMOTE_WRITE : 0);
     }
