@@ -30,9 +30,12 @@ public final class CompletionQueue implements AutoCloseable {
     public int poll(CompletionListener listener, int limit) {
         requireNonNull(listener, "listener");
         Checks.inRange("the limit", limit, 0, Integer.MAX_VALUE);
+        int delivered;
         try (CompletionBatch batch = core.poll(limit)) {
-            return deliver(batch, listener);
+            delivered = deliver(batch, listener);
         }
+        core.yielder.afterPoll(delivered);
+        return delivered;
     }
 
     private static int deliver(CompletionBatch batch, CompletionListener listener) {

@@ -20,6 +20,8 @@ public final class QueueCore extends Pollable {
     /** A drain stops here, so that peers that keep writing cannot prolong it. */
     private static final int MAX_DRAINED_ENTRIES = 1 << 22;
 
+    public final SpinYielder yielder;
+
     final ProviderQueue provider;
     final SlotTable slots = new SlotTable(this);
     final Watchdog watchdog = new Watchdog(this);
@@ -47,6 +49,7 @@ public final class QueueCore extends Pollable {
         super(domain, provider.ownLock());
         this.provider = domain.leaks.add(provider, lock, "");
         this.waitObject = waitObject;
+        yielder = new SpinYielder(domain.timing.simulated);
     }
 
     /** Takes up to {@code limit} completions without waiting. The caller reads and closes the batch. */
