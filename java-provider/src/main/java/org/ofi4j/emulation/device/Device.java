@@ -195,7 +195,8 @@ public final class Device implements LinkHandler {
 
     /** Starts a short send and returns true, unless it has to wait. Then it has no effect. */
     boolean tryTransmit(ShortSend send, Grouping grouping) {
-        return reorder.tryPassSend(grouping == Grouping.ALONE) && send.route().session.tryStart(send, grouping);
+        return reorder.tryPassSend(grouping == Grouping.ALONE)
+                && send.route().session.tryStart(send, grouping);
     }
 
     private void start(WorkRequest work, Grouping grouping) {

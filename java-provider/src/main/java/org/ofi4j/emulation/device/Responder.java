@@ -92,7 +92,9 @@ final class Responder {
             int length = FrameHeader.sendLengthAt(bytes, at, shared);
             long ack = FrameHeader.ackAt(bytes, at);
             long sequence = executed + 1;
-            if ((length | ack) < 0 || length > end - at - headerBytes || FrameHeader.sequenceAt(bytes, at) != sequence) {
+            if ((length | ack) < 0
+                    || length > end - at - headerBytes
+                    || FrameHeader.sequenceAt(bytes, at) != sequence) {
                 break;
             }
             session.requester.onAck(ack);
@@ -199,8 +201,7 @@ final class Responder {
         return EfaStatus.OK;
     }
 
-    private void report(
-            QueuePair queuePair, WorkRequest receive, FrameHeader frame, int length) {
+    private void report(QueuePair queuePair, WorkRequest receive, FrameHeader frame, int length) {
         receive.length = length;
         receive.hasData = frame.has(FrameHeader.DATA);
         receive.data = frame.data;

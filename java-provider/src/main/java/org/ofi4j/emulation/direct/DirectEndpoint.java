@@ -109,7 +109,10 @@ public final class DirectEndpoint extends EmulatedEndpoint {
     @Override
     public boolean tryReceiveInPlace(int sourceDevice, int sourceQp, ByteBuffer bytes, int at, int length) {
         WorkRequest receive = rung == 0 ? null : receives.getFirst();
-        if (receive == null || length > receive.segments.length() || !receive.segments.isLive() || !device.reorder.tryPass()) {
+        if (receive == null
+                || length > receive.segments.length()
+                || !receive.segments.isLive()
+                || !device.reorder.tryPass()) {
             return false;
         }
         rung--;
