@@ -18,6 +18,11 @@ import org.ofi4j.internal.messenger.Transfer;
  * is not copied, and a target cannot always stop a transfer that has begun. So after a failure, a timeout or a cancel,
  * drop such a buffer, or wait for {@link #whenReleased} before you reuse or free it.
  *
+ * <p><b>Regions.</b> A transfer on a {@link Region} of the messenger's domain needs no registration, and no copy except
+ * for a receive on {@code efa-direct}. The messenger never closes the region. So after a failure, a timeout or a cancel,
+ * close it yourself, which aborts what can be aborted, and reuse the bytes once it {@linkplain Region#isReleased() is
+ * released}.
+ *
  * <p><b>Timeouts and cancelling.</b> A transfer that outlasts its timeout fails with {@link ErrorCode#ETIMEDOUT}. A
  * negative timeout never ends, but {@link DomainOptions#transmitTimeout} also bounds sends, writes and reads. A send or
  * write that timed out or was cancelled may still take effect, a write also in part. A receive that was cancelled has
@@ -25,13 +30,15 @@ import org.ofi4j.internal.messenger.Transfer;
  * MessengerOptions#grace}. Completing a future by hand cancels its transfer.
  *
  * <p><b>Errors.</b> A wrong argument throws. All else fails the future with a {@link FabricException}: EAGAIN beyond
- * the {@link MessengerOptions#capacity}, ECANCELED once the messenger is closed, or what the target refuses or reports.
+ * the {@link MessengerOptions#capacity} and {@link MessengerOptions#backlog}, ECANCELED once the messenger is closed, or
+ * what the target refuses or reports.
  *
  * <p>Threads: any. Stages that depend on a future usually run on the messenger's thread, and must not block. In a
  * simulation, wait only for its futures and for stages made by their methods, not for {@code allOf} or {@code anyOf}.
  */
 public final class Messenger implements AutoCloseable {
     private static final int DEFAULT_CAPACITY = 1024;
+    private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
     private final Endpoint endpoint;
     private final MessengerThread thread;
@@ -39,7 +46,7 @@ public final class Messenger implements AutoCloseable {
     private Messenger(Domain domain, CompletionQueue queue, int capacity, MessengerOptions options) {
         endpoint = domain.endpoint(
                 queue, new EndpointOptions().transmitDepth(capacity).receiveDepth(capacity));
-        thread = new MessengerThread(endpoint.core, capacity, options.poolBytes, options.graceNanos);
+        thread = new MessengerThread(endpoint.core, capacity, options.backlog, options.poolBytes, options.graceNanos);
     }
 
     /** Opens one on a domain, which it does not own. Closing the domain closes it too. */
@@ -104,6 +111,19 @@ public final class Messenger implements AutoCloseable {
         return receiveInto(into, timeout).tag(tag, ignore).start();
     }
 
+    /**
+     * Receives an untagged message of any size up to {@code maxBytes}, which is at most 1 GiB, into a new heap buffer. A
+     * longer one fails it as in {@link #receive(ByteBuffer, Duration)}.
+     */
+    public CompletableFuture<Message> receive(int maxBytes, Duration timeout) {
+        return receiveInto(NO_BYTES, timeout).upTo(maxBytes).start();
+    }
+
+    /** Like {@link #receive(int, Duration)}, for a tagged message. */
+    public CompletableFuture<Message> receiveTagged(long tag, long ignore, int maxBytes, Duration timeout) {
+        return receiveInto(NO_BYTES, timeout).upTo(maxBytes).tag(tag, ignore).start();
+    }
+
     /** Writes to a peer's region, starting at its offset {@code at}. Success says that the bytes are there. */
     public CompletableFuture<Void> write(Peer to, ByteBuffer from, RemoteRegion target, long at, Duration timeout) {
         return transmit(OperationKind.WRITE, to, from, timeout)
@@ -114,6 +134,44 @@ public final class Messenger implements AutoCloseable {
     /** Fills a buffer from a peer's region, starting at its offset {@code at}. */
     public CompletableFuture<Void> read(Peer from, ByteBuffer into, RemoteRegion source, long at, Duration timeout) {
         return transmit(OperationKind.READ, from, into, timeout)
+                .remote(requireNonNull(source, "remote region").core, at)
+                .start();
+    }
+
+    /** Sends some bytes of a region. */
+    public CompletableFuture<Void> send(Peer to, Region from, long offset, int length, Duration timeout) {
+        return transmit(OperationKind.SEND, to, from, offset, length, timeout).start();
+    }
+
+    /** Sends some bytes of a region as a tagged message. */
+    public CompletableFuture<Void> sendTagged(
+            Peer to, long tag, Region from, long offset, int length, Duration timeout) {
+        return transmit(OperationKind.SEND, to, from, offset, length, timeout).tag(tag, 0).start();
+    }
+
+    /** Receives an untagged message into some bytes of a region. */
+    public CompletableFuture<Message> receive(Region into, long offset, int length, Duration timeout) {
+        return receiveInto(into.view(offset, length), timeout).within(into.core, offset).start();
+    }
+
+    /** Receives a tagged message into some bytes of a region. */
+    public CompletableFuture<Message> receiveTagged(
+            long tag, long ignore, Region into, long offset, int length, Duration timeout) {
+        return receiveInto(into.view(offset, length), timeout).within(into.core, offset).tag(tag, ignore).start();
+    }
+
+    /** Writes some bytes of a region to a peer's region. */
+    public CompletableFuture<Void> write(
+            Peer to, Region from, long offset, int length, RemoteRegion target, long at, Duration timeout) {
+        return transmit(OperationKind.WRITE, to, from, offset, length, timeout)
+                .remote(requireNonNull(target, "remote region").core, at)
+                .start();
+    }
+
+    /** Fills some bytes of a region from a peer's region. */
+    public CompletableFuture<Void> read(
+            Peer from, Region into, long offset, int length, RemoteRegion source, long at, Duration timeout) {
+        return transmit(OperationKind.READ, from, into, offset, length, timeout)
                 .remote(requireNonNull(source, "remote region").core, at)
                 .start();
     }
@@ -139,6 +197,11 @@ public final class Messenger implements AutoCloseable {
 
     private Transfer<Void> transmit(OperationKind kind, Peer peer, ByteBuffer buffer, Duration timeout) {
         return Transfer.transmit(thread, kind, requireNonNull(peer, "peer").core, buffer, timeout);
+    }
+
+    private Transfer<Void> transmit(
+            OperationKind kind, Peer peer, Region region, long offset, int length, Duration timeout) {
+        return transmit(kind, peer, region.view(offset, length), timeout).within(region.core, offset);
     }
 
     private Transfer<Message> receiveInto(ByteBuffer buffer, Duration timeout) {

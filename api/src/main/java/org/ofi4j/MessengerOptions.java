@@ -5,7 +5,10 @@ import org.ofi4j.internal.Checks;
 
 /** Choices for {@link Messenger#open(Domain, MessengerOptions)}. Threads: one at a time. */
 public final class MessengerOptions {
+    private static final int MAX_BACKLOG = 1 << 20;
+
     int capacity;
+    int backlog;
     long poolBytes = 64L << 20;
     long graceNanos = Duration.ofSeconds(5).toNanos();
 
@@ -19,6 +22,16 @@ public final class MessengerOptions {
      */
     public MessengerOptions capacity(int transfers) {
         capacity = Checks.inRange("a messenger's capacity", transfers, 1, Integer.MAX_VALUE);
+        return this;
+    }
+
+    /**
+     * How many more receives, and as many more sends, writes and reads, wait for their turn when the {@link #capacity}
+     * is used up, rather than fail with EAGAIN. Their timeouts run meanwhile, and they hold no registered memory. The
+     * default is 0, and the most is 1,048,576.
+     */
+    public MessengerOptions backlog(int transfers) {
+        backlog = Checks.inRange("a messenger's backlog", transfers, 0, MAX_BACKLOG);
         return this;
     }
 

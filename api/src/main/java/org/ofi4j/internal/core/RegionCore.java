@@ -222,6 +222,11 @@ public final class RegionCore {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality")
+    public boolean belongsTo(DomainCore owner) {
+        return domain == owner;
+    }
+
     public boolean isOpen() {
         return !closed;
     }

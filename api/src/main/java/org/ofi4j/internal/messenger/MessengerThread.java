@@ -40,11 +40,11 @@ public final class MessengerThread {
     private long spinUntilNanos;
 
     /** Takes over an endpoint and its queue. */
-    public MessengerThread(EndpointCore endpoint, int capacity, long poolBytes, long graceNanos) {
+    public MessengerThread(EndpointCore endpoint, int capacity, int backlog, long poolBytes, long graceNanos) {
         this.endpoint = endpoint;
         queue = endpoint.transmitQueue;
         simulated = endpoint.domain.timing.simulated;
-        transfers = new TransferTable(endpoint, capacity, poolBytes, graceNanos, due::add);
+        transfers = new TransferTable(endpoint, capacity, backlog, poolBytes, graceNanos, due::add);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.

@@ -17,6 +17,7 @@ import org.ofi4j.internal.core.OperationSpec;
 import org.ofi4j.internal.core.PeerHandle;
 import org.ofi4j.internal.core.RegionCore;
 import org.ofi4j.internal.core.RegionDescriptor;
+import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.Request;
 
 /**
@@ -24,6 +25,8 @@ import org.ofi4j.spi.Request;
  * future outside it, because that runs the program's code.
  */
 public final class Transfer<T> extends MessengerFuture<T> {
+    private static final int FIRST_GUESS_BYTES = 8192;
+
     final OperationKind kind;
     final @Nullable PeerHandle peer;
     /** The caller's object, by which {@link MessengerThread#whenReleased} finds it. */
@@ -50,8 +53,17 @@ public final class Transfer<T> extends MessengerFuture<T> {
 
     boolean inPlace;
 
+    /** The caller's region, which holds {@link #bytes} from {@link #lentOffset} on, and stays the caller's to close. */
+    @Nullable
+    RegionCore lent;
+
+    /** For a receive without a buffer, how many bytes it is posted with. It is 0 for any other. */
+    int guessBytes;
+
     private final Function<ReceivedMessage, @Nullable T> results;
     private final Duration timeout;
+    private int lengthBytes;
+    private long lentOffset;
     private long tag;
     private long ignore;
     private @Nullable RegionDescriptor remote;
@@ -75,6 +87,7 @@ public final class Transfer<T> extends MessengerFuture<T> {
         this.timeout = requireNonNull(timeout, "timeout");
         timeoutNanos = Checks.nanos(timeout);
         bytes = buffer.slice().order(buffer.order());
+        lengthBytes = bytes.capacity();
         if (fills() && bytes.isReadOnly()) {
             throw new IllegalArgumentException("a read-only buffer cannot be filled by a " + kind);
         }
@@ -118,8 +131,34 @@ public final class Transfer<T> extends MessengerFuture<T> {
         return this;
     }
 
+    /** Says that its buffer is a view of a region, which the target can use as it is. */
+    public Transfer<T> within(RegionCore own, long offset) {
+        if (!own.belongsTo(thread.endpoint.domain)) {
+            throw new IllegalArgumentException("the region belongs to another domain");
+        }
+        lent = own;
+        lentOffset = offset;
+        return this;
+    }
+
+    /** Makes a receive ignore its buffer, and give its message a new one. */
+    public Transfer<T> upTo(int maxBytes) {
+        lengthBytes = Checks.inRange("the longest message of a receive", maxBytes, 1, Memory.STRIDE);
+        guessBytes = Math.min(maxBytes, FIRST_GUESS_BYTES);
+        return this;
+    }
+
     int length() {
-        return bytes.capacity();
+        return lengthBytes;
+    }
+
+    /** Whether it is a receive without a buffer. */
+    boolean allocates() {
+        return guessBytes > 0;
+    }
+
+    boolean matches(boolean messageTagged, long messageTag) {
+        return tagged == messageTagged && (!tagged || ((tag ^ messageTag) & ~ignore) == 0);
     }
 
     /** Where it goes, or null for a receive. Several handles may share an address, and their sends keep one order. */
@@ -133,10 +172,9 @@ public final class Transfer<T> extends MessengerFuture<T> {
     }
 
     /** Makes an operation that of its next bytes. */
-    void describe(OperationSpec operation, long lengthBytes) {
+    void describe(OperationSpec operation, long pieceBytes) {
         operation.begin(kind, peer);
-        operation.setSegment(0, region, movedBytes, lengthBytes);
-        operation.context = serial;
+        operation.setSegment(0, region, (inPlace ? lentOffset : 0) + movedBytes, pieceBytes);
         operation.remote = remote;
         operation.remoteOffset = remoteOffset + movedBytes;
         operation.flags = kind == OperationKind.WRITE ? Request.DELIVERY_COMPLETE : 0;

@@ -56,7 +56,10 @@ final class TransferMemory {
 
     /** Gives a transfer a region of a size: its own bytes, or a block with a copy of those that it transmits. */
     void provide(Transfer<?> transfer, int size) {
-        if (transfer.bytes.isDirect() && transfer.length() == size && size >= MIN_IN_PLACE_BYTES) {
+        if (transfer.lent != null) {
+            transfer.region = transfer.lent;
+            transfer.inPlace = true;
+        } else if (transfer.bytes.isDirect() && transfer.length() == size && size >= MIN_IN_PLACE_BYTES) {
             for (Hold hold : holds) {
                 if (hold.buffer == transfer.buffer && (hold.fills || transfer.fills()) && !hold.region.isReleased()) {
                     throw transfer.error(
@@ -152,7 +155,7 @@ final class TransferMemory {
         takeBackKey(transfer);
         RegionCore region = transfer.region;
         transfer.region = null;
-        if (region != null) {
+        if (region != null && region != transfer.lent) {
             region.close();
             if (transfer.inPlace && !region.isReleased()) {
                 holds.add(new Hold(transfer.buffer, region, transfer.fills()));

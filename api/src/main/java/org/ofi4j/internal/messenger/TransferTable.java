@@ -61,6 +61,9 @@ final class TransferTable {
     private final Scheduler clock;
     private final long originNanos;
     private final int capacity;
+    /** The capacity, and the backlog of those that wait for a place in it. */
+    private final int maxPending;
+
     private final TransmitQuota quota;
     private final long graceNanos;
     private final boolean cancellable;
@@ -79,18 +82,21 @@ final class TransferTable {
     private final Set<Transfer<?>> spares = new LinkedHashSet<>();
     private final Map<PeerState, Integer> transmitsByPeer = new HashMap<>();
     private final KeptMessages kept;
+    private final LongerMessages longer = new LongerMessages();
 
     private @Nullable Throwable closeCause;
     private long serial;
+    private long lastContext;
     private long retryAtNanos;
     private int transmits;
     private int receives;
 
-    TransferTable(EndpointCore endpoint, int capacity, long poolBytes, long graceNanos, Consumer<Runnable> due) {
+    TransferTable(EndpointCore endpoint, int capacity, int backlog, long poolBytes, long graceNanos, Consumer<Runnable> due) {
         this.endpoint = endpoint;
         this.capacity = capacity;
         this.due = due;
-        quota = new TransmitQuota(capacity, Integer.MAX_VALUE);
+        maxPending = capacity + backlog;
+        quota = new TransmitQuota(maxPending, Integer.MAX_VALUE);
         this.graceNanos = graceNanos;
         kept = new KeptMessages(capacity);
         capabilities = endpoint.domain.capabilities;
@@ -123,7 +129,10 @@ final class TransferTable {
                 startOnSpare(transfer);
             } else {
                 requireCapacity(transfer);
-                memory.provide(transfer, room(transfer));
+                longer.fitOldest(transfer);
+                if (!isFull(transfer)) { // So that most failures are known when the call returns.
+                    provide(transfer);
+                }
                 admit(transfer);
                 enqueue(transfer);
             }
@@ -152,18 +161,34 @@ final class TransferTable {
     /** How many bytes of registered memory it needs. */
     private int room(Transfer<?> transfer) {
         boolean forAny = transfer.kind == OperationKind.RECEIVE && !cancellable;
-        return forAny ? (int) capabilities.limit(Limit.MESSAGE_SIZE) : transfer.length();
+        if (forAny) {
+            return (int) capabilities.limit(Limit.MESSAGE_SIZE);
+        }
+        return transfer.allocates() && keepsLonger ? transfer.guessBytes : transfer.length();
+    }
+
+    private void provide(Transfer<?> transfer) {
+        if (transfer.kind == OperationKind.RECEIVE && !cancellable) {
+            transfer.region = memory.block(room(transfer));
+        } else {
+            memory.provide(transfer, room(transfer));
+        }
+    }
+
+    /** Whether it would join the backlog, where it holds no memory. */
+    private boolean isFull(Transfer<?> transfer) {
+        return (transfer.peer == null ? receives : transmits) >= capacity;
     }
 
     private void requireCapacity(Transfer<?> transfer) {
         PeerHandle peer = transfer.peer;
         if (peer == null
-                ? receives >= capacity
+                ? receives >= maxPending
                 : !quota.admits(transmits, transmitsByPeer.getOrDefault(peer.state, 0))) {
             throw transfer.error(
                     ErrorCode.EAGAIN,
-                    "found the messenger full with " + capacity
-                            + " others: wait for one to end, or raise MessengerOptions.capacity",
+                    "found the messenger full with " + maxPending
+                            + " others: wait for one to end, or raise MessengerOptions.capacity or backlog",
                     null);
         }
     }
@@ -178,7 +203,6 @@ final class TransferTable {
         }
         if (spares.isEmpty()) {
             requireCapacity(receive);
-            receive.region = memory.block(room(receive));
             admit(receive);
             enqueue(receive);
         } else {
@@ -223,14 +247,18 @@ final class TransferTable {
                     default -> Math.min(transfer.length() - transfer.movedBytes, capabilities.limit(Limit.RMA_SIZE));
                 };
         try {
+            if (transfer.region == null) {
+                provide(transfer);
+            }
             transfer.describe(operation, length);
+            operation.context = ++lastContext;
             if (keepsLonger && transfer.kind == OperationKind.RECEIVE) {
                 operation.flags |= Request.KEEP_LONGER;
             }
             if (!endpoint.post(operation)) {
                 return false;
             }
-            transfer.context = transfer.serial;
+            transfer.context = lastContext;
             posted.put(transfer.context, transfer);
         } catch (FabricException e) {
             finish(transfer, e);
@@ -254,6 +282,7 @@ final class TransferTable {
         while (!pending.isEmpty() && pending.first().deadlineNanos <= nowNanos) {
             expire(pending.first(), nowNanos);
         }
+        longer.fit(pendingReceives, this::tryRepost);
         retryAtNanos = nowNanos + RETRY_NANOS;
         waiting.values().removeIf(queue -> {
             while (!queue.isEmpty() && tryPost(queue.getFirst())) {
@@ -262,6 +291,20 @@ final class TransferTable {
             return queue.isEmpty();
         });
         memory.reportReleases();
+    }
+
+    /** Gives a receive without a buffer a larger block, unless a message has matched it. */
+    private void tryRepost(Transfer<?> receive, int sizeBytes) {
+        boolean wasPosted = receive.context != 0;
+        if (!wasPosted || endpoint.cancelReceive(receive.context)) {
+            posted.remove(receive.context);
+            receive.context = 0;
+            memory.recycle(receive);
+            receive.guessBytes = sizeBytes;
+            if (wasPosted) {
+                enqueue(receive);
+            }
+        }
     }
 
     private void expire(Transfer<?> transfer, long nowNanos) {
@@ -321,6 +364,13 @@ final class TransferTable {
         transfer.context = 0;
         boolean succeeded = end.error == ErrorCode.SUCCESS;
         boolean unfinished = succeeded && isUnfinished(transfer, end);
+        if (keepsLonger && transfer.kind == OperationKind.RECEIVE && !unfinished) {
+            longer.onEnd(transfer.tagged, end);
+            if (end.error == ErrorCode.ETRUNC && end.lengthBytes <= transfer.length() && !transfer.isSettled()) {
+                tryRepost(transfer, (int) end.lengthBytes);
+                unfinished = true;
+            }
+        }
         if (transfer.isSettled()) {
             if (succeeded && !unfinished && spares.contains(transfer)) {
                 passOn(new KeptMessage(arrived(transfer, end)));
@@ -363,8 +413,8 @@ final class TransferTable {
     /** The message, as it lies in a receive's region. */
     private static ReceivedMessage arrived(Transfer<?> receive, CompletionRecord end) {
         RegionCore region = receive.region;
-        ByteBuffer bytes = region == null
-                ? ByteBuffer.allocate(0)
+        ByteBuffer bytes = region == null || receive.inPlace // The caller may have closed its region by now.
+                ? receive.bytes.slice(0, (int) end.lengthBytes)
                 : region.range(0, end.lengthBytes).view(0, (int) end.lengthBytes);
         return new ReceivedMessage(bytes, end.tag, end.peer);
     }
@@ -400,7 +450,9 @@ final class TransferTable {
     }
 
     private void deliver(ReceivedMessage message, Transfer<?> receive, boolean copy) {
-        ByteBuffer bytes = receive.bytes.slice(0, message.length()).order(receive.bytes.order());
+        ByteBuffer bytes = receive.allocates()
+                ? ByteBuffer.allocate(message.length())
+                : receive.bytes.slice(0, message.length()).order(receive.bytes.order());
         if (copy) {
             bytes.put(0, message.bytes(), 0, message.length());
         }
