@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.nio.channels.SelectableChannel;
 import java.time.Duration;
 import org.ofi4j.internal.Checks;
+import org.ofi4j.internal.Descriptors;
 import org.ofi4j.internal.core.CompletionBatch;
 import org.ofi4j.internal.core.CompletionRecord;
 import org.ofi4j.internal.core.QueueCore;
@@ -98,6 +99,16 @@ public final class CompletionQueue implements AutoCloseable {
      */
     public SelectableChannel descriptor() {
         return core.descriptor();
+    }
+
+    /**
+     * The operating system's number for the {@link #descriptor()}, for epoll or io_uring. Only wait on it: the queue
+     * reads it, and closes it when the queue closes.
+     *
+     * @throws FabricException with ENODATA if the queue has no descriptor, or with EOPNOTSUPP if the JVM hides it
+     */
+    public int rawDescriptor() {
+        return Descriptors.numberOf(descriptor());
     }
 
     /**

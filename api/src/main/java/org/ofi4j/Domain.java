@@ -108,12 +108,14 @@ public final class Domain implements AutoCloseable {
     }
 
     /**
-     * Allocates and registers zeroed memory, which may exceed 2 GiB. Its content lasts until this region, and each one
-     * that is made from it or from a view of it, {@linkplain Region#isReleased() is released}.
+     * Allocates and registers zeroed memory, of no bytes or of more than 2 GiB too. Its content lasts until this region,
+     * and each one that is made from it or from a view of it, {@linkplain Region#isReleased() is released}.
      */
     public Region allocate(long size, Access... access) {
-        requirePositive(size);
-        return new Region(core.allocate(size, access));
+        if (size < 0) {
+            throw new IllegalArgumentException("a region's size must be at least 0, not " + size);
+        }
+        return size == 0 ? register(ByteBuffer.allocateDirect(0), access) : new Region(core.allocate(size, access));
     }
 
     /** Registers a direct buffer from its position to its limit. A read-only one can only be a source. */
@@ -122,14 +124,12 @@ public final class Domain implements AutoCloseable {
             throw new IllegalArgumentException("a heap buffer cannot be registered, because the JVM moves it:"
                     + " use ByteBuffer.allocateDirect or Domain.allocate");
         }
-        requirePositive(direct.remaining());
         return new Region(core.registerBorrowed(Memory.of(direct), access));
     }
 
     /** Registers some bytes of a region of any domain again, under a key of their own. Each closes on its own. */
     public Region register(Region memory, long offset, long length, Access... access) {
         memory.core.range(offset, length);
-        requirePositive(length);
         return new Region(memory.core.registerPart(core, offset, length, access));
     }
 
@@ -146,7 +146,9 @@ public final class Domain implements AutoCloseable {
                     ErrorCode.EOPNOTSUPP,
                     "a wrong address can crash the JVM, so this needs DomainOptions.unsafeRegistration(true)");
         }
-        requirePositive(size);
+        if (size < 1) {
+            throw new IllegalArgumentException("a region at a raw address needs at least 1 byte, not " + size);
+        }
         return new Region(core.registerBorrowed(Memory.unsafeAt(address, size), access));
     }
 
@@ -224,11 +226,5 @@ public final class Domain implements AutoCloseable {
     @Override
     public String toString() {
         return core.target;
-    }
-
-    private static void requirePositive(long size) {
-        if (size < 1) {
-            throw new IllegalArgumentException("a region needs at least 1 byte, not " + size);
-        }
     }
 }

@@ -36,8 +36,8 @@ public final class RemoteRegion {
         ByteBuffer in = Encoding.REMOTE_REGION.open(buffer, BYTES);
         int rights = Checks.inRange("a region descriptor's rights", in.get(), 0, 3);
         RemoteRegion region = new RemoteRegion(new RegionDescriptor(in.getLong(), in.getLong(), in.getLong(), rights));
-        if (region.size() < 1) {
-            throw new IllegalArgumentException("a region descriptor's size must be positive, not " + region.size());
+        if (region.size() < 0) {
+            throw new IllegalArgumentException("a region descriptor's size must be at least 0, not " + region.size());
         }
         buffer.position(buffer.position() + BYTES);
         return region;

@@ -49,7 +49,7 @@ class MisuseTest {
     void wrongMemory() {
         ByteBuffer readOnly = ByteBuffer.allocateDirect(8).asReadOnlyBuffer();
         refuses(() -> a.domain.register(ByteBuffer.allocate(8)), IllegalArgumentException.class, "heap buffer");
-        refuses(() -> a.domain.allocate(0), IllegalArgumentException.class, "at least 1 byte");
+        refuses(() -> a.domain.allocate(-1), IllegalArgumentException.class, "at least 0");
         refuses(() -> a.domain.register(readOnly, Access.REMOTE_WRITE), IllegalArgumentException.class, "read-only");
         refuses(
                 () -> a.endpoint.tryReceive(a.domain.register(readOnly), 0, 8, 0),

@@ -33,6 +33,9 @@ public final class RegionCore {
 
     private static final RegionUse[] NO_USES = {};
 
+    /** No device registers an empty range, so the keys of all empty regions cover this byte, which nobody uses. */
+    private static final Memory SPARE_BYTE = Memory.allocate(1);
+
     public final long sizeBytes;
 
     final DomainCore domain;
@@ -74,7 +77,7 @@ public final class RegionCore {
     }
 
     private ProviderRegion register(boolean forPeers) {
-        Memory bytes = range(0, sizeBytes);
+        Memory bytes = sizeBytes == 0 ? SPARE_BYTE : range(0, sizeBytes);
         return domain.observer.register(
                 sizeBytes, forPeers, () -> domain.provider.register(bytes, forPeers ? rights : Set.of()));
     }
@@ -96,7 +99,7 @@ public final class RegionCore {
 
     /** Registers some of its bytes again, in any domain. */
     public RegionCore registerPart(DomainCore in, long offset, long length, Access... access) {
-        Memory part = range(offset, length).slice(offset, length);
+        Memory part = range(offset, length).slice(length == 0 ? 0 : offset, length);
         if (allocation != null && !allocation.tryRetain()) {
             throw Checks.closed("region");
         }

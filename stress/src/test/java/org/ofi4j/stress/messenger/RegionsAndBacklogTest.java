@@ -2,6 +2,7 @@ package org.ofi4j.stress.messenger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 import static org.ofi4j.stress.messenger.Pair.LONG;
 import static org.ofi4j.stress.messenger.Pair.SHORT;
 import static org.ofi4j.stress.messenger.Pair.assertFails;
@@ -20,6 +21,7 @@ import org.ofi4j.Feature;
 import org.ofi4j.Message;
 import org.ofi4j.MessengerOptions;
 import org.ofi4j.Region;
+import org.ofi4j.RemoteRegion;
 import org.ofi4j.Statistic;
 import org.ofi4j.junit.Fabric;
 
@@ -46,6 +48,23 @@ class RegionsAndBacklogTest {
             }
             assertThat(pair.domainA.statistic(Statistic.REGIONS)).isOne();
             assertThatIllegalArgumentException().isThrownBy(() -> pair.a.send(pair.toB, there, 0, 1, LONG));
+        }
+    }
+
+    @OnEveryTarget
+    void aRegionOfNoBytesWorksLikeAnyOther(Fabric fabric) throws Exception {
+        try (Pair pair = new Pair(fabric);
+                Region whole = pair.domainA.allocate(8);
+                Region here = pair.domainA.register(whole, 8, 0);
+                Region buffer = pair.domainA.register(Pair.direct(0).asReadOnlyBuffer());
+                Region there = pair.domainB.allocate(0, Access.values())) {
+            RemoteRegion remote = RemoteRegion.fromBytes(there.export().toBytes());
+            assertThat(remote.size()).isZero();
+            await(pair.a.write(pair.toB, buffer, 0, 0, remote, 0, LONG));
+            await(pair.a.read(pair.toB, here, 0, 0, remote, 0, LONG));
+            await(pair.a.send(pair.toB, here, 0, 0, LONG));
+            assertThat(await(pair.b.receive(there, 0, 0, LONG)).bytes().remaining()).isZero();
+            assertThatIndexOutOfBoundsException().isThrownBy(() -> pair.a.write(pair.toB, heap(1), remote, 0, LONG));
         }
     }
 
