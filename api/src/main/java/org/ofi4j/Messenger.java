@@ -146,18 +146,25 @@ public final class Messenger implements AutoCloseable {
     /** Sends some bytes of a region as a tagged message. */
     public CompletableFuture<Void> sendTagged(
             Peer to, long tag, Region from, long offset, int length, Duration timeout) {
-        return transmit(OperationKind.SEND, to, from, offset, length, timeout).tag(tag, 0).start();
+        return transmit(OperationKind.SEND, to, from, offset, length, timeout)
+                .tag(tag, 0)
+                .start();
     }
 
     /** Receives an untagged message into some bytes of a region. */
     public CompletableFuture<Message> receive(Region into, long offset, int length, Duration timeout) {
-        return receiveInto(into.view(offset, length), timeout).within(into.core, offset).start();
+        return receiveInto(into.view(offset, length), timeout)
+                .within(into.core, offset)
+                .start();
     }
 
     /** Receives a tagged message into some bytes of a region. */
     public CompletableFuture<Message> receiveTagged(
             long tag, long ignore, Region into, long offset, int length, Duration timeout) {
-        return receiveInto(into.view(offset, length), timeout).within(into.core, offset).tag(tag, ignore).start();
+        return receiveInto(into.view(offset, length), timeout)
+                .within(into.core, offset)
+                .tag(tag, ignore)
+                .start();
     }
 
     /** Writes some bytes of a region to a peer's region. */

@@ -8,6 +8,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -24,6 +26,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.ofi4j.Acceptor.Greeting;
+import org.ofi4j.Acceptor.Introduction;
 import org.ofi4j.Acceptor.Welcome;
 import org.ofi4j.internal.core.FabricAddress;
 import org.ofi4j.internal.core.RegionDescriptor;
@@ -187,6 +191,55 @@ class BootstrapTest {
         assertFails(() -> Acceptor.introduce(place, address(2), LONG), ErrorCode.ECONNREFUSED, "not on the list");
         assertThat(Acceptor.introduce(place, address(3), LONG))
                 .isEqualTo(new Welcome(address(0), List.of(region(3), region(9))));
+    }
+
+    @Test
+    void greetingsCarryPayloadsAndNoClientWaitsForAnother() throws Exception {
+        CompletableFuture<Greeting> later = new CompletableFuture<>();
+        CompletableFuture<Introduction> first = new CompletableFuture<>();
+        Acceptor acceptor = Acceptor.listenAsync(ANY_PORT, client -> {
+            if (client.greeting().address().equals(address(2))) {
+                throw new IllegalStateException("not on the list");
+            }
+            return first.complete(client) ? later : CompletableFuture.completedFuture(client.greeting());
+        });
+        opened.add(acceptor);
+        InetSocketAddress place = acceptor.address();
+        call(place, "6f42");
+        Future<Introduction> waiting = Acceptor.introduceAsync(place, null, greeting(1), LONG);
+        assertThat(first.get().greeting()).isEqualTo(greeting(1));
+        assertThat(Acceptor.introduceAsync(place, ANY_PORT, greeting(4), LONG)
+                        .get()
+                        .greeting())
+                .isEqualTo(greeting(4));
+        assertFails(Acceptor.introduceAsync(place, null, greeting(2), LONG)::get, ErrorCode.ECONNREFUSED, "the list");
+        assertFails(() -> Acceptor.introduce(place, address(1), LONG), ErrorCode.EINVAL, "it takes greetings");
+        assertThat(waiting).isNotDone();
+        later.complete(greeting(0));
+        assertThat(waiting.get())
+                .isEqualTo(new Introduction(greeting(0), first.get().remoteAddress(), place));
+    }
+
+    @Test
+    void aGreetingThatReachesNoServerFailsWithTheCause() throws Exception {
+        assertFails(
+                Acceptor.introduceAsync(vacantPort(), null, greeting(1), LONG)::get, ErrorCode.ECONNREFUSED, "refused");
+        try (ServerSocket server = new ServerSocket(0, 8, ANY_PORT.getAddress())) {
+            InetSocketAddress place = (InetSocketAddress) server.getLocalSocketAddress();
+            Future<?> answered = Acceptor.introduceAsync(place, null, greeting(1), LONG);
+            try (Socket client = server.accept()) {
+                client.getOutputStream().write("HTTP/1.1 400".getBytes(StandardCharsets.UTF_8));
+                assertFails(answered::get, ErrorCode.EREMOTEIO, "is not this ofi4j");
+            }
+            Future<?> dropped = Acceptor.introduceAsync(place, null, greeting(1), LONG);
+            server.accept().close();
+            assertFails(dropped::get, ErrorCode.ECONNRESET, "cannot greet");
+            assertFails(Acceptor.introduceAsync(place, null, greeting(1), SHORT)::get, ErrorCode.ETIMEDOUT, "50 ms");
+        }
+    }
+
+    private static Greeting greeting(int rank) {
+        return new Greeting(address(rank), ByteBuffer.wrap(value(rank), 0, 8192 - rank));
     }
 
     private Bootstrap join(InetSocketAddress place, int rank, int size) throws InterruptedException {

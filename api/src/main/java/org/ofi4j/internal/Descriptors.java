@@ -17,7 +17,9 @@ public final class Descriptors {
             Object offset = unsafe.getClass()
                     .getMethod("objectFieldOffset", Field.class)
                     .invoke(unsafe, pipeEnd.getClass().getDeclaredField("fdVal"));
-            return (int) unsafe.getClass().getMethod("getInt", Object.class, long.class).invoke(unsafe, pipeEnd, offset);
+            return (int) unsafe.getClass()
+                    .getMethod("getInt", Object.class, long.class)
+                    .invoke(unsafe, pipeEnd, offset);
         } catch (ReflectiveOperationException e) {
             throw new FabricException(
                     ErrorCode.EOPNOTSUPP,

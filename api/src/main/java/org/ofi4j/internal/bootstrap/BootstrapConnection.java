@@ -107,18 +107,17 @@ final class BootstrapConnection {
             fill(open, header, deadlineNanos);
             BootstrapFrame frame = BootstrapFrame.announcedBy(header, maxBodyBytes);
             fill(open, frame.body.array(), deadlineNanos);
-            if (frame.type == BootstrapFrame.Type.FAILURE) {
-                throw frame.toException();
-            }
-            if (frame.type != answer) {
-                throw new IllegalArgumentException("it sent " + frame.type + " in place of " + answer);
-            }
-            return reader.apply(frame);
+            return reader.apply(frame.require(answer));
         } catch (IllegalArgumentException | BufferUnderflowException e) {
-            String why = e instanceof BufferUnderflowException ? "a frame is cut short" : e.getMessage();
-            throw new FabricException(
-                    ErrorCode.EREMOTEIO, "what listens at " + text(address) + " is not this ofi4j: " + why, e);
+            throw stranger(address, e);
         }
+    }
+
+    /** The error for an answer that makes no sense. */
+    static FabricException stranger(InetSocketAddress address, Throwable cause) {
+        String why = cause instanceof BufferUnderflowException ? "a frame is cut short" : cause.getMessage();
+        return new FabricException(
+                ErrorCode.EREMOTEIO, "what listens at " + text(address) + " is not this ofi4j: " + why, cause);
     }
 
     private static void fill(SocketChannel from, byte[] bytes, long deadlineNanos) throws IOException {

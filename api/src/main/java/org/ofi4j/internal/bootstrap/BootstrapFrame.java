@@ -9,7 +9,7 @@ import org.ofi4j.FabricException;
 import org.ofi4j.internal.Checks;
 import org.ofi4j.internal.Encoding;
 
-/** One frame of the wire that {@code Bootstrap} and {@code Acceptor} speak.  has the layouts. */
+/** One frame of the wire that {@code Bootstrap} and {@code Acceptor} speak. */
 public final class BootstrapFrame {
     static final int HEADER_BYTES = 8;
     static final int MAX_VALUE_BYTES = 16 * 1024;
@@ -30,7 +30,8 @@ public final class BootstrapFrame {
         REGION,
         VALUES,
         INTRODUCTION,
-        WELCOME
+        WELCOME,
+        GREETING
     }
 
     final Type type;
@@ -67,6 +68,17 @@ public final class BootstrapFrame {
         return create(Type.FAILURE, Integer.BYTES + text.length)
                 .putInt(code.number())
                 .put(text);
+    }
+
+    /** Returns itself if it is the expected answer, and throws what it says if it is a failure. */
+    BootstrapFrame require(Type answer) {
+        if (type == Type.FAILURE) {
+            throw toException();
+        }
+        if (type != answer) {
+            throw new IllegalArgumentException("it sent " + type + " in place of " + answer);
+        }
+        return this;
     }
 
     /** What a frame of type FAILURE says. */

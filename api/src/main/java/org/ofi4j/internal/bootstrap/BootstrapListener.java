@@ -16,7 +16,9 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
@@ -25,8 +27,8 @@ import org.ofi4j.internal.Log;
 
 /** The listening side of the bootstrap wire: one thread that never waits for any one caller. */
 public final class BootstrapListener {
-    /** Beyond this the oldest unidentified caller is dropped. If it was a real party, it calls again. */
     private static final int MAX_UNIDENTIFIED = 128;
+    private static final long UNIDENTIFIED_NANOS = Duration.ofSeconds(30).toNanos();
     /** A caller that reads its answers has at most an answer and a failure pending. */
     private static final int MAX_UNSENT = 2;
 
@@ -42,6 +44,11 @@ public final class BootstrapListener {
         default long doDueWork() {
             return Long.MAX_VALUE;
         }
+
+        /** Beyond this the oldest unidentified caller is dropped. The default suits parties that call again. */
+        default int maxUnidentified() {
+            return MAX_UNIDENTIFIED;
+        }
     }
 
     private final ServerSocketChannel server;
@@ -50,6 +57,7 @@ public final class BootstrapListener {
     private final Service service;
     private final Set<Caller> callers = new LinkedHashSet<>();
     private final Set<Caller> unidentified = new LinkedHashSet<>();
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final Thread thread;
     private boolean lostCaller;
     private volatile boolean closed;
@@ -117,10 +125,12 @@ public final class BootstrapListener {
         try {
             while (!closed) {
                 lostCaller = false;
-                long nanos = service.doDueWork();
+                runTasks();
+                long nanos = Math.min(dropSilent(), service.doDueWork());
                 select(lostCaller ? 0 : nanos);
             }
             server.close();
+            runTasks();
             long deadlineNanos = System.nanoTime() + LINGER.toNanos();
             while (callers.stream().anyMatch(caller -> !caller.unsent.isEmpty())
                     && deadlineNanos - System.nanoTime() > 0) {
@@ -133,6 +143,25 @@ public final class BootstrapListener {
             closeQuietly(server);
             closeQuietly(selector);
         }
+    }
+
+    private void runTasks() {
+        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+            task.run();
+        }
+    }
+
+    /** Drops the callers that have stayed unidentified for too long, and returns when the next will have. */
+    private long dropSilent() {
+        while (!unidentified.isEmpty()) {
+            Caller oldest = unidentified.iterator().next();
+            long leftNanos = oldest.sinceNanos + UNIDENTIFIED_NANOS - System.nanoTime();
+            if (leftNanos > 0) {
+                return leftNanos;
+            }
+            oldest.drop();
+        }
+        return Long.MAX_VALUE;
     }
 
     private void select(long nanos) throws IOException {
@@ -157,7 +186,7 @@ public final class BootstrapListener {
                 callers.add(caller);
                 unidentified.add(caller);
             }
-            if (unidentified.size() > MAX_UNIDENTIFIED) {
+            if (unidentified.size() > service.maxUnidentified()) {
                 unidentified.iterator().next().drop();
             }
         } catch (IOException e) {
@@ -176,6 +205,7 @@ public final class BootstrapListener {
         private final ByteBuffer header = ByteBuffer.allocate(BootstrapFrame.HEADER_BYTES);
         private final ArrayDeque<ByteBuffer> unsent = new ArrayDeque<>();
         private @Nullable BootstrapFrame arriving;
+        private long sinceNanos = System.nanoTime();
         private boolean dismissed;
 
         private Caller(SocketChannel channel) throws IOException {
@@ -184,6 +214,30 @@ public final class BootstrapListener {
                     .setOption(StandardSocketOptions.SO_KEEPALIVE, true)
                     .configureBlocking(false);
             key = channel.register(selector, SelectionKey.OP_READ, this);
+        }
+
+        InetSocketAddress localAddress() {
+            return (InetSocketAddress) channel.socket().getLocalSocketAddress();
+        }
+
+        InetSocketAddress remoteAddress() {
+            return (InetSocketAddress) channel.socket().getRemoteSocketAddress();
+        }
+
+        /** Reads nothing more from it until {@link #dismissLater}, so that it gets one answer. */
+        void suspend() {
+            admit();
+            key.interestOps(0);
+        }
+
+        /** Like {@link #dismiss}, on any thread. From then on it counts as unidentified again, until it hangs up. */
+        void dismissLater(ByteBuffer frame) {
+            tasks.add(() -> {
+                sinceNanos = System.nanoTime();
+                unidentified.add(this);
+                dismiss(frame);
+            });
+            selector.wakeup();
         }
 
         void admit() {

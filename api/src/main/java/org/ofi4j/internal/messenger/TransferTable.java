@@ -91,7 +91,8 @@ final class TransferTable {
     private int transmits;
     private int receives;
 
-    TransferTable(EndpointCore endpoint, int capacity, int backlog, long poolBytes, long graceNanos, Consumer<Runnable> due) {
+    TransferTable(
+            EndpointCore endpoint, int capacity, int backlog, long poolBytes, long graceNanos, Consumer<Runnable> due) {
         this.endpoint = endpoint;
         this.capacity = capacity;
         this.due = due;

@@ -43,7 +43,9 @@ class RegionsAndBacklogTest {
             assertThat(here.view(7000, 1000)).isEqualTo(bytes);
             if (pair.capabilities.has(Feature.TAGGED)) {
                 await(pair.a.sendTagged(pair.toB, 7, here, 100, 1000, LONG));
-                assertThat(await(pair.b.receiveTagged(7, 0, there, 3000, 1000, LONG)).tag()).isEqualTo(7);
+                assertThat(await(pair.b.receiveTagged(7, 0, there, 3000, 1000, LONG))
+                                .tag())
+                        .isEqualTo(7);
                 assertThat(there.view(3000, 1000)).isEqualTo(bytes);
             }
             assertThat(pair.domainA.statistic(Statistic.REGIONS)).isOne();
@@ -63,7 +65,8 @@ class RegionsAndBacklogTest {
             await(pair.a.write(pair.toB, buffer, 0, 0, remote, 0, LONG));
             await(pair.a.read(pair.toB, here, 0, 0, remote, 0, LONG));
             await(pair.a.send(pair.toB, here, 0, 0, LONG));
-            assertThat(await(pair.b.receive(there, 0, 0, LONG)).bytes().remaining()).isZero();
+            assertThat(await(pair.b.receive(there, 0, 0, LONG)).bytes().remaining())
+                    .isZero();
             assertThatIndexOutOfBoundsException().isThrownBy(() -> pair.a.write(pair.toB, heap(1), remote, 0, LONG));
         }
     }
