@@ -33,7 +33,7 @@ class RegionsAndBacklogTest {
                 Region here = pair.domainA.allocate(9000);
                 Region there = pair.domainB.allocate(9000, Access.values())) {
             ByteBuffer bytes = fill(here.view(100, 1000), 1);
-            assertFails(pair.b.receive(there, 0, 1000, SHORT), ErrorCode.ETIMEDOUT);
+            assertFails(pair.b.receive(there, 0, 1000, SHORT), ErrorCode.ETIMEDOUT, "no message came");
             CompletableFuture<Message> received = pair.b.receive(there, 200, 2000, LONG);
             await(pair.a.send(pair.toB, here, 100, 1000, LONG));
             assertThat(await(received).bytes()).isEqualTo(bytes).isEqualTo(there.view(200, 1000));
@@ -64,8 +64,9 @@ class RegionsAndBacklogTest {
             assertThat(remote.size()).isZero();
             await(pair.a.write(pair.toB, buffer, 0, 0, remote, 0, LONG));
             await(pair.a.read(pair.toB, here, 0, 0, remote, 0, LONG));
+            CompletableFuture<Message> received = pair.b.receive(there, 0, 0, LONG);
             await(pair.a.send(pair.toB, here, 0, 0, LONG));
-            assertThat(await(pair.b.receive(there, 0, 0, LONG)).bytes().remaining())
+            assertThat(await(received).bytes().remaining())
                     .isZero();
             assertThatIndexOutOfBoundsException().isThrownBy(() -> pair.a.write(pair.toB, heap(1), remote, 0, LONG));
         }
@@ -77,7 +78,7 @@ class RegionsAndBacklogTest {
             List<CompletableFuture<Message>> receives = IntStream.range(0, 199)
                     .mapToObj(i -> pair.b.receive(heap(4), LONG))
                     .toList();
-            assertFails(pair.b.receive(heap(4), SHORT), ErrorCode.ETIMEDOUT);
+            assertFails(pair.b.receive(heap(4), SHORT), ErrorCode.ETIMEDOUT, "no message came");
             CompletableFuture<Message> last = pair.b.receive(heap(4), LONG);
             assertFails(pair.b.receive(heap(4), LONG), ErrorCode.EAGAIN, "full with 200 others");
             assertThat(last.cancel(false)).isTrue();

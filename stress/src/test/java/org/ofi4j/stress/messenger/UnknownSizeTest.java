@@ -53,7 +53,7 @@ class UnknownSizeTest {
             assertThat(await(pending).bytes()).isEqualTo(from);
 
             await(pair.a.send(pair.toB, from, LONG));
-            assertFails(pair.b.receive(heap(10), LONG), ErrorCode.ETRUNC);
+            assertFails(pair.b.receive(heap(10), LONG), ErrorCode.ETRUNC, "which stays");
             await(pair.a.send(pair.toB, heap(3), LONG));
             assertThat(await(pair.b.receive(LARGE, LONG)).bytes()).isEqualTo(from);
             assertThat(await(pair.b.receive(LARGE, LONG)).bytes()).isEqualTo(heap(3));
