@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -42,7 +41,7 @@ class LocksOfQueuesTest {
     private static Thread blockedIn(Runnable call) throws InterruptedException {
         Thread thread = new Thread(call);
         thread.start();
-        while (thread.isAlive() && LockSupport.getBlocker(thread) == null) {
+        while (thread.isAlive() && thread.getState() != Thread.State.WAITING) {
             thread.join(1);
         }
         assertThat(thread.isAlive()).as("the call waits").isTrue();

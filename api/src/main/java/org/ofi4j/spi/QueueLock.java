@@ -4,81 +4,94 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The reentrant lock of a queue or a counter, and of the endpoints that use it. An endpoint may use several queues and
  * counters, so the API {@linkplain #join joins} their locks before it opens one. Threads: any.
  */
 public final class QueueLock implements Lock {
-    /** The lock is the last of the replacements that begin here. A stale value only makes a call take longer. */
-    private Mutex mutex = new Mutex();
+    private static final AtomicLong SERIALS = new AtomicLong();
+
+    /** The lock is the last of the replacements that begin here. */
+    private volatile Mutex mutex = new Mutex();
+
+    @SuppressWarnings("serial") // It is never serialised.
+    private static final class Mutex extends ReentrantLock {
+        final long serial = SERIALS.incrementAndGet();
+        /** The older mutex that has taken its place. Only a holder of this one sets it. */
+        volatile @Nullable Mutex replacement;
+    }
 
     /** A lock that is joined to no other. */
     public QueueLock() {}
 
     @Override
+    @SuppressWarnings("LockNotBeforeTry") // It implements a lock.
     public void lock() {
-        if (!mutex.tryAcquire()) {
-            acquireUninterruptibly();
-        }
-    }
-
-    private void acquireUninterruptibly() {
-        boolean interrupted = false;
-        while (!tryAcquireWithin(Long.MAX_VALUE)) {
-            interrupted |= Thread.interrupted();
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Mutex taken;
+        do {
+            taken = mutex;
+            taken.lock();
+        } while (taken.replacement != null && leaveReplaced(taken));
     }
 
     @Override
     public void lockInterruptibly() throws InterruptedException {
-        tryLock(Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+        Mutex taken;
+        do {
+            taken = mutex;
+            taken.lockInterruptibly();
+        } while (leaveReplaced(taken));
     }
 
     @Override
     public boolean tryLock() {
-        return tryAcquireWithin(0);
-    }
-
-    @Override
-    public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-        if (!Thread.currentThread().isInterrupted() && tryAcquireWithin(unit.toNanos(time))) {
-            return true;
-        }
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
+        for (Mutex taken = mutex; taken.tryLock(); taken = mutex) {
+            if (!leaveReplaced(taken)) {
+                return true;
+            }
         }
         return false;
     }
 
-    /** Gives up after the time, or when the thread is interrupted. */
-    private boolean tryAcquireWithin(long timeoutNanos) {
-        for (Mutex wanted = current(); !wanted.tryAcquireWithin(timeoutNanos); wanted = current()) {
-            if (wanted.replacement == null) {
-                return false;
+    @Override
+    public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
+        for (Mutex taken = mutex; taken.tryLock(time, unit); taken = mutex) {
+            if (!leaveReplaced(taken)) {
+                return true;
             }
         }
+        return false;
+    }
+
+    /** If a join has replaced a mutex that was just taken, gives it up, notes the replacement and returns true. */
+    private boolean leaveReplaced(Mutex taken) {
+        Mutex replacement = taken.replacement;
+        if (replacement == null) {
+            return false;
+        }
+        mutex = replacement;
+        taken.unlock();
         return true;
     }
 
     @Override
     public void unlock() {
-        if (!mutex.tryRelease() && !current().tryRelease()) {
-            throw new IllegalMonitorStateException();
-        }
+        current().unlock();
     }
 
     /** Gives the lock up, however often this thread holds it, and returns that count for {@link #relock}. */
     public int unlockFully() {
-        int holds = 0;
-        for (Mutex held = current(); held.tryRelease(); ) {
-            holds++;
+        Mutex held = current();
+        int holds = held.getHoldCount();
+        for (int i = 0; i < holds; i++) {
+            held.unlock();
         }
         return holds;
     }
@@ -97,17 +110,19 @@ public final class QueueLock implements Lock {
     }
 
     /** Makes two locks one for good. Their conditions go on working. The caller must hold neither. */
-    @SuppressWarnings({"ReferenceEquality", "LockNotBeforeTry"})
+    @SuppressWarnings("ReferenceEquality")
     public void join(QueueLock other) {
-        assert !isHeldByCurrentThread() && !other.isHeldByCurrentThread();
-        while (current() != other.current()) {
-            QueueLock newer = current().serial > other.current().serial ? this : other;
+        for (Mutex own = current(), its = other.current(); own != its; own = current(), its = other.current()) {
+            Mutex older = own.serial < its.serial ? own : its;
+            Mutex newer = own.serial < its.serial ? its : own;
+            assert !newer.isHeldByCurrentThread() && !older.isHeldByCurrentThread();
             newer.lock();
-            Mutex older = (newer == this ? other : this).current();
-            // Replacements lead only to older mutexes, so joins that race can form no ring.
-            if (older.serial < newer.current().serial) {
-                newer.current().replaceBy(older);
-            } else {
+            try {
+                // Replacements lead only to older mutexes, so joins that race can form no ring.
+                if (newer.replacement == null) {
+                    newer.replacement = older;
+                }
+            } finally {
                 newer.unlock();
             }
         }
@@ -117,7 +132,6 @@ public final class QueueLock implements Lock {
         Mutex last = mutex;
         for (Mutex next = last.replacement; next != null; next = last.replacement) {
             last = next;
-            mutex = last;
         }
         return last;
     }
