@@ -108,8 +108,8 @@ public final class Domain implements AutoCloseable {
     }
 
     /**
-     * Allocates and registers zeroed memory, of no bytes or of more than 2 GiB too. Its content lasts until this region,
-     * and each one that is made from it or from a view of it, {@linkplain Region#isReleased() is released}.
+     * Allocates and registers zeroed memory, of no bytes or of more than 2 GiB too. Its content lasts until this
+     * region, and each one that is made from it or from a view of it, {@linkplain Region#isReleased() is released}.
      */
     public Region allocate(long size, Access... access) {
         if (size < 0) {

@@ -19,9 +19,9 @@ import org.ofi4j.internal.messenger.Transfer;
  * drop such a buffer, or wait for {@link #whenReleased} before you reuse or free it.
  *
  * <p><b>Regions.</b> A transfer on a {@link Region} of the messenger's domain needs no registration, and no copy except
- * for a receive on {@code efa-direct}. The messenger never closes the region. So after a failure, a timeout or a cancel,
- * close it yourself, which aborts what can be aborted, and reuse the bytes once it {@linkplain Region#isReleased() is
- * released}.
+ * for a receive on {@code efa-direct}. The messenger never closes the region. So after a failure, a timeout or a
+ * cancel, close it yourself, which aborts what can be aborted, and reuse the bytes once it {@linkplain
+ * Region#isReleased() is released}.
  *
  * <p><b>Timeouts and cancelling.</b> A transfer that outlasts its timeout fails with {@link ErrorCode#ETIMEDOUT}. A
  * negative timeout never ends, but {@link DomainOptions#transmitTimeout} also bounds sends, writes and reads. A send or
@@ -30,8 +30,8 @@ import org.ofi4j.internal.messenger.Transfer;
  * MessengerOptions#grace}. Completing a future by hand cancels its transfer.
  *
  * <p><b>Errors.</b> A wrong argument throws. All else fails the future with a {@link FabricException}: EAGAIN beyond
- * the {@link MessengerOptions#capacity} and {@link MessengerOptions#backlog}, ECANCELED once the messenger is closed, or
- * what the target refuses or reports.
+ * the {@link MessengerOptions#capacity} and {@link MessengerOptions#backlog}, ECANCELED once the messenger is closed,
+ * or what the target refuses or reports.
  *
  * <p>Threads: any. Stages that depend on a future usually run on the messenger's thread, and must not block. In a
  * simulation, wait only for its futures and for stages made by their methods, not for {@code allOf} or {@code anyOf}.
@@ -112,8 +112,8 @@ public final class Messenger implements AutoCloseable {
     }
 
     /**
-     * Receives an untagged message of any size up to {@code maxBytes}, which is at most 1 GiB, into a new heap buffer. A
-     * longer one fails it as in {@link #receive(ByteBuffer, Duration)}.
+     * Receives an untagged message of any size up to {@code maxBytes}, which is at most 1 GiB, into a new heap buffer.
+     * A longer one fails it as in {@link #receive(ByteBuffer, Duration)}.
      */
     public CompletableFuture<Message> receive(int maxBytes, Duration timeout) {
         return receiveInto(NO_BYTES, timeout).upTo(maxBytes).start();

@@ -19,7 +19,7 @@ public final class SlotPool {
 
     private static final int MIN_GROWTH_SLOTS = 16;
     /** After a peak, it gives back what it has beyond so many free slots. */
-    private static final int MAX_FREE_SLOTS = 8192;
+    private static final int MAX_FREE_SLOTS = 2048;
 
     /** All its slots, free or not, in no order. */
     public final List<OperationSlot> all = new ArrayList<>();
@@ -33,6 +33,7 @@ public final class SlotPool {
     private int takeAt;
     private int giveAt;
     private long serial;
+    private long serialAtTrim;
 
     SlotPool(EndpointCore endpoint, QueueCore queue) {
         this.endpoint = endpoint;
@@ -99,10 +100,12 @@ public final class SlotPool {
         giveAt = freeCount == free.length ? 0 : freeCount;
     }
 
-    /** Gives the queue the free slots that a peak has left over. */
+    /** Gives the queue the free slots that a peak has left over, and that no post has used since the last call. */
     void trim() {
-        if (freeCount > MAX_FREE_SLOTS) {
-            keepFree(freeCount / 2);
+        int unused = Math.min(freeCount, all.size() - (int) Math.min(serial - serialAtTrim, all.size()));
+        serialAtTrim = serial;
+        if (unused > MAX_FREE_SLOTS) {
+            keepFree(freeCount - unused / 2);
         }
     }
 
@@ -114,11 +117,15 @@ public final class SlotPool {
         refill(slots.subList(freeCount - kept, freeCount));
     }
 
-    /** The slots that pass a test, in the order of their posts. */
+    /** The slots that pass a test, in the order of their posts. Each tick calls it, so it needs no stream. */
     public List<OperationSlot> oldestFirst(Predicate<OperationSlot> test) {
-        return all.stream()
-                .filter(test)
-                .sorted(Comparator.comparingLong(slot -> slot.serial))
-                .toList();
+        List<OperationSlot> found = new ArrayList<>();
+        for (int i = 0; i < all.size(); i++) {
+            if (test.test(all.get(i))) {
+                found.add(all.get(i));
+            }
+        }
+        found.sort(Comparator.comparingLong(slot -> slot.serial));
+        return found;
     }
 }

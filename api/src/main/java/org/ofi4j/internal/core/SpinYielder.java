@@ -12,7 +12,7 @@ public final class SpinYielder {
     private static final int POLLS_PER_YIELD = 256;
 
     /** All that a process gives away, so that on a host which stays busy its pollers still get their share. */
-    private static final AtomicLong BUDGET_NANOS = new AtomicLong(TimeUnit.SECONDS.toNanos(2));
+    private static final AtomicLong BUDGET_NANOS = new AtomicLong(TimeUnit.SECONDS.toNanos(3));
 
     private static final long MIN_COUNTED_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
 

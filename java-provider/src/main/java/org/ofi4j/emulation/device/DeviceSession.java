@@ -144,16 +144,19 @@ final class DeviceSession {
     private void reviewBatch(Device.Grouping grouping) {
         FramedConnection on = requireNonNull(framed);
         WriteCoalescer coalescer = device.coalescer;
-        on.reviewBatch(grouping == Device.Grouping.IN_BATCH || coalescer.mayHold());
+        boolean inBurst = grouping == Device.Grouping.IN_BURST;
+        if (inBurst && (on.heldFrames > 1 || !coalescer.mayHold() || !coalescer.isWaiting())) {
+            coalescer.waitFrom(device.link.nanoTime());
+        }
+        on.reviewBatch(!inBurst || coalescer.mayHold());
         boolean written = on.heldFrames == 0;
         requestStep(written ? device.link.recentNanoTime() + TIMER_SLACK_NANOS : 0);
-        if (grouping == Device.Grouping.IN_BURST && (written || !coalescer.isWaiting())) {
-            long now = device.link.nanoTime();
-            coalescer.waitFrom(now);
-            // Once one peer's frames have gone, those for other peers must not wait any longer.
-            if (written && coalescer.mayHold() && device.sessions.activeCount() > 1) {
-                device.link.requestWork(device.sessions.step(now, false));
-            }
+        // Once one peer's frames have gone, those for other peers must not wait any longer.
+        if (inBurst && written && coalescer.mayHold() && device.sessions.activeCount() > 1) {
+            device.step(false);
+        }
+        if (inBurst && written && on.rings() == null) {
+            coalescer.skipTo(device.link.nanoTime());
         }
     }
 

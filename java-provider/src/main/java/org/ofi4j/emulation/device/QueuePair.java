@@ -123,25 +123,25 @@ public final class QueuePair {
         if (send.route != route) {
             send.route = route;
         }
-        if (waits || !device.tryTransmit(send, grouping)) {
-            OutOfLine.call(QueuePair::postAsWork, send, waits ? null : grouping);
+        if (waits) {
+            OutOfLine.call((own, each) -> own.staged.addLast(own.toWork(each)), this, send);
+        } else if (!device.tryTransmit(send, grouping)) {
+            OutOfLine.call(QueuePair::transmitAsWork, send, grouping);
         }
         if (!more && (batchOpen || waits)) {
             OutOfLine.call(QueuePair::ring, this);
         }
     }
 
-    /** Without a grouping, the work waits for the doorbell. */
-    private static void postAsWork(ShortSend send, Device.@Nullable Grouping grouping) {
-        Route route = send.route();
-        QueuePair own = route.queuePair;
-        WorkRequest work = send.toWork(own.device.pool, route, 0);
-        own.prepare(route, work);
-        if (grouping == null) {
-            own.staged.addLast(work);
-        } else {
-            own.device.transmit(work, grouping);
-        }
+    private static void transmitAsWork(ShortSend send, Device.Grouping grouping) {
+        QueuePair own = send.route().queuePair;
+        own.device.transmit(own.toWork(send), grouping);
+    }
+
+    private WorkRequest toWork(ShortSend send) {
+        WorkRequest work = send.toWork(device.pool, send.route(), 0);
+        prepare(send.route(), work);
+        return work;
     }
 
     private static Device.Grouping groupingOf(Route route) {

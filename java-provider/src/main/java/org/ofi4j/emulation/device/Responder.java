@@ -83,7 +83,8 @@ final class Responder {
 
     /**
      * Executes the sends that lie whole and in sequence from an index, and that their queue pairs take in place, and
-     * returns their size. They need no {@link FrameHeader}. It stops at any other frame, which goes to {@link #onHeader}.
+     * returns their size. They need no {@link FrameHeader}. It stops at any other frame, which goes to {@link
+     * #onHeader}.
      */
     int takeSends(ByteBuffer bytes, int start, int end) throws BadFrameException {
         int headerBytes = FrameHeader.sendBytes(shared);

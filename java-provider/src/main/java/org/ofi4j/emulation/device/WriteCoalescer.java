@@ -41,6 +41,11 @@ final class WriteCoalescer {
         waitingSinceNanos = now;
     }
 
+    /** The time since the wait began was a system call's, which says nothing about the program. */
+    void skipTo(long now) {
+        waitingSinceNanos = now;
+    }
+
     /** A poll, a wait or the background thread has come for what was waiting. */
     void onCollected(long now) {
         finish(CREDIT_PER_POLL_NANOS - (now - waitingSinceNanos));

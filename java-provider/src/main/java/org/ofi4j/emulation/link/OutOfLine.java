@@ -11,7 +11,7 @@ import java.util.function.Consumer;
  *
  * <p>The compiler would otherwise compile a post or a poll in one piece with all that they ever do. Its time grows
  * faster than the piece, and it starts again whenever any branch in there is first taken. So the steps that not every
- * message needs are called from here, which halves the time to steady speed.
+ * message needs are called from here, and are compiled by themselves.
  */
 public final class OutOfLine {
     /** It is not final, so its target is no constant to the compiler. */

@@ -27,6 +27,8 @@ final class Caller {
     static final int AT_ADDRESS = 40;
     static final int AT_TOTAL = 48;
 
+    private static final int SHORT_SEND = 9;
+    private static final int SHORT_HEADER = 32;
     private static final int RAW_ADDRESS = 32;
     private static final int GID = 16;
     private static final int AT_QKEY = 20;
@@ -93,27 +95,41 @@ final class Caller {
     }
 
     void send(ByteBuffer frame) {
-        connection.send(frame.clear());
+        connection.send(asOnTheWire(frame.clear()));
+    }
+
+    /** In shared memory, most sends without flags go with the short header. */
+    ByteBuffer asOnTheWire(ByteBuffer frame) {
+        int payload = frame.remaining() - HEADER;
+        if (!connection.shared || payload < 0 || frame.getShort(1) != SEND || frame.getLong(8) % 4 == 0) {
+            return frame;
+        }
+        return bytes(SHORT_HEADER + payload)
+                .put(0, frame, 0, SHORT_HEADER)
+                .put(SHORT_HEADER, frame, HEADER, payload)
+                .put(1, (byte) SHORT_SEND);
     }
 
     /** Reads the whole frames that the device has written. */
     void listen() {
         ByteBuffer in = connection.written.flip();
-        while (in.remaining() >= HEADER) {
+        while (in.remaining() >= SHORT_HEADER) {
             ByteBuffer frame = in.slice().order(ByteOrder.LITTLE_ENDIAN);
-            int type = frame.get(1);
+            boolean isShort = connection.shared && frame.get(1) == SHORT_SEND;
+            int type = isShort ? SEND : frame.get(1);
+            int header = isShort ? SHORT_HEADER : HEADER;
             int length = frame.getInt(AT_LENGTH);
             assertThat(frame.get(0) == 1 && type >= HELLO && type <= READ_DATA && length >= 0 && length <= FRAGMENT)
                     .as("the device's own frame is good")
                     .isTrue();
-            if (length > frame.remaining() - HEADER) {
+            if (length > frame.remaining() - header) {
                 break;
             }
             if (type >= SEND && type <= VOID) {
-                asked.add(new Asked(type, frame.getLong(8), frame.getInt(AT_TOTAL)));
+                asked.add(new Asked(type, frame.getLong(8), isShort ? 0 : frame.getInt(AT_TOTAL)));
             }
-            Estate.requireNoSecret(frame.slice(HEADER, length), type == READ_DATA);
-            in.position(in.position() + HEADER + length);
+            Estate.requireNoSecret(frame.slice(header, length), type == READ_DATA);
+            in.position(in.position() + header + length);
         }
         in.compact();
     }

@@ -21,9 +21,10 @@ final class PuppetConnection extends Connection implements RingAccess.Reader {
     /** What the device has written, up to the position. */
     final ByteBuffer written = ByteBuffer.allocate(ROOM).order(ByteOrder.LITTLE_ENDIAN);
 
+    final boolean shared;
+
     private final ArrayDeque<ByteBuffer> pieces = new ArrayDeque<>();
     private final boolean dialled;
-    private final boolean shared;
     private boolean announced;
     private boolean wantsRoom;
     private boolean hungUp;

@@ -39,6 +39,11 @@ final class NetworkLink implements Link {
     private static final long WARNING_PERIOD_NANOS = TimeUnit.MINUTES.toNanos(1);
     /** How often a poll spends system calls on the listener, and on the sockets of shared memory. */
     private static final long SLOW_POLL_PERIOD_NANOS = 500_000;
+    /** An accept in vain takes 10 µs, so a poll tries one only this often, unless peers have connected lately. */
+    private static final long QUIET_ACCEPT_PERIOD_NANOS = 4_000_000;
+
+    private static final long RECENT_ACCEPT_NANOS = 100_000_000;
+
     /** Each poll reads the sockets that moved bytes within this time, and a few of the others in turn. */
     private static final long ACTIVE_NANOS = 2_000_000;
 
@@ -71,6 +76,8 @@ final class NetworkLink implements Link {
     private int pollsUntilClock;
     private long nextSlowPollNanos;
     private long nextAcceptNanos;
+    private long nextPolledAcceptNanos;
+    private long lastAcceptedNanos;
     private long nextAcceptWarningNanos;
     private long wakes;
     private int idleCursor;
@@ -213,7 +220,11 @@ final class NetworkLink implements Link {
             return false;
         }
         nextSlowPollNanos = now + SLOW_POLL_PERIOD_NANOS;
-        OutOfLine.call(link -> link.accept(link.recentNanos), this);
+        if (now >= nextPolledAcceptNanos) {
+            nextPolledAcceptNanos =
+                    now + (now - lastAcceptedNanos < RECENT_ACCEPT_NANOS ? 0 : QUIET_ACCEPT_PERIOD_NANOS);
+            OutOfLine.call(link -> link.accept(link.recentNanos), this);
+        }
         return true;
     }
 
@@ -227,6 +238,7 @@ final class NetworkLink implements Link {
                 if (socket == null) {
                     break;
                 }
+                lastAcceptedNanos = now;
                 if (connections.size() < MAX_CONNECTIONS) {
                     SocketConnection connection = SocketConnection.accepted(this, socket);
                     connections.add(connection);

@@ -2,7 +2,6 @@ package org.ofi4j.emulation.link.net;
 
 import java.io.IOException;
 import java.net.InetAddress;
-import java.security.SecureRandom;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
@@ -18,7 +17,7 @@ import org.ofi4j.spi.Memory;
 public record NetworkLinkFactory(InetAddress bind, IoBackend io, LinkMode mode, long greetingTimeoutNanos)
         implements LinkFactory {
     private static final long ORIGIN_NANOS = System.nanoTime() - 1_000_000_000;
-    private static final SecureRandom RANDOM = new SecureRandom();
+    private static final KeyGenerator KEYS = new KeyGenerator();
 
     /** Checks that this host can listen on the address, so that a wrong one fails before any link is needed. */
     public NetworkLinkFactory {
@@ -67,7 +66,7 @@ public record NetworkLinkFactory(InetAddress bind, IoBackend io, LinkMode mode, 
 
     @Override
     public long randomLong() {
-        return RANDOM.nextLong();
+        return KEYS.nextLong();
     }
 
     @Override

@@ -25,7 +25,12 @@ public final class SharedRings {
     private static final String PREFIX = "ofi4j-link-";
     private static final int SECRET_BYTES = 16;
 
-    /** The secret lies at the start, where the first ring has nothing. */
+    /**
+     * The secret lies where the first ring has nothing. Its place changes with the rings' format, so a peer with
+     * another format refuses the offer, and the two use TCP.
+     */
+    private static final int SECRET_AT = 16;
+
     private static final int FILE_BYTES = 2 * Ring.BYTES;
 
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -65,7 +70,7 @@ public final class SharedRings {
             ByteBuffer memory = mapping.bytes;
             SharedFiles.allocatePages(memory.slice(0, Ring.FIRST_BYTES));
             SharedFiles.allocatePages(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
-            memory.put(0, random, Long.BYTES, SECRET_BYTES);
+            memory.put(SECRET_AT, random, Long.BYTES, SECRET_BYTES);
             offer.put(at, random);
             return new SharedRings(path, mapping, file);
         } catch (IOException | UnsupportedOperationException e) {
@@ -83,8 +88,9 @@ public final class SharedRings {
         FileMapping mapping = SharedFiles.mapIfPrivate(
                 path, FileChannel.MapMode.READ_WRITE, size -> size == FILE_BYTES, LinkOption.NOFOLLOW_LINKS);
         if (mapping == null
-                || !mapping.keepIf(
-                        mapping.bytes.slice(0, SECRET_BYTES).equals(offer.slice(at + Long.BYTES, SECRET_BYTES)))) {
+                || !mapping.keepIf(mapping.bytes
+                        .slice(SECRET_AT, SECRET_BYTES)
+                        .equals(offer.slice(at + Long.BYTES, SECRET_BYTES)))) {
             return null;
         }
         remove(path, null);
