@@ -59,7 +59,7 @@ final class DoctorCommand extends Subcommand {
         if (bootstrap == null) {
             tryEachTarget();
         } else {
-            try (Domain domain = Domain.open(named.get(0));
+            try (Domain domain = UsageException.ifRefused(() -> Domain.open(named.get(0)));
                     Messenger own = Messenger.open(domain)) {
                 int rank = listen == null ? 1 : 0;
                 report(TwoHostTrial.run(own, named.get(0), bootstrap, rank, Duration.ofSeconds(seconds), out()));
@@ -75,7 +75,7 @@ final class DoctorCommand extends Subcommand {
         UsageException.unless(
                 (listen == null || connect == null) && named.size() == 1,
                 "between two hosts, give one --on, and either --listen or --connect");
-        return HostPort.parse(connect == null ? address + ":" + listen : connect);
+        return UsageException.ifRefused(() -> HostPort.parse(connect == null ? address + ":" + listen : connect));
     }
 
     private static Finding ioUring() {

@@ -65,7 +65,7 @@ public final class SoakCommand extends Subcommand {
                 "--clients must be from " + MIN_CLIENTS + " to " + MAX_CLIENTS + ", not " + clients);
         UsageException.unless(
                 Files.isReadable(Footprint.STATUS), "it needs Linux's /proc, where it reads the server's size");
-        try (Domain domain = Domain.open(target)) {
+        try (Domain domain = UsageException.ifRefused(() -> Domain.open(target))) {
             boolean simulated = domain.capabilities().has(Feature.SIMULATED);
             UsageException.unless(!simulated, target + " is simulated in one process; use a java: target");
         }
@@ -73,7 +73,7 @@ public final class SoakCommand extends Subcommand {
             try {
                 Files.write(json, new byte[0]); // A wrong path should not show only after minutes.
             } catch (IOException e) {
-                throw new IllegalArgumentException("cannot write " + json + ": " + e, e);
+                throw new UsageException("cannot write " + json + ": " + e, e);
             }
         }
     }

@@ -122,7 +122,7 @@ public final class ConformanceCommand extends Subcommand {
         files.add(html, HtmlReport::render);
         Map<String, String> unavailable = new LinkedHashMap<>();
         List<Result> results = new ArrayList<>();
-        List<TargetRun> runs = pairs().stream()
+        List<TargetRun> runs = UsageException.ifRefused(this::pairs).stream()
                 .map(pair -> new TargetRun(pair, options, err()))
                 .toList();
         try {

@@ -13,7 +13,10 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** What the commands share: {@code --help}, and status 2 for a wrong call or an unavailable target. Threads: one. */
+/**
+ * What the commands share: {@code --help}, status 2 for a {@link UsageException}, and status 1 for whatever else ends a
+ * run. Threads: one.
+ */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields
 public abstract class Subcommand implements Callable<Integer> {
     @Spec
@@ -32,9 +35,9 @@ public abstract class Subcommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         try {
             return run();
-        } catch (IllegalArgumentException | FabricException | IOException | UncheckedIOException e) {
+        } catch (UsageException | FabricException | IOException | UncheckedIOException e) {
             say(err(), "ofi4j " + spec.name() + ": " + e.getMessage());
-            return ExitCode.USAGE;
+            return e instanceof UsageException ? ExitCode.USAGE : ExitCode.SOFTWARE;
         } finally {
             out().flush();
         }

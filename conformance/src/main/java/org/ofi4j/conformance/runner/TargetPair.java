@@ -17,8 +17,8 @@ record TargetPair(String label, Target a, Target b, String agent) {
     static TargetPair parse(String text, String agent) {
         String[] sides = PLUS.split(text, -1);
         UsageException.unless(sides.length <= 2, "'" + text + "' names more than two targets");
-        Target a = Target.parse(sides[0]);
-        Target b = Target.parse(sides[sides.length - 1]);
+        Target a = UsageException.ifRefused(() -> Target.parse(sides[0]));
+        Target b = UsageException.ifRefused(() -> Target.parse(sides[sides.length - 1]));
         UsageException.unless(
                 a.fabric().equals(b.fabric()),
                 a.name() + " and " + b.name() + " cannot talk to each other: their fabrics differ");

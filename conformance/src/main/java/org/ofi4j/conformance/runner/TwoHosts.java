@@ -31,12 +31,12 @@ final class TwoHosts {
         List<String> served = on.stream()
                 .map(text -> TargetPair.parse(text, "").b().toString())
                 .toList();
-        InetAddress host = hostOf(address, served);
+        InetAddress host = UsageException.ifRefused(() -> hostOf(address, served));
         served.forEach(target -> requireAvailable(TargetPair.parse(target, ""), out));
         List<String> lastCrash = List.of();
         for (int chosen = port; ; out.flush()) {
             try (ChildProcess agent = AgentServer.start(host, chosen, served, lastCrash)) {
-                chosen = AgentServer.awaitPort(agent);
+                chosen = UsageException.ifRefused(() -> AgentServer.awaitPort(agent));
                 out.println("listening on " + host.getHostAddress() + ":" + chosen);
                 out.flush();
                 agent.finish(ChildProcess.FOREVER);

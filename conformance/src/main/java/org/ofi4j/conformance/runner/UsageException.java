@@ -3,6 +3,8 @@ package org.ofi4j.conformance.runner;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.util.function.Supplier;
+import org.ofi4j.FabricException;
 
 /** The command cannot do what it was asked, and ends with status 2. */
 public final class UsageException extends IllegalArgumentException {
@@ -21,6 +23,15 @@ public final class UsageException extends IllegalArgumentException {
     public static void unless(boolean valid, String message) {
         if (!valid) {
             throw new UsageException(message);
+        }
+    }
+
+    /** Takes a step that checks the call, such as opening a named target. What that step refuses is a wrong call. */
+    public static <T> T ifRefused(Supplier<T> step) {
+        try {
+            return step.get();
+        } catch (IllegalArgumentException | FabricException e) {
+            throw new UsageException(String.valueOf(e.getMessage()), e);
         }
     }
 
