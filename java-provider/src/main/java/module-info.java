@@ -1,4 +1,7 @@
+import org.jspecify.annotations.NullMarked;
+
 /** The {@code java:} and {@code sim:} targets, and the simulation. */
+@NullMarked
 @SuppressWarnings("requires-automatic") // Agrona names its module in its manifest.
 module org.ofi4j.emulation {
     requires transitive org.ofi4j;

@@ -63,7 +63,7 @@ public final class Domain implements AutoCloseable {
 
     /** Opens a target of a given provider, which need not be installed as a service. */
     public static Domain open(Provider provider, String target, DomainOptions options) {
-        Log.prepare();
+        Log.API.prepare();
         DomainOptions chosen = options.copy();
         Domain domain = new Domain(target, provider.open(Target.parse(target), chosen), chosen);
         Set<Feature> missing = new TreeSet<>(chosen.required());

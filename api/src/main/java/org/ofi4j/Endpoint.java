@@ -1,6 +1,8 @@
 package org.ofi4j;
 
 import static java.util.Objects.requireNonNull;
+import static org.ofi4j.OperationKind.READ;
+import static org.ofi4j.OperationKind.WRITE;
 
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.internal.core.DomainCore;
@@ -68,28 +70,14 @@ public final class Endpoint implements AutoCloseable {
     public boolean tryWrite(
             Peer to, @Nullable Region from, long offset, long length, RemoteRegion target, long at, long context) {
         return core.access(
-                OperationKind.WRITE,
-                Peer.coreOf(to),
-                Region.coreOf(from),
-                offset,
-                length,
-                target == null ? null : target.core,
-                at,
-                context);
+                WRITE, Peer.coreOf(to), Region.coreOf(from), offset, length, RemoteRegion.coreOf(target), at, context);
     }
 
     /** Reads from a peer's region, starting at its offset {@code at}. */
     public boolean tryRead(
             Peer from, @Nullable Region into, long offset, long length, RemoteRegion source, long at, long context) {
         return core.access(
-                OperationKind.READ,
-                Peer.coreOf(from),
-                Region.coreOf(into),
-                offset,
-                length,
-                source == null ? null : source.core,
-                at,
-                context);
+                READ, Peer.coreOf(from), Region.coreOf(into), offset, length, RemoteRegion.coreOf(source), at, context);
     }
 
     /** Posts any operation. One that is refused or throws still ends an open batch. */

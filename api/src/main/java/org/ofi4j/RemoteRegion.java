@@ -22,6 +22,10 @@ public final class RemoteRegion {
         this.core = core;
     }
 
+    static @Nullable RegionDescriptor coreOf(@Nullable RemoteRegion region) {
+        return region == null ? null : region.core;
+    }
+
     /**
      * The descriptor that {@link #toBytes()} gave these bytes for.
      *

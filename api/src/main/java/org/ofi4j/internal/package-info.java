@@ -1,5 +1,2 @@
 /** Small helpers that call only the JDK. The machinery is in the packages below. Programs must not use it. */
-@NullMarked
 package org.ofi4j.internal;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,10 +1,11 @@
 package org.ofi4j.spi;
 
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import org.ofi4j.internal.Log;
+import org.ofi4j.internal.SystemThreads;
 
 /** The process's one timer. Its thread lives only while an alarm is set. */
 final class Alarms {
@@ -12,21 +13,9 @@ final class Alarms {
     /** Each takes twice that timeout, so these take 10 seconds. */
     private static final long ATTEMPTS_BEFORE_WARNING = 250;
 
-    private static final ScheduledThreadPoolExecutor TIMER = timer();
+    private static final ScheduledExecutorService TIMER = SystemThreads.timer("ofi4j-timer");
 
     private Alarms() {}
-
-    private static ScheduledThreadPoolExecutor timer() {
-        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, task -> {
-            Thread thread = new Thread(null, task, "ofi4j-timer", 0, false);
-            thread.setDaemon(true);
-            return thread;
-        });
-        timer.setKeepAliveTime(200, TimeUnit.MILLISECONDS);
-        timer.allowCoreThreadTimeOut(true);
-        timer.setRemoveOnCancelPolicy(true);
-        return timer;
-    }
 
     /** Runs a task under a lock after some time, and returns what calls it off. */
     static Runnable set(Lock lock, long nanos, Runnable task) {
@@ -40,11 +29,8 @@ final class Alarms {
             // A domain that is stuck inside its provider must not stop the alarms of the others.
             if (!lock.tryLock(LOCK_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)) {
                 if (attempt == ATTEMPTS_BEFORE_WARNING) {
-                    Log.write(
-                            System.Logger.Level.WARNING,
-                            "STALL: a thread has been inside a call on a domain for 10 s, and a thread dump shows"
-                                    + " where. The domain's lock is " + lock,
-                            null);
+                    Log.API.warn("STALL: a thread has been inside a call on a domain for 10 s, and a thread dump shows"
+                            + " where. The domain's lock is " + lock);
                 }
                 TIMER.schedule(() -> ring(lock, task, attempt + 1), LOCK_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
                 return;
@@ -57,7 +43,7 @@ final class Alarms {
         } catch (InterruptedException e) {
             TIMER.schedule(() -> ring(lock, task, attempt), 0, TimeUnit.MILLISECONDS);
         } catch (RuntimeException e) {
-            Log.write(System.Logger.Level.WARNING, "a domain's timer failed", e);
+            Log.API.write(System.Logger.Level.WARNING, "a domain's timer failed", e);
         }
     }
 }

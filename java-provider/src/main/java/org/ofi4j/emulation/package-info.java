@@ -2,7 +2,4 @@
  * The Java provider: it puts a link, a device and a fabric together. Nothing in this package or below it is API; its
  * classes are public only for each other.
  */
-@NullMarked
 package org.ofi4j.emulation;
-
-import org.jspecify.annotations.NullMarked;

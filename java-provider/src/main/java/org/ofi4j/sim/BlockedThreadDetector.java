@@ -4,13 +4,13 @@ import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
+import org.ofi4j.internal.Log;
 
 /**
  * Tells of a thread that blocks outside ofi4j, and so keeps the turn. It only logs, because what that thread waits for
  * may still come from outside the simulation.
  */
 final class BlockedThreadDetector {
-    private static final System.Logger LOG = System.getLogger("org.ofi4j");
     private static final long WARN_AFTER_SECONDS = 3;
 
     private final SimScheduler scheduler;
@@ -49,14 +49,10 @@ final class BlockedThreadDetector {
                 && Arrays.stream(stack)
                         .noneMatch(frame -> frame.getClassName().equals(BlockedThreadDetector.class.getName()));
         if (blocked && !told.getAndSet(true)) {
-            LOG.log(
-                    System.Logger.Level.WARNING,
-                    "the simulation stands still: its thread '" + holder.name + "' has blocked outside ofi4j for "
-                            + WARN_AFTER_SECONDS + " s, and no other can run. Wait only by Domain.scheduler(), a queue,"
-                            + " a counter, or a messenger's own futures rather than allOf or anyOf"
-                            + Arrays.stream(stack)
-                                    .map(frame -> "\n\tat " + frame)
-                                    .collect(Collectors.joining()));
+            Log.API.warn("the simulation stands still: its thread '" + holder.name + "' has blocked outside ofi4j for "
+                    + WARN_AFTER_SECONDS + " s, and no other can run. Wait only by Domain.scheduler(), a queue,"
+                    + " a counter, or a messenger's own futures rather than allOf or anyOf"
+                    + Arrays.stream(stack).map(frame -> "\n\tat " + frame).collect(Collectors.joining()));
         }
     }
 }

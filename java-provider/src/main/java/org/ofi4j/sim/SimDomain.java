@@ -4,20 +4,19 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
-import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
-import org.ofi4j.WaitCause;
 import org.ofi4j.WaitObject;
 import org.ofi4j.emulation.EmulatedDomain;
 import org.ofi4j.emulation.EmulationSettings;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.fabric.EmulatedCounter;
 import org.ofi4j.emulation.fabric.EmulatedQueue;
+import org.ofi4j.internal.guard.ForwardingEndpoint;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.ProviderCounter;
@@ -119,11 +118,9 @@ final class SimDomain extends EmulatedDomain {
                 + more;
     }
 
-    final class TracedEndpoint implements ProviderEndpoint {
-        private final ProviderEndpoint endpoint;
-
+    final class TracedEndpoint extends ForwardingEndpoint {
         TracedEndpoint(ProviderEndpoint endpoint) {
-            this.endpoint = endpoint;
+            super(endpoint);
         }
 
         @Override
@@ -133,7 +130,7 @@ final class SimDomain extends EmulatedDomain {
                 return false;
             }
             TrackedOperation operation = new TrackedOperation(request, this);
-            if (!endpoint.post(request)) {
+            if (!next.post(request)) {
                 return false;
             }
             outstanding.put(request.token, operation);
@@ -143,38 +140,8 @@ final class SimDomain extends EmulatedDomain {
         }
 
         @Override
-        public byte[] address() {
-            return endpoint.address();
-        }
-
-        @Override
-        public int insert(byte[] address) {
-            return endpoint.insert(address);
-        }
-
-        @Override
-        public void remove(int index) {
-            endpoint.remove(index);
-        }
-
-        @Override
-        public void flush() {
-            endpoint.flush();
-        }
-
-        @Override
-        public void cancel(long token) {
-            endpoint.cancel(token);
-        }
-
-        @Override
-        public void explain(ObjLongConsumer<WaitCause> causes) {
-            endpoint.explain(causes);
-        }
-
-        @Override
         public void close() {
-            endpoint.close();
+            next.close();
             outstanding.values().removeIf(operation -> operation.endpoint == this);
         }
     }

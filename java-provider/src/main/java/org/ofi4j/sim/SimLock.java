@@ -7,13 +7,7 @@ import java.util.concurrent.locks.Lock;
 /**
  * A simulated domain's lock. Only one thread runs at a time, so it just refuses others and marks where turns pass.
  */
-final class SimLock implements Lock {
-    private final SimScheduler scheduler;
-
-    SimLock(SimScheduler scheduler) {
-        this.scheduler = scheduler;
-    }
-
+record SimLock(SimScheduler scheduler) implements Lock {
     @Override
     public void lock() {
         SimThread self = scheduler.self();

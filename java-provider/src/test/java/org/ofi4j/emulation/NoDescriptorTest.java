@@ -74,7 +74,7 @@ class NoDescriptorTest {
             do {
                 line = server.expect("", TIMEOUT);
             } while (!line.contains("cannot accept"));
-            assertThat(line).doesNotContain("the logger threw");
+            assertThat(line).doesNotContain("could not log");
 
             server.sendLine("watch the device's thread, and then free one descriptor");
             assertThat(Duration.parse(server.expect("busy for ", TIMEOUT))).isLessThan(WATCHED.dividedBy(10));

@@ -16,6 +16,7 @@ import org.ofi4j.Guard;
 import org.ofi4j.Limit;
 import org.ofi4j.OperationKind;
 import org.ofi4j.WaitObject;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.DeviceControl;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Memory;
@@ -213,7 +214,7 @@ final class NativeDomain implements ProviderDomain {
         if (lock.tryLock()) {
             try {
                 for (String event = Shim.domainEvent(handle); event != null; event = Shim.domainEvent(handle)) {
-                    ShimResults.warn(settings.name() + " reports, outside any operation: " + event);
+                    Log.BRIDGE.warn(settings.name() + " reports, outside any operation: " + event);
                 }
             } finally {
                 lock.unlock();

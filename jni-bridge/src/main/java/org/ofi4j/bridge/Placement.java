@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.ofi4j.Adapter;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.Target;
 
 /**
@@ -51,12 +52,9 @@ record Placement(OptionalInt numa, Optional<String> near, OptionalInt rank) {
     Adapter choose(List<Adapter> candidates) {
         Adapter chosen = candidates.get(rank.orElse(0) % candidates.size());
         if (!isGiven() && candidates.size() > 1 && !DEFAULT_TOLD.getAndSet(true)) {
-            System.getLogger("org.ofi4j.bridge")
-                    .log(
-                            System.Logger.Level.INFO,
-                            "taking the first of " + candidates.size() + " adapters, " + chosen + ", as every process"
-                                    + " does by default. To use the others, add rank=, numa=, near= or device= to the"
-                                    + " target");
+            String advice = "To use the others, add rank=, numa=, near= or device= to the target";
+            String taken = "taking the first of " + candidates.size() + " adapters, " + chosen;
+            Log.BRIDGE.write(System.Logger.Level.INFO, taken + ", as every process does by default. " + advice, null);
         }
         return chosen;
     }

@@ -1,10 +1,11 @@
 package org.ofi4j.bridge;
 
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.internal.Log;
+import org.ofi4j.internal.SystemThreads;
 
 /**
  * Empties the device's queues of an efa-direct domain whose program does not. A peer's write with data uses no receive
@@ -15,17 +16,7 @@ final class QueueDrainer {
     /** The spare entries of a queue last this long at 4 million writes a second. */
     private static final long PERIOD_MILLIS = 4;
 
-    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, task -> {
-        Thread thread = new Thread(task, "ofi4j-queue-drainer");
-        thread.setDaemon(true);
-        return thread;
-    });
-
-    static {
-        TIMER.setRemoveOnCancelPolicy(true);
-        TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
-        TIMER.allowCoreThreadTimeOut(true);
-    }
+    private static final ScheduledExecutorService TIMER = SystemThreads.timer("ofi4j-queue-drainer");
 
     private final NativeDomain domain;
     private @Nullable Future<?> ticks;
@@ -66,7 +57,7 @@ final class QueueDrainer {
                 }
             }
         } catch (InterruptedException | RuntimeException e) { // The program's own next poll meets whatever is wrong.
-            Log.write(ShimResults.LOG, System.Logger.Level.DEBUG, "a queue could not be drained", e);
+            Log.BRIDGE.write(System.Logger.Level.DEBUG, "a queue could not be drained", e);
         }
     }
 }

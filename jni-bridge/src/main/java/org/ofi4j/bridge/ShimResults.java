@@ -6,8 +6,6 @@ import org.ofi4j.internal.Log;
 
 /** Turns the shim's negative results into exceptions and warnings. Threads: the one that made the call. */
 final class ShimResults {
-    static final System.Logger LOG = System.getLogger("org.ofi4j.bridge");
-
     private ShimResults() {}
 
     /** Passes a handle or a count on, and turns an error into an exception with the shim's words for it. */
@@ -25,14 +23,10 @@ final class ShimResults {
         return new FabricException(code, "cannot " + action + ": " + words);
     }
 
-    static void warn(String message) {
-        Log.write(LOG, System.Logger.Level.WARNING, message, null);
-    }
-
     /** For a close, which has no way to fail. */
     static void warnIfFailed(int result, String action) {
         if (result < 0) {
-            warn(String.valueOf(failure(result, action).getMessage()));
+            Log.BRIDGE.warn(String.valueOf(failure(result, action).getMessage()));
         }
     }
 }

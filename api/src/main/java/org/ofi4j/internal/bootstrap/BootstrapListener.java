@@ -64,7 +64,7 @@ public final class BootstrapListener {
     }
 
     static BootstrapListener open(InetSocketAddress address, Service service) {
-        Log.prepare();
+        Log.API.prepare();
         ServerSocketChannel server = null;
         Selector selector = null;
         try {
@@ -109,7 +109,7 @@ public final class BootstrapListener {
                 closeable.close();
             }
         } catch (IOException e) {
-            Log.write(System.Logger.Level.DEBUG, "cannot close a bootstrap socket", e);
+            Log.API.write(System.Logger.Level.DEBUG, "cannot close a bootstrap socket", e);
         }
     }
 
@@ -127,7 +127,7 @@ public final class BootstrapListener {
                 select(deadlineNanos - System.nanoTime());
             }
         } catch (IOException e) {
-            Log.write(System.Logger.Level.WARNING, "the bootstrap listener on " + address + " failed", e);
+            Log.API.write(System.Logger.Level.WARNING, "the bootstrap listener on " + address + " failed", e);
         } finally {
             List.copyOf(callers).forEach(Caller::drop);
             closeQuietly(server);
@@ -162,7 +162,7 @@ public final class BootstrapListener {
             }
         } catch (IOException e) {
             // The process is probably out of descriptors. The port stays ready, so without a pause this would spin.
-            Log.write(System.Logger.Level.DEBUG, "cannot accept a bootstrap connection", e);
+            Log.API.write(System.Logger.Level.DEBUG, "cannot accept a bootstrap connection", e);
             closeQuietly(channel);
             unidentified.stream().findFirst().ifPresent(Caller::drop);
             LockSupport.parkNanos(ACCEPT_PAUSE.toNanos());

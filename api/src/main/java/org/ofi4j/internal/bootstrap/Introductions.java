@@ -27,7 +27,7 @@ public final class Introductions {
             return BootstrapFrame.create(BootstrapFrame.Type.WELCOME, welcome.length)
                     .put(welcome);
         } catch (RuntimeException e) {
-            Log.write(System.Logger.Level.DEBUG, "refused the client " + client, e);
+            Log.API.write(System.Logger.Level.DEBUG, "refused the client " + client, e);
             return BootstrapFrame.failure(ErrorCode.ECONNREFUSED, "the server refused: " + e.getMessage());
         }
     }

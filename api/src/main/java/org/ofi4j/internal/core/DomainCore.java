@@ -20,8 +20,8 @@ import org.ofi4j.Scheduler;
 import org.ofi4j.Statistic;
 import org.ofi4j.WaitObject;
 import org.ofi4j.internal.Checks;
-import org.ofi4j.internal.IntrusiveList;
 import org.ofi4j.internal.Locks;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.internal.guard.GuardedDomain;
 import org.ofi4j.internal.memory.Allocation;
 import org.ofi4j.spi.EndpointSettings;
@@ -50,9 +50,9 @@ public final class DomainCore {
     final Set<QueueCore> queues = new LinkedHashSet<>();
     final Set<CounterCore> counters = new LinkedHashSet<>();
     /** The regions that are not released. */
-    final IntrusiveList<RegionCore> regions = new IntrusiveList<>();
+    final NodeList<RegionCore> regions = new NodeList<>();
     /** Those of them that are closed. */
-    final IntrusiveList<RegionCore> closedRegions = new IntrusiveList<>();
+    final NodeList<RegionCore> closedRegions = new NodeList<>();
     /** The chunks of slot numbers that the queues' tables have taken. */
     final BitSet slotChunks = new BitSet();
     /** What the queues that have closed had counted. */

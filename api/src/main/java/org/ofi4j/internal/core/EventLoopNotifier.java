@@ -72,7 +72,7 @@ final class EventLoopNotifier {
         try {
             Locks.call(queue.lock, this::awaitCallback).run();
         } catch (RuntimeException e) {
-            Log.write(System.Logger.Level.WARNING, "a queue's callback threw", e);
+            Log.API.write(System.Logger.Level.WARNING, "a queue's callback threw", e);
         }
     }
 
@@ -82,7 +82,7 @@ final class EventLoopNotifier {
             queue.awaitReadiness();
         } catch (InterruptedException | RuntimeException e) {
             // The event loop is woken all the same, and its poll meets whatever is wrong.
-            Log.write(System.Logger.Level.DEBUG, "a queue's notifier was disturbed", e);
+            Log.API.write(System.Logger.Level.DEBUG, "a queue's notifier was disturbed", e);
         }
         Runnable due = requireNonNull(callback);
         callback = null;
@@ -102,7 +102,7 @@ final class EventLoopNotifier {
                     pipe.source().read(scratch.clear());
                 }
             } catch (IOException e) {
-                Log.write(System.Logger.Level.WARNING, "a queue's descriptor was closed by its user", e);
+                Log.API.write(System.Logger.Level.WARNING, "a queue's descriptor was closed by its user", e);
                 closePipe();
             }
         }

@@ -11,9 +11,9 @@ import java.util.concurrent.locks.Lock;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.internal.IntrusiveList;
 import org.ofi4j.internal.Locks;
 import org.ofi4j.internal.Log;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.internal.memory.Allocation;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
@@ -35,7 +35,7 @@ final class LeakTracker {
     /** The provider's endpoints, queues and counters, and whatever is {@link Closeable}. */
     private final Map<Object, Tracked> resources = new LinkedHashMap<>();
 
-    private final IntrusiveList<Registrations> regions = new IntrusiveList<>();
+    private final NodeList<Registrations> regions = new NodeList<>();
     private Cleaner.@Nullable Cleanable watch;
     private boolean closed;
 
@@ -94,7 +94,7 @@ final class LeakTracker {
             try {
                 ((Closeable) resource).close();
             } catch (IOException e) {
-                Log.write(System.Logger.Level.WARNING, "cannot close " + resource, e);
+                Log.API.write(System.Logger.Level.WARNING, "cannot close " + resource, e);
             }
         }
     }
@@ -124,7 +124,7 @@ final class LeakTracker {
         if (Locks.call(lock, () -> closed)) {
             return;
         }
-        Log.write(System.Logger.Level.WARNING, Locks.call(lock, this::report), null);
+        Log.API.warn(Locks.call(lock, this::report));
         reclaimAll(ProviderEndpoint.class);
         Locks.run(lock, this::closeRegions);
         reclaimAll(ProviderQueue.class);

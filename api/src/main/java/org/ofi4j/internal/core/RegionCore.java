@@ -13,8 +13,8 @@ import org.ofi4j.Capabilities;
 import org.ofi4j.Feature;
 import org.ofi4j.OperationKind;
 import org.ofi4j.internal.Checks;
-import org.ofi4j.internal.IntrusiveList;
 import org.ofi4j.internal.Locks;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.internal.memory.Allocation;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderRegion;
@@ -47,8 +47,8 @@ public final class RegionCore {
      */
     private final Registrations registrations;
 
-    private final IntrusiveList.Node<RegionCore> inDomain;
-    private IntrusiveList.@Nullable Node<RegionCore> amongClosed;
+    private final NodeList.Node<RegionCore> inDomain;
+    private NodeList.@Nullable Node<RegionCore> amongClosed;
     private @Nullable List<CompletableFuture<Void>> releaseFutures;
 
     private volatile RegionUse[] uses = NO_USES;
@@ -70,7 +70,7 @@ public final class RegionCore {
         registrations = domain.leaks.addRegion(sizeBytes, domain.origin(), allocation);
         registrations.local = forPeers ? null : first;
         registrations.remote = forPeers ? first : null;
-        inDomain = domain.regions.add(this);
+        inDomain = domain.regions.addNew(this);
     }
 
     private ProviderRegion register(boolean forPeers) {
@@ -189,7 +189,7 @@ public final class RegionCore {
         }
         Locks.run(domain.lock, () -> {
             if (amongClosed == null) {
-                amongClosed = domain.closedRegions.add(this);
+                amongClosed = domain.closedRegions.addNew(this);
                 tryRelease();
             }
         });
@@ -208,8 +208,8 @@ public final class RegionCore {
             memory = null;
             uses = NO_USES;
             firstUse = null;
-            inDomain.remove();
-            amongClosed.remove();
+            inDomain.unlink();
+            amongClosed.unlink();
             if (releaseFutures != null) {
                 domain.futures.add(releaseFutures, future -> future.complete(null));
                 releaseFutures = null;

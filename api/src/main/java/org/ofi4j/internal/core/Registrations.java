@@ -1,7 +1,7 @@
 package org.ofi4j.internal.core;
 
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.internal.IntrusiveList;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.internal.memory.Allocation;
 import org.ofi4j.spi.ProviderRegion;
 
@@ -14,13 +14,13 @@ final class Registrations {
     volatile @Nullable ProviderRegion remote;
     boolean closedByProgram;
 
-    private final IntrusiveList.Node<Registrations> tracked;
+    private final NodeList.Node<Registrations> tracked;
     private final long sizeBytes;
     private final String origin;
     private @Nullable Allocation allocation;
 
-    Registrations(IntrusiveList<Registrations> all, long sizeBytes, String origin, @Nullable Allocation allocation) {
-        tracked = all.add(this);
+    Registrations(NodeList<Registrations> all, long sizeBytes, String origin, @Nullable Allocation allocation) {
+        tracked = all.addNew(this);
         this.sizeBytes = sizeBytes;
         this.origin = origin;
         this.allocation = allocation;
@@ -38,7 +38,7 @@ final class Registrations {
     }
 
     void forget() {
-        tracked.remove();
+        tracked.unlink();
         if (allocation != null) {
             allocation.release();
             allocation = null;

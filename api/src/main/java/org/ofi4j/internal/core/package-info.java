@@ -6,7 +6,4 @@
  * <p>A post begins in {@link org.ofi4j.internal.core.EndpointCore}, and a poll in {@link
  * org.ofi4j.internal.core.QueueCore}. This package calls the API's value types, the SPI, the guards and {@code memory}.
  */
-@NullMarked
 package org.ofi4j.internal.core;
-
-import org.jspecify.annotations.NullMarked;

@@ -55,7 +55,7 @@ final class DomainBean implements DynamicMBean, Closeable {
                         server.registerMBean(bean, new ObjectName(text + copy)).getObjectName();
             }
         } catch (JMException | SecurityException e) {
-            Log.write(System.Logger.Level.WARNING, "cannot register " + text + " with JMX", e);
+            Log.API.write(System.Logger.Level.WARNING, "cannot register " + text + " with JMX", e);
         }
         return bean;
     }
@@ -67,7 +67,7 @@ final class DomainBean implements DynamicMBean, Closeable {
                 ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
             }
         } catch (JMException e) {
-            Log.write(System.Logger.Level.DEBUG, "somebody else has taken " + name + " out of JMX", e);
+            Log.API.write(System.Logger.Level.DEBUG, "somebody else has taken " + name + " out of JMX", e);
         }
     }
 

@@ -139,6 +139,6 @@ final class StallDetector {
                 "STALL on " + domain + ", " + WaitAnalyzer.heading(endpoint) + "\n  " + String.join("\n  ", lines);
         endpoint.transmitQueue.count(Statistic.STALLS);
         listener.accept(text);
-        domain.provider.alarm(LOGGING, 0, () -> Log.write(System.Logger.Level.WARNING, text, null));
+        domain.provider.alarm(LOGGING, 0, () -> Log.API.warn(text));
     }
 }

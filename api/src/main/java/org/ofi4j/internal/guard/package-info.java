@@ -4,7 +4,4 @@
  *
  * <p>It uses the API's value types and the SPI. Its methods run under the domain's lock. Programs must not use it.
  */
-@NullMarked
 package org.ofi4j.internal.guard;
-
-import org.jspecify.annotations.NullMarked;

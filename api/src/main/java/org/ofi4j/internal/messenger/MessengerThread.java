@@ -108,7 +108,7 @@ public final class MessengerThread {
         } catch (InterruptedException | RuntimeException | Error e) {
             cause = isOpen() ? e : null;
             if (cause != null && !simulated) {
-                Log.write(System.Logger.Level.ERROR, "a messenger's thread failed, so the messenger closes", e);
+                Log.API.write(System.Logger.Level.ERROR, "a messenger's thread failed, so the messenger closes", e);
             }
         } finally {
             stop(cause);

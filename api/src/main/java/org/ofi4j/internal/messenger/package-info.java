@@ -2,7 +2,4 @@
  * The messenger: transfers with futures, and the thread that drives them. It calls the core. Start at {@link
  * org.ofi4j.internal.messenger.TransferTable}.
  */
-@NullMarked
 package org.ofi4j.internal.messenger;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,6 @@
 package org.ofi4j.conformance.rules;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.BufferPoolMXBean;
@@ -14,7 +15,6 @@ import java.util.stream.Stream;
 /** What this process holds, whether Java or native code allocated it. */
 final class ProcessMemory {
     private static final Path STATUS = Path.of("/proc/self/status");
-    private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
     private static final int RUNS = 7;
     /** The serial collector leaves some garbage in place in all but each fourth (MarkSweepAlwaysCompactCount). */
     private static final int COLLECTIONS_PER_COMPACTION = 4;
@@ -53,14 +53,8 @@ final class ProcessMemory {
 
     /** The open file descriptors, or 0 where the system does not list them. */
     static long descriptors() {
-        if (!Files.isDirectory(DESCRIPTORS)) {
-            return 0;
-        }
-        try (Stream<Path> open = Files.list(DESCRIPTORS)) {
-            return open.count();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        String[] open = new File("/proc/self/fd").list();
+        return open == null ? 0 : open.length;
     }
 
     private static long bytes() {

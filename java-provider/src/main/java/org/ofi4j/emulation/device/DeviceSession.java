@@ -3,9 +3,9 @@ package org.ofi4j.emulation.device;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.DisconnectReason;
-import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.RingAccess;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.EfaStatus;
 
 /** All that a device knows of one other: the connection to it, and the work in both directions, which outlives that. */
@@ -186,7 +186,7 @@ final class DeviceSession {
         framed = null;
         gone |= reason == DisconnectReason.REFUSED;
         if (reason == DisconnectReason.FORBIDDEN) {
-            EmulationLog.write(System.Logger.Level.WARNING, "cannot reach " + gid.address() + ": " + detail);
+            Log.EMULATION.warn("cannot reach " + gid.address() + ": " + detail);
         }
         if (reason == DisconnectReason.REFUSED || reason == DisconnectReason.FORBIDDEN) {
             giveUp(silence());

@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.DisconnectReason;
-import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.RingAccess;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.EfaStatus;
 
 /** One connection to another device: its hellos, and then its frames, which it hands to that device's session. */
@@ -115,7 +115,7 @@ final class FramedConnection implements Connection.Listener {
                 requireNonNull(session).onRead();
             }
         } catch (BadFrameException e) {
-            EmulationLog.write(System.Logger.Level.WARNING, "dropping a connection, because " + e.getMessage());
+            Log.EMULATION.warn("dropping a connection, because " + e.getMessage());
             close();
             if (session != null) {
                 session.giveUp(EfaStatus.BAD_STATUS);

@@ -2,7 +2,4 @@
  * What the two fabrics share: queues, counters, regions and addresses, and a domain's devices with their locks. It
  * calls the device and the SPI.
  */
-@NullMarked
 package org.ofi4j.emulation.fabric;
-
-import org.jspecify.annotations.NullMarked;

@@ -2,7 +2,4 @@
  * The link: ordered byte connections between devices, and everything that nothing above it may own, which is the clock,
  * randomness, threads and sleeping. It knows no frame contents. This package holds the contract and calls only the JDK.
  */
-@NullMarked
 package org.ofi4j.emulation.link;
-
-import org.jspecify.annotations.NullMarked;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
 import org.ofi4j.emulation.fabric.RawAddress;
-import org.ofi4j.emulation.link.EmulationLog;
+import org.ofi4j.internal.Log;
 
 /**
  * Bounds what peers can make an endpoint keep. At a bound, a packet that would add to it meets RNR, so its sender keeps
@@ -59,10 +59,8 @@ final class AdmissionControl {
     void countUnknownSender(int sign) {
         unknownSenders += sign;
         if (sign > 0 && unknownSenders == MAX_UNKNOWN_SENDERS) {
-            EmulationLog.write(
-                    System.Logger.Level.WARNING,
-                    "an endpoint has heard from " + MAX_UNKNOWN_SENDERS + " senders that peer() was never called for;"
-                            + " further ones have to wait");
+            Log.EMULATION.warn("an endpoint has heard from " + MAX_UNKNOWN_SENDERS
+                    + " senders that peer() was never called for;" + " further ones have to wait");
         }
     }
 

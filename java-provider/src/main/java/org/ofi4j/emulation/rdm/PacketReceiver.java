@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.WorkPool;
 import org.ofi4j.emulation.device.WorkRequest;
-import org.ofi4j.emulation.link.EmulationLog;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 
@@ -59,7 +59,7 @@ final class PacketReceiver {
                 : null;
         if (peer == null) {
             System.Logger.Level level = warned ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING;
-            EmulationLog.write(level, "dropping a packet: it is malformed, or of an unknown type");
+            Log.EMULATION.write(level, "dropping a packet: it is malformed, or of an unknown type", null);
             warned = true;
             pool.give(packet);
             return;

@@ -1,6 +1,7 @@
 package org.ofi4j.emulation.rdm;
 
 import org.ofi4j.emulation.link.Link;
+import org.ofi4j.internal.NodeList;
 
 /**
  * Probes the silent peers that an endpoint waits for. The device has no work for such a peer, and so would never find

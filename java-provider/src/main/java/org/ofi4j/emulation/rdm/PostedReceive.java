@@ -2,6 +2,7 @@ package org.ofi4j.emulation.rdm;
 
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Segments;
+import org.ofi4j.internal.NodeList;
 
 /** A receive that waits for its message, or a multi-receive buffer until its release. */
 final class PostedReceive {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Segments;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 

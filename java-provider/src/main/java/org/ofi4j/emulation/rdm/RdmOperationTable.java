@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.NodeList;
 
 /** An endpoint's operations that are under way, by id, and those that wait to be used again. */
 final class RdmOperationTable {

@@ -6,6 +6,7 @@ import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Route;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 

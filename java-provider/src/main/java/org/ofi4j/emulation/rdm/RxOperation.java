@@ -6,6 +6,7 @@ import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.emulation.device.Device;
 import org.ofi4j.emulation.device.WorkRequest;
+import org.ofi4j.internal.NodeList;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
 import org.ofi4j.spi.Request;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayDeque;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.internal.NodeList;
 
 /** One list for each tag that has items. A program often repeats a tag, so the last one added needs no lookup. */
 final class TagIndex<T> {

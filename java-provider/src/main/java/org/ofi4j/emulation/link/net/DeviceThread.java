@@ -6,7 +6,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import org.ofi4j.emulation.link.EmulationLog;
+import org.ofi4j.internal.Log;
 
 /**
  * A link's background thread. While somebody polls it only looks, once a millisecond, whether they have stopped.
@@ -80,7 +80,7 @@ final class DeviceThread {
             try {
                 open = step(loop);
             } catch (Throwable e) { // Without this thread, a program that waits would never hear from its peers again.
-                EmulationLog.write(System.Logger.Level.ERROR, "the device's background work failed", e);
+                Log.EMULATION.write(System.Logger.Level.ERROR, "the device's background work failed", e);
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
             }
         }

@@ -18,11 +18,11 @@ import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.Connection;
 import org.ofi4j.emulation.link.DisconnectReason;
-import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkAddress;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.shm.SharedRings;
+import org.ofi4j.internal.Log;
 
 /** A listener on a real address, and its connections. */
 final class NetworkLink implements Link {
@@ -215,7 +215,7 @@ final class NetworkLink implements Link {
             nextAcceptNanos = now + ACCEPT_PAUSE_NANOS;
             if (now >= nextAcceptWarningNanos) {
                 nextAcceptWarningNanos = now + WARNING_PERIOD_NANOS;
-                EmulationLog.write(
+                Log.EMULATION.write(
                         System.Logger.Level.WARNING, "cannot accept on " + address + "; are descriptors used up?", e);
             }
         }
@@ -253,7 +253,7 @@ final class NetworkLink implements Link {
             try {
                 socket.shutdown();
             } catch (IOException e) {
-                EmulationLog.write(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
+                Log.EMULATION.write(System.Logger.Level.TRACE, "a socket was broken before its shutdown", e);
             }
             retired.add(socket);
             thread.requestWork(0);
@@ -312,7 +312,7 @@ final class NetworkLink implements Link {
             try {
                 retired.remove().destroy();
             } catch (IOException e) {
-                EmulationLog.write(System.Logger.Level.WARNING, "cannot close a socket", e);
+                Log.EMULATION.write(System.Logger.Level.WARNING, "cannot close a socket", e);
             }
         }
         return any;

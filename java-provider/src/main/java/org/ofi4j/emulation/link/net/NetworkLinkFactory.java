@@ -7,11 +7,11 @@ import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import org.ofi4j.emulation.link.EmulationLog;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkFactory;
 import org.ofi4j.emulation.link.shm.MappableMemory;
 import org.ofi4j.emulation.link.shm.SharedRings;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.Memory;
 
 /** Opens links on a real IPv4 address, each on a free port of its own. */
@@ -22,7 +22,7 @@ public record NetworkLinkFactory(InetAddress bind, IoBackend io, LinkMode mode, 
 
     /** Checks that this host can listen on the address, so that a wrong one fails before any link is needed. */
     public NetworkLinkFactory {
-        EmulationLog.prepare();
+        Log.EMULATION.prepare();
         try {
             io.listen(bind).destroy();
         } catch (IOException e) {

@@ -9,20 +9,12 @@ import java.nio.channels.FileChannel;
 /**
  * A mapped file that can be unmapped at once. A server that allocates nothing has no garbage collections, which would
  * otherwise be the only end of its mappings. The JDK's means differ by release, hence the reflection.
+ *
+ * @param bytes touching them, or a slice of them, after {@link #unmap()} can crash the JVM
  */
-final class FileMapping {
+record FileMapping(ByteBuffer bytes, AutoCloseable unmapper) {
     /** From this release on there are arenas, and from 24 on {@code Unsafe} prints a warning. */
     private static final boolean HAS_ARENAS = Runtime.version().feature() >= 22;
-
-    /** Its bytes. Touching them, or a slice of them, after {@link #unmap()} can crash the JVM. */
-    final ByteBuffer bytes;
-
-    private final AutoCloseable unmapper;
-
-    private FileMapping(ByteBuffer bytes, AutoCloseable unmapper) {
-        this.bytes = bytes;
-        this.unmapper = unmapper;
-    }
 
     /** Maps the start of a file. The caller has to unmap it. */
     static FileMapping of(FileChannel file, FileChannel.MapMode mode, long size) throws IOException {

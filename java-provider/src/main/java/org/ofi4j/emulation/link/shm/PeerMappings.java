@@ -21,7 +21,7 @@ final class PeerMappings {
     ByteBuffer find(long number, int process, int descriptor) {
         for (int i = 0; i < files.size(); i++) {
             if (files.get(i).number == number) {
-                return files.get(i).mapping.bytes;
+                return files.get(i).mapping.bytes();
             }
         }
         drop(false);
@@ -30,12 +30,13 @@ final class PeerMappings {
                 ? SharedFiles.mapIfPrivate(link, FileChannel.MapMode.READ_ONLY, PeerMappings::acceptsSize)
                 : null;
         if (mapping == null
-                || !mapping.keepIf(mapping.bytes.order(ByteOrder.LITTLE_ENDIAN).getLong(0) == number)) {
+                || !mapping.keepIf(
+                        mapping.bytes().order(ByteOrder.LITTLE_ENDIAN).getLong(0) == number)) {
             return null;
         }
-        MAPPED.count(mapping.bytes);
+        MAPPED.count(mapping.bytes());
         files.add(new MappedFile(number, mapping));
-        return mapping.bytes;
+        return mapping.bytes();
     }
 
     private static boolean acceptsSize(long bytes) {
@@ -50,9 +51,9 @@ final class PeerMappings {
     void drop(boolean all) {
         for (int i = files.size() - 1; i >= 0; i--) {
             FileMapping mapping = files.get(i).mapping;
-            if (all || mapping.bytes.getLong(0) != files.get(i).number) {
+            if (all || mapping.bytes().getLong(0) != files.get(i).number) {
                 files.remove(i);
-                MAPPED.discount(mapping.bytes);
+                MAPPED.discount(mapping.bytes());
                 mapping.unmap();
             }
         }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
-import org.ofi4j.emulation.link.EmulationLog;
+import org.ofi4j.internal.Log;
 
 /** Files in shared memory that only their user can open. */
 final class SharedFiles {
@@ -91,6 +91,6 @@ final class SharedFiles {
     }
 
     static void log(String message, Exception cause) {
-        EmulationLog.write(System.Logger.Level.DEBUG, message, cause);
+        Log.EMULATION.write(System.Logger.Level.DEBUG, message, cause);
     }
 }

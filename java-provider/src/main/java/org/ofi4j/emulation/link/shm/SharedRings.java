@@ -44,8 +44,8 @@ public final class SharedRings {
         this.path = path;
         this.mapping = mapping;
         this.locked = locked;
-        ByteBuffer first = mapping.bytes.slice(0, Ring.BYTES);
-        ByteBuffer second = mapping.bytes.slice(Ring.BYTES, Ring.BYTES);
+        ByteBuffer first = mapping.bytes().slice(0, Ring.BYTES);
+        ByteBuffer second = mapping.bytes().slice(Ring.BYTES, Ring.BYTES);
         in = new RingReader(locked == null ? first : second, () -> wakePeer.run());
         out = new RingWriter(locked == null ? second : first, () -> wakePeer.run());
     }
@@ -62,7 +62,7 @@ public final class SharedRings {
             file = SharedFiles.create(path);
             file.lock();
             mapping = FileMapping.of(file, FileChannel.MapMode.READ_WRITE, FILE_BYTES);
-            ByteBuffer memory = mapping.bytes;
+            ByteBuffer memory = mapping.bytes();
             SharedFiles.allocatePages(memory.slice(0, Ring.FIRST_BYTES));
             SharedFiles.allocatePages(memory.slice(Ring.BYTES, Ring.FIRST_BYTES));
             memory.put(0, random, Long.BYTES, SECRET_BYTES);
@@ -84,7 +84,7 @@ public final class SharedRings {
                 path, FileChannel.MapMode.READ_WRITE, size -> size == FILE_BYTES, LinkOption.NOFOLLOW_LINKS);
         if (mapping == null
                 || !mapping.keepIf(
-                        mapping.bytes.slice(0, SECRET_BYTES).equals(offer.slice(at + Long.BYTES, SECRET_BYTES)))) {
+                        mapping.bytes().slice(0, SECRET_BYTES).equals(offer.slice(at + Long.BYTES, SECRET_BYTES)))) {
             return null;
         }
         remove(path, null);

@@ -1,5 +1,2 @@
-/** Rings of bytes in a file that two processes of one host map. It calls only the link's contract and the JDK. */
-@NullMarked
+/** Rings of bytes in a file that two processes of one host map. It calls the link's contract and the API's log. */
 package org.ofi4j.emulation.link.shm;
-
-import org.jspecify.annotations.NullMarked;

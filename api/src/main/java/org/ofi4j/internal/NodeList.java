@@ -1,40 +1,39 @@
-package org.ofi4j.emulation.rdm;
+package org.ofi4j.internal;
 
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A list whose items bring their own nodes, so that adding and removing allocate nothing and take constant time. */
-final class NodeList<T> {
+public final class NodeList<T> {
     private @Nullable Node<T> first;
     private @Nullable Node<T> last;
 
     /** An item's place in at most one list at a time. */
-    static final class Node<T> {
-        final T item;
+    public static final class Node<T> {
+        public final T item;
         private @Nullable NodeList<T> list;
         private @Nullable Node<T> previous;
         private @Nullable Node<T> next;
 
-        Node(T item) {
+        public Node(T item) {
             this.item = item;
         }
 
-        @Nullable
-        Node<T> next() {
+        public @Nullable Node<T> next() {
             return next;
         }
 
-        boolean isAlone() {
+        public boolean isAlone() {
             return previous == null && next == null;
         }
 
-        boolean isLinked() {
+        public boolean isLinked() {
             return list != null;
         }
 
         /** Leaves its list, if it is in one. */
-        void unlink() {
+        public void unlink() {
             if (list == null) {
                 return;
             }
@@ -54,12 +53,11 @@ final class NodeList<T> {
         }
     }
 
-    @Nullable
-    Node<T> first() {
+    public @Nullable Node<T> first() {
         return first;
     }
 
-    void add(Node<T> node) {
+    public void add(Node<T> node) {
         assert !node.isLinked();
         node.list = this;
         node.previous = last;
@@ -71,8 +69,15 @@ final class NodeList<T> {
         last = node;
     }
 
-    /** A copy, for a walk that may change the list. */
-    List<T> toList() {
+    /** Adds an item that has no node yet, and returns its node. */
+    public Node<T> addNew(T item) {
+        Node<T> node = new Node<>(item);
+        add(node);
+        return node;
+    }
+
+    /** A copy, oldest first, for a walk that may change the list. */
+    public List<T> toList() {
         List<T> items = new ArrayList<>();
         for (Node<T> node = first; node != null; node = node.next) {
             items.add(node.item);
