@@ -129,9 +129,7 @@ final class DeviceSession {
         requester.startWhole(work, frame, responder.ack());
         responder.onAckSent();
         frame.write(into, at);
-        if (frame.length > 0) {
-            work.copyTo(into, at + FrameHeader.BYTES);
-        }
+        work.segments.get(0, into, at + FrameHeader.BYTES, frame.length);
         return FrameHeader.BYTES + frame.length;
     }
 

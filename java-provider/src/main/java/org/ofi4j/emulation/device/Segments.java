@@ -5,78 +5,52 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A few ranges of regions, seen as one run of bytes. */
+/** A few ranges of regions, seen as one run of bytes. It is its first range, and a run of the further ones. */
 public final class Segments {
-    private final Range first = new Range();
+    /** It stays while the run is empty, since it is likely the next one, and is small once it has closed. */
+    private @Nullable MemoryRegion region;
+
+    private long offset;
+    private long firstLength;
     private int count;
     private long length;
-
-    /** One that is out of use keeps its region, which is likely the next, and is small once it has closed. */
-    private static final class Range {
-        @Nullable
-        MemoryRegion region;
-
-        long offset;
-        long length;
-        private @Nullable Range next;
-
-        MemoryRegion region() {
-            return requireNonNull(region);
-        }
-
-        void get(ByteBuffer into, int index) {
-            region().memory().get(offset, into, index, (int) length);
-        }
-
-        Range next() {
-            if (next == null) {
-                next = new Range();
-            }
-            return next;
-        }
-    }
+    private @Nullable Segments rest;
 
     public Segments clear() {
         count = 0;
         length = 0;
+        firstLength = 0;
         return this;
     }
 
     /** Appends a range, unless it is empty. */
-    public Segments add(MemoryRegion region, long offset, long bytes) {
+    public Segments add(MemoryRegion in, long from, long bytes) {
         if (bytes > 0) {
-            Range range = range(count++);
-            if (range.region != region) {
-                range.region = region;
+            if (count == 0) {
+                if (region != in) {
+                    region = in;
+                }
+                offset = from;
+                firstLength = bytes;
+            } else {
+                rest = rest != null ? rest : new Segments();
+                (count == 1 ? rest.clear() : rest).add(in, from, bytes);
             }
-            range.offset = offset;
-            range.length = bytes;
+            count++;
             length += bytes;
         }
         return this;
     }
 
-    private Range range(int index) {
-        Range range = first;
-        if (index > 0) {
-            range = range.next();
-            for (int i = 1; i < index; i++) {
-                range = range.next();
-            }
-        }
-        return range;
-    }
-
     /** Appends {@code bytes} of another run, from its position {@code from}. */
     public Segments add(Segments other, long from, long bytes) {
         for (int i = 0; i < other.count && bytes > 0; i++) {
-            Range range = other.range(i);
-            long step = Math.min(bytes, range.length - from);
+            long step = Math.min(bytes, other.length(i) - from);
             if (step > 0) {
-                add(range.region(), range.offset + from, step);
+                add(other.region(i), other.offset(i) + from, step);
                 bytes -= step;
             }
-            from = Math.max(0, from - range.length);
+            from = Math.max(0, from - other.length(i));
         }
         return this;
     }
@@ -84,8 +58,7 @@ public final class Segments {
     /** Adds a frame's payload. Only a run of one range is cut into fragments, so only there is {@code from} not 0. */
     void addTo(FrameWriter out, long from, int bytes) {
         for (int i = 0; i < count; i++) {
-            Range range = range(i);
-            out.add(range.region(), range.offset + from, (int) Math.min(bytes, range.length));
+            out.add(region(i), offset(i) + from, (int) Math.min(bytes, length(i)));
         }
     }
 
@@ -98,32 +71,27 @@ public final class Segments {
         return length;
     }
 
+    public long length(int index) {
+        return from(index).firstLength;
+    }
+
     public MemoryRegion region(int index) {
-        return range(index).region();
+        return requireNonNull(from(index).region);
     }
 
     /** Where a range starts in its region. */
     public long offset(int index) {
-        return range(index).offset;
+        return from(index).offset;
     }
 
-    public long length(int index) {
-        return range(index).length;
+    private Segments from(int index) {
+        return index == 0 ? this : requireNonNull(rest).from(index - 1);
     }
 
     public boolean isLive() {
-        // Nearly all runs are one range, or a header and one range, and a loop costs more than their checks.
-        if (count <= 2) {
-            return count == 0
-                    || (first.region().isLive()
-                            && (count == 1 || first.next().region().isLive()));
-        }
-        for (int i = 0; i < count; i++) {
-            if (!region(i).isLive()) {
-                return false;
-            }
-        }
-        return true;
+        return count == 0
+                || (requireNonNull(region).isLive()
+                        && (count == 1 || requireNonNull(rest).isLive()));
     }
 
     /** Changes the {@linkplain MemoryRegion#pin pins} of all its regions. */
@@ -135,9 +103,9 @@ public final class Segments {
 
     /** Copies bytes from a buffer to its position {@code at}. What does not fit is dropped. */
     public void put(long at, ByteBuffer from, int index, int bytes) {
-        if (count > 0 && bytes > 0 && at + bytes <= first.length) {
-            first.region().memory().put(first.offset + at, from, index, bytes);
-        } else {
+        if (bytes > 0 && at + bytes <= firstLength) {
+            requireNonNull(region).memory().put(offset + at, from, index, bytes);
+        } else if (bytes > 0) {
             copy(at, from, index, bytes, true);
         }
     }
@@ -147,36 +115,15 @@ public final class Segments {
         copy(at, into, index, bytes, false);
     }
 
-    /** Copies its ranges to a buffer, but for the first if that is there already. */
-    void getAll(ByteBuffer into, int index, boolean skipFirst) {
-        if (count > 2) {
-            get(0, into, index, (int) length);
-            return;
-        }
-        if (!skipFirst) {
-            first.get(into, index);
-        }
-        if (count == 2) {
-            first.next().get(into, index + (int) first.length);
-        }
-    }
-
     private void copy(long at, ByteBuffer buffer, int index, int bytes, boolean inwards) {
-        for (int i = 0; i < count && bytes > 0; i++) {
-            Range range = range(i);
-            if (at >= range.length) {
-                at -= range.length;
-                continue;
-            }
-            int step = (int) Math.min(bytes, range.length - at);
-            if (inwards) {
-                range.region().memory().put(range.offset + at, buffer, index, step);
-            } else {
-                range.region().memory().get(range.offset + at, buffer, index, step);
-            }
-            index += step;
-            bytes -= step;
-            at = 0;
+        int step = (int) Math.max(0, Math.min(bytes, firstLength - at));
+        if (step > 0 && inwards) {
+            requireNonNull(region).memory().put(offset + at, buffer, index, step);
+        } else if (step > 0) {
+            requireNonNull(region).memory().get(offset + at, buffer, index, step);
+        }
+        if (count > 1 && step < bytes) {
+            requireNonNull(rest).copy(Math.max(0, at - firstLength), buffer, index + step, bytes - step, inwards);
         }
     }
 }

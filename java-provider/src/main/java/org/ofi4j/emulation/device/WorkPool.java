@@ -1,7 +1,6 @@
 package org.ofi4j.emulation.device;
 
 import java.nio.ByteBuffer;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A device's work requests, by the size of their buffers. It grows to the most that were ever in use at once. */
@@ -11,30 +10,34 @@ public final class WorkPool {
     private static final int LARGE_BYTES = 8960;
     private static final int BUFFERS_PER_SLAB = 16;
 
-    private final ObjectPool<WorkRequest> small = poolOf(SMALL_BYTES);
-    private final ObjectPool<WorkRequest> medium = poolOf(MEDIUM_BYTES);
-    private final ObjectPool<WorkRequest> large = poolOf(LARGE_BYTES);
+    /** The free ones of each size, linked by {@link WorkRequest#next}. The last one given back is taken first. */
+    private final @Nullable WorkRequest[] free = new WorkRequest[3];
 
-    private static ObjectPool<WorkRequest> poolOf(int bytes) {
-        ByteBuffer[] slab = new ByteBuffer[1];
-        return new ObjectPool<>(slot -> {
-            if (slot % BUFFERS_PER_SLAB == 0) {
-                slab[0] = ByteBuffer.allocateDirect(bytes * BUFFERS_PER_SLAB);
-            }
-            return new WorkRequest(slab[0].slice(slot % BUFFERS_PER_SLAB * bytes, bytes), slot);
-        });
-    }
+    private int inUse;
 
-    private ObjectPool<WorkRequest> poolFor(int bytes) {
-        return bytes <= SMALL_BYTES ? small : bytes <= MEDIUM_BYTES ? medium : large;
+    private static int sizeClassOf(int bytes) {
+        return bytes <= SMALL_BYTES ? 0 : bytes <= MEDIUM_BYTES ? 1 : 2;
     }
 
     /** A cleared work request whose buffer holds at least so many bytes. */
     public WorkRequest take(int bytes) {
         assert bytes <= LARGE_BYTES;
-        WorkRequest work = poolFor(bytes).take();
+        WorkRequest first = free[sizeClassOf(bytes)];
+        WorkRequest work = first != null ? first : makeSlab(capacityFor(bytes));
+        free[sizeClassOf(bytes)] = work.next;
+        work.next = null;
         work.inUse = true;
+        inUse++;
         return work;
+    }
+
+    private static WorkRequest makeSlab(int bytes) {
+        ByteBuffer slab = ByteBuffer.allocateDirect(bytes * BUFFERS_PER_SLAB);
+        WorkRequest first = new WorkRequest(slab.slice(0, bytes), null);
+        for (int i = 1; i < BUFFERS_PER_SLAB; i++) {
+            first = new WorkRequest(slab.slice(i * bytes, bytes), first);
+        }
+        return first;
     }
 
     /** The size of the buffer that {@link #take} gives for so many bytes. */
@@ -47,7 +50,9 @@ public final class WorkPool {
         assert work.inUse : "a work request was given back twice";
         work.inUse = false;
         work.clear();
-        poolFor(work.capacityBytes).give(work.slot);
+        work.next = free[sizeClassOf(work.capacityBytes)];
+        free[sizeClassOf(work.capacityBytes)] = work;
+        inUse--;
     }
 
     /** Takes back a list that is linked by {@link WorkRequest#next}. */
@@ -61,18 +66,16 @@ public final class WorkPool {
 
     /** Keeps the free ones from holding on to an endpoint that has closed. */
     public void forgetOwners() {
-        for (ObjectPool<WorkRequest> pool : List.of(small, medium, large)) {
-            for (WorkRequest work : pool.all()) {
-                if (!work.inUse) {
-                    work.owner = null;
-                    work.route = null;
-                }
+        for (WorkRequest first : free) {
+            for (WorkRequest work = first; work != null; work = work.next) {
+                work.owner = null;
+                work.route = null;
             }
         }
     }
 
     /** How many are taken and not given back. */
     public int inUse() {
-        return small.inUse() + medium.inUse() + large.inUse();
+        return inUse;
     }
 }

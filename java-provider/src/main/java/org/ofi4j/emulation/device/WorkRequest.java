@@ -22,8 +22,6 @@ public final class WorkRequest {
         WRITTEN
     }
 
-    private static final int MAX_WORD_COPY_BYTES = 3 * Long.BYTES;
-
     /** Its own bytes, little-endian. */
     public final ByteBuffer buffer;
     /** The bytes that it moves. A write or read has at most one segment. */
@@ -53,7 +51,6 @@ public final class WorkRequest {
     public @Nullable WorkRequest next;
 
     final int capacityBytes;
-    final int slot;
     boolean inUse;
 
     @Nullable
@@ -74,8 +71,8 @@ public final class WorkRequest {
 
     private final MemoryRegion own;
 
-    WorkRequest(ByteBuffer buffer, int slot) {
-        this.slot = slot;
+    WorkRequest(ByteBuffer buffer, @Nullable WorkRequest next) {
+        this.next = next;
         this.buffer = buffer.order(ByteOrder.LITTLE_ENDIAN);
         capacityBytes = buffer.capacity();
         own = new MemoryRegion(Memory.of(buffer), 0, 0, Set.of());
@@ -87,11 +84,8 @@ public final class WorkRequest {
         return this;
     }
 
-    /** Sets its opcode. Like {@link #ownedBy}, it spares the collector's barrier if nothing changes. */
     public WorkRequest as(Opcode what) {
-        if (opcode != what) {
-            opcode = what;
-        }
+        opcode = what;
         return this;
     }
 
@@ -102,26 +96,8 @@ public final class WorkRequest {
     }
 
     public WorkRequest ownedBy(Object poster) {
-        if (owner != poster) {
-            owner = poster;
-        }
+        owner = poster;
         return this;
-    }
-
-    /** Copies its bytes, of which it has some, to a little-endian buffer. It may overwrite 7 more behind them. */
-    void copyTo(ByteBuffer into, int index) {
-        int header = segments.region(0) == own ? (int) segments.length(0) : 0;
-        boolean byWords = header > 0 && header <= MAX_WORD_COPY_BYTES;
-        if (byWords) { // A call that copies costs more than these.
-            into.putLong(index, buffer.getLong(0));
-            if (header > Long.BYTES) {
-                into.putLong(index + Long.BYTES, buffer.getLong(Long.BYTES));
-            }
-            if (header > 2 * Long.BYTES) {
-                into.putLong(index + 2 * Long.BYTES, buffer.getLong(2 * Long.BYTES));
-            }
-        }
-        segments.getAll(into, index, byWords);
     }
 
     Route route() {
@@ -157,7 +133,6 @@ public final class WorkRequest {
         status = EfaStatus.OK;
         length = 0;
         token = 0;
-        next = null;
         waiting = false;
     }
 }

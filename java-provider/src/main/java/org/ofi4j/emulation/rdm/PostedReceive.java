@@ -1,5 +1,6 @@
 package org.ofi4j.emulation.rdm;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.device.Segments;
 import org.ofi4j.internal.NodeList;
@@ -7,7 +8,6 @@ import org.ofi4j.internal.NodeList;
 /** A receive that waits for its message, or a multi-receive buffer until its release. */
 final class PostedReceive {
     final Segments bytes = new Segments();
-    final int slot;
     final NodeList.Node<PostedReceive> inQueue = new NodeList.Node<>(this);
     long token;
     /** Its place among all receives of its endpoint. */
@@ -26,8 +26,11 @@ final class PostedReceive {
     @Nullable
     RdmPeer sender;
 
-    PostedReceive(int slot) {
-        this.slot = slot;
+    @Nullable
+    PostedReceive nextFree;
+
+    PostedReceive(List<PostedReceive> all) {
+        all.add(this);
     }
 
     boolean isExact() {

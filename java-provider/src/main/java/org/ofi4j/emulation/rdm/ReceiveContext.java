@@ -3,12 +3,13 @@ package org.ofi4j.emulation.rdm;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
-import org.ofi4j.emulation.device.ObjectPool;
 import org.ofi4j.internal.NodeList;
 import org.ofi4j.spi.EfaStatus;
 import org.ofi4j.spi.Entry;
@@ -25,7 +26,10 @@ final class ReceiveContext {
     private final NodeList<RxOperation> unexpectedTagged = new NodeList<>();
     private final TagIndex<RxOperation> unexpectedByTag = new TagIndex<>();
     private final Long2ObjectHashMap<RxOperation> claimed = new Long2ObjectHashMap<>();
-    private final ObjectPool<PostedReceive> pool = new ObjectPool<>(PostedReceive::new);
+    /** All receives that it has made, and the first of those that are free. */
+    private final List<PostedReceive> made = new ArrayList<>();
+
+    private @Nullable PostedReceive free;
     /** The receives that wait, from the first cancel on. A program that never cancels does not pay for it. */
     private @Nullable Long2ObjectHashMap<PostedReceive> byToken;
 
@@ -41,7 +45,8 @@ final class ReceiveContext {
             takeClaimed(request);
             return;
         }
-        PostedReceive receive = pool.take();
+        PostedReceive receive = free != null ? free : new PostedReceive(made);
+        free = receive.nextFree;
         receive.token = request.token;
         receive.serial = serial++;
         receive.tagged = request.has(Request.TAGGED);
@@ -198,7 +203,7 @@ final class ReceiveContext {
     private Long2ObjectHashMap<PostedReceive> byToken() {
         if (byToken == null) {
             byToken = new Long2ObjectHashMap<>();
-            for (PostedReceive receive : pool.all()) {
+            for (PostedReceive receive : made) {
                 if (receive.inQueue.isLinked()) {
                     byToken.put(receive.token, receive);
                 }
@@ -266,7 +271,8 @@ final class ReceiveContext {
 
     private void recycle(PostedReceive receive) {
         receive.bytes.clear();
-        pool.give(receive.slot);
+        receive.nextFree = free;
+        free = receive;
     }
 
     /** An error of the context's own, whose provider error is, as in libfabric, its negated code. */
