@@ -18,12 +18,12 @@ fi
 
 cd "$root"
 path=$("$root/ofi4j" classpath)
-locked mvn -B -ntp -q -Praces -pl stress/races -am compile
+locked mvn -B -ntp -q -Praces -pl stress/races -am test-compile
 target=$root/stress/races/target
 cd "$target" # jcstress writes its results where it runs.
 for on in "${targets[@]}"; do
     # A small stride, because each sample holds a queue or an endpoint until its stride ends.
-    "$java" -cp "$target/classes:$(<classpath.txt):$path" org.openjdk.jcstress.Main -c 2 -f 1 -fsm 1 \
+    "$java" -cp "$target/test-classes:$(<classpath.txt):$path" org.openjdk.jcstress.Main -c 2 -f 1 -fsm 1 \
         -sc false -af NONE -iters "$iterations" -time "$milliseconds" -strideSize 8 -strideCount 2 \
         -r "results/${on/:/-}" -jvmArgs "-ea -Dofi4j.target=$on"
 done

@@ -2,7 +2,6 @@ package org.ofi4j.races;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Counter;
 import org.ofi4j.Endpoint;
@@ -118,7 +117,7 @@ public final class Closes {
     @State
     public static class QueueUnderOpen {
         private final CompletionQueue queue = RaceFixture.queue();
-        private @Nullable Endpoint endpoint;
+        private Endpoint endpoint;
 
         @Actor
         public void open(ZZ_Result result) {

@@ -2,7 +2,6 @@ package org.ofi4j.races;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import org.jspecify.annotations.Nullable;
 import org.ofi4j.CompletionQueue;
 import org.ofi4j.Endpoint;
 import org.ofi4j.EndpointOptions;
@@ -91,7 +90,7 @@ public final class TwoQueues {
     public static class JoinUnderWait {
         private final CompletionQueue transmits = RaceFixture.queue();
         private final CompletionQueue receives = RaceFixture.queue();
-        private @Nullable Endpoint endpoint;
+        private Endpoint endpoint;
 
         @Actor
         public void await(L_Result result) {
