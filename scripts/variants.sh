@@ -69,9 +69,11 @@ run_one() {
         return
     fi
     # This variable overrides the workers' own options. With the low thresholds, most rules meet compiled code.
+    # The directives spare C2 the work on JUnit and the rules themselves.
     local package options=(-XX:TieredStopAtLevel=4 -XX:CompileThresholdScaling=1 -XX:CompileCommand=quiet
         '-XX:CompileCommand=CompileThresholdScaling,org.ofi4j.*::*,0.2'
         '-XX:CompileCommand=CompileThresholdScaling,org.ofi4j.bridge.*::*,0.01'
+        -XX:+UnlockDiagnosticVMOptions -XX:-DisplayVMOutput "'-XX:CompilerDirectivesFile=$root/config/c2-directives.json'"
         "'-Xlog:nmethod+install:file=\"$log.jit.%p\"::filecount=0'")
     _JAVA_OPTIONS=${options[*]} "$root/ofi4j" conformance --on "$1" --rules "$2" || return
     for package in 'internal\.core' "${@:3}"; do

@@ -42,10 +42,10 @@ class AbortCommandTest {
     @ParameterizedTest
     @CsvSource({"sim:efa --op read", "sim:efa-direct --op writedata --endpoints 2"})
     void aPartialCloseSparesTheOtherRegionOverTheSameBytes(String arguments) throws IOException {
-        JsonNode row = rowOf(arguments + " --mode partial");
+        JsonNode row = rowOf(arguments + " --mode partial", 300);
 
-        assertThat(row.get("posted").asInt()).isEqualTo(160);
-        assertThat(row.get("succeeded").asInt()).isBetween(80, 159);
+        assertThat(row.get("posted").asInt()).isEqualTo(1200);
+        assertThat(row.get("succeeded").asInt()).isBetween(600, 1199);
     }
 
     @Test

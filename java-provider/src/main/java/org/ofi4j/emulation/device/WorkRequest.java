@@ -51,7 +51,6 @@ public final class WorkRequest {
     public @Nullable WorkRequest next;
 
     final int capacityBytes;
-    final int slot;
     boolean inUse;
 
     @Nullable
@@ -72,8 +71,8 @@ public final class WorkRequest {
 
     private final MemoryRegion own;
 
-    WorkRequest(ByteBuffer buffer, int slot) {
-        this.slot = slot;
+    WorkRequest(ByteBuffer buffer, @Nullable WorkRequest next) {
+        this.next = next;
         this.buffer = buffer.order(ByteOrder.LITTLE_ENDIAN);
         capacityBytes = buffer.capacity();
         own = new MemoryRegion(Memory.of(buffer), 0, 0, Set.of());
@@ -145,7 +144,6 @@ public final class WorkRequest {
         status = EfaStatus.OK;
         length = 0;
         token = 0;
-        next = null;
         waiting = false;
     }
 }

@@ -73,7 +73,11 @@ final class DeadPeerCases extends Cases {
 
         senders.forEach(
                 sender -> assertThat(sender.result()).as("the longest close").isLessThan(PROMPT));
-        fixture.until(() -> threads() + " to be among " + threadsBefore, () -> threadsBefore.containsAll(threads()));
+        // On java:, each sender's queue has started a device, which lasts as long as the domain.
+        fixture.until(() -> threads() + " to be among " + threadsBefore + " and four devices", () -> {
+            List<String> added = threads().stream().filter(name -> !threadsBefore.contains(name)).toList();
+            return added.size() <= senders.size() && added.stream().allMatch(name -> name.contains("ofi4j-device"));
+        });
         fixture.until("the process to be idle", DeadPeerCases::isIdle);
         Port reborn = fixture.b().port();
         assertDelivers(fixture.a().port(), reborn);
@@ -174,7 +178,7 @@ final class DeadPeerCases extends Cases {
         a.inbox().polling(Inbox.Polling.NONE); // The old packet stays unread.
         b.run(b.filled(64).sendTo(b.peer(a)).data(1)).assertOk();
         b.close();
-        Port reborn = fixture.b().port();
+        Port reborn = b.inbox().port(Port.options());
         a.peer(reborn);
         a.inbox().polling(Inbox.Polling.TAKE);
 

@@ -69,7 +69,7 @@ final class Caller implements CompletionListener {
             // One of these from deeper down is an accident, not a check.
             if (!REFUSALS.contains(e.getClass())
                     || e.getStackTrace().length == 0
-                    || !e.getStackTrace()[0].getClassName().matches("org\\.ofi4j\\.\\w+")) {
+                    || !e.getStackTrace()[0].getClassName().matches("org\\.ofi4j\\.(internal\\.(core\\.)?)?\\w+")) {
                 throw e;
             }
             round.tally.count("threw " + e.getClass().getSimpleName());

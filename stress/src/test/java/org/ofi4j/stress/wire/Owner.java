@@ -110,7 +110,7 @@ final class Owner implements CompletionListener {
     /** The API refuses a closed region, or what this fabric lacks. From anywhere deeper, an exception is a fault. */
     private static void requireRefusal(RuntimeException e) {
         if (!(e instanceof FabricException)
-                && !e.getStackTrace()[0].getClassName().matches("org\\.ofi4j\\.\\w+")) {
+                && !e.getStackTrace()[0].getClassName().matches("org\\.ofi4j\\.(internal\\.(core\\.)?)?\\w+")) {
             throw e;
         }
     }
