@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import java.nio.channels.SelectableChannel;
 import java.time.Duration;
 import org.ofi4j.internal.Checks;
-import org.ofi4j.internal.Descriptors;
 import org.ofi4j.internal.core.CompletionBatch;
 import org.ofi4j.internal.core.CompletionRecord;
+import org.ofi4j.internal.core.Descriptors;
 import org.ofi4j.internal.core.QueueCore;
 
 /**

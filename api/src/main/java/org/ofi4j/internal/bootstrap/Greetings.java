@@ -68,7 +68,7 @@ public final class Greetings<G> implements BootstrapListener.Service {
                 Throwable cause = failure instanceof CompletionException && failure.getCause() != null
                         ? failure.getCause()
                         : failure;
-                Log.write(System.Logger.Level.DEBUG, "refused the client " + client, cause);
+                Log.API.write(System.Logger.Level.DEBUG, "refused the client " + client, cause);
                 from.dismissLater(refusal(String.valueOf(cause.getMessage())));
             }
         });

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.DisconnectReason;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.OutOfLine;
-import org.ofi4j.emulation.link.RingAccess;
 import org.ofi4j.internal.Log;
 import org.ofi4j.spi.EfaStatus;
 

@@ -75,7 +75,9 @@ final class DeadPeerCases extends Cases {
                 sender -> assertThat(sender.result()).as("the longest close").isLessThan(PROMPT));
         // On java:, each sender's queue has started a device, which lasts as long as the domain.
         fixture.until(() -> threads() + " to be among " + threadsBefore + " and four devices", () -> {
-            List<String> added = threads().stream().filter(name -> !threadsBefore.contains(name)).toList();
+            List<String> added = threads().stream()
+                    .filter(name -> !threadsBefore.contains(name))
+                    .toList();
             return added.size() <= senders.size() && added.stream().allMatch(name -> name.contains("ofi4j-device"));
         });
         fixture.until("the process to be idle", DeadPeerCases::isIdle);

@@ -1,4 +1,4 @@
-package org.ofi4j.internal;
+package org.ofi4j.internal.core;
 
 import java.lang.reflect.Field;
 import java.nio.channels.SelectableChannel;
