@@ -21,6 +21,7 @@ public final class DomainPair implements AutoCloseable {
     private final List<Domain> owned = new ArrayList<>();
     private final StallDetector stalls = new StallDetector(() -> {});
     private long transmits;
+    private long pausedNanos;
 
     /** An endpoint on each queue, and the sender's handle for the receiver. */
     public record EndpointPair(Endpoint sender, Peer peer, Endpoint receiver) {}
@@ -141,7 +142,24 @@ public final class DomainPair implements AutoCloseable {
         }
     }
 
-    private void progress() {
+    /** Polls only the receiver for a time, which no operation is charged for. */
+    void pause(long nanos) {
+        long start = System.nanoTime();
+        long elapsedNanos;
+        do {
+            receiver.poll();
+            elapsedNanos = System.nanoTime() - start;
+        } while (elapsedNanos < nanos);
+        pausedNanos += elapsedNanos;
+    }
+
+    /** The length of all pauses so far. */
+    long pausedNanos() {
+        return pausedNanos;
+    }
+
+    /** Polls both sides once. */
+    void progress() {
         stalls.afterPoll(sender.poll() + receiver.poll());
     }
 

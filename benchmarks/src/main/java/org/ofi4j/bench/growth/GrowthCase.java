@@ -9,8 +9,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.Capabilities;
-import org.ofi4j.Endpoint;
-import org.ofi4j.EndpointOptions;
 import org.ofi4j.Feature;
 import org.ofi4j.Limit;
 import org.ofi4j.Operation;
@@ -36,11 +34,19 @@ public enum GrowthCase {
     REMOTE_REGIONS("regions", "regions", "write", Feature.RMA),
     /** Regions, of which one is closed and registered again, with a poll after that. */
     REGISTRATIONS("regions", "regions", "close and register", null),
+    /** Peers of one endpoint, which are all on one queue and so share a connection. One of them sends it a message. */
+    PEER_ENDPOINTS("peers", "peers on one queue", "message", null),
+    /** The same peers, of which several have messages under way. */
+    PEER_ENDPOINT_STREAMS("peers", "peers on one queue", "streamed message", null),
     /** Peers of one endpoint, each in a domain of its own. One of them sends it a message. */
-    PEERS("peers", "peers", "message", null);
+    PEERS("peers", "peers", "message", null),
+    /** The same peers, of which several have messages under way. */
+    PEER_STREAMS("peers", "peers", "streamed message", null),
+    /** The same peers, of which one sends a message after all have been quiet. */
+    QUIET_PEERS("peers", "peers", "message after pause", null);
 
-    /** The tags, messages or regions of the small set. */
-    static final int FEW_MEMBERS = 10;
+    /** The members of the small set. */
+    static final int FEW = 1;
 
     private static final int DEPTH = 64;
     private static final int MANY_ENDPOINTS = 64;
@@ -68,36 +74,41 @@ public enum GrowthCase {
             case LOCAL_REGIONS -> localRegions(pair, count);
             case REMOTE_REGIONS -> remoteRegions(pair, count);
             case REGISTRATIONS -> registrations(pair, count);
-            case PEERS -> peers(pair, count);
+            case PEER_ENDPOINTS -> Hub.withPeersOnOneQueue(pair, count)::message;
+            case PEER_ENDPOINT_STREAMS -> Hub.withPeersOnOneQueue(pair, count)::burst;
+            case PEERS -> Hub.withPeersInOwnDomains(pair, count)::message;
+            case PEER_STREAMS -> Hub.withPeersInOwnDomains(pair, count)::burst;
+            case QUIET_PEERS -> Hub.withPeersInOwnDomains(pair, count)::messageAfterPause;
         };
     }
 
-    int few() {
-        return isOfEndpoints() ? 1 : FEW_MEMBERS;
+    /** How many of the operations that are reported one call makes. */
+    int operationsPerCall() {
+        return this == PEER_ENDPOINT_STREAMS || this == PEER_STREAMS ? Hub.BURST_MESSAGES : 1;
     }
 
-    int many(Capabilities target, int max) {
+    int many(Capabilities target, int maxMembers, int maxPeers) {
         if (this == POSTED_TAGS || this == CANCELS) {
-            return (int) Math.min(max, target.limit(Limit.RECEIVE_DEPTH));
+            return (int) Math.min(maxMembers, target.limit(Limit.RECEIVE_DEPTH));
         }
-        return isOfEndpoints() ? MANY_ENDPOINTS : max;
+        return switch (part) {
+            case "endpoints" -> MANY_ENDPOINTS;
+            case "peers" -> maxPeers;
+            default -> maxMembers;
+        };
     }
 
     /**
      * How many members the operations touch: as few as in the small set, which shows a search, and then all, which
-     * adds the caches' misses. Peers that took turns would leave each other's domains to their background threads.
+     * adds the caches' misses.
      */
     List<Integer> inUse(int count) {
-        return this == IDLE_ENDPOINTS || this == PEERS || count == few() ? List.of(few()) : List.of(few(), count);
+        return this == IDLE_ENDPOINTS || count == FEW ? List.of(FEW) : List.of(FEW, count);
     }
 
     /** The feature that it needs and a target lacks. */
     public Optional<Feature> missingFeature(Capabilities target) {
         return Optional.ofNullable(needs).filter(feature -> !target.has(feature));
-    }
-
-    private boolean isOfEndpoints() {
-        return this == ENDPOINTS || this == IDLE_ENDPOINTS || this == PEERS;
     }
 
     private IntConsumer endpoints(DomainPair pair, int count) {
@@ -166,15 +177,6 @@ public enum GrowthCase {
             regions[member] = pair.receiver.domain.register(pair.receiver.memory, 0, PolledQueue.MESSAGE_BYTES);
             pair.receiver.poll();
         };
-    }
-
-    private static IntConsumer peers(DomainPair pair, int count) {
-        Endpoint hub = pair.receiver.endpoint(new EndpointOptions());
-        EndpointOptions small = new EndpointOptions().receiveDepth(DEPTH).transmitDepth(DEPTH);
-        DomainPair[] pairs = Stream.generate(pair::withNewSender).limit(count).toArray(DomainPair[]::new);
-        EndpointPair[] all = new EndpointPair[count];
-        Arrays.setAll(all, member -> pairs[member].connect(pairs[member].sender.endpoint(small), hub));
-        return member -> pairs[member].message(all[member], pairs[member].sender.memory, pair.receiver.memory);
     }
 
     /** All lie over the same bytes, so that only the library's own state grows. */

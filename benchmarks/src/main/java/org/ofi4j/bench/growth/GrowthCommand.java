@@ -22,9 +22,11 @@ import picocli.CommandLine.Option;
 @Command(name = "growth", sortOptions = false, description = "Measures how time and memory grow with a program's size.")
 public final class GrowthCommand extends TargetCommand {
     private static final List<String> PARTS = List.of("endpoints", "tags", "unexpected", "regions", "peers");
+    private static final int MIN_MEMBERS = 10;
     private static final int MAX_MEMBERS = 100_000;
+    private static final int MAX_PEERS = 4000;
     private static final int MAX_IDLE_PEER_ROUNDS = 21;
-    private static final String LABELS = "%-20s %-18s ";
+    private static final String LABELS = "%-20s %-19s ";
 
     @Option(
             names = "--of",
@@ -33,8 +35,11 @@ public final class GrowthCommand extends TargetCommand {
             description = "Some of endpoints, tags, unexpected, regions and peers. Default: all.")
     private List<String> parts = new ArrayList<>(PARTS);
 
-    @Option(names = "--most", paramLabel = "N", description = "The most tags, messages or regions. Default: 100000.")
-    private int maxMembers = MAX_MEMBERS;
+    @Option(names = "--most", paramLabel = "N", description = "The most tags, messages or regions. Default: 10000.")
+    private int maxMembers = 10_000;
+
+    @Option(names = "--peers", paramLabel = "N", description = "The most peers. Default: 1000.")
+    private int maxPeers = 1000;
 
     @Mixin
     private RoundOptions rounds = new RoundOptions(21, 0.02);
@@ -44,7 +49,8 @@ public final class GrowthCommand extends TargetCommand {
         require(
                 !parts.isEmpty() && PARTS.containsAll(parts),
                 "--of takes some of " + String.join(", ", PARTS) + ", not '" + String.join(",", parts) + "'");
-        requireRange("--most", maxMembers, GrowthCase.FEW_MEMBERS, MAX_MEMBERS);
+        requireRange("--most", maxMembers, MIN_MEMBERS, MAX_MEMBERS);
+        requireRange("--peers", maxPeers, 2, MAX_PEERS);
         rounds.check(1);
         Capabilities capabilities;
         try (Domain domain = Domain.open(target)) {
@@ -59,7 +65,7 @@ public final class GrowthCommand extends TargetCommand {
                 out().printf(LABELS + "skipped: the target lacks %s%n", each.members, each.operation, missing.get());
             } else if (parts.contains(each.part)) {
                 new GrowthComparison(target, each, rounds)
-                        .run(each.many(capabilities, maxMembers))
+                        .run(each.many(capabilities, maxMembers, maxPeers))
                         .forEach(cost -> report(each, cost));
             }
         }
@@ -70,10 +76,10 @@ public final class GrowthCommand extends TargetCommand {
 
     private void report(GrowthCase measured, GrowthComparison.Cost cost) {
         ObjectNode row = addRow().put("among", measured.members).put("operation", measured.operation);
-        row.put("few", measured.few()).put("many", cost.many()).put("in_use", cost.inUse());
+        row.put("few", GrowthCase.FEW).put("many", cost.many()).put("in_use", cost.inUse());
         row.put("few_ns", cost.fewNanos()).put("many_ns", cost.manyNanos()).put("ratio", cost.ratio());
         out().printf(LABELS, measured.members, measured.operation);
-        out().printf(Locale.ROOT, "%4d %7d %7d ", measured.few(), cost.many(), cost.inUse());
+        out().printf(Locale.ROOT, "%4d %7d %7d ", GrowthCase.FEW, cost.many(), cost.inUse());
         out().printf(Locale.ROOT, "%9.0f %9.0f %7.2f%n", cost.fewNanos(), cost.manyNanos(), cost.ratio());
     }
 

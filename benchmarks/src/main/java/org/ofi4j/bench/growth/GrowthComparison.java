@@ -24,9 +24,9 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
             try (DomainPair smallPair = new DomainPair(target);
                     DomainPair largePair = new DomainPair(target)) {
                 return compare(
-                        new Members(measured, smallPair, measured.few()), new Members(measured, largePair, many));
+                        new Members(measured, smallPair, GrowthCase.FEW), new Members(measured, largePair, many));
             } catch (FabricException e) {
-                if (e.code() != ErrorCode.ENOMEM || many * 3 / 10 < measured.few()) {
+                if (e.code() != ErrorCode.ENOMEM || many * 3 / 10 < GrowthCase.FEW) {
                     throw e;
                 }
             }
@@ -58,15 +58,20 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
         final int count;
         private final SplittableRandom random = new SplittableRandom(1);
         private final IntConsumer operation;
+        private final int operationsPerCall;
+        private final DomainPair pair;
 
         Members(GrowthCase measured, DomainPair pair, int count) {
             this.count = count;
+            this.pair = pair;
             operation = measured.setUp(pair, count);
+            operationsPerCall = measured.operationsPerCall();
         }
 
         /** Picks at random from so many members, which are spread evenly over all. */
         double nanosPerOperation(int inUse, long turnNanos) {
             int stride = count / inUse;
+            long pausedBeforeNanos = pair.pausedNanos();
             long start = System.nanoTime();
             long done = 0;
             long elapsedNanos = 0;
@@ -79,7 +84,7 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
                 done += batch;
                 elapsedNanos = System.nanoTime() - start;
             }
-            return (double) elapsedNanos / (double) done;
+            return (double) (elapsedNanos - (pair.pausedNanos() - pausedBeforeNanos)) / (done * operationsPerCall);
         }
     }
 }

@@ -8,6 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.bench.Cli;
 
 @Timeout(120)
@@ -38,11 +39,30 @@ class GrowthCommandTest {
                                 / row.get("few_ns").asDouble()));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"java:efa", "java:efa-direct,link=tcp"})
+    void comparesManyPeersWithOne(String target) throws IOException {
+        JsonNode rows = cli.rows(BRIEF + "--of peers --peers 20 --on " + target);
+
+        assertThat(rows)
+                .filteredOn(row -> row.path("in_use").asInt() == 20)
+                .allSatisfy(row -> assertThat(row.get("few").asInt()).isOne())
+                .allSatisfy(row -> assertThat(row.get("ratio").asDouble()).isPositive())
+                .extracting(row -> row.get("operation").asText() + " among "
+                        + row.get("among").asText())
+                .containsExactly(
+                        "message among peers on one queue",
+                        "streamed message among peers on one queue",
+                        "message among peers",
+                        "streamed message among peers",
+                        "message after pause among peers");
+    }
+
     /** What C has allocated is left out, because the compiler's own memory comes and goes in so short a run. */
     @Test
     void anIdlePeerTakesUnder64KiB() throws IOException {
-        JsonNode peer = cli.rows("growth --rounds 3 --seconds 0.002 --on java:efa --of peers")
-                .get(1);
+        JsonNode peer = cli.rows("growth --rounds 3 --seconds 0.002 --on java:efa --of peers --peers 2")
+                .findParent("idle_peer_bytes");
 
         assertThat(peer.get("heap_bytes").asLong() + peer.get("shared_bytes").asLong())
                 .isBetween(1L, 64L << 10);
@@ -63,6 +83,7 @@ class GrowthCommandTest {
                 "java:nothing           | unknown target",
                 "java:efa --of cats     | --of takes some of",
                 "java:efa --most 9      | --most must",
+                "java:efa --peers 1     | --peers must",
                 "java:efa --rounds 0    | --rounds must",
                 "java:efa --seconds NaN | --seconds must"
             })
