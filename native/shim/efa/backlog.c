@@ -22,6 +22,9 @@ void backlog_add(struct message *message)
     struct efa_endpoint *endpoint = message->endpoint;
     struct peer *peer = message->peer;
     list_append(&endpoint->waiting[message->tagged], &message->link);
+    if (message->tagged) {
+        hash_index_add(&endpoint->waiting_by_tag, &message->by_tag, message->entry.tag);
+    }
     if (!peer) {
         return;
     }
@@ -47,6 +50,7 @@ void backlog_remove(struct message *message)
     struct efa_endpoint *endpoint = message->endpoint;
     struct peer *peer = message->peer;
     list_remove(&message->link);
+    hash_index_remove(&endpoint->waiting_by_tag, &message->by_tag);
     if (!message->is_waiting) {
         return;
     }

@@ -11,6 +11,7 @@
 #include <rdma/fi_tagged.h>
 
 #include "../internal.h"
+#include "hash_index.h"
 
 /* Empty messages with these tags are notices between two bridges, or to the Java provider. No program sees them. */
 #define TAG_PAUSE 0x6f6669346a2f7061ULL
@@ -154,8 +155,12 @@ struct own_transmit {
     uint64_t post, tag;
 };
 
+enum receive_kind { RECEIVE_UNTAGGED, RECEIVE_MASKED, RECEIVE_EXACT, RECEIVE_KINDS };
+
 struct receive {
     struct list link;
+    struct hash_entry by_tag, by_token;
+    uint64_t serial; /* its place among its endpoint's receives */
     int64_t token;
     fi_addr_t source;
     uint64_t tag, ignore;
@@ -171,6 +176,7 @@ struct receive {
 struct message {
     struct slot slot;
     struct list link; /* in one of its endpoint's lists of messages */
+    struct hash_entry by_tag;
     struct efa_endpoint *endpoint;
     struct peer *peer;
     struct receive *receive; /* from its match until it is reported */
@@ -193,8 +199,12 @@ struct efa_endpoint {
     struct rx_owner_calls calls, provider_calls;
     size_t multi_receive_minimum;
 
-    struct list posted[2];  /* receives: untagged, tagged */
-    struct list waiting[2]; /* messages without a receive */
+    struct list posted[RECEIVE_KINDS];
+    struct hash_index exact_by_tag, posted_by_token, waiting_by_tag;
+    uint64_t next_serial;
+    bool has_cancelled; /* posted_by_token is kept only from then on */
+
+    struct list waiting[2]; /* messages without a receive: untagged, tagged */
     struct list nameless;   /* messages from the first one on whose sender is not in the address vector */
     struct list claimed, arriving;
     struct list reported; /* messages that libfabric still has */
@@ -265,6 +275,7 @@ void ask_for_review(struct efa_endpoint *endpoint, bool transmits);
 void matching_take_over(struct efa_endpoint *endpoint);
 void matching_place_nameless(struct efa_endpoint *endpoint, bool all);
 void matching_discard_all(struct efa_endpoint *endpoint);
+void matching_unpost(struct efa_endpoint *endpoint, struct receive *receive);
 void matching_drop_long(struct peer *peer);
 void matching_give_up(struct peer *peer, struct failure failure, bool waiting_too);
 

@@ -77,12 +77,17 @@ int efa_endpoint_open(struct endpoint *base, size_t multi_receive_minimum)
     endpoint->domain = base->domain->efa;
     endpoint->multi_receive_minimum = multi_receive_minimum;
     endpoint->packets = base->transmit_size;
-    struct list *lists[] = {&endpoint->posted[0], &endpoint->posted[1], &endpoint->waiting[0], &endpoint->waiting[1],
-                            &endpoint->nameless,  &endpoint->claimed,   &endpoint->arriving,   &endpoint->reported,
-                            &endpoint->busy,      &endpoint->silent};
+    struct list *lists[] = {&endpoint->waiting[0], &endpoint->waiting[1], &endpoint->nameless, &endpoint->claimed,
+                            &endpoint->arriving,   &endpoint->reported,   &endpoint->busy,     &endpoint->silent};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
         list_init(lists[i]);
     }
+    for (size_t kind = 0; kind < RECEIVE_KINDS; kind++) {
+        list_init(&endpoint->posted[kind]);
+    }
+    hash_index_init(&endpoint->exact_by_tag);
+    hash_index_init(&endpoint->posted_by_token);
+    hash_index_init(&endpoint->waiting_by_tag);
     int error = internals_find_receives(endpoint);
     if (error) {
         free(endpoint);
@@ -137,11 +142,14 @@ void efa_endpoint_closed(struct efa_endpoint *endpoint)
             message_free(message);
         }
     }
-    for (size_t tagged = 0; tagged < 2; tagged++) {
-        EACH(link, &endpoint->posted[tagged]) {
+    for (size_t kind = 0; kind < RECEIVE_KINDS; kind++) {
+        EACH(link, &endpoint->posted[kind]) {
             free(OWNER(link, struct receive, link));
         }
     }
+    hash_index_free(&endpoint->exact_by_tag);
+    hash_index_free(&endpoint->posted_by_token);
+    hash_index_free(&endpoint->waiting_by_tag);
     peers_free(endpoint);
     list_remove(&endpoint->in_domain);
     free(endpoint);

@@ -45,6 +45,53 @@ static struct ofi4j_record summary(const struct message *message, int64_t token)
     };
 }
 
+void matching_unpost(struct efa_endpoint *endpoint, struct receive *receive)
+{
+    list_remove(&receive->link);
+    hash_index_remove(&endpoint->exact_by_tag, &receive->by_tag);
+    hash_index_remove(&endpoint->posted_by_token, &receive->by_token);
+}
+
+static struct receive *oldest_receive_for(const struct message *message)
+{
+    struct efa_endpoint *endpoint = message->endpoint;
+    struct receive *exact = NULL;
+    if (message->tagged) {
+        struct list *bucket = hash_index_bucket(&endpoint->exact_by_tag, message->entry.tag);
+        for (struct list *link = bucket->next; link != bucket && !exact; link = link->next) {
+            struct receive *receive = OWNER(link, struct receive, by_tag.link);
+            exact = is_for(message, receive) ? receive : NULL;
+        }
+    }
+    EACH(link, &endpoint->posted[message->tagged ? RECEIVE_MASKED : RECEIVE_UNTAGGED]) {
+        struct receive *receive = OWNER(link, struct receive, link);
+        if (exact && exact->serial < receive->serial) {
+            break;
+        }
+        if (is_for(message, receive)) {
+            return receive;
+        }
+    }
+    return exact;
+}
+
+static enum receive_kind kind_of(bool tagged, uint64_t ignore)
+{
+    return !tagged ? RECEIVE_UNTAGGED : ignore ? RECEIVE_MASKED : RECEIVE_EXACT;
+}
+
+/* The waiting messages that such a receive may take, oldest first. Use waiting_message on its links. */
+static struct list *waiting_for(struct efa_endpoint *endpoint, enum receive_kind kind, uint64_t tag)
+{
+    return kind == RECEIVE_EXACT ? hash_index_bucket(&endpoint->waiting_by_tag, tag)
+                                 : &endpoint->waiting[kind == RECEIVE_MASKED];
+}
+
+static struct message *waiting_message(struct list *link, enum receive_kind kind)
+{
+    return kind == RECEIVE_EXACT ? OWNER(link, struct message, by_tag.link) : OWNER(link, struct message, link);
+}
+
 static void fail_as_too_short(struct receive *receive, struct message *message)
 {
     struct efa_endpoint *endpoint = message->endpoint;
@@ -55,7 +102,7 @@ static void fail_as_too_short(struct receive *receive, struct message *message)
     report(endpoint->base->receives, &record);
     count_end(endpoint->base->counters[OFI4J_RECEIVE], record.error);
     message->was_too_long = true;
-    list_remove(&receive->link);
+    matching_unpost(endpoint, receive);
     receive_end(endpoint->domain, receive);
 }
 
@@ -88,15 +135,12 @@ static bool place(struct message *message)
         message_sink(message);
         return true;
     }
-    EACH(link, &endpoint->posted[message->tagged]) {
-        struct receive *receive = OWNER(link, struct receive, link);
-        if (is_for(message, receive)) {
-            if (!is_too_long(message, receive)) {
-                message_bind(message, receive);
-                return true;
-            }
-            fail_as_too_short(receive, message);
+    for (struct receive *receive; (receive = oldest_receive_for(message));) {
+        if (!is_too_long(message, receive)) {
+            message_bind(message, receive);
+            return true;
         }
+        fail_as_too_short(receive, message);
     }
     return false;
 }
@@ -261,8 +305,10 @@ static void report_and_sink(struct message *message, int64_t token)
 
 static void peek(struct efa_endpoint *endpoint, int32_t flags, int64_t token, const struct fi_msg_tagged *wanted)
 {
-    EACH(link, &endpoint->waiting[true]) {
-        struct message *message = OWNER(link, struct message, link);
+    enum receive_kind kind = kind_of(true, wanted->ignore);
+    struct list *candidates = waiting_for(endpoint, kind, wanted->tag);
+    EACH(link, candidates) {
+        struct message *message = waiting_message(link, kind);
         if (!agree(message, wanted->addr, wanted->tag, wanted->ignore)) {
             continue;
         }
@@ -275,7 +321,7 @@ static void peek(struct efa_endpoint *endpoint, int32_t flags, int64_t token, co
         }
         if (flags & OFI4J_POST_CLAIM) {
             message->claim_token = token;
-            list_append(&endpoint->claimed, link);
+            list_append(&endpoint->claimed, &message->link);
         }
         struct ofi4j_record record = summary(message, token);
         report(endpoint->base->receives, &record);
@@ -301,6 +347,8 @@ static struct receive *receive_new(struct efa_domain *domain, int32_t flags, int
     }
     bool tagged = flags & OFI4J_POST_TAGGED;
     list_init(&receive->link);
+    list_init(&receive->by_tag.link);
+    list_init(&receive->by_token.link);
     receive->token = token;
     receive->flags = flags;
     receive->source = wanted->addr;
@@ -319,10 +367,18 @@ static struct receive *receive_new(struct efa_domain *domain, int32_t flags, int
 
 static void post(struct efa_endpoint *endpoint, struct receive *receive)
 {
-    bool tagged = receive->flags & OFI4J_POST_TAGGED;
-    list_append(&endpoint->posted[tagged], &receive->link);
-    EACH(link, &endpoint->waiting[tagged]) {
-        struct message *message = OWNER(link, struct message, link);
+    enum receive_kind kind = kind_of(receive->flags & OFI4J_POST_TAGGED, receive->ignore);
+    receive->serial = endpoint->next_serial++;
+    list_append(&endpoint->posted[kind], &receive->link);
+    if (kind == RECEIVE_EXACT) {
+        hash_index_add(&endpoint->exact_by_tag, &receive->by_tag, receive->tag);
+    }
+    if (endpoint->has_cancelled) {
+        hash_index_add(&endpoint->posted_by_token, &receive->by_token, (uint64_t)receive->token);
+    }
+    struct list *candidates = waiting_for(endpoint, kind, receive->tag);
+    EACH(link, candidates) {
+        struct message *message = waiting_message(link, kind);
         if (!is_for(message, receive)) {
             continue;
         }
@@ -385,7 +441,7 @@ static int32_t cancel(struct efa_endpoint *endpoint, struct receive *receive)
             return -FI_EAGAIN;
         }
     }
-    list_remove(&receive->link);
+    matching_unpost(endpoint, receive);
     receive->is_cancelled = true;
     if (receive->slices == 0) { /* Otherwise this follows the record of its last message. */
         receive_report_cancel(endpoint, receive);
@@ -393,16 +449,30 @@ static int32_t cancel(struct efa_endpoint *endpoint, struct receive *receive)
     return 0;
 }
 
+static void index_tokens(struct efa_endpoint *endpoint)
+{
+    for (size_t kind = 0; kind < RECEIVE_KINDS; kind++) {
+        EACH(link, &endpoint->posted[kind]) {
+            struct receive *receive = OWNER(link, struct receive, link);
+            hash_index_add(&endpoint->posted_by_token, &receive->by_token, (uint64_t)receive->token);
+        }
+    }
+}
+
 int32_t efa_cancel(struct efa_endpoint *endpoint, int64_t token)
 {
     int32_t result = -FI_ENOENT;
     efa_lock(endpoint->domain);
-    for (int tagged = 0; tagged < 2 && result == -FI_ENOENT; tagged++) {
-        EACH(link, &endpoint->posted[tagged]) {
-            if (OWNER(link, struct receive, link)->token == token) {
-                result = cancel(endpoint, OWNER(link, struct receive, link));
-                break;
-            }
+    if (!endpoint->has_cancelled) {
+        endpoint->has_cancelled = true;
+        index_tokens(endpoint);
+    }
+    struct list *bucket = hash_index_bucket(&endpoint->posted_by_token, (uint64_t)token);
+    EACH(link, bucket) {
+        struct receive *receive = OWNER(link, struct receive, by_token.link);
+        if (receive->token == token) {
+            result = cancel(endpoint, receive);
+            break;
         }
     }
     efa_unlock(endpoint->domain);

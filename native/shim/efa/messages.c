@@ -17,6 +17,7 @@ struct message *message_new(struct efa_endpoint *endpoint, const struct rx_heade
     }
     memset(&message->link, 0, offsetof(struct message, segments) - offsetof(struct message, link));
     list_init(&message->link);
+    list_init(&message->by_tag.link);
     message->endpoint = endpoint;
     message->length = header->length;
     message->tagged = tagged;
@@ -94,7 +95,7 @@ void message_bind(struct message *message, struct receive *receive)
         receive->is_full = receive->capacity - receive->used < endpoint->multi_receive_minimum;
     }
     if (receive->is_full) {
-        list_remove(&receive->link);
+        matching_unpost(endpoint, receive);
     }
     note_match(message, &endpoint->arriving);
     if (message->failure.error) {
