@@ -28,7 +28,7 @@ final class DeviceSession {
     final Requester requester;
     final Responder responder;
     int handles;
-    boolean active;
+    int heapIndex = SessionHeap.ABSENT;
     long dueNanos = Link.NEVER;
     long lastUsedNanos;
     /** The peer's listener has refused a dial, or belongs to another device by now. */

@@ -1,6 +1,6 @@
 package org.ofi4j.emulation.device;
 
-import java.util.ArrayList;
+import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -22,7 +22,10 @@ final class SessionTable {
     private final Device device;
     private final Map<Gid, DeviceSession> byGid = new LinkedHashMap<>();
     private final Int2ObjectHashMap<DeviceSession> byNumber = new Int2ObjectHashMap<>();
-    private final List<DeviceSession> active = new ArrayList<>();
+    private final SessionHeap active = new SessionHeap();
+    /** Those that the step under way has taken from the heap. So one that is due again at once gets no second turn. */
+    private final ArrayDeque<DeviceSession> due = new ArrayDeque<>();
+
     private final SweepSchedule schedule = new SweepSchedule();
     private long dueNanos = Link.NEVER;
     private int nextNumber;
@@ -85,7 +88,7 @@ final class SessionTable {
         BitSet senders = device.untakenSenders();
         int newlyAsked = 0;
         for (DeviceSession session : List.copyOf(byGid.values())) {
-            if (session.handles > 0 || session.active || session.framed() != null || senders.get(session.number)) {
+            if (session.handles > 0 || session.dueNanos != Link.NEVER || session.framed() != null || senders.get(session.number)) {
                 continue;
             }
             if (!session.mayGetDuplicates() || session.lastUsedNanos < usedBefore) {
@@ -109,16 +112,14 @@ final class SessionTable {
         if (time < session.dueNanos) {
             session.dueNanos = time;
             dueNanos = Math.min(dueNanos, time);
-            if (!session.active) {
-                session.active = true;
-                active.add(session);
-            }
+            active.advance(session);
         }
     }
 
     /** Something has changed that the sessions' times rest on. */
     void rescheduleAll() {
-        active.forEach(this::activate);
+        active.advanceAll();
+        dueNanos = active.firstDueNanos();
     }
 
     int activeCount() {
@@ -132,20 +133,17 @@ final class SessionTable {
 
     /** Steps the sessions that are due, or with {@code ackNow} all that are active, and returns {@link #dueNanos()}. */
     long step(long now, boolean ackNow) {
-        dueNanos = Link.NEVER;
-        for (int i = active.size() - 1; i >= 0; i--) {
-            DeviceSession session = active.get(i);
-            if (ackNow || session.dueNanos <= now) {
-                session.dueNanos = Link.NEVER;
-                scheduleStep(session, session.step(now, ackNow));
-            }
-            dueNanos = Math.min(dueNanos, session.dueNanos);
-            if (session.dueNanos == Link.NEVER) {
-                session.active = false;
-                active.set(i, active.get(active.size() - 1));
-                active.remove(active.size() - 1);
-            }
+        while (active.size() > 0 && (ackNow || active.firstDueNanos() <= now)) {
+            DeviceSession session = active.removeFirst();
+            session.dueNanos = 0; // So nothing puts it back before its step.
+            due.addLast(session);
         }
+        while (!due.isEmpty()) {
+            DeviceSession session = due.removeFirst();
+            session.dueNanos = Link.NEVER;
+            scheduleStep(session, session.step(now, ackNow));
+        }
+        dueNanos = active.firstDueNanos();
         return dueNanos;
     }
 }
