@@ -25,10 +25,6 @@ final class NodeList<T> {
             return next;
         }
 
-        boolean isAlone() {
-            return previous == null && next == null;
-        }
-
         boolean isLinked() {
             return list != null;
         }

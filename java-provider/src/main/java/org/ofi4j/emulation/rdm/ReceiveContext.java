@@ -19,10 +19,10 @@ final class ReceiveContext {
     private final int multiReceiveMinimum;
     private final NodeList<PostedReceive> untagged = new NodeList<>();
     private final NodeList<PostedReceive> masked = new NodeList<>();
-    private final TagIndex<PostedReceive> exact = new TagIndex<>();
+    private final TagIndex<PostedReceive> exact = new TagIndex<>(receive -> receive.tag);
     private final NodeList<RxOperation> unexpected = new NodeList<>();
     private final NodeList<RxOperation> unexpectedTagged = new NodeList<>();
-    private final TagIndex<RxOperation> unexpectedByTag = new TagIndex<>();
+    private final TagIndex<RxOperation> unexpectedByTag = new TagIndex<>(message -> message.tag);
     private final Long2ObjectHashMap<RxOperation> claimed = new Long2ObjectHashMap<>();
     private final ObjectPool<PostedReceive> pool = new ObjectPool<>(PostedReceive::new);
     /** The receives that wait, from the first cancel on. A program that never cancels does not pay for it. */
@@ -211,7 +211,7 @@ final class ReceiveContext {
         endpoint.operations.noteUnexpected(message, false);
         message.inArrivalOrder.unlink();
         if (message.withItsTag.isLinked()) {
-            unexpectedByTag.remove(message.tag, message.withItsTag);
+            unexpectedByTag.remove(message.withItsTag);
         }
     }
 
@@ -258,7 +258,7 @@ final class ReceiveContext {
             byToken.remove(receive.token);
         }
         if (receive.isExact() && receive.inQueue.isLinked()) {
-            exact.remove(receive.tag, receive.inQueue);
+            exact.remove(receive.inQueue);
         }
         receive.inQueue.unlink();
     }

@@ -1,42 +1,60 @@
 package org.ofi4j.emulation.rdm;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.ArrayDeque;
-import org.agrona.collections.Long2ObjectHashMap;
+import java.util.Arrays;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One list for each tag that has items. A program often repeats a tag, so the last one added needs no lookup. */
+/** Items by their tags. A bucket is a list through the items themselves, oldest first, which several tags may share. */
 final class TagIndex<T> {
-    private final Long2ObjectHashMap<NodeList<T>> others = new Long2ObjectHashMap<>();
-    private final ArrayDeque<NodeList<T>> free = new ArrayDeque<>();
-    private NodeList<T> last = new NodeList<>();
-    private long lastTag;
+    private static final int MIN_BUCKETS = 2;
+    private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
+    private final ToLongFunction<T> tagOf;
+    private NodeList<T>[] buckets = newBuckets(MIN_BUCKETS);
+    private int count;
+
+    TagIndex(ToLongFunction<T> tagOf) {
+        this.tagOf = tagOf;
+    }
+
+    /** The start of a list that has all items with this tag, and may have others. */
     NodeList.@Nullable Node<T> first(long tag) {
-        NodeList<T> list = tag == lastTag ? last : others.isEmpty() ? null : others.get(tag);
-        return list == null ? null : list.first();
+        return count == 0 ? null : bucketOf(tag).first();
     }
 
     void add(long tag, NodeList.Node<T> node) {
-        if (tag != lastTag) {
-            if (last.first() == null) {
-                free.addLast(last);
-            } else {
-                others.put(lastTag, last);
-            }
-            NodeList<T> list = others.remove(tag);
-            last = list != null ? list : free.isEmpty() ? new NodeList<>() : free.removeLast();
-            lastTag = tag;
+        if (++count > buckets.length) {
+            grow();
         }
-        last.add(node);
+        bucketOf(tag).add(node);
     }
 
-    void remove(long tag, NodeList.Node<T> node) {
-        boolean wasAlone = node.isAlone();
+    void remove(NodeList.Node<T> node) {
+        assert node.isLinked();
+        count--;
         node.unlink();
-        if (wasAlone && tag != lastTag) {
-            free.addLast(requireNonNull(others.remove(tag)));
+    }
+
+    private NodeList<T> bucketOf(long tag) {
+        NodeList<T>[] all = buckets;
+        return all[(int) (((tag ^ (tag >>> Integer.SIZE)) * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(all.length - 1))];
+    }
+
+    private void grow() {
+        NodeList<T>[] old = buckets;
+        buckets = newBuckets(2 * old.length);
+        for (NodeList<T> bucket : old) {
+            for (NodeList.Node<T> node = bucket.first(); node != null; node = bucket.first()) {
+                node.unlink();
+                bucketOf(tagOf.applyAsLong(node.item)).add(node);
+            }
         }
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <T> NodeList<T>[] newBuckets(int count) {
+        NodeList<T>[] made = (NodeList<T>[]) new NodeList<?>[count];
+        Arrays.setAll(made, index -> new NodeList<>());
+        return made;
     }
 }
