@@ -6,6 +6,7 @@ import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
@@ -129,6 +130,16 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
         }
     }
 
+    @Override
+    IoHandle selectorHandle(Runnable action) {
+        return new SelectorHandle(socket, action);
+    }
+
+    @Override
+    IoOps selectorInterest(boolean writing) {
+        return writing ? OnEpoll.BOTH : EpollIoOps.EPOLLIN;
+    }
+
     IoRegistration registration(IoEventLoop loop) {
         if (registration == null) {
             registration = loop.register(this).syncUninterruptibly().getNow();
@@ -147,6 +158,16 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
     /** The loop calls this as it ends, when all sockets are destroyed already. */
     @Override
     public void close() {}
+
+    private record SelectorHandle(FileDescriptor fd, Runnable action) implements EpollIoHandle {
+        @Override
+        public void handle(IoRegistration source, IoEvent event) {
+            action.run();
+        }
+
+        @Override
+        public void close() {}
+    }
 
     private static final class OnEpoll extends NativeSocket implements EpollIoHandle {
         private static final EpollIoOps BOTH = EpollIoOps.EPOLLIN.with(EpollIoOps.EPOLLOUT);
@@ -182,7 +203,7 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
 
         @Override
         public void handle(IoRegistration source, IoEvent event) {
-            ready = true;
+            markReady();
         }
     }
 
@@ -224,7 +245,7 @@ abstract class NativeSocket extends RawSocket implements IoHandle {
         @Override
         public void handle(IoRegistration source, IoEvent event) {
             armed &= ~(int) ((IoUringIoEvent) event).userData();
-            ready = true;
+            markReady();
         }
     }
 }

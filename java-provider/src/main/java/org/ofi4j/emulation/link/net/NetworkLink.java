@@ -48,12 +48,8 @@ final class NetworkLink implements Link {
     private static final long FAST_POLL_NANOS = 5_000;
 
     private static final int POLLS_PER_CLOCK = 16;
-    /** Among more, each poll visits only the active ones. The idle ones get a look for so much time that has passed. */
-    private static final int FEW_CONNECTIONS = 8;
-
-    private static final long NANOS_PER_IDLE_RING = 200;
-    private static final long NANOS_PER_IDLE_SOCKET = 4000;
-    private static final int SLOW_POLLS_PER_ROUND = 64;
+    /** So many connections are all visited by each poll. More are left to {@link ActiveConnections}. */
+    static final int FEW_CONNECTIONS = 8;
 
     final NetworkLinkFactory settings;
     final Lock lock;
@@ -62,18 +58,22 @@ final class NetworkLink implements Link {
     private final Condition woken;
     private final List<SocketConnection> connections = new ArrayList<>();
     private final ArrayDeque<SocketConnection> ungreeted = new ArrayDeque<>();
-    private final List<SocketConnection> active = new ArrayList<>();
+    /** The connections whose sockets the event loop has found ready. Only the device thread touches this. */
+    private final ArrayDeque<SocketConnection> ready = new ArrayDeque<>();
+
     private final ConcurrentLinkedQueue<RawSocket> retired = new ConcurrentLinkedQueue<>();
     private final List<SharedRings> unused = new ArrayList<>();
     private final DeviceThread thread;
     private @Nullable LinkHandler handler;
+    /** Null while there are few connections. */
+    private @Nullable ActiveConnections many;
+
     private long recentNanos;
     private int pollsUntilClock;
     private long nextSlowPollNanos;
     private long nextAcceptNanos;
     private long nextAcceptWarningNanos;
     private long wakes;
-    private int idleCursor;
     private int socketCursor;
     private int sleepers;
     private boolean anyClosed;
@@ -133,25 +133,61 @@ final class NetworkLink implements Link {
         } catch (IOException e) {
             connection = SocketConnection.failed(this, SocketConnection.reasonOfFailedDial(e), e.toString());
         }
-        connections.add(connection);
+        add(connection);
         requestWork(0);
         return connection;
+    }
+
+    private void add(SocketConnection connection) {
+        connections.add(connection);
+        if (connection.socket != null) {
+            connection.socket.onReady = () -> ready.addLast(connection);
+        }
+        if (many != null) {
+            many.activate(connection);
+        }
+    }
+
+    /** Changes the way of serving, if the number of connections calls for it. No connection may be in mid-visit. */
+    private void chooseServing() {
+        if (many == null && connections.size() > FEW_CONNECTIONS) {
+            try {
+                many = new ActiveConnections(this, connections);
+            } catch (RuntimeException | LinkageError e) { // Visiting all is slower, but works.
+                EmulationLog.write(System.Logger.Level.TRACE, "cannot open a selector", e);
+            }
+        } else if (many != null && connections.size() <= FEW_CONNECTIONS / 2) {
+            many.close();
+            many = null;
+        }
+    }
+
+    /** A connection has changed in a way that its socket does not show. */
+    void onChanged(SocketConnection connection) {
+        if (many != null && !connection.isClosed()) {
+            many.activate(connection);
+        }
+        requestWork(0);
+    }
+
+    void onClosing(SocketConnection connection) {
+        if (many != null) {
+            many.onClosing(connection);
+        }
+    }
+
+    void onSelected(SocketConnection connection) {
+        requireNonNull(many).onSelected(connection);
     }
 
     @Override
     public void poll() {
         LinkHandler to = requireNonNull(handler);
-        long lastNanos = recentNanos;
         boolean slow = --pollsUntilClock <= 0 && readClock();
-        if (connections.size() <= FEW_CONNECTIONS) {
+        if (many == null) {
             serveAll(to, slow);
         } else {
-            if (recentNanos != lastNanos) {
-                serveIdle(to, recentNanos - lastNanos, slow);
-            }
-            for (int i = 0; i < active.size(); i++) {
-                active.get(i).serve(to, !active.get(i).isShared() && isDue(active.get(i)));
-            }
+            many.poll(to);
         }
         dropClosed();
     }
@@ -166,32 +202,7 @@ final class NetworkLink implements Link {
         }
     }
 
-    /** Looks at some of many connections, in turn. That takes a small share of the time, however many there are. */
-    private void serveIdle(LinkHandler to, long elapsedNanos, boolean slow) {
-        for (int i = active.size() - 1; i >= 0; i--) {
-            if (!isActive(active.get(i))) {
-                active.remove(i).listed = false;
-            }
-        }
-        int count = connections.size();
-        long socketsLeft = IDLE_PER_POLL + elapsedNanos / NANOS_PER_IDLE_SOCKET;
-        for (long left = Math.min(count, IDLE_PER_POLL + elapsedNanos / NANOS_PER_IDLE_RING); left > 0; left--) {
-            idleCursor = idleCursor + 1 < count ? idleCursor + 1 : 0;
-            SocketConnection connection = connections.get(idleCursor);
-            if (!connection.listed) {
-                connection.serve(to, !connection.isShared());
-                connection.listed = isActive(connection) && active.add(connection);
-                left = !connection.isShared() && --socketsLeft == 0 ? 0 : left;
-            }
-        }
-        // Beside a ring, the socket only shows that the peer has gone.
-        for (int left = slow ? 1 + count / SLOW_POLLS_PER_ROUND : 0; left > 0; left--) {
-            socketCursor = socketCursor + 1 < count ? socketCursor + 1 : 0;
-            connections.get(socketCursor).serve(to, true);
-        }
-    }
-
-    private boolean isDue(SocketConnection connection) {
+    boolean isDue(SocketConnection connection) {
         if (connection.throttle.isDue(recentNanos)) {
             return true;
         }
@@ -199,7 +210,7 @@ final class NetworkLink implements Link {
         return false;
     }
 
-    private boolean isActive(SocketConnection connection) {
+    boolean isActive(SocketConnection connection) {
         return recentNanos - connection.lastActiveNanos < ACTIVE_NANOS;
     }
 
@@ -218,6 +229,11 @@ final class NetworkLink implements Link {
     }
 
     private void accept(long now) {
+        acceptWaiting(now);
+        chooseServing();
+    }
+
+    private void acceptWaiting(long now) {
         if (now < nextAcceptNanos) {
             return;
         }
@@ -229,7 +245,7 @@ final class NetworkLink implements Link {
                 }
                 if (connections.size() < MAX_CONNECTIONS) {
                     SocketConnection connection = SocketConnection.accepted(this, socket);
-                    connections.add(connection);
+                    add(connection);
                     ungreeted.addLast(connection);
                 } else {
                     retire(socket);
@@ -260,7 +276,10 @@ final class NetworkLink implements Link {
         if (anyClosed) {
             anyClosed = false;
             connections.removeIf(SocketConnection::isClosed);
-            active.removeIf(SocketConnection::isClosed);
+            if (many != null) {
+                many.dropClosed();
+                chooseServing();
+            }
             unused.forEach(SharedRings::unmap);
             unused.clear();
         }
@@ -299,16 +318,22 @@ final class NetworkLink implements Link {
             } else {
                 listener.watch(loop, false);
             }
-            for (int i = 0; i < connections.size(); i++) {
-                SocketConnection connection = connections.get(i);
-                dueNanos = connection.watch(loop) ? Math.min(dueNanos, connection.deadline()) : 0;
-            }
+            dueNanos = Math.min(dueNanos, many == null ? watchAll(loop) : many.watchChanged(loop));
         }
         if (closed) {
             dropClosed();
         }
         destroyRetired();
         return closed ? -1 : dueNanos;
+    }
+
+    private long watchAll(IoEventLoop loop) {
+        long dueNanos = NEVER;
+        for (int i = 0; i < connections.size(); i++) {
+            SocketConnection connection = connections.get(i);
+            dueNanos = connection.watch(loop) ? Math.min(dueNanos, connection.deadline()) : 0;
+        }
+        return dueNanos;
     }
 
     private void serveReady(LinkHandler to) {
@@ -318,16 +343,21 @@ final class NetworkLink implements Link {
         pollsUntilClock = 0;
         if (listener.ready) {
             listener.ready = false;
-            accept(now);
+            acceptWaiting(now);
+        }
+        chooseServing();
+        while (!ready.isEmpty()) {
+            SocketConnection connection = ready.removeFirst();
+            if (many != null && !connection.isClosed()) {
+                many.activate(connection);
+            }
+        }
+        if (many != null) {
+            many.serveChanged(to, now);
+            return;
         }
         for (int i = 0; i < connections.size(); i++) {
-            SocketConnection connection = connections.get(i);
-            RawSocket socket = connection.socket;
-            boolean ready = socket != null && (socket.ready || now >= connection.deadline());
-            if (socket != null) {
-                socket.ready = false;
-            }
-            connection.serve(to, ready);
+            connections.get(i).serve(to, connections.get(i).takeReady(now));
         }
     }
 
@@ -384,7 +414,7 @@ final class NetworkLink implements Link {
             retire(listener);
             connections.forEach(SocketConnection::close);
             connections.clear();
-            active.clear();
+            chooseServing();
             thread.setNeeded(true);
             wake();
         }

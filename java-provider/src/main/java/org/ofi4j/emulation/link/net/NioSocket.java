@@ -2,6 +2,8 @@ package org.ofi4j.emulation.link.net;
 
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.nio.NioIoHandle;
 import io.netty.channel.nio.NioIoOps;
@@ -122,13 +124,27 @@ final class NioSocket extends RawSocket implements NioIoHandle {
         channel.close();
     }
 
-    @Override
-    void watch(IoEventLoop loop, boolean writing) {
-        int wanted = SelectionKey.OP_ACCEPT;
+    private int operations(boolean writing) {
         if (channel instanceof SocketChannel stream) {
             int traffic = writing ? SelectionKey.OP_READ | SelectionKey.OP_WRITE : SelectionKey.OP_READ;
-            wanted = stream.isConnectionPending() ? SelectionKey.OP_CONNECT : traffic;
+            return stream.isConnectionPending() ? SelectionKey.OP_CONNECT : traffic;
         }
+        return SelectionKey.OP_ACCEPT;
+    }
+
+    @Override
+    IoHandle selectorHandle(Runnable action) {
+        return new SelectorHandle(channel, action);
+    }
+
+    @Override
+    IoOps selectorInterest(boolean writing) {
+        return NioIoOps.valueOf(operations(writing));
+    }
+
+    @Override
+    void watch(IoEventLoop loop, boolean writing) {
+        int wanted = operations(writing);
         if (registration == null) {
             registration = loop.register(this).syncUninterruptibly().getNow();
         }
@@ -161,10 +177,20 @@ final class NioSocket extends RawSocket implements NioIoHandle {
 
     @Override
     public void handle(IoRegistration source, IoEvent event) {
-        ready = true;
+        markReady();
     }
 
     /** The loop calls this when it finds the channel closed. */
     @Override
     public void close() {}
+
+    private record SelectorHandle(SelectableChannel selectableChannel, Runnable action) implements NioIoHandle {
+        @Override
+        public void handle(IoRegistration source, IoEvent event) {
+            action.run();
+        }
+
+        @Override
+        public void close() {}
+    }
 }

@@ -1,6 +1,9 @@
 package org.ofi4j.emulation.link.net;
 
 import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +15,48 @@ abstract class RawSocket {
 
     /** The event loop saw something happen to it. Only the device thread touches this. */
     boolean ready = true;
+
+    /** What the device thread does when that becomes true. */
+    Runnable onReady = () -> {};
+
+    private @Nullable IoRegistration selection;
+    private @Nullable IoOps selected;
+
+    final void markReady() {
+        if (!ready) {
+            ready = true;
+            onReady.run();
+        }
+    }
+
+    /** Has a selector run an action whenever it can be read, or with {@code writing} also when it can be written. */
+    final void select(SocketSelector selector, boolean writing, Runnable action) throws IOException {
+        IoOps wanted = selectorInterest(writing);
+        if (selection != null && wanted.equals(selected)) {
+            return;
+        }
+        try {
+            if (selection == null) {
+                selection = selector.handler.register(selectorHandle(action));
+            }
+            selected = wanted;
+            selection.submit(wanted);
+        } catch (Exception e) {
+            throw new IOException("the selector does not take the socket: " + e, e);
+        }
+    }
+
+    /** Takes it from its selector, if it has one. */
+    final void deselect() {
+        if (selection != null) {
+            selection.cancel();
+            selection = null;
+        }
+    }
+
+    abstract IoHandle selectorHandle(Runnable action);
+
+    abstract IoOps selectorInterest(boolean writing);
 
     abstract int port();
 

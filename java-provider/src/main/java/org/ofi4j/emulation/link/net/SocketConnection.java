@@ -14,6 +14,7 @@ import org.ofi4j.emulation.link.GatherList;
 import org.ofi4j.emulation.link.Link;
 import org.ofi4j.emulation.link.LinkHandler;
 import org.ofi4j.emulation.link.RingAccess;
+import org.ofi4j.emulation.link.shm.RingReader;
 import org.ofi4j.emulation.link.shm.SharedRings;
 
 /** A TCP connection: its greeting, and then its bytes, on the socket or in the rings that the greeting agreed on. */
@@ -43,12 +44,17 @@ final class SocketConnection extends Connection {
     /** When it last moved bytes, by the time of the link's last poll. */
     long lastActiveNanos;
 
-    /** Whether it is among its link's active connections. */
-    boolean listed;
+    /* Its state in ActiveConnections. */
+    boolean active;
+    boolean changed;
+    boolean socketDue;
+    int idleVisits;
+    int doorbellSlot = ParkedRings.NO_SLOT;
 
     final ReadThrottle throttle = new ReadThrottle();
 
     private final NetworkLink link;
+    private final Runnable onSelected;
     private final boolean offers;
     private final ByteBuffer control = ByteBuffer.allocateDirect(GREETING_BYTES);
     private final long openedAtNanos;
@@ -68,6 +74,7 @@ final class SocketConnection extends Connection {
         this.socket = socket;
         this.state = state;
         this.offers = offers;
+        onSelected = () -> link.onSelected(this);
         openedAtNanos = link.nanoTime();
         lastActiveNanos = openedAtNanos;
     }
@@ -147,6 +154,7 @@ final class SocketConnection extends Connection {
         }
         if (shared.in.hasBytes()) {
             lastActiveNanos = link.recentNanoTime();
+            idleVisits = 0;
             listener().onReadable();
         } else if (peerGone) {
             lose(DisconnectReason.BROKEN, "the peer closed the connection");
@@ -176,7 +184,7 @@ final class SocketConnection extends Connection {
                 open();
                 handler.onAccepted(this);
             }
-            link.requestWork(0);
+            link.onChanged(this);
         } catch (IOException e) {
             lose(state == State.CONNECTING ? reasonOfFailedDial(e) : DisconnectReason.BROKEN, e.toString());
         }
@@ -252,14 +260,63 @@ final class SocketConnection extends Connection {
         return count;
     }
 
-    /** Prepares for the device thread's sleep. It returns false if there is something to serve at once. */
-    boolean watch(IoEventLoop loop) {
-        boolean shared = isShared();
-        if (reason != null || (shared && link.recentNanoTime() - lastBulkNanos < LINGER_NANOS)) {
+    /** Whether the device thread should use its socket, which has been found ready or has a deadline that has come. */
+    boolean takeReady(long now) {
+        if (socket == null) {
             return false;
         }
-        socket().watch(loop, state == State.CONNECTING || (wantsRoom && !shared));
-        return !shared || (requireNonNull(rings).prepareToSleep(wantsRoom) && !peerGone);
+        boolean ready = socket.ready || now >= deadline();
+        socket.ready = false;
+        return ready;
+    }
+
+    /** Has a selector report its socket, for what it waits for now. */
+    void select(SocketSelector selector) {
+        if (reason == null && state != State.CLOSED) {
+            try {
+                socket().select(selector, waitsToWrite(), onSelected);
+            } catch (IOException e) {
+                lose(DisconnectReason.BROKEN, e.toString());
+            }
+        }
+    }
+
+    void deselect() {
+        if (socket != null) {
+            socket.deselect();
+        }
+    }
+
+    private boolean waitsToWrite() {
+        return state == State.CONNECTING || (wantsRoom && !isShared());
+    }
+
+    /** The ring that it reads. It must be {@linkplain #isShared shared}. */
+    RingReader incomingRing() {
+        return requireNonNull(rings).in;
+    }
+
+    boolean hasBytesInRing() {
+        return isShared() && incomingRing().hasBytes();
+    }
+
+    /** Whether only bytes in its ring, or the end of its socket, can give it something to serve. */
+    boolean waitsOnlyForRing() {
+        return isShared() && !wantsRoom && reason == null && !peerGone;
+    }
+
+    /** Returns whether there is nothing to serve until its socket gets ready. */
+    boolean prepareToSleep() {
+        return reason == null && (!isShared() || (requireNonNull(rings).prepareToSleep(wantsRoom) && !peerGone));
+    }
+
+    /** Prepares for the device thread's sleep. It returns false if there is something to serve at once. */
+    boolean watch(IoEventLoop loop) {
+        if (reason != null || (isShared() && link.recentNanoTime() - lastBulkNanos < LINGER_NANOS)) {
+            return false;
+        }
+        socket().watch(loop, waitsToWrite());
+        return prepareToSleep();
     }
 
     @Override
@@ -293,14 +350,14 @@ final class SocketConnection extends Connection {
             throttle.onWrite();
             if (count < pieces.bytes() && !wantsRoom) {
                 wantsRoom = true;
-                link.requestWork(0);
+                link.onChanged(this);
             }
             return count;
         } catch (IOException e) {
             // What the peer sent before the break is still to be read, and reading then meets the end.
             writeFailed = true;
             peerGone = true;
-            link.requestWork(0);
+            link.onChanged(this);
             return 0;
         }
     }
@@ -327,6 +384,7 @@ final class SocketConnection extends Connection {
             socket().write(control, 0, 1);
         } catch (IOException e) {
             peerGone = true;
+            link.onChanged(this);
         }
     }
 
@@ -334,7 +392,7 @@ final class SocketConnection extends Connection {
         if (reason == null) {
             reason = why;
             detail = text;
-            link.requestWork(0);
+            link.onChanged(this);
         }
     }
 
@@ -345,6 +403,7 @@ final class SocketConnection extends Connection {
     @Override
     public void close() {
         if (state != State.CLOSED) {
+            link.onClosing(this);
             state = State.CLOSED;
             if (rings != null) {
                 recall();
@@ -352,6 +411,7 @@ final class SocketConnection extends Connection {
                 link.unmapLater(rings);
                 rings = null;
             }
+            deselect();
             link.retire(socket);
         }
     }

@@ -151,18 +151,23 @@ public final class MappableMemory {
     /** Its descriptor, or 0, which a peer then refuses. Java does not tell it, so the first call searches. */
     synchronized int descriptor() {
         if (descriptor == 0) {
-            try (DirectoryStream<Path> all = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
-                for (Path link : all) {
-                    if (leadsTo(link, number)) {
-                        descriptor = Integer.parseInt(String.valueOf(link.getFileName()));
-                        break;
-                    }
-                }
-            } catch (IOException | DirectoryIteratorException e) {
-                SharedFiles.log("cannot list this process's descriptors", e);
-            }
+            descriptor = findDescriptor(number);
         }
         return descriptor;
+    }
+
+    /** This process's descriptor of the file with this number, or 0. */
+    static int findDescriptor(long number) {
+        try (DirectoryStream<Path> all = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
+            for (Path link : all) {
+                if (leadsTo(link, number)) {
+                    return Integer.parseInt(String.valueOf(link.getFileName()));
+                }
+            }
+        } catch (IOException | DirectoryIteratorException e) {
+            SharedFiles.log("cannot list this process's descriptors", e);
+        }
+        return 0;
     }
 
     /** Whether a descriptor in {@code /proc} is that of the file with this number. */
@@ -174,7 +179,7 @@ public final class MappableMemory {
         }
     }
 
-    private static Path pathOf(long number) {
+    static Path pathOf(long number) {
         return SharedFiles.FOLDER.resolve("ofi4j-memory-" + HexFormat.of().toHexDigits(number));
     }
 }

@@ -28,6 +28,12 @@ abstract class Ring {
     static final int READ = LINE;
 
     static final int READER_SLEEPS = 2 * LINE;
+    /** 0, or 1 more than the slot of a {@link Doorbell} that the reader prefers to a wake-up. The next three name it. */
+    static final int DOORBELL_SLOT = READER_SLEEPS + Long.BYTES;
+
+    static final int DOORBELL_NUMBER = DOORBELL_SLOT + Long.BYTES;
+    static final int DOORBELL_PROCESS = DOORBELL_NUMBER + Long.BYTES;
+    static final int DOORBELL_DESCRIPTOR = DOORBELL_PROCESS + Integer.BYTES;
     static final int WRITER_SLEEPS = 3 * LINE;
     static final int ZERO_COPY_STATE = 4 * LINE;
     /** The serial number of the last {@link ZeroCopyRecord} that the reader has done with. */

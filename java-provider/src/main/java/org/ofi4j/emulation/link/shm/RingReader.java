@@ -132,8 +132,23 @@ public final class RingReader extends Ring implements RingAccess.Reader {
         zeroCopy.files.drop(true);
     }
 
+    /** Takes back the request to be woken, which would cost the writer a system call. */
+    public void cancelWakeUp() {
+        WORDS.setVolatile(memory, READER_SLEEPS, 0L);
+    }
+
+    /** Asks for a doorbell's bit, or else a wake-up, when there are bytes, and returns whether there still are none. */
+    public boolean prepareToPark(Doorbell doorbell, int slot) {
+        memory.putLong(DOORBELL_NUMBER, doorbell.number);
+        memory.putInt(DOORBELL_PROCESS, MappableMemory.PROCESS).putInt(DOORBELL_DESCRIPTOR, doorbell.descriptor);
+        WORDS.setRelease(memory, DOORBELL_SLOT, slot + 1L);
+        askToBeWoken(READER_SLEEPS);
+        return !hasBytes();
+    }
+
     /** Asks to be woken for bytes, and returns whether there still are none. */
     boolean prepareToSleep() {
+        WORDS.setVolatile(memory, DOORBELL_SLOT, 0L);
         askToBeWoken(READER_SLEEPS);
         return !hasBytes();
     }

@@ -37,6 +37,7 @@ public final class SharedRings {
 
     private final Path path;
     private final FileMapping mapping;
+    private final PeerDoorbell peerDoorbell;
     private @Nullable FileChannel locked;
     private Runnable wakePeer = () -> {};
 
@@ -47,7 +48,14 @@ public final class SharedRings {
         ByteBuffer first = mapping.bytes.slice(0, Ring.BYTES);
         ByteBuffer second = mapping.bytes.slice(Ring.BYTES, Ring.BYTES);
         in = new RingReader(locked == null ? first : second, () -> wakePeer.run());
-        out = new RingWriter(locked == null ? second : first, () -> wakePeer.run());
+        peerDoorbell = new PeerDoorbell(locked == null ? second : first);
+        out = new RingWriter(locked == null ? second : first, this::wakeReader);
+    }
+
+    private void wakeReader() {
+        if (!peerDoorbell.tryRing()) {
+            wakePeer.run();
+        }
     }
 
     /** Makes a file, and writes its offer of 24 bytes: a name and a secret. */
@@ -145,6 +153,7 @@ public final class SharedRings {
     /** Unmaps the rings and the peer's memory. Call it once, when nothing can touch either again. */
     public void unmap() {
         in.unmapPeerMemory();
+        peerDoorbell.unmap();
         mapping.unmap();
     }
 
