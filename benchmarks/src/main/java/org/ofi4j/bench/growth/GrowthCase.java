@@ -122,7 +122,7 @@ public enum GrowthCase {
     }
 
     private IntConsumer postedTags(DomainPair pair, int count) {
-        EndpointPair endpoints = pair.connect(count);
+        EndpointPair endpoints = pair.connect(Math.max(count, DEPTH));
         IntStream.range(0, count).forEach(tag -> pair.receiveTagged(endpoints, tag));
         return tag -> {
             long arrivals = pair.receiver.arrived() + 1;

@@ -39,6 +39,7 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
         long turnNanos = (long) (rounds.seconds * 1e9) / 2;
         List<Cost> costs = new ArrayList<>();
         for (int inUse : measured.inUse(large.count)) {
+            large.useEachOnce(inUse);
             List<Cost> each = new ArrayList<>();
             for (int round = costs.isEmpty() ? -WARM_UP_FACTOR * rounds.count : -1; round < rounds.count; round++) {
                 double fewNanos = small.nanosPerOperation(small.count, turnNanos);
@@ -66,6 +67,13 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
             this.pair = pair;
             operation = measured.setUp(pair, count);
             operationsPerCall = measured.operationsPerCall();
+        }
+
+        /** What only a member's first use costs is left out, as it is for the small set. */
+        void useEachOnce(int inUse) {
+            for (int i = 0; i < inUse; i++) {
+                operation.accept(count / inUse * i);
+            }
         }
 
         /** Picks at random from so many members, which are spread evenly over all. */

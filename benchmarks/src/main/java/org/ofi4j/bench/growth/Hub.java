@@ -32,6 +32,7 @@ final class Hub {
         for (int peer = 0; peer < count; peer++) {
             pairs[peer] = nextSender.get();
             endpoints[peer] = pairs[peer].connect(pairs[peer].sender.endpoint(options), hub);
+            pairs[peer].awaitTransmits();
         }
         arrivals = first.receiver.arrived();
     }

@@ -88,7 +88,10 @@ final class SessionTable {
         BitSet senders = device.untakenSenders();
         int newlyAsked = 0;
         for (DeviceSession session : List.copyOf(byGid.values())) {
-            if (session.handles > 0 || session.dueNanos != Link.NEVER || session.framed() != null || senders.get(session.number)) {
+            if (session.handles > 0
+                    || session.dueNanos != Link.NEVER
+                    || session.framed() != null
+                    || senders.get(session.number)) {
                 continue;
             }
             if (!session.mayGetDuplicates() || session.lastUsedNanos < usedBefore) {

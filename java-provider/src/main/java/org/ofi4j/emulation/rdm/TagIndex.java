@@ -37,7 +37,8 @@ final class TagIndex<T> {
 
     private NodeList<T> bucketOf(long tag) {
         NodeList<T>[] all = buckets;
-        return all[(int) (((tag ^ (tag >>> Integer.SIZE)) * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(all.length - 1))];
+        return all[
+                (int) (((tag ^ (tag >>> Integer.SIZE)) * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(all.length - 1))];
     }
 
     private void grow() {

@@ -38,8 +38,8 @@ final class PeerDoorbell {
     private void map(long named) {
         unmap();
         number = named;
-        Path link = Path.of(
-                "/proc/" + ring.getInt(Ring.DOORBELL_PROCESS) + "/fd/" + ring.getInt(Ring.DOORBELL_DESCRIPTOR));
+        Path link =
+                Path.of("/proc/" + ring.getInt(Ring.DOORBELL_PROCESS) + "/fd/" + ring.getInt(Ring.DOORBELL_DESCRIPTOR));
         // Mappable memory is larger, so a peer cannot make this side write into a program's bytes.
         FileMapping found = MappableMemory.leadsTo(link, named)
                 ? SharedFiles.mapIfPrivate(link, FileChannel.MapMode.READ_WRITE, size -> size == Doorbell.BYTES)

@@ -207,7 +207,9 @@ class ActiveConnectionsTest {
     private void serveUntil(Polling polling, BooleanSupplier condition) {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
         while (!condition.getAsBoolean()) {
-            assertThat(System.nanoTime() < deadline).as("in time, polling %s", polling).isTrue();
+            assertThat(System.nanoTime() < deadline)
+                    .as("in time, polling %s", polling)
+                    .isTrue();
             serve(polling);
         }
     }
