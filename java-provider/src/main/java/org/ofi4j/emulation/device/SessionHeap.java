@@ -3,7 +3,7 @@ package org.ofi4j.emulation.device;
 import java.util.Arrays;
 import org.ofi4j.emulation.link.Link;
 
-/** Sessions by the time of their next step, as a binary heap. Each knows its place, so it can move up without a search. */
+/** Sessions by the time of their next step, as a binary heap. Each knows its place, so none is searched for. */
 final class SessionHeap {
     static final int ABSENT = -1;
 

@@ -11,8 +11,8 @@ import org.ofi4j.emulation.link.LinkHandler;
  * Serves a link that has many connections, at a cost that follows their traffic and not their number.
  *
  * <p>A poll visits only the active connections. Each other one is parked, until the selector finds its socket ready or
- * its ring's writer sets its bit in the doorbell. In the same way, the device thread's turn visits only the connections that have
- * changed since it last had its loop watch them. The link's lock guards this class.
+ * its ring's writer sets its bit in the doorbell. In the same way, the device thread's turn visits only the
+ * connections that have changed since it last had its loop watch them. The link's lock guards this class.
  */
 final class ActiveConnections {
     /** How often a poll asks the selector, which is the most that bytes on a parked socket wait. */

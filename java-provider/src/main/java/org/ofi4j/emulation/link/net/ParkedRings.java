@@ -8,7 +8,7 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.emulation.link.shm.Doorbell;
 
-/** A link's doorbell, which the first ring to be parked makes, and each slot's connection. The link's lock guards it. */
+/** A link's doorbell, made when the first ring is parked, and each slot's connection. The link's lock guards it. */
 final class ParkedRings {
     static final int NO_SLOT = -1;
 

@@ -28,7 +28,7 @@ abstract class Ring {
     static final int READ = LINE;
 
     static final int READER_SLEEPS = 2 * LINE;
-    /** 0, or 1 more than the slot of a {@link Doorbell} that the reader prefers to a wake-up. The next three name it. */
+    /** 0, or 1 more than the slot of a {@link Doorbell} that the reader prefers to a wake-up. The rest name it. */
     static final int DOORBELL_SLOT = READER_SLEEPS + Long.BYTES;
 
     static final int DOORBELL_NUMBER = DOORBELL_SLOT + Long.BYTES;
