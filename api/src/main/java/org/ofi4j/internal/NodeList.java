@@ -24,10 +24,6 @@ public final class NodeList<T> {
             return next;
         }
 
-        public boolean isAlone() {
-            return previous == null && next == null;
-        }
-
         public boolean isLinked() {
             return list != null;
         }

@@ -24,9 +24,9 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
             try (DomainPair smallPair = new DomainPair(target);
                     DomainPair largePair = new DomainPair(target)) {
                 return compare(
-                        new Members(measured, smallPair, measured.few()), new Members(measured, largePair, many));
+                        new Members(measured, smallPair, GrowthCase.FEW), new Members(measured, largePair, many));
             } catch (FabricException e) {
-                if (e.code() != ErrorCode.ENOMEM || many * 3 / 10 < measured.few()) {
+                if (e.code() != ErrorCode.ENOMEM || many * 3 / 10 < GrowthCase.FEW) {
                     throw e;
                 }
             }
@@ -39,6 +39,7 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
         long turnNanos = (long) (rounds.seconds * 1e9) / 2;
         List<Cost> costs = new ArrayList<>();
         for (int inUse : measured.inUse(large.count)) {
+            large.useEachOnce(inUse);
             List<Cost> each = new ArrayList<>();
             for (int round = costs.isEmpty() ? -WARM_UP_FACTOR * rounds.count : -1; round < rounds.count; round++) {
                 double fewNanos = small.nanosPerOperation(small.count, turnNanos);
@@ -58,15 +59,27 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
         final int count;
         private final SplittableRandom random = new SplittableRandom(1);
         private final IntConsumer operation;
+        private final int operationsPerCall;
+        private final DomainPair pair;
 
         Members(GrowthCase measured, DomainPair pair, int count) {
             this.count = count;
+            this.pair = pair;
             operation = measured.setUp(pair, count);
+            operationsPerCall = measured.operationsPerCall();
+        }
+
+        /** What only a member's first use costs is left out, as it is for the small set. */
+        void useEachOnce(int inUse) {
+            for (int i = 0; i < inUse; i++) {
+                operation.accept(count / inUse * i);
+            }
         }
 
         /** Picks at random from so many members, which are spread evenly over all. */
         double nanosPerOperation(int inUse, long turnNanos) {
             int stride = count / inUse;
+            long pausedBeforeNanos = pair.pausedNanos();
             long start = System.nanoTime();
             long done = 0;
             long elapsedNanos = 0;
@@ -79,7 +92,7 @@ record GrowthComparison(String target, GrowthCase measured, RoundOptions rounds)
                 done += batch;
                 elapsedNanos = System.nanoTime() - start;
             }
-            return (double) elapsedNanos / (double) done;
+            return (double) (elapsedNanos - (pair.pausedNanos() - pausedBeforeNanos)) / (done * operationsPerCall);
         }
     }
 }
