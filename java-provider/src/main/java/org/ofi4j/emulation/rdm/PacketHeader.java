@@ -157,7 +157,7 @@ final class PacketHeader {
     boolean decode(ByteBuffer from, int start, int length) {
         int first = length < Integer.BYTES ? 0 : from.getInt(start);
         PacketType found = PacketType.of(first & 0xff);
-        if (found == null || (first >>> 8 & 0xff) < VERSION || length < found.bytes()) {
+        if (found == null || (first >>> 8 & 0xff) < VERSION || length < found.bytes) {
             return false;
         }
         present = 0;
