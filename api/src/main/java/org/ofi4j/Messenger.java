@@ -38,7 +38,6 @@ import org.ofi4j.internal.messenger.Transfer;
  */
 public final class Messenger implements AutoCloseable {
     private static final int DEFAULT_CAPACITY = 1024;
-    private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
     private final Endpoint endpoint;
     private final MessengerThread thread;
@@ -46,7 +45,8 @@ public final class Messenger implements AutoCloseable {
     private Messenger(Domain domain, CompletionQueue queue, int capacity, MessengerOptions options) {
         endpoint = domain.endpoint(
                 queue, new EndpointOptions().transmitDepth(capacity).receiveDepth(capacity));
-        thread = new MessengerThread(endpoint.core, capacity, options.backlog, options.poolBytes, options.graceNanos);
+        thread = new MessengerThread(
+                endpoint.core, Message::new, capacity, options.backlog, options.poolBytes, options.graceNanos);
     }
 
     /** Opens one on a domain, which it does not own. Closing the domain closes it too. */
@@ -90,12 +90,12 @@ public final class Messenger implements AutoCloseable {
 
     /** Sends a message. Success does not say that the peer has received it. */
     public CompletableFuture<Void> send(Peer to, ByteBuffer from, Duration timeout) {
-        return transmit(OperationKind.SEND, to, from, timeout).start();
+        return transmit(OperationKind.SEND, to, timeout).on(from).start();
     }
 
     /** Sends a tagged message. */
     public CompletableFuture<Void> sendTagged(Peer to, long tag, ByteBuffer from, Duration timeout) {
-        return transmit(OperationKind.SEND, to, from, timeout).tag(tag, 0).start();
+        return transmit(OperationKind.SEND, to, timeout).on(from).tag(tag, 0).start();
     }
 
     /**
@@ -103,12 +103,12 @@ public final class Messenger implements AutoCloseable {
      * receive. Only a target that has {@link Feature#CANCEL} but lacks {@link Feature#KEEP_LONGER} loses it.
      */
     public CompletableFuture<Message> receive(ByteBuffer into, Duration timeout) {
-        return receiveInto(into, timeout).start();
+        return newReceive(timeout).on(into).start();
     }
 
     /** Receives a message whose tag agrees with {@code tag} outside the bits of {@code ignore}. */
     public CompletableFuture<Message> receiveTagged(long tag, long ignore, ByteBuffer into, Duration timeout) {
-        return receiveInto(into, timeout).tag(tag, ignore).start();
+        return newReceive(timeout).on(into).tag(tag, ignore).start();
     }
 
     /**
@@ -116,53 +116,56 @@ public final class Messenger implements AutoCloseable {
      * longer one fails it as in {@link #receive(ByteBuffer, Duration)}.
      */
     public CompletableFuture<Message> receive(int maxBytes, Duration timeout) {
-        return receiveInto(NO_BYTES, timeout).upTo(maxBytes).start();
+        return newReceive(timeout).upTo(maxBytes).start();
     }
 
     /** Like {@link #receive(int, Duration)}, for a tagged message. */
     public CompletableFuture<Message> receiveTagged(long tag, long ignore, int maxBytes, Duration timeout) {
-        return receiveInto(NO_BYTES, timeout).upTo(maxBytes).tag(tag, ignore).start();
+        return newReceive(timeout).upTo(maxBytes).tag(tag, ignore).start();
     }
 
     /** Writes to a peer's region, starting at its offset {@code at}. Success says that the bytes are there. */
     public CompletableFuture<Void> write(Peer to, ByteBuffer from, RemoteRegion target, long at, Duration timeout) {
-        return transmit(OperationKind.WRITE, to, from, timeout)
+        return transmit(OperationKind.WRITE, to, timeout)
+                .on(from)
                 .remote(requireNonNull(target, "remote region").core, at)
                 .start();
     }
 
     /** Fills a buffer from a peer's region, starting at its offset {@code at}. */
     public CompletableFuture<Void> read(Peer from, ByteBuffer into, RemoteRegion source, long at, Duration timeout) {
-        return transmit(OperationKind.READ, from, into, timeout)
+        return transmit(OperationKind.READ, from, timeout)
+                .on(into)
                 .remote(requireNonNull(source, "remote region").core, at)
                 .start();
     }
 
     /** Sends some bytes of a region. */
     public CompletableFuture<Void> send(Peer to, Region from, long offset, int length, Duration timeout) {
-        return transmit(OperationKind.SEND, to, from, offset, length, timeout).start();
+        return transmit(OperationKind.SEND, to, timeout)
+                .on(from.core, offset, length)
+                .start();
     }
 
     /** Sends some bytes of a region as a tagged message. */
     public CompletableFuture<Void> sendTagged(
             Peer to, long tag, Region from, long offset, int length, Duration timeout) {
-        return transmit(OperationKind.SEND, to, from, offset, length, timeout)
+        return transmit(OperationKind.SEND, to, timeout)
+                .on(from.core, offset, length)
                 .tag(tag, 0)
                 .start();
     }
 
     /** Receives an untagged message into some bytes of a region. */
     public CompletableFuture<Message> receive(Region into, long offset, int length, Duration timeout) {
-        return receiveInto(into.view(offset, length), timeout)
-                .within(into.core, offset)
-                .start();
+        return newReceive(timeout).on(into.core, offset, length).start();
     }
 
     /** Receives a tagged message into some bytes of a region. */
     public CompletableFuture<Message> receiveTagged(
             long tag, long ignore, Region into, long offset, int length, Duration timeout) {
-        return receiveInto(into.view(offset, length), timeout)
-                .within(into.core, offset)
+        return newReceive(timeout)
+                .on(into.core, offset, length)
                 .tag(tag, ignore)
                 .start();
     }
@@ -170,7 +173,8 @@ public final class Messenger implements AutoCloseable {
     /** Writes some bytes of a region to a peer's region. */
     public CompletableFuture<Void> write(
             Peer to, Region from, long offset, int length, RemoteRegion target, long at, Duration timeout) {
-        return transmit(OperationKind.WRITE, to, from, offset, length, timeout)
+        return transmit(OperationKind.WRITE, to, timeout)
+                .on(from.core, offset, length)
                 .remote(requireNonNull(target, "remote region").core, at)
                 .start();
     }
@@ -178,7 +182,8 @@ public final class Messenger implements AutoCloseable {
     /** Fills some bytes of a region from a peer's region. */
     public CompletableFuture<Void> read(
             Peer from, Region into, long offset, int length, RemoteRegion source, long at, Duration timeout) {
-        return transmit(OperationKind.READ, from, into, offset, length, timeout)
+        return transmit(OperationKind.READ, from, timeout)
+                .on(into.core, offset, length)
                 .remote(requireNonNull(source, "remote region").core, at)
                 .start();
     }
@@ -194,7 +199,7 @@ public final class Messenger implements AutoCloseable {
     /** Fails what is pending with ECANCELED, and ends its thread. All buffers are then released. It may be repeated. */
     @Override
     public void close() {
-        thread.stop(null);
+        thread.stop();
     }
 
     @Override
@@ -202,16 +207,11 @@ public final class Messenger implements AutoCloseable {
         return "messenger at " + address();
     }
 
-    private Transfer<Void> transmit(OperationKind kind, Peer peer, ByteBuffer buffer, Duration timeout) {
-        return Transfer.transmit(thread, kind, requireNonNull(peer, "peer").core, buffer, timeout);
+    private Transfer<Void> transmit(OperationKind kind, Peer peer, Duration timeout) {
+        return new Transfer<>(thread, kind, requireNonNull(peer, "peer").core, timeout);
     }
 
-    private Transfer<Void> transmit(
-            OperationKind kind, Peer peer, Region region, long offset, int length, Duration timeout) {
-        return transmit(kind, peer, region.view(offset, length), timeout).within(region.core, offset);
-    }
-
-    private Transfer<Message> receiveInto(ByteBuffer buffer, Duration timeout) {
-        return Transfer.receive(thread, buffer, timeout, Message::new);
+    private Transfer<Message> newReceive(Duration timeout) {
+        return new Transfer<>(thread, OperationKind.RECEIVE, null, timeout);
     }
 }

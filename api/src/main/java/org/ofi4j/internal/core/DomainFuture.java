@@ -24,6 +24,11 @@ public class DomainFuture<T> extends CompletableFuture<T> {
         domain.futures.checkMayWait();
     }
 
+    /** Lets a thread that is about to sleep work for the outcome instead. It returns the nanoseconds that it took. */
+    protected long pollBeforeSleep(long maxNanos) {
+        return 0;
+    }
+
     @Override
     public <U> CompletableFuture<U> newIncompleteFuture() {
         return new DomainFuture<>(domain);
@@ -31,19 +36,19 @@ public class DomainFuture<T> extends CompletableFuture<T> {
 
     @Override
     public T get() throws InterruptedException, ExecutionException {
-        simulateWait(Checks.ENDLESS_NANOS);
+        beginWait(Checks.ENDLESS_NANOS);
         return super.get();
     }
 
     @Override
     public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        return super.get(simulateWait(Math.min(unit.toNanos(timeout), Checks.ENDLESS_NANOS)) ? 0 : timeout, unit);
+        return super.get(beginWait(Math.min(unit.toNanos(timeout), Checks.ENDLESS_NANOS)), TimeUnit.NANOSECONDS);
     }
 
     @Override
     public T join() {
         try {
-            simulateWait(Checks.ENDLESS_NANOS);
+            beginWait(Checks.ENDLESS_NANOS);
         } catch (InterruptedException e) { // That is how a simulation ends its parties.
             Thread.currentThread().interrupt();
             throw new CompletionException(e);
@@ -51,15 +56,20 @@ public class DomainFuture<T> extends CompletableFuture<T> {
         return super.join();
     }
 
-    /** In a simulation, waits in its time and returns true. */
-    private boolean simulateWait(long nanos) throws InterruptedException {
+    /** Returns how many nanoseconds are left to sleep. In a simulation it does all of the waiting, in that time. */
+    private long beginWait(long nanos) throws InterruptedException {
         if (isDone() || nanos <= 0) {
-            return false;
+            return 0;
         }
         checkMayWait();
         if (!domain.timing.simulated) {
-            return false;
+            return nanos - pollBeforeSleep(nanos);
         }
+        simulateWait(nanos);
+        return 0;
+    }
+
+    private void simulateWait(long nanos) throws InterruptedException {
         Scheduler clock = domain.scheduler;
         long deadlineNanos = clock.nanoTime() + nanos;
         sleepOnQueue(nanos);
@@ -69,7 +79,6 @@ public class DomainFuture<T> extends CompletableFuture<T> {
                 pauseNanos = Math.min(2 * pauseNanos, 100_000_000)) {
             clock.sleep(Duration.ofNanos(Math.min(pauseNanos, deadlineNanos - clock.nanoTime())));
         }
-        return true;
     }
 
     /** An empty queue is a wait that the simulation understands: it ends on time, and can be found deadlocked. */

@@ -154,6 +154,25 @@ public final class EndpointCore {
         }
     }
 
+    /** Posts a send, or without a peer a receive, for a caller that holds the lock and never opens a batch. */
+    public boolean postLocked(
+            int flags,
+            @Nullable PeerHandle to,
+            long tag,
+            long ignore,
+            @Nullable RegionCore region,
+            long offset,
+            long length,
+            long context) {
+        requireOpen();
+        if (to == null) {
+            receives.buildReceive(flags, tag, ignore, region, offset, length);
+            return postReceive(context, 0);
+        }
+        transmits.buildSend(flags, to, tag, region, offset, length);
+        return postTransmit(context, 0);
+    }
+
     /** Posts a write or a read without flags. */
     public boolean access(
             OperationKind kind,

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 /** All that an endpoint knows of one address that it has given to the provider. The endpoint's lock guards it. */
 public final class PeerState {
     public final FabricAddress address;
+    /** The sends, writes and reads to it that hold a place in the endpoint's messenger, if that has one. */
+    public int messengerTransmits;
+
     final int index;
     /** Its transmits, the receives that name it, and its probe. */
     int operations;

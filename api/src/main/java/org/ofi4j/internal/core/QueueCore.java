@@ -56,17 +56,22 @@ public final class QueueCore extends Pollable {
     public CompletionBatch poll(int limit) {
         lock.lock();
         try {
-            beginCall();
-            CompletionBatch batch = beginBatch(limit);
-            try {
-                fill(batch);
-                return batch;
-            } catch (RuntimeException | Error e) {
-                batch.close();
-                throw e;
-            }
+            return pollLocked(limit);
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** Like {@link #poll}, for a caller that holds the lock. */
+    public CompletionBatch pollLocked(int limit) {
+        beginCall();
+        CompletionBatch batch = beginBatch(limit);
+        try {
+            fill(batch);
+            return batch;
+        } catch (RuntimeException | Error e) {
+            batch.close();
+            throw e;
         }
     }
 

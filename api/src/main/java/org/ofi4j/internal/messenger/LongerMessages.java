@@ -1,7 +1,6 @@
 package org.ofi4j.internal.messenger;
 
 import java.util.ArrayDeque;
-import java.util.Collection;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
 import org.ofi4j.ErrorCode;
@@ -18,11 +17,15 @@ final class LongerMessages {
 
     private record Longer(boolean tagged, long tag, long lengthBytes) {
         boolean isFor(Transfer<?> receive) {
-            return receive.allocates() && receive.matches(tagged, tag) && lengthBytes <= receive.length();
+            return receive.allocates() && receive.matches(tagged, tag) && lengthBytes <= receive.lengthBytes;
         }
     }
 
     private final ArrayDeque<Longer> messages = new ArrayDeque<>();
+
+    boolean isEmpty() {
+        return messages.isEmpty();
+    }
 
     void onEnd(boolean tagged, CompletionRecord receive) {
         if (receive.error == ErrorCode.ETRUNC) {
@@ -46,16 +49,13 @@ final class LongerMessages {
     }
 
     /** For each message, has the oldest receive that it is for enlarged if that is too short. */
-    void fit(Collection<Transfer<?>> receives, ObjIntConsumer<Transfer<?>> enlarge) {
-        List<Transfer<?>> allocating = messages.isEmpty()
-                ? List.of()
-                : receives.stream().filter(Transfer::allocates).toList();
+    void fit(List<Transfer<?>> allocating, ObjIntConsumer<Transfer<?>> enlarge) {
         if (allocating.isEmpty()) {
             return;
         }
         for (Longer message : messages) {
             allocating.stream()
-                    .filter(receive -> !receive.isSettled() && message.isFor(receive))
+                    .filter(receive -> !receive.settled && message.isFor(receive))
                     .findFirst()
                     .filter(receive -> receive.guessBytes < message.lengthBytes)
                     .ifPresent(receive -> enlarge.accept(receive, (int) message.lengthBytes));

@@ -6,6 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.internal.Checks;
 import org.ofi4j.internal.Locks;
@@ -18,15 +21,29 @@ import org.ofi4j.internal.core.QueueCore;
 /** A messenger's thread: it sleeps on the queue until there is an entry or a deadline, and completes the futures. */
 public final class MessengerThread {
     private static final int BATCH_ENTRIES = 64;
-    private static final int TURNS_PER_YIELD = 8;
+    private static final int POLLS_PER_LOCK = 64;
     /** A long transfer has many steps with no entry, and a sleep before each would cost much of the bandwidth. */
     private static final long SPIN_NANOS = 2_000_000;
 
-    final EndpointCore endpoint;
-    final TransferTable transfers;
+    /** On standby it looks this often whether callers still poll: soon at first, and then more seldom. */
+    private static final long MIN_STANDBY_NANOS = 50_000;
 
-    private final boolean simulated;
+    private static final long MAX_STANDBY_NANOS = 1_000_000;
+
+    final EndpointCore endpoint;
+    final Lock lock;
+    final TransferTable transfers;
+    final CallerPoller poller = new CallerPoller(this);
+    final Transfer.MessageFactory messages;
+    final boolean simulated;
+
+    /** Until when it polls rather than sleeps. */
+    volatile long spinUntilNanos;
+    /** Callers poll in its place. It then keeps out of the provider, whose own thread would work for a sleeper. */
+    volatile boolean standingBy;
+
     private final QueueCore queue;
+    private final long originNanos;
     /** Completions of futures. Each stays until it has run and may run twice, so that a close can leave none behind. */
     private final Queue<Runnable> due = new ConcurrentLinkedQueue<>();
 
@@ -36,15 +53,27 @@ public final class MessengerThread {
     private volatile @Nullable Thread runner;
     /** When the thread wakes by itself. */
     private long alarmNanos = TransferTable.NEVER;
-    /** Until when it polls rather than sleeps. */
-    private long spinUntilNanos;
+    /** It sleeps on the queue, or has entries from there that must be ended before any later ones. */
+    private boolean awaiting;
+
+    private boolean callersPolled;
+    private long standbyNanos;
 
     /** Takes over an endpoint and its queue. */
-    public MessengerThread(EndpointCore endpoint, int capacity, int backlog, long poolBytes, long graceNanos) {
+    public MessengerThread(
+            EndpointCore endpoint,
+            Transfer.MessageFactory messages,
+            int capacity,
+            int backlog,
+            long poolBytes,
+            long graceNanos) {
         this.endpoint = endpoint;
+        this.messages = messages;
+        lock = endpoint.lock;
         queue = endpoint.transmitQueue;
         simulated = endpoint.domain.timing.simulated;
-        transfers = new TransferTable(endpoint, capacity, backlog, poolBytes, graceNanos, due::add);
+        originNanos = endpoint.domain.scheduler.nanoTime();
+        transfers = new TransferTable(this, capacity, backlog, poolBytes, graceNanos);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
@@ -60,7 +89,10 @@ public final class MessengerThread {
     /** A new future that completes once no transfer that has ended can touch a buffer. */
     public CompletableFuture<Void> whenReleased(ByteBuffer buffer) {
         CompletableFuture<Void> released = new MessengerFuture<>(this);
-        change(() -> transfers.memory.whenReleased(buffer, released));
+        change(() -> {
+            transfers.memory.whenReleased(buffer, released);
+            wakeBy(transfers.nextDueNanos());
+        });
         return released;
     }
 
@@ -68,63 +100,165 @@ public final class MessengerThread {
         return Thread.currentThread().equals(runner);
     }
 
-    boolean isOpen() {
-        return endpoint.isOpen();
+    long now() {
+        return endpoint.domain.scheduler.nanoTime() - originNanos;
     }
 
-    /** Changes the transfers on the caller's thread, and wakes this one if it would now sleep too long. */
     void change(Runnable action) {
-        callers.incrementAndGet();
+        call(() -> {
+            action.run();
+            return true;
+        });
+    }
+
+    <T> T call(Supplier<T> action) {
+        enter();
         try {
-            Locks.run(endpoint.lock, () -> {
-                action.run();
-                long next = transfers.nextDueNanos();
-                if (next < alarmNanos && isOpen()) {
-                    alarmNanos = next;
-                    queue.signal();
-                }
-            });
+            return action.get();
         } finally {
+            poller.unlockAndPublish();
+        }
+    }
+
+    /** Takes the endpoint's lock, which {@link CallerPoller#unlockAndPublish} gives up. */
+    @SuppressWarnings("LockNotBeforeTry")
+    void enter() {
+        if (!lock.tryLock()) {
+            callers.incrementAndGet();
+            lock.lock();
             callers.decrementAndGet();
         }
     }
 
+    /** Wakes this thread if it would sleep beyond a time. */
+    void wakeBy(long nanos) {
+        if (nanos < alarmNanos) {
+            alarmNanos = nanos;
+            wake();
+        }
+    }
+
+    private void wake() {
+        if (!awaiting) {
+            LockSupport.unpark(simulated ? null : runner);
+        } else if (endpoint.isOpen()) {
+            queue.signal();
+        }
+    }
+
+    /** Ends the standby. */
+    void resume() {
+        if (standingBy) {
+            standingBy = false;
+            wake();
+        }
+    }
+
+    /** Has this thread complete a future. */
+    void runSoon(Runnable completion) {
+        due.add(completion);
+        standingBy = false;
+        if (!isCurrent()) {
+            wake();
+        }
+    }
+
+    /** Polls for a caller that holds the lock, and returns false once the messenger is closed. */
+    boolean pollInItsPlace() {
+        callersPolled = true;
+        if (!standingBy) {
+            standingBy = true;
+            standbyNanos = MIN_STANDBY_NANOS;
+            wake();
+        }
+        return (!awaiting && poll()) || endpoint.isOpen();
+    }
+
+    /** Polls until there is a completion or another thread wants the lock, but only a few times. */
+    private boolean poll() {
+        try {
+            for (int left = POLLS_PER_LOCK; left > 0 && callers.get() == 0; left--) {
+                if (take(queue.pollLocked(BATCH_ENTRIES))) {
+                    return true;
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            fail(e);
+        }
+        return false;
+    }
+
     /** Closes the messenger, on any thread. */
-    public void stop(@Nullable Throwable cause) {
-        Locks.run(endpoint.lock, () -> {
-            transfers.close(cause);
-            queue.close();
-        });
-        publish();
+    public void stop() {
+        change(() -> transfers.close(null));
+        queue.close();
+        due.forEach(Runnable::run);
+    }
+
+    private void fail(Throwable cause) {
+        if (endpoint.isOpen()) {
+            if (!simulated) {
+                Log.write(System.Logger.Level.ERROR, "a messenger failed, so it closes", cause);
+            }
+            Locks.run(lock, () -> transfers.close(cause));
+        }
     }
 
     private void run() {
         runner = Thread.currentThread();
-        Throwable cause = null;
         try {
-            while (isOpen()) {
+            while (endpoint.isOpen()) {
                 step();
             }
         } catch (InterruptedException | RuntimeException | Error e) {
-            cause = isOpen() ? e : null;
-            if (cause != null && !simulated) {
-                Log.write(System.Logger.Level.ERROR, "a messenger's thread failed, so the messenger closes", e);
-            }
+            fail(e);
         } finally {
-            stop(cause);
+            stop();
             runner = null;
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck")
     private void step() throws InterruptedException {
-        long sleepNanos = Locks.call(endpoint.lock, this::doDueWork);
-        publish();
+        long sleepNanos = call(this::plan);
+        for (Runnable next = due.peek(); next != null; next = due.peek()) {
+            next.run();
+            due.poll();
+        }
+        if (awaiting) {
+            await(sleepNanos);
+        } else if (standingBy) {
+            Thread.interrupted(); // Only a stage can have set it.
+            LockSupport.parkNanos(Math.min(sleepNanos, MAX_STANDBY_NANOS)); // It may have begun since the plan.
+        } else if (now() < spinUntilNanos && !call(this::poll)) {
+            Thread.yield(); // A caller, or a peer on this host, may need this very core.
+        }
+    }
+
+    /** Does what is due, chooses how to wait, and returns for how many nanoseconds it may. */
+    private long plan() {
+        long nowNanos = now();
+        awaiting = false;
+        if (endpoint.isOpen()) {
+            transfers.doDueWork(nowNanos);
+        }
+        // An early alarm stays set, so that a series of short transfers with long timeouts needs no signal for each.
+        alarmNanos = Math.min(transfers.nextDueNanos(), alarmNanos > nowNanos ? alarmNanos : TransferTable.NEVER);
+        long sleepNanos = Math.max(0, Math.min(alarmNanos - nowNanos, Checks.ENDLESS_NANOS));
+        standingBy &= callersPolled;
+        callersPolled = false;
+        awaiting = !standingBy && nowNanos >= spinUntilNanos && due.isEmpty();
+        if (standingBy) {
+            sleepNanos = Math.min(sleepNanos, standbyNanos);
+            standbyNanos = Math.min(2 * standbyNanos, MAX_STANDBY_NANOS);
+        }
+        return sleepNanos;
+    }
+
+    private void await(long nanos) throws InterruptedException {
         try {
-            if (transfers.now() < spinUntilNanos) {
-                spin();
-            } else {
-                take(queue.await(BATCH_ENTRIES, 1, endpoint.domain.scheduler.nanoTime() + sleepNanos));
-            }
+            CompletionBatch batch = queue.await(BATCH_ENTRIES, 1, endpoint.domain.scheduler.nanoTime() + nanos);
+            change(() -> take(batch));
         } catch (InterruptedException e) {
             // A simulation ends its parties so. Elsewhere only a stage can have set the flag, and must not end it.
             if (simulated) {
@@ -133,51 +267,20 @@ public final class MessengerThread {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // A caller, or a peer on this host, may need this very core.
-    private void spin() {
-        for (int turn = 1; transfers.now() < spinUntilNanos; turn++) {
-            if (callers.get() > 0 || turn % TURNS_PER_YIELD == 0) {
-                Thread.yield();
-            } else if (take(queue.poll(BATCH_ENTRIES))) {
-                return;
-            }
-        }
-    }
-
-    /** Returns how many nanoseconds it may sleep. */
-    private long doDueWork() {
-        transfers.doDueWork();
-        long nowNanos = transfers.now();
-        // An early alarm stays set, so that a series of short transfers with long timeouts needs no signal for each.
-        alarmNanos = Math.min(transfers.nextDueNanos(), alarmNanos > nowNanos ? alarmNanos : TransferTable.NEVER);
-        return alarmNanos == TransferTable.NEVER ? Checks.ENDLESS_NANOS : Math.max(alarmNanos - nowNanos, 0);
-    }
-
-    private void publish() {
-        if (isOpen()) {
-            for (Runnable next = due.peek(); next != null; next = due.peek()) {
-                next.run();
-                due.poll();
-            }
-        } else {
-            due.forEach(Runnable::run);
-        }
-    }
-
     /** Ends the transfers of a batch, and returns whether it had any completion. */
     private boolean take(CompletionBatch batch) {
         boolean any = false;
         try (batch) {
-            for (CompletionRecord next = batch.next(); next != null; next = batch.next()) {
+            for (CompletionRecord end = batch.next(); end != null; end = batch.next()) {
                 any = true;
-                CompletionRecord completion = next;
-                if (completion.hasContext) {
-                    Locks.run(endpoint.lock, () -> transfers.onEnd(completion));
-                    if (completion.lengthBytes >= TransferMemory.MIN_IN_PLACE_BYTES && !simulated) {
-                        spinUntilNanos = transfers.now() + SPIN_NANOS;
-                    }
+                transfers.onEnd(end);
+                if (end.lengthBytes >= TransferMemory.MIN_IN_PLACE_BYTES && !simulated) {
+                    spinUntilNanos = now() + SPIN_NANOS;
                 }
             }
+        }
+        if (any) {
+            transfers.afterBatch();
         }
         return any;
     }

@@ -3,22 +3,20 @@ package org.ofi4j.internal.messenger;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
 import org.ofi4j.internal.Checks;
 import org.ofi4j.internal.core.FabricAddress;
-import org.ofi4j.internal.core.OperationSpec;
 import org.ofi4j.internal.core.PeerHandle;
 import org.ofi4j.internal.core.RegionCore;
 import org.ofi4j.internal.core.RegionDescriptor;
 import org.ofi4j.spi.Memory;
-import org.ofi4j.spi.Request;
 
 /**
  * One call of a messenger, and its future. Its outcome is settled under the endpoint's lock, and published to the
@@ -26,23 +24,40 @@ import org.ofi4j.spi.Request;
  */
 public final class Transfer<T> extends MessengerFuture<T> {
     private static final int FIRST_GUESS_BYTES = 8192;
+    private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
     final OperationKind kind;
+    /** It is null for a receive. */
     final @Nullable PeerHandle peer;
-    /** The caller's object, by which {@link MessengerThread#whenReleased} finds it. */
-    final ByteBuffer buffer;
 
-    final ByteBuffer bytes;
-    final long timeoutNanos;
-    boolean tagged;
+    final Duration timeout;
+    /** The caller's object, whose position and limit the caller may move once the call has returned. */
+    ByteBuffer buffer = NO_BYTES;
+
+    int lengthBytes;
+    long tag;
+    long ignore;
+    long lentOffset;
+    long remoteOffset;
     long serial;
-    long deadlineNanos;
-    /** Its timeout has passed, and it runs on grace. */
-    boolean overdue;
-    /** What it was posted with, or 0 while it is not. */
     long context;
+    long deadlineNanos;
     /** A write or read above the target's limit goes in pieces, of which so many bytes are done. */
     int movedBytes;
+    /** For a receive without a buffer, how many bytes it is posted with. It is 0 for any other. */
+    int guessBytes;
+
+    boolean tagged;
+    boolean posted;
+    boolean inPlace;
+    boolean sorted;
+    boolean settled;
+    /** Its timeout has passed, and it runs on grace. */
+    boolean overdue;
+    /** It has a stage, or a thread sleeps until it is done. */
+    boolean watched;
+    /** The program has ended it, on a thread that also publishes it. */
+    boolean givenUp;
 
     @Nullable
     RegionCore region;
@@ -51,69 +66,81 @@ public final class Transfer<T> extends MessengerFuture<T> {
     @Nullable
     RegionCore block;
 
-    boolean inPlace;
-
-    /** The caller's region, which holds {@link #bytes} from {@link #lentOffset} on, and stays the caller's to close. */
+    /** The caller's region, which stays the caller's to close. */
     @Nullable
     RegionCore lent;
 
-    /** For a receive without a buffer, how many bytes it is posted with. It is 0 for any other. */
-    int guessBytes;
+    @Nullable
+    RegionDescriptor remote;
 
-    private final Function<ReceivedMessage, @Nullable T> results;
-    private final Duration timeout;
-    private int lengthBytes;
-    private long lentOffset;
-    private long tag;
-    private long ignore;
-    private @Nullable RegionDescriptor remote;
-    private long remoteOffset;
-    private @Nullable T value;
-    private @Nullable Throwable failure;
-    private volatile boolean settled;
+    @Nullable
+    Transfer<?> nextSettled;
 
-    private Transfer(
-            MessengerThread thread,
-            Function<ReceivedMessage, @Nullable T> results,
-            OperationKind kind,
-            @Nullable PeerHandle peer,
-            ByteBuffer buffer,
-            Duration timeout) {
+    private int start;
+    private boolean littleEndian;
+    private boolean failed;
+    private @Nullable Object outcome;
+
+    /** Makes the value of a receive's future, which is a class of the public API. */
+    public interface MessageFactory {
+        Object create(ByteBuffer buffer, int start, int length, ByteOrder order, long tag, @Nullable PeerHandle sender);
+    }
+
+    /** A transfer of no bytes, until it is given some. */
+    public Transfer(MessengerThread thread, OperationKind kind, @Nullable PeerHandle peer, Duration timeout) {
         super(thread);
-        this.results = results;
         this.kind = kind;
         this.peer = peer;
-        this.buffer = requireNonNull(buffer, "buffer");
         this.timeout = requireNonNull(timeout, "timeout");
-        timeoutNanos = Checks.nanos(timeout);
-        bytes = buffer.slice().order(buffer.order());
-        lengthBytes = bytes.capacity();
+        if (peer != null && !peer.endpoint.equals(thread.endpoint)) {
+            throw new IllegalArgumentException("the peer belongs to another endpoint: call peer() on this messenger");
+        }
+        if (peer != null && !peer.isOpen()) {
+            throw Checks.closed("peer");
+        }
+    }
+
+    /** Gives it a buffer's bytes, from the position to the limit. */
+    public Transfer<T> on(ByteBuffer bytes) {
+        littleEndian = requireNonNull(bytes, "buffer").order().equals(ByteOrder.LITTLE_ENDIAN);
+        return on(bytes, bytes.position(), bytes.remaining());
+    }
+
+    /** Gives it some bytes of a region, which the target can use as they are. */
+    public Transfer<T> on(RegionCore own, long offset, int length) {
+        Memory memory = own.range(offset, length);
+        if (!own.belongsTo(thread.endpoint.domain)) {
+            throw new IllegalArgumentException("the region belongs to another domain");
+        }
+        lent = own;
+        lentOffset = offset;
+        return length == 0 || length > Memory.STRIDE / 2
+                ? on(memory.view(offset, length))
+                : on(memory.window(offset), memory.index(offset), length);
+    }
+
+    private Transfer<T> on(ByteBuffer bytes, int index, int length) {
         if (fills() && bytes.isReadOnly()) {
             throw new IllegalArgumentException("a read-only buffer cannot be filled by a " + kind);
         }
-    }
-
-    /** A send, a write or a read. */
-    public static Transfer<Void> transmit(
-            MessengerThread thread, OperationKind kind, PeerHandle peer, ByteBuffer buffer, Duration timeout) {
-        if (!peer.endpoint.equals(thread.endpoint)) {
-            throw new IllegalArgumentException("the peer belongs to another endpoint: call peer() on this messenger");
-        }
-        if (!peer.isOpen()) {
-            throw Checks.closed("peer");
-        }
-        return new Transfer<>(thread, message -> null, kind, peer, buffer, timeout);
-    }
-
-    /** A receive, whose future gives what {@code results} makes of the message. */
-    public static <T> Transfer<T> receive(
-            MessengerThread thread, ByteBuffer buffer, Duration timeout, Function<ReceivedMessage, T> results) {
-        return new Transfer<>(thread, results, OperationKind.RECEIVE, null, buffer, timeout);
+        buffer = bytes;
+        start = index;
+        lengthBytes = length;
+        return this;
     }
 
     public CompletableFuture<T> start() {
-        thread.change(() -> thread.transfers.start(this));
-        publish();
+        boolean ended;
+        thread.enter();
+        try {
+            thread.transfers.start(this);
+            ended = settled;
+        } finally {
+            thread.poller.unlockAndPublish();
+        }
+        if (ended) {
+            publish();
+        }
         return this;
     }
 
@@ -127,29 +154,15 @@ public final class Transfer<T> extends MessengerFuture<T> {
     public Transfer<T> remote(RegionDescriptor target, long offset) {
         remote = target;
         remoteOffset = offset;
-        Checks.within("remote region", offset, length(), target.sizeBytes());
+        Checks.within("remote region", offset, lengthBytes, target.sizeBytes());
         return this;
     }
 
-    /** Says that its buffer is a view of a region, which the target can use as it is. */
-    public Transfer<T> within(RegionCore own, long offset) {
-        if (!own.belongsTo(thread.endpoint.domain)) {
-            throw new IllegalArgumentException("the region belongs to another domain");
-        }
-        lent = own;
-        lentOffset = offset;
-        return this;
-    }
-
-    /** Makes a receive ignore its buffer, and give its message a new one. */
+    /** Makes a receive give its message a new buffer. */
     public Transfer<T> upTo(int maxBytes) {
         lengthBytes = Checks.inRange("the longest message of a receive", maxBytes, 1, Memory.STRIDE);
         guessBytes = Math.min(maxBytes, FIRST_GUESS_BYTES);
         return this;
-    }
-
-    int length() {
-        return lengthBytes;
     }
 
     /** Whether it is a receive without a buffer. */
@@ -171,21 +184,9 @@ public final class Transfer<T> extends MessengerFuture<T> {
         return kind == OperationKind.RECEIVE || kind == OperationKind.READ;
     }
 
-    /** Makes an operation that of its next bytes. */
-    void describe(OperationSpec operation, long pieceBytes) {
-        operation.begin(kind, peer);
-        operation.setSegment(0, region, (inPlace ? lentOffset : 0) + movedBytes, pieceBytes);
-        operation.remote = remote;
-        operation.remoteOffset = remoteOffset + movedBytes;
-        operation.flags = kind == OperationKind.WRITE ? Request.DELIVERY_COMPLETE : 0;
-        if (tagged) {
-            operation.setTag(tag, ignore);
-        }
-    }
-
     /** An error that names it. */
     FabricException error(ErrorCode code, String what, @Nullable Throwable cause) {
-        String name = kind + " of " + length() + " bytes" + (tagged ? " with tag " + tag : "");
+        String name = kind + " of " + lengthBytes + " bytes" + (tagged ? " with tag " + tag : "");
         return new FabricException(code, name + (peer == null ? " " : " (peer " + peer + ") ") + what, cause);
     }
 
@@ -198,26 +199,85 @@ public final class Transfer<T> extends MessengerFuture<T> {
         return error(ErrorCode.ETRUNC, what, cause);
     }
 
-    boolean isSettled() {
-        return settled;
+    /** A new view of its bytes. */
+    ByteBuffer view() {
+        return viewOf(buffer, start, lengthBytes);
     }
 
-    void settle(@Nullable ReceivedMessage message, @Nullable Throwable error) {
-        value = message == null ? value : results.apply(message);
-        failure = error;
+    /** A view of a buffer's bytes, wherever its limit is by now, and even while another thread moves that. */
+    public static ByteBuffer viewOf(ByteBuffer buffer, int start, int length) {
+        while (true) {
+            try {
+                return buffer.duplicate().clear().slice(start, length);
+            } catch (IllegalArgumentException e) {
+                Thread.onSpinWait(); // The duplicate got a position and a limit that do not go together.
+            }
+        }
+    }
+
+    /** Copies its first bytes to its block, or from there if it fills them. Without a block it does nothing. */
+    void copy(int length) {
+        if (region != null && !inPlace) {
+            Memory memory = region.range(0, length);
+            if (buffer.limit() - start < length || !tryCopy(memory, buffer, start, length)) {
+                tryCopy(memory, view(), 0, length);
+            }
+        }
+    }
+
+    /** Returns false if the caller has just lowered the buffer's limit. */
+    private boolean tryCopy(Memory memory, ByteBuffer bytes, int index, int length) {
+        try {
+            if (fills()) {
+                memory.get(0, bytes, index, length);
+            } else {
+                memory.put(0, bytes, index, length);
+            }
+            return true;
+        } catch (IndexOutOfBoundsException e) {
+            return false;
+        }
+    }
+
+    /** Gives a receive without a buffer one for its message. */
+    void makeRoom(int length) {
+        if (allocates()) {
+            on(ByteBuffer.allocate(length));
+        }
+    }
+
+    Object toMessage(int length, long messageTag, @Nullable PeerHandle sender) {
+        ByteOrder order = littleEndian ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
+        return thread.messages.create(buffer, start, length, order, messageTag, sender);
+    }
+
+    void settle(@Nullable Object value, @Nullable Throwable error) {
+        assert !settled;
+        failed = error != null;
+        outcome = failed ? error : value;
         settled = true;
     }
 
-    /** Gives the future its outcome, if there is one. Any thread may, any number of times. */
+    /** Gives the future its outcome. Any thread that has seen it settled may, any number of times. */
+    @SuppressWarnings("unchecked") // The factory makes what a receive's future promises.
     void publish() {
-        if (!settled) {
-            return;
-        }
-        if (failure == null) {
-            super.complete(value);
+        if (failed) {
+            super.completeExceptionally((Throwable) requireNonNull(outcome));
         } else {
-            super.completeExceptionally(failure);
+            super.complete((T) outcome);
         }
+    }
+
+    @Override
+    protected long pollBeforeSleep(long maxNanos) {
+        return thread.poller.pollFor(this, maxNanos);
+    }
+
+    /** Each method that adds a stage calls this first. */
+    @Override
+    public <U> CompletableFuture<U> newIncompleteFuture() {
+        thread.poller.watch(this);
+        return super.newIncompleteFuture();
     }
 
     @Override
@@ -237,15 +297,17 @@ public final class Transfer<T> extends MessengerFuture<T> {
     }
 
     private boolean giveUp(@Nullable T result, @Nullable Throwable error) {
-        boolean[] given = {false};
-        thread.change(() -> {
-            if (!settled) {
-                value = result;
-                given[0] = thread.transfers.giveUp(this, error);
-                value = given[0] ? result : null;
+        boolean settledNow = thread.call(() -> {
+            if (!settled && thread.transfers.tryStop(this)) {
+                givenUp = true;
+                thread.transfers.settle(this, result, error);
+                return true;
             }
+            return false;
         });
-        publish();
-        return given[0];
+        if (settledNow || thread.call(() -> settled)) {
+            publish();
+        }
+        return settledNow;
     }
 }

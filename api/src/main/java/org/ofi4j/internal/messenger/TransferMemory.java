@@ -4,9 +4,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
@@ -37,7 +37,10 @@ final class TransferMemory {
     private final boolean showsKeys;
 
     private final Consumer<Runnable> due;
-    private final TreeMap<Long, ArrayDeque<RegionCore>> idle = new TreeMap<>();
+    /** For each size of a block, by its logarithm, those that no transfer has. */
+    private final List<ArrayDeque<RegionCore>> idle =
+            Stream.generate(ArrayDeque<RegionCore>::new).limit(Long.SIZE).toList();
+
     private final List<Hold> holds = new ArrayList<>();
     private final List<Waiter> waiters = new ArrayList<>();
     private long idleBytes;
@@ -59,7 +62,7 @@ final class TransferMemory {
         if (transfer.lent != null) {
             transfer.region = transfer.lent;
             transfer.inPlace = true;
-        } else if (transfer.bytes.isDirect() && transfer.length() == size && size >= MIN_IN_PLACE_BYTES) {
+        } else if (size >= MIN_IN_PLACE_BYTES && transfer.lengthBytes == size && transfer.buffer.isDirect()) {
             for (Hold hold : holds) {
                 if (hold.buffer == transfer.buffer && (hold.fills || transfer.fills()) && !hold.region.isReleased()) {
                     throw transfer.error(
@@ -68,12 +71,12 @@ final class TransferMemory {
                             null);
                 }
             }
-            transfer.region = domain.registerBorrowed(Memory.of(transfer.bytes));
+            transfer.region = domain.registerBorrowed(Memory.of(transfer.view()));
             transfer.inPlace = true;
         } else if (size > 0) {
             transfer.region = block(size);
             if (!transfer.fills()) {
-                transfer.region.range(0, transfer.length()).put(0, transfer.bytes, 0, transfer.length());
+                transfer.copy(size);
                 boolean sends = transfer.kind == OperationKind.SEND;
                 if (showsKeys && size >= (sends ? MIN_FETCHED_SEND_BYTES : MIN_FETCHED_WRITE_BYTES)) {
                     giveOwnKey(transfer, transfer.region);
@@ -85,7 +88,7 @@ final class TransferMemory {
     /** The block's own key would show the peer the bytes of earlier transfers, and those of later ones. */
     private void giveOwnKey(Transfer<?> transfer, RegionCore block) {
         try {
-            transfer.region = block.registerPart(domain, 0, transfer.length());
+            transfer.region = block.registerPart(domain, 0, transfer.lengthBytes);
             transfer.block = block;
         } catch (FabricException e) {
             recycle(transfer);
@@ -113,7 +116,9 @@ final class TransferMemory {
         if (size > poolBytes) {
             return make(length);
         }
-        return idle.containsKey(size) ? takeIdle(size) : make(size);
+        RegionCore block = idle.get(Long.numberOfTrailingZeros(size)).pollLast();
+        idleBytes -= block == null ? 0 : size;
+        return block == null ? make(size) : block;
     }
 
     /** Blocks come and go, so they take ordinary memory: a provider's own kind may be scarce, and slow to make. */
@@ -121,14 +126,13 @@ final class TransferMemory {
         return size <= Memory.STRIDE ? domain.register(Memory.allocate(size), null) : domain.allocate(size);
     }
 
-    private RegionCore takeIdle(long size) {
-        ArrayDeque<RegionCore> blocks = idle.computeIfAbsent(size, none -> new ArrayDeque<>());
-        RegionCore block = blocks.removeLast();
-        if (blocks.isEmpty()) {
-            idle.remove(size);
+    /** Closes idle blocks, the largest first. */
+    private void shrinkTo(long maxBytes) {
+        for (int power = idle.size() - 1; idleBytes > maxBytes; power--) {
+            for (; idleBytes > maxBytes && !idle.get(power).isEmpty(); idleBytes -= 1L << power) {
+                idle.get(power).removeLast().close();
+            }
         }
-        idleBytes -= size;
-        return block;
     }
 
     /** Takes back the region of a transfer that nothing uses any more. */
@@ -143,10 +147,8 @@ final class TransferMemory {
             return;
         }
         transfer.region = null;
-        while (idleBytes + region.sizeBytes > poolBytes) {
-            takeIdle(idle.lastKey()).close();
-        }
-        idle.computeIfAbsent(region.sizeBytes, none -> new ArrayDeque<>()).addLast(region);
+        shrinkTo(poolBytes - region.sizeBytes);
+        idle.get(Long.numberOfTrailingZeros(region.sizeBytes)).addLast(region);
         idleBytes += region.sizeBytes;
     }
 
@@ -182,7 +184,7 @@ final class TransferMemory {
 
     /** Tells those who wait of the buffers that have been released. */
     void reportReleases() {
-        if (holds.removeIf(hold -> hold.region.isReleased())) {
+        if (!holds.isEmpty() && holds.removeIf(hold -> hold.region.isReleased())) {
             waiters.removeIf(waiter -> {
                 boolean free = !isHeld(waiter.buffer);
                 if (free) {
@@ -195,9 +197,7 @@ final class TransferMemory {
 
     /** Empties the pool, after the endpoint's close. */
     void close() {
-        while (!idle.isEmpty()) {
-            takeIdle(idle.lastKey()).close();
-        }
+        shrinkTo(0);
         reportReleases();
     }
 }

@@ -71,42 +71,37 @@ public final class MessengerCommand extends TwoProcessCommand {
     @Override
     protected void lead(Domain domain, ControlChannel control) throws IOException, InterruptedException {
         WorkloadRunner polling = new WorkloadRunner(control, pollingWorkload(domain, control));
-        ByteBuffer buffer = buffer(domain);
-        // The follower gets the windows of a messenger's trial, or 0 before one by polling, or nothing at the end.
-        TrialRunner byMessenger = (bytes, windows) -> {
-            control.exchange(windows);
-            return stream(domain, control, buffer, windows);
-        };
-        TrialRunner byPolling = (bytes, windows) -> {
-            control.exchange(0);
-            Trial trial = polling.run(bytes, windows);
-            polling.end();
-            return trial;
-        };
-        ResultTable table =
-                table(domain, Map.of("op", operation, "buffer", bufferKind, "window", window), List.of("polling"));
-        RoundScheduler scheduler = schedule.scheduler(domain, window);
-        table.add(scheduler.run(sizeBytes, List.of(byMessenger, byPolling)), addRow());
-        control.exchange();
+        try (MessengerStream stream = new MessengerStream(domain, control, kind(), window, buffer(domain))) {
+            // The follower gets the windows of a messenger's trial, or 0 before one by polling, or nothing at the end.
+            TrialRunner byMessenger = (bytes, windows) -> {
+                control.exchange(windows);
+                return stream.run(windows);
+            };
+            TrialRunner byPolling = (bytes, windows) -> {
+                control.exchange(0);
+                Trial trial = polling.run(bytes, windows);
+                polling.end();
+                return trial;
+            };
+            ResultTable table =
+                    table(domain, Map.of("op", operation, "buffer", bufferKind, "window", window), List.of("polling"));
+            RoundScheduler scheduler = schedule.scheduler(domain, window);
+            table.add(scheduler.run(sizeBytes, List.of(byMessenger, byPolling)), addRow());
+            control.exchange();
+        }
     }
 
     @Override
     protected void follow(Domain domain, ControlChannel control) throws IOException, InterruptedException {
         WorkloadRunner polling = new WorkloadRunner(control, pollingWorkload(domain, control));
-        ByteBuffer buffer = buffer(domain);
-        for (long[] asked = control.exchangeUntimed(); asked.length > 0; asked = control.exchangeUntimed()) {
-            if (asked[0] == 0) {
-                polling.follow(sizeBytes);
-            } else {
-                stream(domain, control, buffer, (int) asked[0]);
+        try (MessengerStream stream = new MessengerStream(domain, control, kind(), window, buffer(domain))) {
+            for (long[] asked = control.exchangeUntimed(); asked.length > 0; asked = control.exchangeUntimed()) {
+                if (asked[0] == 0) {
+                    polling.follow(sizeBytes);
+                } else {
+                    stream.run((int) asked[0]);
+                }
             }
-        }
-    }
-
-    private Trial stream(Domain domain, ControlChannel control, ByteBuffer buffer, int windows)
-            throws InterruptedException {
-        try (MessengerStream stream = new MessengerStream(domain, control, kind(), window, buffer)) {
-            return stream.run(windows);
         }
     }
 

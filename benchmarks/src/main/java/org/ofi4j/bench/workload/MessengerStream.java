@@ -3,7 +3,6 @@ package org.ofi4j.bench.workload;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -20,13 +19,10 @@ import org.ofi4j.bench.report.Trial;
 import org.ofi4j.bench.runner.AllocationMeter;
 import org.ofi4j.bench.runner.ControlChannel;
 
-/**
- * One side of one trial of {@link Rate}'s or {@link Rma}'s work, done by a {@link Messenger}. The messenger lasts only
- * for the trial, since even its sleeping thread could slow the polling that it is compared with.
- */
+/** One side of {@link Rate}'s or {@link Rma}'s work, done by a {@link Messenger} that lasts for all trials. */
 final class MessengerStream implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
-    private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
+    private static final ByteBuffer EMPTY = ByteBuffer.allocateDirect(0);
 
     private final ControlChannel control;
     private final Scheduler clock;
@@ -38,6 +34,7 @@ final class MessengerStream implements AutoCloseable {
     private final Region shared;
     private final RemoteRegion remote;
     private final Queue<CompletableFuture<?>> inFlight = new ArrayDeque<>();
+    private final Queue<CompletableFuture<?>> answers = new ArrayDeque<>();
 
     MessengerStream(Domain domain, ControlChannel control, OperationKind kind, int window, ByteBuffer buffer)
             throws InterruptedException {
@@ -52,7 +49,7 @@ final class MessengerStream implements AutoCloseable {
         remote = control.exchange(shared.export());
     }
 
-    /** Runs one window, which makes the connection and fills the pool, and then times so many. */
+    /** Runs one window, which brings the two sides into step, and then times so many. */
     Trial run(int windows) throws InterruptedException {
         long nanos;
         AllocationMeter meter = new AllocationMeter();
@@ -92,14 +89,21 @@ final class MessengerStream implements AutoCloseable {
         }
     }
 
+    /** Like {@link Rate}, it replaces each receive as it is used, and does not wait for an answer to leave. */
     private void receive(int windows) {
-        for (int done = 0; done <= windows; done++) {
-            for (int i = 0; done < windows && i < window; i++) {
-                inFlight.add(messenger.receive(buffer, TIMEOUT));
+        for (int i = 0; i < window; i++) {
+            inFlight.add(messenger.receive(buffer, TIMEOUT));
+        }
+        for (int done = 1; done <= windows; done++) {
+            for (int i = 0; i < window; i++) {
+                inFlight.remove().join();
+                if (done < windows) {
+                    inFlight.add(messenger.receive(buffer, TIMEOUT));
+                }
             }
-            if (done > 0) {
-                awaitAllBut(done < windows ? window : 0);
-                messenger.send(peer, EMPTY, TIMEOUT).join();
+            answers.add(messenger.send(peer, EMPTY, TIMEOUT));
+            while (!answers.isEmpty() && (done == windows || answers.element().isDone())) {
+                answers.remove().join();
             }
         }
     }
@@ -107,7 +111,7 @@ final class MessengerStream implements AutoCloseable {
     private void writeOrRead(int windows) {
         for (long left = (long) windows * window; left > 0; left--) {
             if (inFlight.size() == window) {
-                awaitAllBut(window / 2);
+                awaitAllBut(window - 1);
             }
             inFlight.add(
                     kind == OperationKind.WRITE
@@ -116,12 +120,9 @@ final class MessengerStream implements AutoCloseable {
         }
     }
 
-    /** It waits for the last of them first, since each wake-up takes a core from one of the two messengers. */
     private void awaitAllBut(int newest) {
-        CompletableFuture<?>[] oldest = new CompletableFuture<?>[inFlight.size() - newest];
-        Arrays.setAll(oldest, i -> inFlight.remove());
-        for (int i = oldest.length - 1; i >= 0; i--) {
-            oldest[i].join();
+        while (inFlight.size() > newest) {
+            inFlight.remove().join();
         }
     }
 

@@ -66,8 +66,7 @@ class RegionsAndBacklogTest {
             await(pair.a.read(pair.toB, here, 0, 0, remote, 0, LONG));
             CompletableFuture<Message> received = pair.b.receive(there, 0, 0, LONG);
             await(pair.a.send(pair.toB, here, 0, 0, LONG));
-            assertThat(await(received).bytes().remaining())
-                    .isZero();
+            assertThat(await(received).bytes().remaining()).isZero();
             assertThatIndexOutOfBoundsException().isThrownBy(() -> pair.a.write(pair.toB, heap(1), remote, 0, LONG));
         }
     }
