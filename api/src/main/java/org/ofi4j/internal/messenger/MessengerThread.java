@@ -245,7 +245,7 @@ public final class MessengerThread {
         // An early alarm stays set, so that a series of short transfers with long timeouts needs no signal for each.
         alarmNanos = Math.min(transfers.nextDueNanos(), alarmNanos > nowNanos ? alarmNanos : TransferTable.NEVER);
         long sleepNanos = Math.max(0, Math.min(alarmNanos - nowNanos, Checks.ENDLESS_NANOS));
-        standingBy &= callersPolled;
+        standingBy = standingBy && callersPolled;
         callersPolled = false;
         awaiting = !standingBy && nowNanos >= spinUntilNanos && due.isEmpty();
         if (standingBy) {

@@ -242,7 +242,8 @@ public final class Transfer<T> extends MessengerFuture<T> {
     /** Gives a receive without a buffer one for its message. */
     void makeRoom(int length) {
         if (allocates()) {
-            on(ByteBuffer.allocate(length));
+            buffer = ByteBuffer.allocate(length);
+            lengthBytes = length;
         }
     }
 
