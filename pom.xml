@@ -16,6 +16,8 @@
     <module>java-provider</module>
     <module>jni-bridge</module>
     <module>junit</module>
+    <module>streams</module>
+    <module>netty</module>
     <module>conformance</module>
     <module>benchmarks</module>
     <module>cli</module>
@@ -27,6 +29,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <netty.version>4.2.21.Final</netty.version>
+    <grpc.version>1.85.1</grpc.version>
     <javacpp.version>1.5.14</javacpp.version>
     <ofi4j.root>${maven.multiModuleProjectDirectory}</ofi4j.root>
     <!-- Most test JVMs end before the optimising compiler, level 4, repays its time. -->
@@ -68,6 +71,16 @@
       <dependency>
         <groupId>org.ofi4j</groupId>
         <artifactId>ofi4j-benchmarks</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-streams</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -356,6 +369,15 @@
       <id>microbenchmarks</id>
       <modules>
         <module>microbenchmarks</module>
+      </modules>
+    </profile>
+    <!-- scripts/netty.sh turns this on, so that a user's first build does not fetch gRPC and Arrow. -->
+    <profile>
+      <id>netty</id>
+      <modules>
+        <module>netty/examples</module>
+        <module>netty/suites</module>
+        <module>benchmarks/netty</module>
       </modules>
     </profile>
     <!-- scripts/peers.sh turns this on, so that a user's first build does not fetch JUCX and Aeron. -->

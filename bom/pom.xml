@@ -41,6 +41,16 @@
       </dependency>
       <dependency>
         <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-streams</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
+        <artifactId>ofi4j-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ofi4j</groupId>
         <artifactId>ofi4j-junit</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -30,6 +30,11 @@
       <artifactId>ofi4j-jni-bridge</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.ofi4j</groupId>
+      <artifactId>ofi4j-netty</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <!-- "./ofi4j classpath" is enough to run the examples, and NettyServer has an event loop of its own. -->
     <dependency>
       <groupId>io.netty</groupId>

@@ -15,6 +15,18 @@ gather_libraries() {
     fi
 }
 
+# make_repository FOLDER: it shares the user's downloads, and keeps ofi4j's jars from the user's repository.
+make_repository() {
+    local folder repository=$1
+    mkdir -p "$repository/org"
+    for folder in ~/.m2/repository/* ~/.m2/repository/org/*; do
+        case ${folder#~/.m2/repository/} in
+            org | org/ofi4j | *\*) ;;
+            *) ln -s "$folder" "$repository/${folder#~/.m2/repository/}" ;;
+        esac
+    done
+}
+
 # install_jars [MAVEN OPTION...]
 install_jars() {
     build
@@ -30,6 +42,6 @@ install_jars() {
         gather_libraries "$build/aarch64/lib/ofi4j-native" aarch64
     fi
     (cd "$root" && mvn -B -ntp -q install -Ppackages -Dmaven.test.skip=true \
-        -pl .,bom,harness,api,java-provider,jni-bridge,junit,conformance "$@") </dev/null || return
+        -pl .,bom,harness,api,java-provider,jni-bridge,streams,netty,junit,conformance "$@") </dev/null || return
     note "installed org.ofi4j:ofi4j-bom and its packages; docs/getting-started.md shows how to use them"
 }

@@ -19,18 +19,6 @@ fail() {
     exit 1
 }
 
-# It shares the user's downloads, and keeps ofi4j's jars from the user's repository.
-make_repository() {
-    local folder
-    mkdir -p "$repository/org"
-    for folder in ~/.m2/repository/* ~/.m2/repository/org/*; do
-        case ${folder#~/.m2/repository/} in
-            org | org/ofi4j | *\*) ;;
-            *) ln -s "$folder" "$repository/${folder#~/.m2/repository/}" ;;
-        esac
-    done
-}
-
 # expect_entry MODULE CLASSIFIER PATTERN
 expect_entry() {
     local entries pom=("$repository/org/ofi4j/ofi4j-$1"/*/*.pom)
@@ -40,7 +28,7 @@ expect_entry() {
 
 check_jars() {
     local module library
-    for module in api java-provider jni-bridge junit conformance; do
+    for module in api java-provider jni-bridge streams netty junit conformance; do
         expect_entry $module sources '\.java$'
         expect_entry $module javadoc '^index\.html$'
     done
@@ -100,7 +88,7 @@ check_beside_netty() {
     done
 }
 
-make_repository
+make_repository "$repository"
 locked install_jars "-Dmaven.repo.local=$repository"
 check_jars
 

@@ -73,8 +73,8 @@ check_c_format() {
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
 check_java() {
-    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes &&
-        mvn -B -ntp --fail-at-end -Pchecks,peers,microbenchmarks verify
+    rm -rf ./*/target/classes {benchmarks/{peers,netty},{docs,netty}/examples}/target/classes &&
+        mvn -B -ntp --fail-at-end -Pchecks,peers,microbenchmarks,netty verify
 }
 
 newer_jdk() {

@@ -52,6 +52,9 @@ class LayersTest {
         "emulation.rdm,       spi internal emulation.link emulation.device emulation.fabric",
         "sim,                 spi internal internal.guard emulation..",
         "junit,               spi",
+        "streams,             streams.internal",
+        "streams.internal,    streams.internal",
+        "netty,               streams.internal",
         "internal.guard,      spi",
         "bridge..,            spi internal internal.guard",
         "conformance..,       spi harness",
@@ -71,9 +74,7 @@ class LayersTest {
         "cli..,               harness bench conformance.runner conformance.diff"
     })
     void aLayerCallsOnlyThoseBelowIt(String layer, String below) {
-        String[] allowed = Arrays.stream((layer + " " + below).split(" "))
-                .map(name -> API + "." + name)
-                .toArray(String[]::new);
+        String[] allowed = packages(layer + " " + below);
         noClasses()
                 .that()
                 .resideInAPackage(API + "." + layer)
@@ -82,6 +83,10 @@ class LayersTest {
                         .and(DescribedPredicate.not(resideInAPackage(API + ".shaded..")))
                         .and(DescribedPredicate.not(resideInAnyPackage(allowed))))
                 .check(ALL);
+    }
+
+    private static String[] packages(String layers) {
+        return Arrays.stream(layers.split(" ")).map(name -> API + "." + name).toArray(String[]::new);
     }
 
     /**
@@ -157,11 +162,11 @@ class LayersTest {
     }
 
     @ParameterizedTest(name = "only {1} calls {0}")
-    @CsvSource({"..io.netty.., emulation.link..", "org.bytedeco.., bridge.."})
-    void aLibraryStaysInItsLayer(String library, String layer) {
+    @CsvSource({"..io.netty.., emulation.link.. netty", "org.bytedeco.., bridge.."})
+    void aLibraryStaysInItsLayer(String library, String layers) {
         noClasses()
                 .that()
-                .resideOutsideOfPackage(API + "." + layer)
+                .resideOutsideOfPackages(packages(layers))
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(library)
