@@ -43,6 +43,9 @@ public final class NettyCommand implements Callable<Integer> {
     @Option(names = "--warm-up", description = "How many seconds each pair of processes runs before the first.")
     private double warmUpSeconds = 8;
 
+    @Option(names = "--pin", description = "Keeps each server on core 0, and each client on core 1.")
+    private boolean pinned;
+
     private NettyCommand() {}
 
     /** Exits with 2 after a wrong call, or if epoll or a target is unavailable. */
@@ -89,17 +92,22 @@ public final class NettyCommand implements Callable<Integer> {
     }
 
     /** Returns the client. */
-    private static ChildProcess startPair(String transport, Workload workload, List<ChildProcess> started) {
-        ChildCommand command = ChildCommand.java(Party.class, transport, workload.name())
-                .tuning(ChildCommand.Tuning.LONG_LIVED)
-                .options("-Dio.netty.leakDetection.level=disabled");
-        ChildProcess server = command.start();
+    private ChildProcess startPair(String transport, Workload workload, List<ChildProcess> started) {
+        ChildProcess server = start(transport, workload, 0);
         started.add(server);
-        ChildProcess client = command.start();
+        ChildProcess client = start(transport, workload, 1);
         started.add(client);
         server.send(Party.SERVE);
         client.send(Party.CONNECT, server.receive(PATIENCE).field(0));
         return client;
+    }
+
+    private ChildProcess start(String transport, Workload workload, int core) {
+        return ChildCommand.java(Party.class, transport, workload.name())
+                .prefix(pinned ? List.of("taskset", "-c", Integer.toString(core)) : List.of())
+                .tuning(ChildCommand.Tuning.LONG_LIVED)
+                .options("-Dio.netty.leakDetection.level=disabled")
+                .start();
     }
 
     private static double measure(ChildProcess client, double forSeconds) {

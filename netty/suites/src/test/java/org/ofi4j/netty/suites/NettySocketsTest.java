@@ -47,7 +47,7 @@ class NettySocketsTest {
             + " SocketExceptionHandlingTest SocketFileRegionTest SocketHalfClosedTest SocketMultipleConnectTest"
             + " SocketReadPendingTest SocketRstTest SocketStartTlsTest WriteBeforeRegisteredTest";
     private static final String SLOW = "AbstractSocketReuseFdTest SocketFixedLengthEchoTest SocketGatheringWriteTest"
-            + " SocketObjectEchoTest SocketSpdyEchoTest SocketSslClientRenegotiateTest SocketSslEchoTest"
+            + " SocketObjectEchoTest SocketSpdyEchoTest SocketSslEchoTest"
             + " SocketSslGreetingTest SocketSslSessionReuseTest SocketStringEchoTest TrafficShapingHandlerTest";
     /** Even with one allocator, these take most of the time. */
     private static final List<String> SLOWEST = List.of("SocketSslEchoTest", "TrafficShapingHandlerTest");
