@@ -28,6 +28,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <netty.version>4.2.21.Final</netty.version>
     <javacpp.version>1.5.14</javacpp.version>
+    <spark.version>4.3.0</spark.version>
     <ofi4j.root>${maven.multiModuleProjectDirectory}</ofi4j.root>
     <!-- Most test JVMs end before the optimising compiler, level 4, repays its time. -->
     <ofi4j.test.jitLevel>1</ofi4j.test.jitLevel>
@@ -363,6 +364,14 @@
       <id>peers</id>
       <modules>
         <module>benchmarks/peers</module>
+      </modules>
+    </profile>
+    <!-- scripts/spark.sh turns this on, so that a user's first build does not fetch Spark. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>spark</module>
+        <module>spark/cluster</module>
       </modules>
     </profile>
   </profiles>
