@@ -75,7 +75,7 @@ public final class ClusterChecks {
             expect(huge.number("bytesToDisk") > 1L << 31, "more than 2 GiB fetched to disk", huge);
             expect(huge.number("fetchWaitMillis") > 0, "a fetch wait", huge);
             survive(cluster, "abandon");
-            recover(cluster, "signal", "STOP", "");
+            recover(cluster, "signal", "STOP", "IOException");
             recover(cluster, "signal", "KILL", "");
             run(cluster, "group");
             expectCap(cluster, 256);
@@ -136,7 +136,13 @@ public final class ClusterChecks {
             expectError(cluster.attempt("start", Cluster.on(missing)), "the driver cannot open", missing);
             expectError(cluster.attempt("start", Cluster.on("sim:efa")), "a simulation cannot reach");
             expectError(
-                    cluster.attempt("start", Cluster.on("java:efa", "spark.network.crypto.enabled=true")),
+                    cluster.attempt(
+                            "start",
+                            Cluster.on(
+                                    "java:efa",
+                                    "spark.authenticate=true",
+                                    "spark.authenticate.secret=" + UUID.randomUUID(),
+                                    "spark.network.crypto.enabled=true")),
                     "spark.network.crypto.enabled is on");
             expectError(cluster.attempt("start", Cluster.on("java:efa", "spark.plugins=")), "in spark.plugins");
             cluster.run(

@@ -117,7 +117,7 @@ public final class Driver extends SparkListener {
             report.add("fetchFailures", 1);
             if (failure.bmAddress() != null
                     && !failure.bmAddress().executorId().equals(end.taskInfo().executorId())) {
-                report.set("remoteFailure", failure.message().lines().findFirst().orElse(""));
+                report.set("remoteFailure", failure.message().replaceAll("\\n\\t.*", "").replace('\n', ' '));
             }
         }
         if (end.taskMetrics() != null) {

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
 import javax.management.JMException;
@@ -46,12 +47,9 @@ final class Gauges {
 
     /** After this, the two tasks of a job go to different executors. */
     static void awaitExecutors(JavaSparkContext spark) throws Exception {
-        await("two idle executors", () -> {
-            var processes = List.of(spark.sc().statusTracker().getExecutorInfos()); // The driver is one.
-            return processes.size() == 3
-                    && spark.sc().schedulerBackend().defaultParallelism() == 2
-                    && processes.stream().allMatch(process -> process.numRunningTasks() == 0);
-        });
+        var processes =
+                spark.parallelize(List.of(0, 1), 2).map(task -> ProcessHandle.current().pid());
+        await("two idle executors", () -> Set.copyOf(processes.collect()).size() == 2);
     }
 
     /** A gauge of this executor, or 0 without the plugin. */

@@ -1,6 +1,7 @@
 package org.ofi4j.spark.cluster;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.SplittableRandom;
@@ -23,11 +24,15 @@ final class Jobs {
     }
 
     static Iterator<Tuple2<Integer, byte[]>> recordsOf(int map, int records, int valueBytes) {
-        byte[] noise = new byte[valueBytes];
-        new SplittableRandom(map).nextBytes(noise);
+        SplittableRandom random = new SplittableRandom(map);
         return IntStream.range(0, records)
-                .mapToObj(key ->
-                        new Tuple2<>(key, ByteBuffer.wrap(noise.clone()).putInt(key).array()))
+                .mapToObj(key -> {
+                    long[] noise = new long[valueBytes / Long.BYTES];
+                    Arrays.setAll(noise, index -> random.nextLong());
+                    ByteBuffer value = ByteBuffer.allocate(valueBytes);
+                    value.asLongBuffer().put(noise);
+                    return new Tuple2<>(key, value.array());
+                })
                 .iterator();
     }
 
