@@ -18,6 +18,7 @@ import org.apache.spark.storage.ShuffleBlockFetcherIterator;
 import org.apache.spark.util.CompletionIterator;
 import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.collection.ExternalSorter;
+import scala.Function1;
 import scala.Function2;
 import scala.Option;
 import scala.Product2;
@@ -96,8 +97,11 @@ final class FabricShuffleReader<K, C> implements ShuffleReader<K, C> {
 
     private Iterator<Tuple2<Object, Object>> readRecords() {
         SerializerInstance serializer = dependency.serializer().newInstance();
-        Iterator<Tuple2<Object, Object>> records = fetchBlocks()
-                .flatMap(block -> serializer.deserializeStream(block._2()).asKeyValueIterator());
+        Function1<Tuple2<BlockId, InputStream>, Object> deserialize =
+                block -> serializer.deserializeStream(block._2()).asKeyValueIterator();
+        // Scala 2.12 lacks the type that flatMap declares for the function's result, so no code here may name it.
+        @SuppressWarnings({"unchecked", "rawtypes"})
+        Iterator<Tuple2<Object, Object>> records = fetchBlocks().flatMap((Function1) deserialize);
         Iterator<Tuple2<Object, Object>> counted = records.map(record -> {
             metrics.incRecordsRead(1);
             return record;
