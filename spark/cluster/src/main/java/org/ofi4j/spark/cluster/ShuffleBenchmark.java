@@ -94,6 +94,7 @@ public final class ShuffleBenchmark implements Callable<Integer> {
             }
             reads.add(new ArrayList<>());
         }
+        System.err.println("ofi4j: timing " + rounds + " rounds of " + sizeMegabytes + " MB");
         List<Report> before = clusters.stream().map(each -> each.run("gauges")).toList();
         for (int round = 0; round < rounds; round++) {
             for (int turn = 0; turn < clusters.size(); turn++) {
