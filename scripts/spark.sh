@@ -5,15 +5,15 @@
 spark_folder=$build/spark
 spark_jar=$spark_folder/ofi4j-spark.jar
 
-# A release is written SPARK_SCALA. The jar is compiled against this one.
-spark_release=$(sed -n 's|.*<spark.version>\(.*\)</spark.version>|\1_2.13|p' "$root/pom.xml")
+# A release of Spark is written SPARK_SCALA.
 spark_checks=(java:efa soft:efa soft:efa-direct settings service refusals 3.5.10_2.12 3.5.10_2.13)
 
 # spark_maven WHAT ARGUMENT...
 spark_maven() {
     note "$1"
     mkdir -p "$spark_folder"
-    if ! (cd "$root" && MAVEN_OPTS=${MAVEN_OPTS:-$brief_jvm} mvn -B -q "${@:2}") </dev/null >"$spark_folder/maven.log" 2>&1; then
+    if ! (cd "$root" && MAVEN_OPTS=${MAVEN_OPTS:-$brief_jvm} mvn -B -q "${@:2}") </dev/null \
+        >"$spark_folder/maven.log" 2>&1; then
         tail -n 40 "$spark_folder/maven.log" >&2
         note "that failed; $spark_folder/maven.log has all of it"
         exit 1
@@ -22,7 +22,8 @@ spark_maven() {
 
 # build_spark_module FOLDER JAR: builds a module of ours, unless its jar is newer than all that goes into it.
 build_spark_module() {
-    if is_stale "$root/$1/target/$2" "$root"/{.,api,java-provider,jni-bridge,spark,"$1"}/{pom.xml,src/main}; then
+    if is_stale "$root/$1/target/$2" "$root/pom.xml" \
+        "$root"/{api,java-provider,jni-bridge,spark,"$1"}/{pom.xml,src/main}; then
         spark_maven "building $1" package -Pspark -pl "$1" -am -Dmaven.test.skip=true
         touch "$root/$1/target/$2"
     fi
@@ -65,49 +66,41 @@ provide_spark() {
     mv "$folder.new" "$folder"
 }
 
+# prepare_clusters RELEASE
 prepare_clusters() {
     build
     build_spark_module spark/cluster jobs.jar
     build_spark_jar
-    provide_spark "$spark_release"
+    provide_spark "$1"
 }
 
-# on_clusters CLASS ARGUMENT...
-on_clusters() {
-    [[ $(uname -s) == Linux ]] || refuse "the clusters run only on Linux"
-    locked prepare_clusters
+# on_clusters CLASS ARGUMENT...: by default, the clusters have the release that the jar is compiled against.
+on_clusters() (
+    if [[ $(uname -s) != Linux ]]; then
+        note "SKIPPED: the clusters run only on Linux"
+        return 77
+    fi
+    spark_release=$(sed -n 's|.*<spark.version>\(.*\)</spark.version>|\1_2.13|p' "$root/pom.xml")
+    locked prepare_clusters "$spark_release"
     # shellcheck disable=SC2086 # The options are separate words.
     "$java" $brief_jvm "-Dofi4j.spark.folder=$spark_folder" "-Dofi4j.spark.release=$spark_release" \
         -cp "$root/spark/cluster/target/jobs.jar:$spark_folder/$spark_release/*:$(class_path)" \
         "org.ofi4j.spark.cluster.$1" "${@:2}"
-}
-
-# "ofi4j test --spark [NAME...]"
-check_spark() (
-    local name releases=()
-    (($# > 0)) || set -- "${spark_checks[@]}"
-    for name; do
-        if [[ $name =~ ^[0-9]+\.[0-9]+\.[0-9]+_2\.1[23]$ ]]; then
-            releases+=("$name")
-        elif [[ $name != *:* && " small ${spark_checks[*]} " != *" $name "* ]]; then
-            refuse "there is no check \"$name\". Name a target, a release, or some of: small ${spark_checks[*]}"
-        fi
-    done
-    for name in "${releases[@]}"; do
-        locked provide_spark "$name"
-    done
-    on_clusters ClusterChecks "$@"
 )
 
-# Takes the launcher's arguments.
-spark_command() {
-    case $1 in
-        classpath)
-            (($# == 2)) || refuse "usage: ofi4j classpath spark"
-            locked build_spark_jar
-            printf '%s\n' "$spark_jar"
-            ;;
-        bench) on_clusters ShuffleBenchmark "${@:3}" ;;
-        test) check_spark "${@:3}" ;;
-    esac
+# "ofi4j test --spark [NAME...]". It also uses the functions of test.sh.
+run_spark_checks() {
+    local name pattern='^[0-9]+\.[0-9]+\.[0-9]+_2\.1[23]$'
+    (($# > 0)) || set -- "${spark_checks[@]}"
+    for name; do
+        [[ $name =~ $pattern || $name == *:* || " small ${spark_checks[*]} " == *" $name "* ]] ||
+            refuse "there is no check \"$name\". Name a target, a release, or some of: small ${spark_checks[*]}"
+    done
+    install_packages
+    locked install_libfabric
+    locked install_tools
+    for name; do
+        [[ ! $name =~ $pattern ]] || locked provide_spark "$name"
+    done
+    on_clusters ClusterChecks "$@"
 }

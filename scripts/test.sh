@@ -73,8 +73,9 @@ check_c_format() {
 
 # Maven skips a compilation whose classes are current, and the static checks are part of it.
 check_java() {
-    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes &&
-        mvn -B -ntp --fail-at-end -Pchecks,peers,microbenchmarks verify
+    rm -rf ./*/target/classes benchmarks/peers/target/classes docs/examples/target/classes \
+        spark/cluster/target/classes &&
+        mvn -B -ntp --fail-at-end -Pchecks,peers,microbenchmarks,spark verify
 }
 
 newer_jdk() {
@@ -207,6 +208,7 @@ run_every_check() {
     check "packages" briefly scripts/packages_test.sh
     check "the jars' libraries load on glibc 2.26" scripts/old_glibc_test.sh
     check "compatibility of the API" briefly scripts/compatibility.sh
+    check "a small job on Spark" on_clusters ClusterChecks small
     check "races" scripts/races.sh
     finish_queue
     summarise_checks

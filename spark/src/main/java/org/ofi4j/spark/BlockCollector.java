@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.spark.transport.BlockSink;
 
 /**
- * Gathers each block of a fetch, and hands it to Spark when it is whole. In memory it copies nothing. If Spark has asked
- * for that, it writes each block to a file of Spark's instead. Threads: the transport's, one at a time.
+ * Gathers each block of a fetch, and hands it to Spark when it is whole. In memory it copies nothing. If Spark has
+ * asked for that, it writes each block to a file of Spark's instead. Threads: the transport's, one at a time.
  */
 abstract class BlockCollector implements BlockSink {
     private record Download(DownloadFile file, DownloadFileWritableChannel channel) {}

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.DownloadFileManager;
@@ -25,7 +25,11 @@ final class FabricBlockStoreClient extends BlockStoreClient {
     private static final Logger LOGGER = LoggerFactory.getLogger(FabricShuffleManager.class);
 
     /** Where one of Spark's requests goes. With an external shuffle service, the port is the service's. */
-    private record Request(String host, int port, String executorId, @Nullable DownloadFileManager files) {}
+    private record Request(
+            String host,
+            int port,
+            String executorId,
+            @Nullable DownloadFileManager files) {}
 
     private final FabricExecutor.Services services;
     private final BlockStoreClient sparkClient;
@@ -116,7 +120,7 @@ final class FabricBlockStoreClient extends BlockStoreClient {
         if (hasShuffleService && cause instanceof IOException) {
             LOGGER.warn("The shuffle service stands in for executor {}: {}", request.executorId(), cause.toString());
             // Spark's client blocks while it connects, which the transport's thread must not.
-            var unused = CompletableFuture.runAsync(() -> fetchFromService(request, missing, listener));
+            ForkJoinPool.commonPool().execute(() -> fetchFromService(request, missing, listener));
             return;
         }
         for (String id : missing) {

@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The driver's part of the plugin: it keeps the application's secret and the executors' addresses. Both travel only in
- * Spark's own calls, which {@code spark.authenticate} guards, and appear in no setting and no log.
+ * Spark's own calls, which {@code spark.authenticate} guards. The secret appears in no setting and no log.
  *
  * <p>A call is an array that begins with its name. It holds only the JDK's types, because Spark reads it with a class
  * loader that may not see {@code spark.jars}. Threads: any.
@@ -47,7 +47,7 @@ final class FabricDriver extends SparkListener implements DriverPlugin {
 
     @Override
     public Map<String, String> init(SparkContext context, PluginContext plugin) {
-        Settings settings = new Settings(plugin.conf());
+        Settings settings = Settings.check(plugin.conf());
         if (settings.opensOnDriver) {
             try {
                 settings.open(plugin.hostname(), plugin.executorID()).close();

@@ -10,6 +10,7 @@ import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
 import org.apache.spark.network.util.NettyUtils;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockBatchId;
 import org.apache.spark.util.ThreadUtils;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ final class FabricExecutor implements ExecutorPlugin {
     }
 
     private void start(PluginContext plugin) throws Exception {
-        Settings settings = new Settings(plugin.conf());
+        Settings settings = Settings.check(plugin.conf());
         byte[] secret = (byte[]) ask(plugin, FabricDriver.GET_SECRET);
         diskThreads = ThreadUtils.newDaemonCachedThreadPool("ofi4j-shuffle-disk", settings.diskThreads, 60);
         Transport.Options options = new Transport.Options(
@@ -64,7 +65,7 @@ final class FabricExecutor implements ExecutorPlugin {
         Domain domain = null;
         Transport transport;
         try {
-            domain = settings.open(SparkEnv.get().blockManager().blockManagerId().host(), plugin.executorID());
+            domain = settings.open(hostOf(plugin), plugin.executorID());
             transport = new Transport(domain, secret, FabricExecutor::locate, options);
         } catch (RuntimeException e) {
             if (domain != null) {
@@ -76,7 +77,11 @@ final class FabricExecutor implements ExecutorPlugin {
         }
         Directory directory = new Directory(() -> (Map<?, ?>) ask(plugin, FabricDriver.GET_ADDRESSES));
         running = new Services(settings, transport, directory);
-        ask(plugin, FabricDriver.OPENED, plugin.executorID(), transport.address().toBytes());
+        ask(
+                plugin,
+                FabricDriver.OPENED,
+                plugin.executorID(),
+                transport.address().toBytes());
         registerMetrics(plugin.metricRegistry(), transport);
         LoggerFactory.getLogger(FabricPlugin.class).info("The shuffle runs on {}: {}", domain, domain.capabilities());
     }
@@ -93,6 +98,12 @@ final class FabricExecutor implements ExecutorPlugin {
         }
     }
 
+    /** The plugin's context knows the host only in the driver's process, where the block manager starts too late. */
+    private static String hostOf(PluginContext plugin) {
+        BlockManagerId id = SparkEnv.get().blockManager().blockManagerId();
+        return id == null ? plugin.hostname() : id.host();
+    }
+
     private static Object ask(PluginContext plugin, Object... call) throws Exception {
         return plugin.ask(call);
     }
@@ -106,6 +117,7 @@ final class FabricExecutor implements ExecutorPlugin {
     }
 
     /** Spark's resolver builds the file's name from the numbers, so only this application's map outputs can be had. */
+    @SuppressWarnings("deprecation") // Spark 3.5 has no other way to the manager.
     private static BlockSource.Range locate(BlockName block) {
         var id = new ShuffleBlockBatchId(block.shuffleId(), block.mapId(), block.startReduceId(), block.endReduceId());
         var manager = (SortShuffleManager) SparkEnv.get().shuffleManager();

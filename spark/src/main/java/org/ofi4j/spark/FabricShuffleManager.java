@@ -20,7 +20,7 @@ public final class FabricShuffleManager extends SortShuffleManager {
      */
     public FabricShuffleManager(SparkConf conf) {
         super(conf);
-        var unused = new Settings(conf);
+        Settings.check(conf);
         FabricShuffleReader.requireSupportedSpark();
     }
 

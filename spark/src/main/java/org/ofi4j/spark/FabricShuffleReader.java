@@ -28,8 +28,8 @@ import scala.runtime.BoxedUnit;
 
 /**
  * One task's input from a shuffle. Spark's own reader has no place for another client, so this one puts the same parts
- * together: Spark's fetcher, which keeps the limits and the metrics and checks for corruption, and Spark's aggregator and
- * sorter. Threads: the task's.
+ * together: Spark's fetcher, which keeps the limits and the metrics and checks for corruption, and Spark's aggregator
+ * and sorter. Threads: the task's.
  */
 final class FabricShuffleReader<K, C> implements ShuffleReader<K, C> {
     private static final package$ KEYS = package$.MODULE$;
@@ -70,7 +70,7 @@ final class FabricShuffleReader<K, C> implements ShuffleReader<K, C> {
 
     /** Throws an {@link IllegalStateException} if this release of Spark lacks what a reader calls. */
     static void requireSupportedSpark() {
-        var unused = Constructors.find();
+        Constructors.find();
     }
 
     @Override

@@ -43,7 +43,7 @@ final class ScalaConstructor<T> {
             }
             return type.cast(constructor.newInstance(arguments.toArray()));
         } catch (InvocationTargetException e) {
-            throw ScalaConstructor.<RuntimeException>rethrow(e.getCause());
+            throw ScalaConstructor.<RuntimeException>rethrow(e.getTargetException());
         } catch (ReflectiveOperationException | IllegalArgumentException e) {
             throw unsupported(e);
         }

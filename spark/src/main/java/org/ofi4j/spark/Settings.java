@@ -40,8 +40,7 @@ final class Settings {
 
     private final String target;
 
-    /** It throws an {@link IllegalArgumentException} for a setting that the shuffle cannot honour. */
-    Settings(SparkConf conf) {
+    private Settings(SparkConf conf) {
         Map<String, String> all = new HashMap<>();
         for (Tuple2<String, String> entry : conf.getAll()) {
             String key = entry._1();
@@ -71,6 +70,11 @@ final class Settings {
         require(
                 fetches.connectionTimeoutMs() > 0,
                 "spark.shuffle.io.connectionTimeout must be 1s or more, or a frozen executor would hold up its peers");
+    }
+
+    /** It throws an {@link IllegalArgumentException} for a setting that the shuffle cannot honour. */
+    static Settings check(SparkConf conf) {
+        return new Settings(conf);
     }
 
     /** Either part alone would leave the shuffle to Spark's transport, or fail only at the first fetch. */

@@ -24,8 +24,8 @@ import org.ofi4j.spark.transport.BufferPool.Buffer;
 /**
  * Runs fetches: reads the offered chunks, and passes them to the sinks in order.
  *
- * <p>It cannot deadlock on its pool. A fetch takes buffers in the order of its chunks, so no chunk waits behind one that
- * lacks a buffer. And a sink keeps a buffer only while the pool can spare it; otherwise it gets a copy.
+ * <p>It cannot deadlock on its pool. A fetch takes buffers in the order of its chunks, so no chunk waits behind one
+ * that lacks a buffer. And a sink keeps a buffer only while the pool can spare it; otherwise it gets a copy.
  *
  * <p>Threads: the transport's.
  */
@@ -132,7 +132,8 @@ final class BlockClient {
 
     private static boolean fits(Message.Offer offer) {
         return offer.lengthBytes() > 0
-                && offer.lengthBytes() <= Math.min(Transport.CHUNK_BYTES, offer.source().size());
+                && offer.lengthBytes()
+                        <= Math.min(Transport.CHUNK_BYTES, offer.source().size());
     }
 
     void onRefusal(Address sender, Message.Refusal refusal) {

@@ -198,7 +198,8 @@ final class BlockServer {
             fetch.offered.put(number, buffer);
             peers.send(
                     fetch.client.address,
-                    new Message.Offer(fetch.id, number, bytes.remaining(), buffer.region().export()));
+                    new Message.Offer(
+                            fetch.id, number, bytes.remaining(), buffer.region().export()));
         }
     }
 

@@ -64,9 +64,10 @@ final class BufferPool {
     }
 
     /** Gives up a buffer that an operation or a peer may still touch. Its key ends, and a new buffer may replace it. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It never fails.
     void discard(Buffer buffer) {
         buffer.region().close();
-        var unused = buffer.region()
+        buffer.region()
                 .whenReleased()
                 .thenRun(() -> mailbox.submit(() -> {
                     registered--;

@@ -166,12 +166,13 @@ final class Peers implements CompletionListener {
     }
 
     /** A server's first message opens the handle, without which EFA would refuse the client's reads. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It fails only if the handle closes first.
     private Peer open(Route route) {
         Peer peer = route.peer;
         if (peer == null) {
             peer = endpoint.openPeer(route.address);
             route.peer = peer;
-            var unused = peer.whenFailed().thenAccept(cause -> mailbox.submit(() -> fail(route, cause)));
+            peer.whenFailed().thenAccept(cause -> mailbox.submit(() -> fail(route, cause)));
         }
         return peer;
     }

@@ -34,7 +34,7 @@ public final class Transport implements AutoCloseable {
     /** The lowest cap on registered memory. */
     public static final long MIN_MEMORY_BYTES = 16 << 20;
 
-    static final int CHUNK_BYTES = Integer.getInteger("ofi4j.chunk", 1 << 20);
+    static final int CHUNK_BYTES = 1 << 20;
     static final System.Logger LOGGER = System.getLogger("org.ofi4j.spark");
 
     private static final Duration EXPIRY_INTERVAL = Duration.ofMillis(250);

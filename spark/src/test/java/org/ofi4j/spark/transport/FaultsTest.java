@@ -80,7 +80,7 @@ class FaultsTest {
     /** On hardware, the adapter of a frozen process goes on answering. Here the client's thread sleeps instead. */
     @ParameterizedTest
     @ValueSource(strings = {"sim:efa", "sim:efa-direct"})
-    void aClientThatWakesAfterItsOffersExpiredNeverGetsOtherBytes(String target) throws Exception {
+    void aFrozenClientHoldsUpNoOtherAndFailsWhenItWakes(String target) throws Exception {
         try (Simulation simulation = new Simulation(1);
                 Host frozen = new Host(simulation.open("frozen", target));
                 Host other = new Host(simulation.open("other", target));

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 import org.ofi4j.Domain;
 import org.ofi4j.Scheduler;
@@ -49,11 +50,11 @@ final class Host implements AutoCloseable {
     }
 
     Host(Domain domain, byte[] secret) {
+        this(domain, secret, task -> domain.scheduler().spawn("disk", Executors.callable(task)));
+    }
+
+    Host(Domain domain, byte[] secret, Executor disk) {
         scheduler = domain.scheduler();
-        Executor disk = task -> scheduler.spawn("disk", () -> {
-            task.run();
-            return true;
-        });
         var options = new Transport.Options(Transport.MIN_MEMORY_BYTES, TIMEOUT, disk, allocator, crashes::add);
         transport = new Transport(domain, secret, this::locate, options);
     }

@@ -10,13 +10,17 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.Test;
+import org.ofi4j.Address;
 import org.ofi4j.Completion;
 import org.ofi4j.CompletionListener;
 import org.ofi4j.Domain;
+import org.ofi4j.ErrorCode;
 import org.ofi4j.junit.Fabric;
 import org.ofi4j.junit.FabricTest;
 import org.ofi4j.junit.Node;
@@ -141,9 +145,7 @@ class TransportTest {
 
     @FabricTest(on = "sim:efa", profiles = "full")
     void malformedMessagesAreDropped(Fabric fabric, Node sender) throws InterruptedException {
-        ByteBuffer request = ByteBuffer.allocate(Message.MAX_BYTES + 1).put(Host.SECRET);
-        sender.endpoint().address().writeTo(request);
-        new Message.Request(1, 1, List.of(block(0, 1))).writeTo(request);
+        ByteBuffer request = request(sender, block(0, 1));
         try (Host client = new Host(fabric.domain());
                 Host server = new Host(fabric.domain());
                 var region = sender.domain().allocate(request.capacity())) {
@@ -153,7 +155,7 @@ class TransportTest {
                 int sent = length < request.position() ? length : request.capacity();
                 assertThat(sender.endpoint().trySend(peer, region, 0, sent, 0)).isTrue();
             }
-            fabric.pollUntil(new IgnoredCompletions(), Host.TIMEOUT, () -> {
+            fabric.pollUntil(new Endings(), Host.TIMEOUT, () -> {
                 return server.transport.rejectedMessages() == request.position() + 1;
             });
             assertThat(server.located).isEmpty();
@@ -167,13 +169,57 @@ class TransportTest {
     void aCloseFailsTheFetchesAndLeavesTheKeptBytes(Fabric fabric) throws InterruptedException {
         try (Host client = new Host(fabric.domain());
                 Host server = new Host(fabric.domain());
-                Host silent = new Host(fabric.domain(), new byte[] {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1})) {
+                Host silent = new Host(fabric.domain(), Host.SECRET, neverRun -> {})) {
             Outcome kept = client.await(client.fetch(server, block(0, 2 * MIB)));
             Outcome underWay = client.fetch(silent, block(0, 1));
             client.close();
             kept.assertWhole();
             assertThat(underWay.check()).hasMessageContaining("has stopped");
             assertThat(client.fetch(server, block(0, 1)).check()).hasMessageContaining("has stopped");
+        }
+    }
+
+    @FabricTest(on = {"sim:efa", "sim:efa-direct"})
+    void anOfferThatHasExpiredCannotBeRead(Fabric fabric, Node slow) throws InterruptedException {
+        ByteBuffer request = request(slow, block(0, 100_000));
+        try (Host server = new Host(fabric.domain());
+                var region = slow.domain().allocate(3 * Message.MAX_BYTES)) {
+            Endings endings = new Endings();
+            var peer = slow.endpoint().peer(server.transport.address());
+            region.put(0, request.array());
+            slow.endpoint().tryReceive(region, 2 * Message.MAX_BYTES, Message.MAX_BYTES, 1);
+            slow.endpoint().trySend(peer, region, 0, request.position(), 2);
+            fabric.pollUntil(endings, Host.TIMEOUT, () -> endings.byContext.size() == 2);
+            ByteBuffer answer = region.view(2 * Message.MAX_BYTES, Message.MAX_BYTES);
+            Address.readFrom(answer.position(Transport.SECRET_BYTES));
+            var source = ((Message.Offer) Message.readFrom(answer)).source();
+            for (long context : new long[] {3, 4}) {
+                fabric.pollUntil(endings, Host.TIMEOUT, () -> {
+                    return slow.endpoint().tryRead(peer, region, 0, 100, source, 0, context);
+                });
+                fabric.pollUntil(endings, Host.TIMEOUT, () -> endings.byContext.containsKey(context));
+                server.awaitIdle();
+            }
+            assertThat(endings.byContext).containsEntry(3L, ErrorCode.SUCCESS).containsEntry(4L, ErrorCode.EINVAL);
+        }
+    }
+
+    @FabricTest(on = "sim:efa-direct", profiles = "full")
+    void aServerRefusesFetchesBeyondItsLimit(Fabric fabric) throws InterruptedException {
+        try (Host client = new Host(fabric.domain());
+                Host server = new Host(fabric.domain(), Host.SECRET, neverRun -> {})) {
+            List<Throwable> failures = new ArrayList<>();
+            for (int count = 0; count <= BlockServer.MAX_FETCHES; count++) {
+                client.fetch(server, new Outcome(List.of(block(0, 1)), false) {
+                    @Override
+                    public void fail(Throwable cause) {
+                        failures.add(cause);
+                    }
+                });
+            }
+            client.await(() -> !failures.isEmpty());
+            assertThat(failures).singleElement().isInstanceOf(IOException.class);
+            assertThat(failures.get(0)).hasMessageContaining("65536 fetches already");
         }
     }
 
@@ -193,11 +239,25 @@ class TransportTest {
                 .isEqualTo(request);
     }
 
-    private static final class IgnoredCompletions implements CompletionListener {
-        @Override
-        public void onCompletion(Completion completion) {}
+    /** A whole message up to its position, in a buffer that is too long for one. */
+    private static ByteBuffer request(Node sender, BlockName block) {
+        ByteBuffer request = ByteBuffer.allocate(Message.MAX_BYTES + 1).put(Host.SECRET);
+        sender.endpoint().address().writeTo(request);
+        new Message.Request(1, 1, List.of(block)).writeTo(request);
+        return request;
+    }
+
+    private static final class Endings implements CompletionListener {
+        final Map<Long, ErrorCode> byContext = new HashMap<>();
 
         @Override
-        public void onError(Completion completion) {}
+        public void onCompletion(Completion completion) {
+            byContext.put(completion.context(), completion.error());
+        }
+
+        @Override
+        public void onError(Completion completion) {
+            onCompletion(completion);
+        }
     }
 }

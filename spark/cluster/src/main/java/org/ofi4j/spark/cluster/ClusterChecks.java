@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 import org.ofi4j.spark.cluster.Cluster.Jar;
 
 /**
- * Runs checks by name, each on a cluster of its own. A name is one of those in {@link #check}, a target, or a release of
- * Spark such as {@code 3.5.10_2.12}. Threads: one.
+ * Runs checks by name, each on a cluster of its own. A name is one of those in {@link #check}, a target, or a release
+ * of Spark such as {@code 3.5.10_2.12}. Threads: one.
  */
 public final class ClusterChecks {
     private static final String JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -ea:org.ofi4j...";
@@ -130,6 +130,7 @@ public final class ClusterChecks {
         }
     }
 
+    /** What cannot work fails at the start, and leaves the JVM able to start a context that can. */
     private static void refusals() throws IOException {
         String missing = "native:efa,device=none";
         try (Cluster cluster = new Cluster("refusals", Cluster.RELEASE, Jar.SPARK_JARS, JVM_OPTIONS)) {
@@ -145,6 +146,10 @@ public final class ClusterChecks {
                                     "spark.network.crypto.enabled=true")),
                     "spark.network.crypto.enabled is on");
             expectError(cluster.attempt("start", Cluster.on("java:efa", "spark.plugins=")), "in spark.plugins");
+            cluster.run("start", Cluster.on("java:efa", "spark.master=local[2]"));
+            Report local = show("small without a cluster", cluster.run("small"));
+            expect(local.text("result").equals("true"), "the right result", local);
+            cluster.run("stop");
             cluster.run(
                     "start",
                     Cluster.on(
@@ -164,7 +169,8 @@ public final class ClusterChecks {
             try (Cluster cluster = new Cluster("own", Cluster.RELEASE, Jar.NONE, JVM_OPTIONS)) {
                 cluster.run("start");
                 for (String job : unknown) {
-                    expected.put(job, show(job + " on Spark's own", cluster.run(job)).text("result"));
+                    expected.put(
+                            job, show(job + " on Spark's own", cluster.run(job)).text("result"));
                 }
             }
         }

@@ -117,7 +117,9 @@ public final class Driver extends SparkListener {
             report.add("fetchFailures", 1);
             if (failure.bmAddress() != null
                     && !failure.bmAddress().executorId().equals(end.taskInfo().executorId())) {
-                report.set("remoteFailure", failure.message().replaceAll("\\n\\t.*", "").replace('\n', ' '));
+                report.set(
+                        "remoteFailure",
+                        failure.message().replaceAll("\\n\\t.*", "").replace('\n', ' '));
             }
         }
         if (end.taskMetrics() != null) {

@@ -47,8 +47,8 @@ final class Gauges {
 
     /** After this, the two tasks of a job go to different executors. */
     static void awaitExecutors(JavaSparkContext spark) throws Exception {
-        var processes =
-                spark.parallelize(List.of(0, 1), 2).map(task -> ProcessHandle.current().pid());
+        var processes = spark.parallelize(List.of(0, 1), 2)
+                .map(task -> ProcessHandle.current().pid());
         await("two idle executors", () -> Set.copyOf(processes.collect()).size() == 2);
     }
 

@@ -72,15 +72,17 @@ final class Jobs {
     }
 
     private static long group(JavaSparkContext spark, int maps, int recordsPerMap, int reducers) {
-        return sum(records(spark, maps, recordsPerMap, 10_000).groupByKey(reducers).map(group -> {
-            long sum = 0;
-            int values = 0;
-            for (byte[] value : group._2()) {
-                sum += digest(group._1(), value);
-                values++;
-            }
-            return values == maps ? sum : 0;
-        }));
+        return sum(records(spark, maps, recordsPerMap, 10_000)
+                .groupByKey(reducers)
+                .map(group -> {
+                    long sum = 0;
+                    int values = 0;
+                    for (byte[] value : group._2()) {
+                        sum += digest(group._1(), value);
+                        values++;
+                    }
+                    return values == maps ? sum : 0;
+                }));
     }
 
     /** The map side combines. Squaring shows a key that was not combined to the end. */

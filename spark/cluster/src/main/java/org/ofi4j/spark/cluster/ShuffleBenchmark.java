@@ -37,7 +37,10 @@ public final class ShuffleBenchmark implements Callable<Integer> {
     @Option(names = "--conf", paramLabel = "KEY=VALUE", description = "A setting for every cluster.")
     private List<String> settings = List.of();
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Prints this.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Prints this.")
     boolean help;
 
     private final List<Cluster> clusters = new ArrayList<>();
