@@ -19,10 +19,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.sim.Fault;
 import org.ofi4j.sim.Simulation;
 
-/** {@code -Dofi4j.seeds=N} runs more seeds. */
+/** {@code -Dofi4j.seeds=N} runs more seeds, and {@code -Dofi4j.seed=N} names the first. */
 class FaultsTest {
     static Stream<Arguments> seeds() {
-        return IntStream.range(0, Integer.getInteger("ofi4j.seeds", 8))
+        int first = Integer.getInteger("ofi4j.seed", 0);
+        return IntStream.range(first, first + Integer.getInteger("ofi4j.seeds", 8))
                 .mapToObj(seed -> Arguments.of(seed, seed % 2 == 0 ? "sim:efa,profile=2.6" : "sim:efa-direct"));
     }
 
@@ -46,7 +47,8 @@ class FaultsTest {
             String host = random.nextBoolean() ? "client" : "server";
             simulation.inject(random.nextBoolean() ? new Fault.Stall(host, length) : new Fault.Partition(Set.of(host)));
             simulation.inject(length, new Fault.Heal());
-            simulation.sleep(length);
+            // What was sent during the break can still time out, and would take a new fetch with it.
+            simulation.sleep(length.plusSeconds(11));
             for (Outcome outcome : outcomes) {
                 Throwable failure = client.await(outcome).check();
                 assertThat(failure == null || failure instanceof IOException)
