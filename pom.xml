@@ -31,6 +31,7 @@
     <netty.version>4.2.21.Final</netty.version>
     <grpc.version>1.85.1</grpc.version>
     <javacpp.version>1.5.14</javacpp.version>
+    <spark.version>4.3.0</spark.version>
     <ofi4j.root>${maven.multiModuleProjectDirectory}</ofi4j.root>
     <!-- Most test JVMs end before the optimising compiler, level 4, repays its time. -->
     <ofi4j.test.jitLevel>1</ofi4j.test.jitLevel>
@@ -385,6 +386,14 @@
       <id>peers</id>
       <modules>
         <module>benchmarks/peers</module>
+      </modules>
+    </profile>
+    <!-- scripts/spark.sh turns this on, so that a user's first build does not fetch Spark. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>spark</module>
+        <module>spark/cluster</module>
       </modules>
     </profile>
   </profiles>
