@@ -127,8 +127,10 @@ void ofi4j_library_start(int64_t library, int32_t options, const char *variables
 const char *ofi4j_library_devices(int64_t library, int32_t fabric, const char *bind);
 
 /* Loads and starts the soft device. The other calls of this group need that to have succeeded. */
-int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma, const char *data_path,
-                                const char *limits);
+int32_t ofi4j_soft_device_start(const char *path, int32_t adapters, const char *bind, const char *rdma,
+                                const char *data_path, const char *limits);
+/* The folder that stands for /sys, from that call until ofi4j_soft_device_settle(). */
+const char *ofi4j_soft_device_sysfs(void);
 /* 1 once libfabric has taken the rings of a queue pair, which is its direct data path, and else 0. */
 int32_t ofi4j_soft_device_uses_rings(void);
 void ofi4j_soft_device_settle(void);

@@ -1,12 +1,13 @@
 /* Calls the soft device, which is loaded at run time so that the shim works without it. */
 #include <dlfcn.h>
 #include <rdma/fi_cm.h>
+#include <stdlib.h>
 
 #include "internal.h"
 #include "soft.h"
 
 static struct {
-    const char *(*start)(const char *, const char *, const char *, const char *);
+    const char *(*start)(int, const char *, const char *, const char *, const char *);
     int (*uses_rings)(void);
     void (*settle)(void);
     int (*group_open)(void *);
@@ -26,14 +27,14 @@ struct efa_address {
     uint8_t rest[14];
 };
 
-int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *rdma, const char *data_path,
-                                const char *limits)
+int32_t ofi4j_soft_device_start(const char *path, int32_t adapters, const char *bind, const char *rdma,
+                                const char *data_path, const char *limits)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         return fail(-FI_ENODATA, dlerror());
     }
-    soft.start = dlsym(handle, "ofi4j_soft_start");
+    soft.start = dlsym(handle, "ofi4j_soft_start_adapters");
     soft.uses_rings = dlsym(handle, "ofi4j_soft_uses_rings");
     soft.settle = dlsym(handle, "ofi4j_soft_settle");
     soft.group_open = dlsym(handle, "ofi4j_soft_group_open");
@@ -49,13 +50,18 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
         !soft.configure || !soft.hold || !soft.closing || !soft.kill || !soft.timeout || !soft.hint) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
-    const char *cause = soft.start(bind, rdma, data_path, limits);
+    const char *cause = soft.start(adapters, bind, rdma, data_path, limits);
     return cause ? fail(-FI_ENODATA, cause) : 0;
 }
 
 int32_t ofi4j_soft_device_uses_rings(void)
 {
     return soft.uses_rings();
+}
+
+const char *ofi4j_soft_device_sysfs(void)
+{
+    return getenv("SYSFS_PATH");
 }
 
 void ofi4j_soft_device_settle(void)

@@ -8,9 +8,9 @@ endif()
 
 # The fuzzer links the same objects.
 add_library(soft-objects OBJECT
-  channel.c completion_queue.c completion_ring.c connection.c context.c domain.c fallback.c group.c handshake.c input.c
-  mapping.c memory.c misuse.c output.c peer.c poll.c post.c progress.c queue_pair.c requester.c responder.c rings.c
-  startup.c support.c sysfs.c unsupported.c wire.c work.c work_ring.c)
+  adapter.c channel.c completion_queue.c completion_ring.c connection.c context.c domain.c fallback.c group.c
+  handshake.c input.c mapping.c memory.c misuse.c output.c peer.c poll.c post.c progress.c queue_pair.c requester.c
+  responder.c rings.c startup.c support.c sysfs.c unsupported.c wire.c work.c work_ring.c)
 target_include_directories(soft-objects PUBLIC .)
 target_include_directories(soft-objects SYSTEM PUBLIC "${Efadv_INCLUDE_DIR}")
 target_link_libraries(soft-objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

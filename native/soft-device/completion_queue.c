@@ -119,14 +119,14 @@ struct ibv_cq_ex *completion_queue_create(struct ibv_context *context, struct ib
     list_init(&queue->in_channel);
     list_init(&queue->in_rings);
     device_enter();
-    bool room = quota_take(&device.completion_queues);
+    bool room = quota_take(&adapter_of(context)->completion_queues);
     if (room && attributes->channel) {
         attributes->channel->refcnt++;
     }
     device_leave();
     if (!room) {
         free(queue);
-        return refuse_more(device.completion_queues.limit, "completion queues");
+        return refuse_more(adapter_of(context)->completion_queues.limit, "completion queues");
     }
     startup_queue_created();
     return &queue->verbs;
@@ -165,7 +165,7 @@ int ibv_destroy_cq(struct ibv_cq *cq)
         if (queue->verbs.channel) {
             queue->verbs.channel->refcnt--;
         }
-        device.completion_queues.used--;
+        adapter_of(cq->context)->completion_queues.used--;
         list_remove(&queue->in_channel);
         completion_ring_close(queue);
         free(queue);

@@ -18,16 +18,18 @@ enum {
 
 #define ACCEPT_PAUSE (100 * MILLISECOND)
 
-static int epoll_fd = -1, listener = -1;
+static int epoll_fd = -1;
+/* One for each adapter. An event points to one of these, or to a connection. */
+static int listeners[MAX_ADAPTERS];
 static int64_t accept_again_at = NEVER;
 static int count;
 static struct list live = LIST_OF(live);
 /* Freed by the next poll, since the caller's stack and a batch of events may still point to them. */
 static struct list closed = LIST_OF(closed);
 
-static bool watch(int operation, int fd, uint32_t events, struct connection *connection)
+static bool watch(int operation, int fd, uint32_t events, void *owner)
 {
-    return epoll_ctl(epoll_fd, operation, fd, &(struct epoll_event){.events = events, .data.ptr = connection}) == 0;
+    return epoll_ctl(epoll_fd, operation, fd, &(struct epoll_event){.events = events, .data.ptr = owner}) == 0;
 }
 
 static struct sockaddr_in socket_address(uint32_t host, uint16_t port)
@@ -35,27 +37,26 @@ static struct sockaddr_in socket_address(uint32_t host, uint16_t port)
     return (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(host), .sin_port = htons(port)};
 }
 
-int connections_listen(uint32_t host, uint16_t *port)
+int connections_start(void)
+{
+    return epoll_fd >= 0 || (epoll_fd = epoll_create1(EPOLL_CLOEXEC)) >= 0 ? 0 : errno;
+}
+
+int connections_listen(int adapter, uint32_t host, uint16_t *port)
 {
     struct sockaddr_in address = socket_address(host, 0);
     socklen_t size = sizeof address;
-    if ((epoll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || (listener = socket(AF_INET, SOCKET_FLAGS, 0)) < 0 ||
-        bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, SOMAXCONN) != 0 ||
+    int listener = socket(AF_INET, SOCKET_FLAGS, 0);
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, SOMAXCONN) != 0 ||
         getsockname(listener, (struct sockaddr *)&address, &size) != 0 ||
-        !watch(EPOLL_CTL_ADD, listener, EPOLLIN, NULL)) {
+        !watch(EPOLL_CTL_ADD, listener, EPOLLIN, &listeners[adapter])) {
         int error = errno;
-        connections_unlisten();
+        close(listener);
         return error;
     }
+    listeners[adapter] = listener;
     *port = ntohs(address.sin_port);
     return 0;
-}
-
-void connections_unlisten(void)
-{
-    close(listener);
-    close(epoll_fd);
-    listener = epoll_fd = -1;
 }
 
 int connections_fd(void)
@@ -77,7 +78,7 @@ static void close_sockets(int read_fd, int write_fd)
 /* Owns the sockets, also when it fails. */
 static struct connection *adopt(int read_fd, int write_fd, enum connection_state state)
 {
-    struct connection *connection = count < CONNECTIONS_MAX ? calloc(1, sizeof *connection) : NULL;
+    struct connection *connection = count < device.started * CONNECTIONS_MAX ? calloc(1, sizeof *connection) : NULL;
     if (!connection || !watch(EPOLL_CTL_ADD, read_fd, state == CONNECTING ? EPOLLOUT : EPOLLIN, connection) ||
         (write_fd != read_fd && !watch(EPOLL_CTL_ADD, write_fd, 0, connection))) {
         close_sockets(read_fd, write_fd);
@@ -106,7 +107,7 @@ static void dial_later(struct peer *peer)
 void connection_dial(struct peer *peer)
 {
     int fds[2];
-    if (gid_compare(&peer->gid, &device.gid) == 0) {
+    if (gid_compare(&peer->gid, &peer->adapter->gid) == 0) {
         if (socketpair(AF_UNIX, SOCKET_FLAGS, 0, fds) == 0) {
             peer->connection = adopt(fds[0], fds[1], OPEN);
             peer->sent = peer->answered;
@@ -230,14 +231,21 @@ void connection_accept(int fd)
     timer_at(device.now + device.defaults.timeout);
 }
 
-static void accept_one(void)
+static void watch_listeners(uint32_t events)
+{
+    for (int i = 0; i < device.started; i++) {
+        watch(EPOLL_CTL_MOD, listeners[i], events, &listeners[i]);
+    }
+}
+
+static void accept_one(int listener)
 {
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0) {
         connection_accept(fd);
     } else if ((errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) && !drop_stranger(1)) {
         /* The listener stays readable, which would make the background thread spin. */
-        watch(EPOLL_CTL_MOD, listener, 0, NULL);
+        watch_listeners(0);
         accept_again_at = device.now + ACCEPT_PAUSE;
         timer_at(accept_again_at);
     }
@@ -273,10 +281,11 @@ void connections_poll(void)
     struct epoll_event events[EVENTS_MAX];
     int ready = epoll_wait(epoll_fd, events, EVENTS_MAX, 0);
     for (int i = 0; i < ready; i++) {
-        if (events[i].data.ptr) {
-            serve(events[i].data.ptr, events[i].events);
+        void *owner = events[i].data.ptr;
+        if ((uintptr_t)owner - (uintptr_t)listeners < sizeof listeners) {
+            accept_one(*(int *)owner);
         } else {
-            accept_one();
+            serve(owner, events[i].events);
         }
     }
 }
@@ -286,7 +295,7 @@ void connections_timers(void)
 {
     if (timer_due(accept_again_at)) {
         accept_again_at = NEVER;
-        watch(EPOLL_CTL_MOD, listener, EPOLLIN, NULL);
+        watch_listeners(EPOLLIN);
     }
     EACH(node, &live) {
         struct connection *connection = OWNER(node, struct connection, link);

@@ -11,12 +11,17 @@ enum { AMAZON = 0x1d0f, OLDEST_PART = 0xefa0, WIDTH_4X = 2, SPEED_25_GBPS = 32, 
 
 struct ibv_device **ibv_get_device_list(int *count)
 {
-    struct ibv_device **list = calloc(2, sizeof *list);
+    struct ibv_device **list = calloc(MAX_ADAPTERS + 1, sizeof *list);
+    int listed = 0;
     if (list && startup_from_environment()) {
-        list[0] = &device.verbs;
+        device_enter();
+        for (; listed < device.listed; listed++) {
+            list[listed] = &device.adapters[listed].verbs;
+        }
+        device_leave();
     }
     if (count) {
-        *count = list && list[0];
+        *count = listed;
     }
     return list;
 }
@@ -96,7 +101,7 @@ int ibv_close_device(struct ibv_context *context)
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attributes)
 {
-    (void)context;
+    const struct adapter *adapter = adapter_of(context);
     *attributes = (struct ibv_device_attr){
         .fw_ver = "0.0.0.0",
         .vendor_id = AMAZON,
@@ -105,15 +110,15 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
         .max_mr_size = REGION_MAX,
         .page_size_cap = 4096,
         /* The provider indexes a table of this size, as a power of two, by queue pair number. */
-        .max_qp = device.queue_pairs.size,
+        .max_qp = adapter->queue_pairs.size,
         .max_qp_wr = SEND_QUEUE_MAX,
         .max_sge = SEND_SEGMENTS_MAX,
         .max_sge_rd = 1,
-        .max_cq = device.completion_queues.limit,
+        .max_cq = adapter->completion_queues.limit,
         .max_cqe = MAX_COMPLETION_DEPTH,
-        .max_mr = device.regions.size,
-        .max_pd = device.domains.limit,
-        .max_ah = device.handles.size,
+        .max_mr = adapter->regions.size,
+        .max_pd = adapter->domains.limit,
+        .max_ah = adapter->handles.size,
         .max_pkeys = 1,
         .phys_port_cnt = 1,
     };
@@ -148,12 +153,11 @@ int efadv_query_device(struct ibv_context *context, struct efadv_device_attr *at
 
 int ibv_query_gid(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid)
 {
-    (void)context;
     if (port != 1 || index != 0) {
         errno = EINVAL;
         return -1;
     }
-    memcpy(gid, &device.gid, sizeof *gid);
+    memcpy(gid, &adapter_of(context)->gid, sizeof *gid);
     return 0;
 }
 

@@ -15,6 +15,7 @@
 #include <sys/uio.h>
 
 enum {
+    MAX_ADAPTERS = 32,
     SEND_QUEUE_MAX = 4096,
     RECEIVE_QUEUE_MAX = 32768,
     SEND_SEGMENTS_MAX = 2,
@@ -67,19 +68,26 @@ struct behaviour {
     int64_t timeout;
 };
 
-struct device {
+/* What the verbs call a device. Adapters share the lock, the thread and the settings, and nothing else. */
+struct adapter {
     struct gid gid;
+    struct table regions, queue_pairs, handles;
+    uint8_t *key_generations; /* one for each place among the regions */
+    struct quota domains, completion_queues, peers;
+    struct ibv_device verbs;
+    /* A real libefa looks for its driver's mark behind the device, and refuses a call if there is none. */
+    uint8_t no_driver[256];
+};
+
+struct device {
     enum rdma rdma;
     bool offers_rings, limits_raised;
     atomic_bool rings_taken; /* read without the lock */
     struct behaviour defaults;
     uint64_t random;
     int64_t now; /* read when the lock was taken */
-    struct table regions, queue_pairs, handles;
-    struct quota domains, completion_queues;
-    struct ibv_device verbs;
-    /* A real libefa looks for its driver's mark behind the device, and refuses a call if there is none. */
-    uint8_t no_driver[256];
+    int started, listed; /* so many of the adapters run, and so many are in the next ibv_get_device_list */
+    struct adapter adapters[MAX_ADAPTERS];
 };
 
 extern struct device device;
@@ -95,6 +103,7 @@ struct group {
 
 struct domain {
     struct ibv_pd verbs;
+    struct adapter *adapter;
     struct group group;
     uint32_t users;
 };
@@ -180,6 +189,11 @@ struct completion_queue {
     uint32_t current_qp;
 };
 
+static inline struct adapter *adapter_of(const struct ibv_context *context)
+{
+    return OWNER(context->device, struct adapter, verbs);
+}
+
 static inline struct domain *domain_of(struct ibv_pd *pd)
 {
     return OWNER(pd, struct domain, verbs);
@@ -242,6 +256,10 @@ size_t vector_fill(const struct iovec *parts, int count, const void *bytes, size
 bool startup_from_environment(void);
 void startup_queue_created(void);
 
+/* adapter.c */
+int adapter_start(uint32_t host);                /* starts the next one; 0, or an errno */
+struct adapter *adapter_with(const void *gid); /* or NULL */
+
 /* group.c */
 void group_start(struct group *group, const void *name);
 void group_end(struct group *group);
@@ -250,7 +268,7 @@ void group_end(struct group *group);
 void fallback_install(struct verbs_context *context);
 
 /* sysfs.c */
-int sysfs_create(char *device_path, size_t size); /* 0, or an errno */
+int sysfs_create(void); /* for the listed adapters; 0, or an errno */
 void sysfs_remove(void);
 
 /* progress.c */

@@ -14,16 +14,18 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
     if (!domain) {
         return NULL;
     }
+    struct adapter *adapter = adapter_of(context);
     domain->verbs.context = context;
+    domain->adapter = adapter;
     device_enter();
-    bool room = quota_take(&device.domains);
+    bool room = quota_take(&adapter->domains);
     if (room) {
         group_start(&domain->group, &domain->verbs);
     }
     device_leave();
     if (!room) {
         free(domain);
-        return refuse_more(device.domains.limit, "protection domains");
+        return refuse_more(adapter->domains.limit, "protection domains");
     }
     return last_allocated = &domain->verbs;
 }
@@ -35,7 +37,7 @@ int ibv_dealloc_pd(struct ibv_pd *pd)
     int error = domain->users ? EBUSY : 0;
     if (!error) {
         last_allocated = last_allocated == pd ? NULL : last_allocated;
-        device.domains.used--;
+        domain->adapter->domains.used--;
         group_end(&domain->group);
         free(domain);
     }
@@ -48,13 +50,13 @@ void *ofi4j_soft_last_pd(void)
     return last_allocated;
 }
 
-static bool can_dial(const struct gid *gid)
+static bool can_dial(const struct adapter *adapter, const struct gid *gid)
 {
     if (!gid_valid(gid)) {
         complain("the address is not that of a soft or Java device");
         return false;
     }
-    if (gid_loopback(&device.gid) && !gid_loopback(gid)) {
+    if (gid_loopback(&adapter->gid) && !gid_loopback(gid)) {
         complain("a device bound to loopback cannot reach %d.%d.%d.%d: bind it to an address of this host "
                  "(bind= or OFI4J_SOFT_BIND)",
                  gid->host[0], gid->host[1], gid->host[2], gid->host[3]);
@@ -66,7 +68,7 @@ static bool can_dial(const struct gid *gid)
 static struct handle *add_handle(struct ibv_pd *pd, struct peer *peer)
 {
     struct handle *handle = calloc(1, sizeof *handle);
-    int number = handle ? table_add(&device.handles, handle) : -1;
+    int number = handle ? table_add(&peer->adapter->handles, handle) : -1;
     if (number < 0) {
         free(handle);
         return NULL;
@@ -86,11 +88,12 @@ struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attributes)
 {
     struct gid gid;
     memcpy(&gid, &attributes->grh.dgid, sizeof gid);
-    if (!can_dial(&gid)) {
+    struct adapter *adapter = domain_of(pd)->adapter;
+    if (!can_dial(adapter, &gid)) {
         return fail_with(EINVAL);
     }
     device_enter();
-    struct peer *peer = peer_for(&gid);
+    struct peer *peer = peer_for(adapter, &gid);
     struct handle *handle = peer ? peer_handle(peer, domain_of(pd)) : NULL;
     if (peer && !handle) {
         handle = add_handle(pd, peer);
@@ -118,7 +121,7 @@ int ibv_destroy_ah(struct ibv_ah *ah)
     struct handle *handle = OWNER(ah, struct handle, verbs);
     device_enter();
     if (--handle->users == 0) {
-        device.handles.slots[ah->handle] = NULL;
+        handle->peer->adapter->handles.slots[ah->handle] = NULL;
         list_remove(&handle->in_peer);
         domain_of(ah->pd)->users--;
         free(handle);

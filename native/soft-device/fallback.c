@@ -19,10 +19,11 @@ static const struct verbs_context *make_driverless_context(void)
 {
     void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
     context_maker *make = library ? (context_maker *)dlsym(library, "_verbs_init_and_alloc_context") : NULL;
-    struct verbs_context *made = make ? make(&device.verbs, -1, MAX_CONTEXT_BYTES, NULL, 0) : NULL;
+    struct ibv_device *any = &device.adapters[0].verbs;
+    struct verbs_context *made = make ? make(any, -1, MAX_CONTEXT_BYTES, NULL, 0) : NULL;
     /* Its structure may be longer or shorter than that of our headers, but ends in the same members. */
     for (struct ibv_device **word = (void *)made; made && (char *)word < (char *)made + MAX_CONTEXT_BYTES; word++) {
-        if (*word == &device.verbs) {
+        if (*word == any) {
             return OWNER(word, struct verbs_context, context.device);
         }
     }

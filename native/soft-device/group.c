@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static struct list groups = LIST_OF(groups);
 
@@ -28,7 +27,20 @@ static struct group *live_group(const void *name)
 
 static struct queue_pair *own_queue_pair(const uint8_t gid[16], uint16_t number)
 {
-    return memcmp(gid, &device.gid, sizeof device.gid) == 0 ? table_get(&device.queue_pairs, number) : NULL;
+    const struct adapter *adapter = adapter_with(gid);
+    return adapter ? table_get(&adapter->queue_pairs, number) : NULL;
+}
+
+static void for_each_queue_pair(const struct group *group, void (*action)(struct queue_pair *))
+{
+    for (const struct adapter *adapter = device.adapters; adapter < device.adapters + device.started; adapter++) {
+        for (uint32_t number = 0; adapter->domains.used && number < adapter->queue_pairs.size; number++) {
+            struct queue_pair *queue_pair = table_get(&adapter->queue_pairs, number);
+            if (queue_pair && queue_pair->group == group) {
+                action(queue_pair);
+            }
+        }
+    }
 }
 
 int ofi4j_soft_group_open(void *name)
@@ -55,15 +67,15 @@ void ofi4j_soft_group_add(void *name, const uint8_t gid[16], uint16_t number)
     device_leave();
 }
 
+static void leave_group(struct queue_pair *queue_pair)
+{
+    queue_pair->group = &queue_pair->domain->group;
+    peers_wake_all();
+}
+
 void group_end(struct group *group)
 {
-    for (uint32_t number = 0; number < device.queue_pairs.size; number++) {
-        struct queue_pair *queue_pair = table_get(&device.queue_pairs, number);
-        if (queue_pair && queue_pair->group == group) {
-            queue_pair->group = &queue_pair->domain->group;
-            peers_wake_all();
-        }
-    }
+    for_each_queue_pair(group, leave_group);
     list_remove(&group->in_device);
 }
 
@@ -115,6 +127,13 @@ void ofi4j_soft_closing(const uint8_t gid[16], uint16_t number)
     device_leave();
 }
 
+static void flush_work(struct queue_pair *queue_pair)
+{
+    EACH(node, &queue_pair->flows) {
+        flow_fail(OWNER(node, struct flow, in_queue_pair), STATUS_FLUSHED);
+    }
+}
+
 void ofi4j_soft_kill(void *name)
 {
     device_enter();
@@ -123,14 +142,7 @@ void ofi4j_soft_kill(void *name)
         group->killed = true;
         /* The program may reuse a buffer as soon as its work has ended. */
         connections_copy_output();
-        for (uint32_t number = 0; number < device.queue_pairs.size; number++) {
-            struct queue_pair *queue_pair = table_get(&device.queue_pairs, number);
-            if (queue_pair && queue_pair->group == group) {
-                EACH(node, &queue_pair->flows) {
-                    flow_fail(OWNER(node, struct flow, in_queue_pair), STATUS_FLUSHED);
-                }
-            }
-        }
+        for_each_queue_pair(group, flush_work);
     }
     device_leave();
 }

@@ -13,7 +13,7 @@ void handshake_start(struct connection *connection)
     const struct peer *peer = connection->peer;
     connection->state = AWAITING_HELLO;
     output_bytes(&connection->output, wire_greeting, GREETING_SIZE);
-    send_hello(connection, STATUS_OK, peer->executed, (struct hello){device.gid, peer->gid});
+    send_hello(connection, STATUS_OK, peer->executed, (struct hello){peer->adapter->gid, peer->gid});
 }
 
 void handshake_greeting(struct connection *connection, const uint8_t *greeting)
@@ -48,12 +48,13 @@ static void refuse(struct connection *connection, uint8_t status, const struct h
 
 static void as_acceptor(struct connection *connection, const struct hello *hello)
 {
-    if (gid_compare(&hello->receiver, &device.gid) != 0) {
+    struct adapter *adapter = adapter_with(&hello->receiver);
+    if (!adapter) {
         refuse(connection, STATUS_NO_QUEUE_PAIR, hello);
         return;
     }
-    int order = gid_compare(&device.gid, &hello->sender);
-    struct peer *peer = order != 0 && gid_valid(&hello->sender) ? peer_for(&hello->sender) : NULL;
+    int order = gid_compare(&adapter->gid, &hello->sender);
+    struct peer *peer = order != 0 && gid_valid(&hello->sender) ? peer_for(adapter, &hello->sender) : NULL;
     if (!peer) {
         connection_close(connection);
         return;
@@ -66,7 +67,7 @@ static void as_acceptor(struct connection *connection, const struct hello *hello
         connection_close(peer->connection);
     }
     establish(connection, peer);
-    send_hello(connection, STATUS_OK, peer->executed, (struct hello){device.gid, peer->gid});
+    send_hello(connection, STATUS_OK, peer->executed, (struct hello){peer->adapter->gid, peer->gid});
 }
 
 static void as_dialler(struct connection *connection, uint8_t status, const struct hello *hello)
@@ -77,7 +78,7 @@ static void as_dialler(struct connection *connection, uint8_t status, const stru
     } else if (status == STATUS_NOT_READY) {
         connection_broken(connection);
     } else if (status == STATUS_OK && gid_compare(&hello->sender, &peer->gid) == 0 &&
-               gid_compare(&hello->receiver, &device.gid) == 0) {
+               gid_compare(&hello->receiver, &peer->adapter->gid) == 0) {
         establish(connection, peer);
     } else {
         connection_reject(connection);

@@ -16,8 +16,6 @@ enum { INDEX_BITS = 18, INDEX_MASK = (1 << INDEX_BITS) - 1, GENERATIONS = 62 };
 
 _Static_assert(MAX_REGIONS == 1 << INDEX_BITS, "every index names a slot");
 
-static uint8_t generations[MAX_REGIONS];
-
 /* From the kernel, because the outputs of a seeded generator tell each other. Returns false if it has none to give. */
 static bool draw_secret(uint64_t *secret)
 {
@@ -34,17 +32,18 @@ static bool draw_secret(uint64_t *secret)
 }
 
 /* Returns its key, or 0. The generation is never the slot's previous one, nor 0 or 63, which look like "none". */
-static uint32_t add_region(struct region *region)
+static uint32_t add_region(struct adapter *adapter, struct region *region)
 {
     uint64_t secret;
     if (!draw_secret(&secret)) {
         return 0;
     }
-    device.regions.cursor = (uint32_t)secret & INDEX_MASK;
-    int index = table_add(&device.regions, region);
+    adapter->regions.cursor = (uint32_t)secret & INDEX_MASK;
+    int index = table_add(&adapter->regions, region);
     if (index < 0) {
         return 0;
     }
+    uint8_t *generations = adapter->key_generations;
     generations[index] = (generations[index] + 1 + (secret >> 32) % (GENERATIONS - 1)) % GENERATIONS;
     return ((uint32_t)secret & ~LOCAL_KEY_MASK) | (uint32_t)(generations[index] + 1) << INDEX_BITS | index;
 }
@@ -80,7 +79,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, u
         .access = access,
     };
     device_enter();
-    uint32_t key = add_region(region);
+    uint32_t key = add_region(domain_of(pd)->adapter, region);
     if (key) {
         region->verbs.rkey = key;
         region->verbs.lkey = key & LOCAL_KEY_MASK;
@@ -104,7 +103,7 @@ int ibv_dereg_mr(struct ibv_mr *mr)
 {
     device_enter();
     connections_copy_output();
-    device.regions.slots[mr->lkey & INDEX_MASK] = NULL;
+    domain_of(mr->pd)->adapter->regions.slots[mr->lkey & INDEX_MASK] = NULL;
     domain_of(mr->pd)->users--;
     device_leave();
     free(OWNER(mr, struct region, verbs));
@@ -123,7 +122,7 @@ int efadv_query_mr(struct ibv_mr *mr, struct efadv_mr_attr *attributes, uint32_t
 static void *bytes_by_key(const struct domain *domain, uint32_t key, uint32_t key_mask, uint64_t address,
                           uint64_t length, unsigned access)
 {
-    const struct region *region = table_get(&device.regions, key & INDEX_MASK);
+    const struct region *region = table_get(&domain->adapter->regions, key & INDEX_MASK);
     if (!region || (region->verbs.rkey ^ key) & key_mask || region->verbs.pd != &domain->verbs ||
         (region->access & access) != access) {
         return NULL;

@@ -19,6 +19,13 @@ extern "C" {
  */
 const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma, const char *data_path, const char *limits);
 
+/*
+ * The same with 1 to 32 adapters, where ofi4j_soft_start has one. The count may differ from that of an earlier call:
+ * ibv_get_device_list and the tree then have the first so many adapters, and any others go on running.
+ */
+const char *ofi4j_soft_start_adapters(int count, const char *bind_ipv4, const char *rdma, const char *data_path,
+                                      const char *limits);
+
 /* Whether a program has taken the rings of a queue pair, as libfabric does on its direct data path. */
 int ofi4j_soft_uses_rings(void);
 

@@ -7,7 +7,6 @@
 enum { BATCHES_MAX = 4 };
 
 static struct list peers = LIST_OF(peers);
-static int count;
 /* Peers that may have something to write, an owed acknowledgement included. */
 static struct list busy = LIST_OF(busy);
 
@@ -31,12 +30,12 @@ static void shrink(struct peer *peer)
     peer->requests = NULL;
 }
 
-static bool forget_one(void)
+static bool forget_one(struct adapter *adapter)
 {
     struct peer *oldest = NULL;
     EACH(node, &peers) {
         struct peer *peer = OWNER(node, struct peer, in_device);
-        if (is_idle(peer) && (!oldest || peer->used_at < oldest->used_at)) {
+        if (peer->adapter == adapter && is_idle(peer) && (!oldest || peer->used_at < oldest->used_at)) {
             oldest = peer;
         }
     }
@@ -47,23 +46,25 @@ static bool forget_one(void)
     list_remove(&oldest->in_device);
     list_remove(&oldest->in_busy);
     free(oldest);
-    count--;
+    adapter->peers.used--;
     return true;
 }
 
-static struct peer *find_or_add(const struct gid *gid)
+static struct peer *find_or_add(struct adapter *adapter, const struct gid *gid)
 {
     EACH(node, &peers) {
         struct peer *peer = OWNER(node, struct peer, in_device);
-        if (gid_compare(&peer->gid, gid) == 0) {
+        if (peer->adapter == adapter && gid_compare(&peer->gid, gid) == 0) {
             return peer;
         }
         if (peer->requests && peer->answered == peer->issued && is_idle(peer)) {
             shrink(peer);
         }
     }
-    struct peer *peer = count < PEERS_MAX || forget_one() ? calloc(1, sizeof *peer) : NULL;
+    bool room = adapter->peers.used < adapter->peers.limit || forget_one(adapter);
+    struct peer *peer = room ? calloc(1, sizeof *peer) : NULL;
     if (peer) {
+        peer->adapter = adapter;
         peer->gid = *gid;
         peer->waiting_since = NEVER;
         peer->used_at = device.now;
@@ -73,14 +74,14 @@ static struct peer *find_or_add(const struct gid *gid)
         list_init(&peer->flows);
         list_init(&peer->turns);
         list_append(&peers, &peer->in_device);
-        count++;
+        adapter->peers.used++;
     }
     return peer;
 }
 
-struct peer *peer_for(const struct gid *gid)
+struct peer *peer_for(struct adapter *adapter, const struct gid *gid)
 {
-    struct peer *peer = find_or_add(gid);
+    struct peer *peer = find_or_add(adapter, gid);
     if (peer && !peer->requests) {
         peer->requests = calloc(WINDOW, sizeof *peer->requests);
     }

@@ -72,7 +72,7 @@ static struct ibv_qp *create(struct ibv_context *context, struct ibv_qp_init_att
     post_install(queue_pair);
 
     device_enter();
-    int number = table_add(&device.queue_pairs, queue_pair);
+    int number = table_add(&adapter_of(context)->queue_pairs, queue_pair);
     if (number >= 0) {
         qp->qp_num = number;
         queue_pair->domain->users++;
@@ -82,7 +82,7 @@ static struct ibv_qp *create(struct ibv_context *context, struct ibv_qp_init_att
     device_leave();
     if (number < 0) {
         free(queue_pair);
-        return refuse_more(device.queue_pairs.size, "queue pairs");
+        return refuse_more(adapter_of(context)->queue_pairs.size, "queue pairs");
     }
     return qp;
 }
@@ -156,7 +156,7 @@ int ibv_destroy_qp(struct ibv_qp *qp)
     /* An adapter would have started what was posted, and acknowledged what was received, long before a close. */
     peers_transmit(true);
     connections_copy_output();
-    device.queue_pairs.slots[qp->qp_num] = NULL;
+    queue_pair->domain->adapter->queue_pairs.slots[qp->qp_num] = NULL;
     EACH(node, &queue_pair->flows) {
         flow_destroy(OWNER(node, struct flow, in_queue_pair));
     }

@@ -13,18 +13,18 @@ enum {
 
 #define ACK_DELAY (20 * MICROSECOND)
 
-static struct queue_pair *destination(const struct header *request)
+static struct queue_pair *destination(const struct peer *peer, const struct header *request)
 {
-    struct queue_pair *queue_pair = table_get(&device.queue_pairs, request->destination_qp);
+    struct queue_pair *queue_pair = table_get(&peer->adapter->queue_pairs, request->destination_qp);
     bool enabled =
         queue_pair && queue_pair->verbs.qp_base.state >= IBV_QPS_RTR && queue_pair->verbs.qp_base.state < IBV_QPS_ERR;
     return enabled && !queue_pair->group->killed && queue_pair->qkey == request->qkey ? queue_pair : NULL;
 }
 
 /* Checks 1 and 5, which a close can change while a payload arrives. */
-static uint8_t locate(const struct header *request, uint8_t **bytes)
+static uint8_t locate(const struct peer *peer, const struct header *request, uint8_t **bytes)
 {
-    const struct queue_pair *queue_pair = destination(request);
+    const struct queue_pair *queue_pair = destination(peer, request);
     if (!queue_pair) {
         return STATUS_NO_QUEUE_PAIR;
     }
@@ -37,7 +37,7 @@ static uint8_t locate(const struct header *request, uint8_t **bytes)
 /* Checks 1 to 5. */
 static uint8_t admit(const struct peer *peer, const struct header *request, uint8_t **bytes)
 {
-    const struct queue_pair *queue_pair = destination(request);
+    const struct queue_pair *queue_pair = destination(peer, request);
     if (!queue_pair) {
         return STATUS_NO_QUEUE_PAIR;
     }
@@ -51,7 +51,7 @@ static uint8_t admit(const struct peer *peer, const struct header *request, uint
         !!(request->flags & FLAG_UNSOLICITED) != queue_pair->takes_unsolicited) {
         return STATUS_FEATURE_MISMATCH;
     }
-    return locate(request, bytes);
+    return locate(peer, request, bytes);
 }
 
 static void report(struct entry *entry, const struct peer *peer, const struct header *request)
@@ -80,7 +80,7 @@ static struct receive *take_receive(struct queue_pair *queue_pair)
 
 static uint8_t execute_send(const struct peer *peer, const struct header *request, const uint8_t *message)
 {
-    struct queue_pair *queue_pair = destination(request);
+    struct queue_pair *queue_pair = destination(peer, request);
     if (!queue_pair) {
         return STATUS_NO_QUEUE_PAIR;
     }
@@ -123,7 +123,7 @@ static struct entry *unsolicited_entry(struct queue_pair *queue_pair)
 
 static uint8_t announce_write(const struct peer *peer, const struct header *request)
 {
-    struct queue_pair *queue_pair = destination(request);
+    struct queue_pair *queue_pair = destination(peer, request);
     if (!queue_pair) {
         return STATUS_NO_QUEUE_PAIR;
     }
@@ -162,7 +162,7 @@ int responder_sink(struct connection *connection, struct iovec *parts)
 {
     struct input *input = &connection->input;
     uint8_t *bytes = NULL;
-    if (input->duplicate || input->status || (input->status = locate(&input->header, &bytes))) {
+    if (input->duplicate || input->status || (input->status = locate(connection->peer, &input->header, &bytes))) {
         return 0;
     }
     parts[0] = (struct iovec){bytes + input->taken, input->header.length - input->taken};

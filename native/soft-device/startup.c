@@ -20,13 +20,14 @@ struct device device;
 /* What is fixed for the process. A null member is the default. */
 struct settings {
     const char *bind, *rdma, *data_path, *limits;
+    uint64_t adapters;
 };
 
 static const char *const rdma_names[] = {
     [RDMA_NONE] = "none", [RDMA_READ] = "read", [RDMA_WRITE] = "write", [RDMA_ALL] = "all", NULL};
 static const char *const data_path_names[] = {[false] = "verbs", [true] = "direct", NULL};
 static const char *const limits_names[] = {[false] = "adapter", [true] = "raised", NULL};
-static _Atomic pid_t owner; /* 0 until the device has started */
+static _Atomic pid_t owner; /* 0 until the device's thread has started */
 static bool settles_itself;
 
 __attribute__((format(printf, 1, 2))) static const char *cause(const char *format, ...)
@@ -39,42 +40,32 @@ __attribute__((format(printf, 1, 2))) static const char *cause(const char *forma
     return text;
 }
 
-static void set_limits(void)
+/* Starts as many further adapters as it takes, and makes them the ones that the next libfabric finds. */
+static const char *list_adapters(int count, const char *bind, uint32_t host)
 {
-    static void *regions[MAX_REGIONS], *queue_pairs[MAX_NUMBERS], *handles[MAX_NUMBERS];
-    bool raised = device.limits_raised;
-    device.regions = (struct table){.slots = regions, .size = MAX_REGIONS};
-    device.handles = (struct table){.slots = handles, .size = MAX_NUMBERS};
-    device.queue_pairs = (struct table){.slots = queue_pairs, .size = raised ? MAX_NUMBERS : MAX_QUEUE_PAIRS};
-    device.completion_queues.limit = raised ? 2 * MAX_NUMBERS : MAX_COMPLETION_QUEUES;
-    device.domains.limit = raised ? MAX_NUMBERS : MAX_DOMAINS;
+    while (device.started < count) {
+        int error = adapter_start(host);
+        if (error) {
+            return cause("cannot listen on %s: %s", bind, strerror(error));
+        }
+    }
+    if (count != device.listed) {
+        sysfs_remove();
+    }
+    device.listed = count;
+    int error = sysfs_create();
+    device.listed = error ? 0 : count;
+    return error ? cause("cannot make a folder in TMPDIR or /tmp: %s", strerror(error)) : NULL;
 }
 
-static const char *launch(const char *bind, uint32_t host)
+static const char *launch(void)
 {
-    uint8_t incarnation[8];
-    if (getentropy(incarnation, sizeof incarnation) != 0 || getentropy(&device.random, sizeof device.random) != 0) {
+    if (getentropy(&device.random, sizeof device.random) != 0) {
         return cause("cannot draw random numbers: %s", strerror(errno));
     }
-    uint16_t port;
-    int error = connections_listen(host, &port);
+    int error = connections_start();
+    error = error ? error : progress_start();
     if (error) {
-        return cause("cannot listen on %s: %s", bind, strerror(error));
-    }
-    device.gid = gid_make(host, port, incarnation);
-    set_limits();
-    device.verbs.node_type = IBV_NODE_UNSPECIFIED;
-    device.verbs.transport_type = IBV_TRANSPORT_UNSPECIFIED;
-    strcpy(device.verbs.name, "soft_0");
-    error = sysfs_create(device.verbs.ibdev_path, sizeof device.verbs.ibdev_path);
-    if (error) {
-        connections_unlisten();
-        return cause("cannot make a folder in TMPDIR or /tmp: %s", strerror(error));
-    }
-    error = progress_start();
-    if (error) {
-        sysfs_remove();
-        connections_unlisten();
         return cause("cannot start the device's thread: %s", strerror(error));
     }
     owner = getpid();
@@ -111,32 +102,40 @@ static const char *start(struct settings settings, struct behaviour defaults)
     if (raised < 0) {
         return cause("limits is '%.40s', but must be adapter or raised", settings.limits);
     }
-    if (!owner) {
+    if (settings.adapters < 1 || settings.adapters > MAX_ADAPTERS) {
+        return cause("devices must be a number from 1 to %d", MAX_ADAPTERS);
+    }
+    const struct gid *first = &device.adapters[0].gid;
+    if (!device.started) {
         device.rdma = generation;
         device.offers_rings = direct;
         device.limits_raised = raised;
         device.defaults = defaults;
-        return launch(bind, ntohl(address.s_addr));
-    }
-    if (ntohl(address.s_addr) != gid_host(&device.gid) || generation != (int)device.rdma ||
-        direct != device.offers_rings || raised != device.limits_raised) {
-        const uint8_t *host = device.gid.host;
+    } else if (ntohl(address.s_addr) != gid_host(first) || generation != (int)device.rdma ||
+               direct != device.offers_rings || raised != device.limits_raised) {
+        const uint8_t *host = first->host;
         return cause("a process has one soft device, and this one runs with bind=%d.%d.%d.%d,rdma=%s,datapath=%s,"
                      "limits=%s",
                      host[0], host[1], host[2], host[3], rdma_names[device.rdma], data_path_names[device.offers_rings],
                      limits_names[device.limits_raised]);
     }
-    int error = sysfs_create(device.verbs.ibdev_path, sizeof device.verbs.ibdev_path);
-    return error ? cause("cannot make a folder in TMPDIR or /tmp: %s", strerror(error)) : NULL;
+    const char *failure = owner ? NULL : launch();
+    return failure ? failure : list_adapters((int)settings.adapters, bind, ntohl(address.s_addr));
+}
+
+const char *ofi4j_soft_start_adapters(int count, const char *bind_ipv4, const char *rdma, const char *data_path,
+                                      const char *limits)
+{
+    device_enter();
+    const char *failure = start((struct settings){bind_ipv4, rdma, data_path, limits, (uint64_t)count},
+                                (struct behaviour){.reorder = true, .timeout = DEFAULT_TIMEOUT_MS * MILLISECOND});
+    device_leave();
+    return failure;
 }
 
 const char *ofi4j_soft_start(const char *bind_ipv4, const char *rdma, const char *data_path, const char *limits)
 {
-    device_enter();
-    const char *failure = start((struct settings){bind_ipv4, rdma, data_path, limits},
-                                (struct behaviour){.reorder = true, .timeout = DEFAULT_TIMEOUT_MS * MILLISECOND});
-    device_leave();
-    return failure;
+    return ofi4j_soft_start_adapters(1, bind_ipv4, rdma, data_path, limits);
 }
 
 int ofi4j_soft_uses_rings(void)
@@ -172,7 +171,10 @@ static const char *start_from_environment(void)
     }
     defaults.timeout = (int64_t)timeout * MILLISECOND;
     struct settings settings = {getenv("OFI4J_SOFT_BIND"), getenv("OFI4J_SOFT_RDMA"), getenv("OFI4J_SOFT_DATAPATH"),
-                                getenv("OFI4J_SOFT_LIMITS")};
+                                getenv("OFI4J_SOFT_LIMITS"), 1};
+    if (!read_number("OFI4J_SOFT_DEVICES", &settings.adapters)) {
+        return cause("OFI4J_SOFT_DEVICES must be a number from 1 to %d", MAX_ADAPTERS);
+    }
     const char *failure = start(settings, defaults);
     settles_itself = !failure;
     return failure;
@@ -181,7 +183,7 @@ static const char *start_from_environment(void)
 bool startup_from_environment(void)
 {
     device_enter();
-    const char *failure = owner ? NULL : start_from_environment();
+    const char *failure = device.listed ? NULL : start_from_environment();
     device_leave();
     if (failure) {
         complain("%s", failure);

@@ -5,6 +5,7 @@
 #include "device.h"
 
 enum {
+    /* These two are for each adapter. */
     PEERS_MAX = 4096,
     CONNECTIONS_MAX = 2 * PEERS_MAX,
     /* Accepted connections that have not said who they are. */
@@ -51,8 +52,10 @@ struct request {
     uint8_t type; /* as last sent, so VOID if it had to stand in */
 };
 
+/* What one adapter knows of another, which may be of this process. */
 struct peer {
     struct list in_device, in_busy;
+    struct adapter *adapter;
     struct gid gid;
     struct list handles, flows, turns;
     struct connection *connection;
@@ -122,7 +125,7 @@ void flow_fail(struct flow *flow, uint8_t status);
 void flow_destroy(struct flow *flow);
 
 /* peer.c */
-struct peer *peer_for(const struct gid *gid); /* NULL if there is no room */
+struct peer *peer_for(struct adapter *adapter, const struct gid *gid); /* NULL if there is no room */
 struct handle *peer_handle(const struct peer *peer, const struct domain *domain);
 void peer_wake(struct peer *peer);
 void peer_fail(struct peer *peer, uint8_t status);
@@ -152,8 +155,8 @@ bool responder_ack_due(const struct connection *connection);
 uint64_t responder_take_ack(struct connection *connection);
 
 /* connection.c */
-int connections_listen(uint32_t host, uint16_t *port); /* 0, or an errno */
-void connections_unlisten(void);
+int connections_start(void); /* 0, or an errno, as the next */
+int connections_listen(int adapter, uint32_t host, uint16_t *port);
 int connections_fd(void);
 void connections_poll(void);
 void connections_timers(void);

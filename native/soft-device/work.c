@@ -54,7 +54,7 @@ bool work_prepare(struct work *work)
     struct queue_pair *queue_pair = work->entry.queue_pair;
     struct behaviour *behaviour = &queue_pair->group->behaviour;
     work->entry.opcode = work->type == SEND ? IBV_WC_SEND : work->type == WRITE ? IBV_WC_RDMA_WRITE : IBV_WC_RDMA_READ;
-    const struct handle *handle = table_get(&device.handles, work->handle);
+    const struct handle *handle = table_get(&queue_pair->domain->adapter->handles, work->handle);
     if (queue_pair->group->killed) {
         work->entry.status = STATUS_FLUSHED;
     } else if (!handle || handle->verbs.pd != &queue_pair->domain->verbs) {

@@ -171,7 +171,7 @@ static void *play(void *argument)
 static void run_on(enum ofi4j_fabric chosen)
 {
     fabric = chosen;
-    opened(ofi4j_soft_device_start(device_path, "127.0.0.1", "all", "direct", "adapter"));
+    opened(ofi4j_soft_device_start(device_path, 1, "127.0.0.1", "all", "direct", "adapter"));
     library = opened(ofi4j_library_open(libfabric_path));
     ofi4j_library_start(library, 0, "FI_EFA_ENABLE_SHM_TRANSFER=0");
     ofi4j_soft_device_settle();

@@ -66,7 +66,7 @@ static void add_hello(void)
     struct {
         struct header header;
         struct hello hello;
-    } frame = {{.version = WIRE_VERSION, .type = HELLO, .length = HELLO_MIN}, {stage.gid, device.gid}};
+    } frame = {{.version = WIRE_VERSION, .type = HELLO, .length = HELLO_MIN}, {stage.gid, device.adapters->gid}};
     damage(&frame, sizeof frame);
     add(&frame, sizeof frame);
     sequence = stage.peer->executed;

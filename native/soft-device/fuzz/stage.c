@@ -118,7 +118,7 @@ static void open_once(void)
     bystander.party = party_open((struct options){0});
     accept_from(&bystander.socket);
     struct header header = {.version = WIRE_VERSION, .type = HELLO, .length = HELLO_MIN};
-    struct hello hello = {gid_make(INADDR_LOOPBACK, 2, (const uint8_t *)"innocent"), device.gid};
+    struct hello hello = {gid_make(INADDR_LOOPBACK, 2, (const uint8_t *)"innocent"), device.adapters->gid};
     struct iovec parts[] = {{(void *)wire_greeting, GREETING_SIZE}, {&header, sizeof header}, {&hello, sizeof hello}};
     CHECK(writev(bystander.socket, parts, 3) > 0);
     CHECK(is_quiet(&bystander.party));
@@ -136,7 +136,7 @@ void stage_begin(struct options options)
         stage_toggle(role);
     }
     device_enter();
-    struct peer *peer = peer_for(&stage.gid);
+    struct peer *peer = peer_for(device.adapters, &stage.gid);
     peer->executed = 0;
     memset(peer->outcomes, 0, sizeof peer->outcomes);
     stage.peer = peer;

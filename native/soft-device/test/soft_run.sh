@@ -52,6 +52,8 @@ check_library() {
     fabrics=$("$launcher" soft-run -- fi_info -p efa)
     grep -qx ' *fabric: efa' <<<"$fabrics" || fail "fi_info lacks efa"
     grep -qx ' *fabric: efa-direct' <<<"$fabrics" || fail "fi_info lacks efa-direct"
+    fabrics=$(OFI4J_SOFT_DEVICES=32 "$launcher" soft-run -- fi_info -p efa -f efa-direct -d soft_31-rdm -v)
+    grep -qx ' *bus_id: 132' <<<"$fabrics" || fail "fi_info does not put the last adapter at PCI 0000:84:00.0"
 
     # The direct data path came to efa-direct in 2.3, and to efa in 2.4. It needs efadv_query_cq at the build.
     local release on_efa=direct on_efa_direct=direct
@@ -96,7 +98,7 @@ echo FABRIC_1.8 >"$TMPDIR/libfabric.so.1"
 OFI4J_LIBFABRIC=$TMPDIR/libfabric.so.1 check_refusal
 rm "$TMPDIR/libfabric.so.1"
 
-for setting in RDMA=some DATAPATH=rings LIMITS=none REORDER=yes SEED=-1 TIMEOUT_MS=0 BIND=0.0.0.0; do
+for setting in RDMA=some DATAPATH=rings LIMITS=none REORDER=yes SEED=-1 TIMEOUT_MS=0 BIND=0.0.0.0 DEVICES=33; do
     if complaint=$(env "OFI4J_SOFT_$setting" "$launcher" soft-run -- fi_info -p efa 2>&1); then
         fail "$setting was accepted"
     fi

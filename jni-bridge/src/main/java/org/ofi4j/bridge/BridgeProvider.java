@@ -91,12 +91,12 @@ public final class BridgeProvider implements Provider {
 
     private static List<Adapter> adapters(TargetSettings settings, Libfabric library) {
         List<Adapter> adapters = devices(settings, library).stream()
-                .map(name -> Topology.HOST.adapter(settings.fabric(), name))
+                .map(name -> library.topology.adapter(settings.fabric(), name))
                 .toList();
         if (adapters.isEmpty()) {
             throw unavailable(settings, library);
         }
-        return settings.placement().narrow(adapters, Topology.HOST);
+        return settings.placement().narrow(adapters, library.topology);
     }
 
     private static List<String> devices(TargetSettings settings, Libfabric library) {

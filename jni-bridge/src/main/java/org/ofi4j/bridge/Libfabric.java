@@ -19,6 +19,9 @@ final class Libfabric {
     /** The addresses that {@link RefuseSiblingPeers} has seen. Such a copy serves one domain at a time. */
     final Set<ByteBuffer> ownAddresses = new HashSet<>();
 
+    /** Where its adapters are. It is set before the library serves a domain. */
+    Topology topology = Topology.HOST;
+
     Libfabric(long handle, String file) {
         this.handle = handle;
         this.file = file;

@@ -2,6 +2,7 @@ package org.ofi4j.bridge;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.OptionalInt;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
@@ -19,9 +20,10 @@ import org.ofi4j.FabricException;
  * Gives each domain a libfabric.
  *
  * <p>libfabric reads its devices and settings once, and keeps them in global variables. So whatever needs others gets a
- * copy of the file under another name: the soft device, EFA's same-host peer, and efa before 2.5. Each domain that uses
- * shared memory has a copy to itself. shm lets the endpoints of one library share their mappings, which it neither
- * announces to the peer nor keeps after a close; endpoints of different copies meet as those of two processes do.
+ * copy of the file under another name: the soft device, once for each number of adapters, EFA's same-host peer, and
+ * efa before 2.5. Each domain that uses shared memory has a copy to itself. shm lets the endpoints of one library share
+ * their mappings, which it neither announces to the peer nor keeps after a close; endpoints of different copies meet as
+ * those of two processes do.
  *
  * <p>A class loader that is not the first in its process to get here has copies of everything: the JVM gives a JNI
  * library to one loader only, and each shim must be alone in redirecting the calls of its libfabrics.
@@ -49,13 +51,14 @@ final class LibraryLoader {
     private static @Nullable TargetSettings softDevice;
     private static int copies;
 
-    private record Kind(boolean soft, boolean sameHostPeer, boolean exclusive, boolean ownCopies, boolean solicited) {
+    private record Kind(boolean soft, OptionalInt softAdapters, boolean sameHostPeer, boolean exclusive, boolean ownCopies, boolean solicited) {
         static Kind of(TargetSettings settings, Libfabric library) {
             boolean exclusive = settings.needsOwnLibrary();
             boolean solicited = settings.fabric() == Fabric.EFA
                     && library.quirks(Fabric.EFA).contains(Quirk.NO_SOLICITED_OPTION);
             return new Kind(
                     settings.soft(),
+                    settings.softAdapters(),
                     settings.usesSameHostPeer(),
                     exclusive,
                     exclusive && settings.guarded(),
@@ -165,13 +168,18 @@ final class LibraryLoader {
                     : NativeFiles.own(SOFT_DEVICE);
         }
         String device = softDeviceFile.toString();
-        if (Shim.softDeviceStart(device, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
+        int adapters = kind.softAdapters.orElse(1);
+        if (Shim.softDeviceStart(device, adapters, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
                 < 0) {
             throw new IOException("cannot start the soft device: " + Shim.cause());
         }
         softDevice = settings;
         try {
-            return start(kind, loader);
+            Libfabric library = start(kind, loader);
+            if (kind.softAdapters.isPresent()) {
+                library.topology = new Topology(Sysfs.snapshot(Path.of(Shim.softDeviceSysfs())));
+            }
+            return library;
         } finally {
             Shim.softDeviceSettle();
         }

@@ -1,5 +1,6 @@
 package org.ofi4j.bridge;
 
+import java.util.OptionalInt;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.ofi4j.spi.Target;
  * What a target string asks for.
  *
  * @param device the domain's name in libfabric, or the empty string if the placement chooses
+ * @param softAdapters how many adapters the soft device has in a made-up host; empty for one, at no place in this host
  */
 record TargetSettings(
         String name,
@@ -18,6 +20,7 @@ record TargetSettings(
         Fabric fabric,
         String device,
         Placement placement,
+        OptionalInt softAdapters,
         String bind,
         String rdma,
         String dataPath,
@@ -41,6 +44,7 @@ record TargetSettings(
     static final List<String> TARGETS =
             List.of("native:efa", "native:efa-direct", "native:tcp", "native:shm", "soft:efa", "soft:efa-direct");
 
+    private static final int MAX_SOFT_ADAPTERS = 32;
     private static final Pattern DEVICE = Pattern.compile("[\\w.:-]{0,128}");
 
     static TargetSettings of(Target target) {
@@ -56,7 +60,7 @@ record TargetSettings(
             keys.addAll(Placement.KEYS);
         }
         if (soft) {
-            keys.addAll(List.of("bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
+            keys.addAll(List.of("devices", "bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
         } else if (fabric == Fabric.TCP) {
             keys.add("bind");
         }
@@ -71,6 +75,7 @@ record TargetSettings(
                 fabric,
                 device,
                 Placement.of(target),
+                softAdapters(target),
                 target.bind().getHostAddress(),
                 target.choice("rdma", "all", "write", "read", "none"),
                 target.choice("datapath", "direct", "verbs"),
@@ -80,6 +85,18 @@ record TargetSettings(
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 target.timeout());
+    }
+
+    private static OptionalInt softAdapters(Target target) {
+        if (target.value("devices", "").isEmpty()) {
+            return OptionalInt.empty();
+        }
+        long count = target.number("devices", 1);
+        if (count < 1 || count > MAX_SOFT_ADAPTERS) {
+            throw new IllegalArgumentException(
+                    "wrong target '" + target + "': devices must be from 1 to " + MAX_SOFT_ADAPTERS + ", not " + count);
+        }
+        return OptionalInt.of((int) count);
     }
 
     /** Whether the guards and workarounds apply. */

@@ -1,14 +1,11 @@
 package org.ofi4j.bridge;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.ofi4j.Adapter;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -20,18 +17,22 @@ final class Topology {
     private static final Pattern PCI_ADDRESS = Pattern.compile("\\p{XDigit}{4,}:\\p{XDigit}{2}:\\p{XDigit}{2}\\.[0-7]");
     private static final int UNKNOWN_DISTANCE = Integer.MAX_VALUE;
 
-    private final Path sysfs;
+    private final Sysfs sysfs;
     private final Path nodeFolder;
 
-    Topology(Path sysfs) {
+    Topology(Path root) {
+        this(new Sysfs(root));
+    }
+
+    Topology(Sysfs sysfs) {
         this.sysfs = sysfs;
-        nodeFolder = sysfs.resolve("devices/system/node");
+        nodeFolder = sysfs.root.resolve("devices/system/node");
     }
 
     /** libfabric names a domain of EFA by its verbs device and "-rdm", and one of tcp by its network interface. */
     Adapter adapter(Fabric fabric, String domainName) {
         String entry = fabric.isEfa() ? "infiniband/" + domainName.replaceFirst("-rdm$", "") : "net/" + domainName;
-        Path folder = realPath(sysfs.resolve("class/" + entry + "/device")).orElse(null);
+        Path folder = sysfs.realPath(sysfs.root.resolve("class/" + entry + "/device")).orElse(null);
         // A virtio interface is a child of its PCI device.
         for (; folder != null; folder = folder.getParent()) {
             String name = String.valueOf(folder.getFileName());
@@ -50,7 +51,7 @@ final class Topology {
         }
         // The file has one number for each node that exists, so a node's number is not its index.
         List<String> distances =
-                List.of(read(nodeFolder.resolve("node" + node + "/distance")).split(" "));
+                List.of(sysfs.read(nodeFolder.resolve("node" + node + "/distance")).split(" "));
         return least(adapters, adapter -> {
             int index = nodes.indexOf(adapter.numaNode().orElse(-1));
             return index < 0 || index >= distances.size()
@@ -76,7 +77,7 @@ final class Topology {
 
     /** A device's real folder lies inside that of the bridge above it. */
     private Optional<Path> pciFolder(String address) {
-        return realPath(sysfs.resolve("bus/pci/devices/" + address));
+        return sysfs.realPath(sysfs.root.resolve("bus/pci/devices/" + address));
     }
 
     private static int commonDepth(Path one, Path other) {
@@ -89,20 +90,18 @@ final class Topology {
     }
 
     private List<Integer> nodes() {
-        try (Stream<Path> entries = Files.list(nodeFolder)) {
-            return entries.map(entry -> entry.getFileName().toString())
-                    .filter(name -> name.matches("node\\d{1,9}"))
-                    .map(name -> Integer.valueOf(name.substring("node".length())))
-                    .sorted()
-                    .toList();
-        } catch (IOException e) {
-            return List.of(0); // A kernel without NUMA has no such folder.
-        }
+        List<Integer> nodes = sysfs.list(nodeFolder).stream()
+                .map(entry -> entry.getFileName().toString())
+                .filter(name -> name.matches("node\\d{1,9}"))
+                .map(name -> Integer.valueOf(name.substring("node".length())))
+                .sorted()
+                .toList();
+        return nodes.isEmpty() ? List.of(0) : nodes; // A kernel without NUMA has no such folder.
     }
 
     /** The kernel writes -1 where the firmware names no node. */
-    private static OptionalInt nodeOf(Path pciFolder) {
-        return number(read(pciFolder.resolve("numa_node")));
+    private OptionalInt nodeOf(Path pciFolder) {
+        return number(sysfs.read(pciFolder.resolve("numa_node")));
     }
 
     private static List<Adapter> least(List<Adapter> adapters, ToIntFunction<Adapter> cost) {
@@ -114,21 +113,5 @@ final class Topology {
 
     private static OptionalInt number(String text) {
         return text.matches("\\d{1,9}") ? OptionalInt.of(Integer.parseInt(text)) : OptionalInt.empty();
-    }
-
-    private static Optional<Path> realPath(Path link) {
-        try {
-            return Optional.of(link.toRealPath());
-        } catch (IOException e) {
-            return Optional.empty();
-        }
-    }
-
-    private static String read(Path file) {
-        try {
-            return Files.readString(file).strip();
-        } catch (IOException e) {
-            return "";
-        }
     }
 }

@@ -68,8 +68,12 @@ final class Pair implements AutoCloseable {
     }
 
     Pair(String target, EndpointOptions options) {
-        a = new Side(target, options);
-        b = new Side(target, options);
+        this(new Side(target, options), new Side(target, options));
+    }
+
+    Pair(Side a, Side b) {
+        this.a = a;
+        this.b = b;
         a.peer = a.endpoint.peer(b.endpoint.address());
         b.peer = b.endpoint.peer(a.endpoint.address());
     }
