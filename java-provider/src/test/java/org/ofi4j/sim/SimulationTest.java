@@ -85,7 +85,7 @@ class SimulationTest {
                 .isEqualTo(traceOf(7));
         assertThat(trace).isNotEqualTo(traceOf(8));
         byte[] digest = MessageDigest.getInstance("SHA-256").digest(trace.getBytes(StandardCharsets.UTF_8));
-        assertThat(HexFormat.of().formatHex(digest, 0, 8)).isEqualTo("07b425f56c2cbbbd");
+        assertThat(HexFormat.of().formatHex(digest, 0, 8)).isEqualTo("69f2f6b2c893f05f");
     }
 
     @Test

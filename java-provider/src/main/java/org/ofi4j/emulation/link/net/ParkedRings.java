@@ -36,7 +36,7 @@ final class ParkedRings {
         if (connection.doorbellSlot == NO_SLOT) {
             assignSlot(connection);
         }
-        return doorbell != null && connection.doorbellSlot < Doorbell.SLOTS
+        return (doorbell != null && connection.doorbellSlot < Doorbell.SLOTS)
                 ? connection.incomingRing().prepareToPark(doorbell, connection.doorbellSlot)
                 : connection.prepareToSleep();
     }
