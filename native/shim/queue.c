@@ -34,6 +34,9 @@ int64_t ofi4j_queue_open(int64_t handle, int32_t size, int32_t wait)
         free(queue);
         return fail_call(domain->library, error, "fi_cq_open");
     }
+    if (is_efa(domain->kind)) {
+        soft_follow_reader(queue->queue);
+    }
     return HANDLE(queue);
 }
 

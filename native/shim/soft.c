@@ -1,5 +1,6 @@
 /* Calls the soft device, which is loaded at run time so that the shim works without it. */
 #include <dlfcn.h>
+#include <malloc.h>
 #include <rdma/fi_cm.h>
 
 #include "internal.h"
@@ -16,6 +17,7 @@ static struct {
     void (*hold)(void *, int);
     void (*_Atomic closing)(const uint8_t *, uint16_t); /* read by closes on hardware too, from any thread */
     void (*_Atomic hint)(enum ofi4j_soft_hint);         /* as is this, by posts and polls */
+    void (*_Atomic follow_reader)(const void *, size_t);
     void (*kill)(void *pd);
     void (*timeout)(void *, int64_t);
 } soft;
@@ -43,10 +45,12 @@ int32_t ofi4j_soft_device_start(const char *path, const char *bind, const char *
     soft.hold = dlsym(handle, "ofi4j_soft_hold");
     soft.closing = dlsym(handle, "ofi4j_soft_closing");
     soft.hint = dlsym(handle, "ofi4j_soft_hint");
+    soft.follow_reader = dlsym(handle, "ofi4j_soft_follow_reader");
     soft.kill = dlsym(handle, "ofi4j_soft_kill");
     soft.timeout = dlsym(handle, "ofi4j_soft_timeout");
     if (!soft.start || !soft.uses_rings || !soft.settle || !soft.group_open || !soft.group_add || !soft.group_close ||
-        !soft.configure || !soft.hold || !soft.closing || !soft.kill || !soft.timeout || !soft.hint) {
+        !soft.configure || !soft.hold || !soft.closing || !soft.kill || !soft.timeout || !soft.hint ||
+        !soft.follow_reader) {
         return fail(-FI_ENODATA, "its library is of another version: build native/ again");
     }
     const char *cause = soft.start(bind, rdma, data_path, limits);
@@ -96,6 +100,14 @@ void ofi4j_soft_device_configure(int64_t protection_domain, int32_t reorder, int
 void ofi4j_soft_device_hold(int64_t protection_domain, int32_t held)
 {
     soft.hold(POINTER(protection_domain), held);
+}
+
+void soft_follow_reader(struct fid_cq *queue)
+{
+    /* EFA's queue is one allocation, which begins with this public part. */
+    if (soft.follow_reader) {
+        soft.follow_reader(queue, malloc_usable_size(queue));
+    }
 }
 
 void soft_hint(enum ofi4j_soft_hint hint)

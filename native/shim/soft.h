@@ -8,6 +8,9 @@
 /* On libfabric's direct data path, this lets the calling thread do the device's work. */
 void soft_hint(enum ofi4j_soft_hint hint);
 
+/* Lets the device see how far libfabric has read a new queue of EFA. */
+void soft_follow_reader(struct fid_cq *queue);
+
 static inline void soft_hint_for(const struct domain *domain, enum ofi4j_soft_hint hint)
 {
     if (is_efa(domain->kind)) {

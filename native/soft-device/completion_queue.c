@@ -94,9 +94,7 @@ void completions_purge(struct ibv_cq *cq, const struct queue_pair *queue_pair)
             completion_release(queue, entry);
         }
     }
-    if (queue->ring.entries) {
-        completion_ring_abandon(queue, queue_pair);
-    }
+    queue->reader.skips = true;
 }
 
 struct ibv_cq_ex *completion_queue_create(struct ibv_context *context, struct ibv_cq_init_attr_ex *attributes)

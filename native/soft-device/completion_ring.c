@@ -1,6 +1,9 @@
 /*
  * A completion queue's ring. Entries wait in the queue's list while the lock is held, where they may still change
- * places, and go to the ring as it is released. All that the device learns of the reader is in the doorbell.
+ * places, and go to the ring as it is released.
+ *
+ * The doorbell does not tell how far the reader has come: libfabric rings it only when it arms the queue, or fills a
+ * whole batch. So the device writes on regardless, as an adapter does, unless it has been shown the reader's own count.
  */
 #include "ring_layout.h"
 #include "ring_queries.h"
@@ -10,36 +13,43 @@
 #include <errno.h>
 
 enum {
-    /* The doorbell counts in 16 bits, so it could go round unseen if the ring held more. The rest waits in the list. */
+    /* The reader counts in 16 bits, so it could go round unseen if the ring held more. The rest waits in the list. */
     MAX_PUBLISHED = 1 << 15,
-    /* The doorbell rings only at the end of a poll. libfabric reads 50 entries in one, and the bridge asks for 64. */
-    MAX_UNREPORTED_READS = 64,
+    /* Places in libfabric's struct efa_data_path_direct_cq, in words from the address of the entries. */
+    READER_COUNT_WORD = 6,
+    READER_DOORBELL_WORD = 7,
 };
 
-static uint32_t smaller(uint32_t a, uint32_t b)
+static uint16_t entries_taken(const struct completion_queue *queue)
 {
-    return a < b ? a : b;
+    return queue->reader.taken ? __atomic_load_n(queue->reader.taken, __ATOMIC_ACQUIRE) : ring_doorbell(&queue->ring);
 }
 
-static uint32_t unread(const struct completion_queue *queue)
+static uint16_t unread(const struct completion_queue *queue)
 {
-    return queue->ring.position - queue->reader.position;
+    return queue->ring.position - entries_taken(queue);
 }
 
-static void follow_reader(struct completion_queue *queue)
+uint32_t completion_ring_surely_unread(const struct completion_queue *queue)
 {
-    uint16_t count = ring_doorbell(&queue->ring), step = count - queue->reader.count;
-    if (step > 0) {
-        queue->reader.count = count;
-        queue->reader.position += smaller(step, unread(queue));
-        rings_stir();
+    return queue->reader.taken ? unread(queue) : 0;
+}
+
+/* The reader counts an entry before it has read it, so one place stays free. */
+static bool has_room(const struct completion_queue *queue)
+{
+    uint32_t room = queue->ring.count > 1 ? queue->ring.count - 1 : 1;
+    return completion_ring_surely_unread(queue) < (room < MAX_PUBLISHED ? room : MAX_PUBLISHED);
+}
+
+void completion_ring_find_reader(struct completion_queue *queue, const uintptr_t *words, size_t count)
+{
+    for (size_t i = 0; i + READER_DOORBELL_WORD < count; i++) {
+        if (words[i] == (uintptr_t)queue->ring.entries &&
+            words[i + READER_DOORBELL_WORD] == (uintptr_t)queue->ring.doorbell) {
+            queue->reader.taken = (const uint16_t *)&words[i + READER_COUNT_WORD];
+        }
     }
-}
-
-uint32_t completion_ring_surely_unread(struct completion_queue *queue)
-{
-    follow_reader(queue);
-    return unread(queue) - smaller(unread(queue), MAX_UNREPORTED_READS);
 }
 
 static uint8_t flags_of(const struct entry *entry)
@@ -81,18 +91,18 @@ static void announce(struct completion_queue *queue)
     struct reader *reader = &queue->reader;
     uint32_t events_read = ring_doorbell(&queue->ring) >> DOORBELL_EVENTS_SHIFT;
     bool armed = ((events_read ^ queue->events_given) & DOORBELL_EVENTS_MASK) == 0;
-    bool changed = queue->ring.position != reader->written_at_event || reader->position != reader->position_at_event;
-    if (armed && changed && unread(queue) > 0 && channel_write_event(queue)) {
+    uint16_t taken = entries_taken(queue);
+    bool changed = queue->ring.position != reader->written_at_event || taken != reader->taken_at_event;
+    if (armed && changed && (unread(queue) > 0 || (reader->skips && !reader->taken)) && channel_write_event(queue)) {
         queue->events_given++;
         reader->written_at_event = queue->ring.position;
-        reader->position_at_event = reader->position;
+        reader->taken_at_event = taken;
     }
 }
 
 void completion_ring_publish(struct completion_queue *queue)
 {
-    follow_reader(queue);
-    while (!list_empty(&queue->entries) && unread(queue) < smaller(queue->ring.count, MAX_PUBLISHED)) {
+    while (!list_empty(&queue->entries) && has_room(queue)) {
         struct entry *entry = OWNER(queue->entries.next, struct entry, link);
         write_entry(&queue->ring, entry);
         completion_release(queue, entry);
@@ -101,21 +111,6 @@ void completion_ring_publish(struct completion_queue *queue)
     if (queue->verbs.channel) {
         announce(queue);
     }
-}
-
-/*
- * A destroyed queue pair's entries stay in the ring. libfabric skips them at once, but does not count them in the
- * doorbell, so they would seem unread for ever.
- */
-void completion_ring_abandon(struct completion_queue *queue, const struct queue_pair *queue_pair)
-{
-    follow_reader(queue);
-    uint32_t skipped = 0;
-    for (uint32_t position = queue->reader.position; position != queue->ring.position; position++) {
-        skipped +=
-            field_get(ring_entry(&queue->ring, position), COMPLETION_QP_AT, 2) == queue_pair->verbs.qp_base.qp_num;
-    }
-    queue->reader.position += skipped;
 }
 
 void completion_ring_close(struct completion_queue *queue)

@@ -122,9 +122,10 @@ struct ring {
 
 /* What the device knows of the program that reads a completion ring. */
 struct reader {
-    uint32_t position;
-    uint16_t count; /* in the doorbell, when that was last seen */
-    uint32_t written_at_event, position_at_event;
+    const uint16_t *taken; /* its own count of entries, or NULL: see ofi4j_soft_follow_reader */
+    bool skips;            /* the ring may have held entries of a destroyed queue pair, which no doorbell counts */
+    uint16_t taken_at_event;
+    uint32_t written_at_event;
 };
 
 struct queue_pair {

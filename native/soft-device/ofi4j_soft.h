@@ -3,6 +3,7 @@
 #ifndef OFI4J_SOFT_H
 #define OFI4J_SOFT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -34,6 +35,13 @@ enum ofi4j_soft_hint {
  * with hints, a polling thread does the device's work itself, and a doorbell never waits for the end of a long nap.
  */
 void ofi4j_soft_hint(enum ofi4j_soft_hint hint);
+
+/*
+ * Shows the device libfabric's object for a completion queue, in which it finds the count of the entries that were
+ * read from the ring. It can then report an overflow, and hold back writes with data. Without this call it writes over
+ * unread entries, as an adapter does. The object must last until the queue is destroyed.
+ */
+void ofi4j_soft_follow_reader(const void *reader, size_t bytes);
 
 /* Removes the sysfs tree and restores SYSFS_PATH. libfabric reads them during its first fi_getinfo only. */
 void ofi4j_soft_settle(void);

@@ -3,6 +3,7 @@
  * doorbells, and the background thread looks again after a nap that grows with the time since anything happened.
  */
 #include "rings.h"
+#include "ofi4j_soft.h"
 #include "transport.h"
 
 #include <sys/mman.h>
@@ -75,6 +76,15 @@ void rings_publish(void)
     EACH(node, &queues) {
         completion_ring_publish(OWNER(node, struct completion_queue, in_rings));
     }
+}
+
+void ofi4j_soft_follow_reader(const void *reader, size_t bytes)
+{
+    device_enter();
+    EACH(node, &queues) {
+        completion_ring_find_reader(OWNER(node, struct completion_queue, in_rings), reader, bytes / sizeof(uintptr_t));
+    }
+    device_leave();
 }
 
 void rings_stir(void)

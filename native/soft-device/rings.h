@@ -38,9 +38,9 @@ struct receive *receive_ring_take(struct queue_pair *queue_pair);
 void work_rings_close(struct queue_pair *queue_pair);
 
 /* completion_ring.c */
-uint32_t completion_ring_surely_unread(struct completion_queue *queue);
+uint32_t completion_ring_surely_unread(const struct completion_queue *queue);
 void completion_ring_publish(struct completion_queue *queue);
-void completion_ring_abandon(struct completion_queue *queue, const struct queue_pair *queue_pair);
+void completion_ring_find_reader(struct completion_queue *queue, const uintptr_t *words, size_t count);
 void completion_ring_close(struct completion_queue *queue);
 
 #endif

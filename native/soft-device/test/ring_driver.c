@@ -12,6 +12,7 @@ enum { MAX_DRIVERS = 64, RECEIVE_FIRST = 0x40 };
 static struct queue_driver queues[MAX_DRIVERS];
 static struct work_driver works[MAX_DRIVERS];
 static int queue_count, work_count;
+bool driver_is_followed = true;
 
 void driver_take_queue(struct party *party)
 {
@@ -19,6 +20,11 @@ void driver_take_queue(struct party *party)
     party->queue_driver = &queues[queue_count++];
     struct completion_ring_attributes *ring = &party->queue_driver->ring;
     EQUAL(query_completion_ring(ibv_cq_ex_to_cq(party->cq), ring, sizeof *ring), 0);
+    party->queue_driver->reader.entries = ring->entries;
+    party->queue_driver->reader.doorbell = (void *)ring->doorbell;
+    if (driver_is_followed) {
+        ofi4j_soft_follow_reader(&party->queue_driver->reader, sizeof party->queue_driver->reader);
+    }
 }
 
 void driver_take_queue_pair(struct party *party)
@@ -143,13 +149,15 @@ bool driver_poll(const struct party *party, struct completion *completion)
         if ((flags & COMPLETION_PHASE) == (driver->position / driver->ring.count & 1)) {
             return false;
         }
-        driver->position++;
+        __atomic_store_n(&driver->reader.position, ++driver->position, __ATOMIC_RELEASE);
         struct work_driver *owner = live_driver(field_get(entry, COMPLETION_QP_AT, 2));
         if (owner) {
             *completion = read_entry(entry, flags);
             owner->unread_sends -= !!(flags & COMPLETION_OF_TRANSMIT);
             driver->counted++;
-            ring_queue(driver, 0);
+            if (!driver->silent) {
+                ring_queue(driver, 0);
+            }
             return true;
         }
     }

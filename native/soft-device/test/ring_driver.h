@@ -8,6 +8,12 @@
 
 struct queue_driver {
     struct completion_ring_attributes ring;
+    struct { /* as libfabric has it */
+        void *entries, *others[5];
+        uint16_t position;
+        void *doorbell;
+    } reader;
+    bool silent; /* it does not ring after an entry, as libfabric does not when it has emptied the ring */
     uint32_t position;
     uint16_t counted; /* leaves out the entries of destroyed queue pairs */
     uint32_t events;
@@ -17,6 +23,9 @@ struct work_driver {
     struct work_ring_attributes sends, receives;
     uint32_t number, send_position, receive_position, unread_sends;
 };
+
+/* Whether the queues that are taken from now on show the device their count. */
+extern bool driver_is_followed;
 
 void driver_take_queue(struct party *party);
 void driver_take_queue_pair(struct party *party);

@@ -129,6 +129,24 @@ static void a_deep_queue_holds_more_than_its_doorbell_counts(void)
     }
 }
 
+static void a_reader_that_never_rings_gets_every_entry(void)
+{
+    open_pair((struct options){.entries = 4});
+    a.queue_driver->silent = b.queue_driver->silent = true;
+    for (int i = 0; i < 200; i++) {
+        post_receive(&b, i, nothing);
+        post_send(&a, i, nothing);
+        EQUAL(next(&a).id, i);
+        EQUAL(next(&b).id, i);
+    }
+}
+
+static void so_does_one_that_is_not_followed(void)
+{
+    driver_is_followed = false;
+    a_reader_that_never_rings_gets_every_entry();
+}
+
 static void overflowing_a_ring(void)
 {
     leave_unread(12, 4);
@@ -233,6 +251,8 @@ int main(void)
     failed |= RUN(inline_bytes_and_segments_are_gathered_and_scattered);
     failed |= RUN(an_entry_waits_for_its_doorbell);
     failed |= RUN(the_counts_go_round_their_16_bits);
+    failed |= RUN(a_reader_that_never_rings_gets_every_entry);
+    failed |= RUN(so_does_one_that_is_not_followed);
     failed |= RUN(a_deep_queue_holds_more_than_its_doorbell_counts);
     failed |= ABORTS(overflowing_a_ring, "an arriving write with data: its queue of 4 entries overflows");
     failed |= RUN(entries_of_destroyed_queue_pairs_do_not_add_up_to_an_overflow);
