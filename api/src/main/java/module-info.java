@@ -10,11 +10,15 @@ module org.ofi4j {
     requires jdk.unsupported;
 
     exports org.ofi4j;
+    exports org.ofi4j.group;
     exports org.ofi4j.spi;
     exports org.ofi4j.internal to
             org.ofi4j.bridge,
             org.ofi4j.emulation;
     exports org.ofi4j.internal.guard to
+            org.ofi4j.bridge,
+            org.ofi4j.emulation;
+    exports org.ofi4j.internal.placement to
             org.ofi4j.bridge,
             org.ofi4j.emulation;
 

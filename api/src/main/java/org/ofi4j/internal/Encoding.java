@@ -8,7 +8,10 @@ import java.util.function.Function;
 public enum Encoding {
     ADDRESS('A', "an address"),
     REMOTE_REGION('R', "a region descriptor"),
-    BOOTSTRAP('B', "a bootstrap frame");
+    BOOTSTRAP('B', "a bootstrap frame"),
+    GROUP_ADDRESS('G', "a group's address"),
+    GROUP_REGION('D', "a group's region descriptor"),
+    GROUP_MESSAGE('M', "a group's message");
 
     private static final byte VERSION = 1;
 

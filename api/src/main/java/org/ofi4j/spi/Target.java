@@ -78,6 +78,13 @@ public final class Target {
         }
     }
 
+    /** The same target without these keys. */
+    public Target without(List<String> keys) {
+        StringBuilder rest = new StringBuilder(name());
+        values.forEach((key, value) -> rest.append(keys.contains(key) ? "" : "," + key + "=" + value));
+        return new Target(rest.toString());
+    }
+
     /** The value of a key, or the fallback. */
     public String value(String key, String fallback) {
         return values.getOrDefault(key, fallback);

@@ -4,6 +4,7 @@ import org.ofi4j.bench.abort.AbortCommand;
 import org.ofi4j.bench.goals.PeersCommand;
 import org.ofi4j.bench.growth.GrowthCommand;
 import org.ofi4j.bench.growth.ThreadsCommand;
+import org.ofi4j.bench.transfer.TransferCommand;
 import org.ofi4j.bench.workload.MessengerCommand;
 import org.ofi4j.bench.workload.PingPongCommand;
 import org.ofi4j.bench.workload.RateCommand;
@@ -26,6 +27,7 @@ import picocli.CommandLine.ScopeType;
             GrowthCommand.class,
             ThreadsCommand.class,
             MessengerCommand.class,
+            TransferCommand.class,
             PeersCommand.class
         })
 public final class BenchCommand {

@@ -2,6 +2,8 @@ package org.ofi4j.emulation;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
+import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -14,8 +16,8 @@ import org.ofi4j.spi.Target;
 
 /** The targets {@code java:efa} and {@code java:efa-direct}. */
 public final class JavaProvider implements Provider {
-    private static final List<String> KEYS =
-            List.of("link", "io", "bind", "reorder", "seed", "rdma", "profile", "guards", "timeout", "memlock");
+    private static final List<String> KEYS = Stream.concat(
+            Stream.of("link", "io", "bind", "reorder", "seed", "rdma", "profile", "guards", "timeout", "memlock"), EmulatedHost.KEYS.stream()).toList();
 
     /** For the service loader. */
     public JavaProvider() {}
@@ -27,13 +29,20 @@ public final class JavaProvider implements Provider {
 
     @Override
     public List<String> devices(Target target) {
-        open(target, new DomainOptions()).close();
-        return List.of("java_0");
+        return adapters(target).stream().map(Adapter::name).toList();
+    }
+
+    @Override
+    public List<Adapter> adapters(Target target) {
+        target.allowKeys(KEYS);
+        open(target.without(EmulatedHost.KEYS), new DomainOptions()).close();
+        return new EmulatedHost(target).candidates();
     }
 
     @Override
     public ProviderDomain open(Target target, DomainOptions options) {
         target.allowKeys(KEYS);
+        new EmulatedHost(target).chosen(); // Each domain has devices of its own, so the choice only needs checking.
         EmulationSettings settings = EmulationSettings.of(target);
         LinkMode mode =
                 LinkMode.valueOf(target.choice("link", "auto", "tcp", "shm").toUpperCase(Locale.ROOT));

@@ -77,6 +77,20 @@ public sealed interface Fault {
         }
     }
 
+    /** An adapter, such as {@code sim_3}, sends at this rate from now on, and receives at it. */
+    record AdapterRate(String host, String adapter, double gigabitsPerSecond) implements Fault {
+        /** Checks that the rate is from 0.001 to 10,000. */
+        public AdapterRate {
+            SimAdapter.checkedRate(gigabitsPerSecond);
+        }
+    }
+
+    /** An adapter fails: nothing reaches it or leaves it, until {@link AdapterUp}. Its host is not told. */
+    record AdapterDown(String host, String adapter) implements Fault {}
+
+    /** An adapter works again. The bytes that were on their way when it failed arrive now, however late that is. */
+    record AdapterUp(String host, String adapter) implements Fault {}
+
     private static void requireProbability(double probability) {
         if (!(probability >= 0 && probability <= 1)) {
             throw new IllegalArgumentException("a probability is from 0 to 1, not " + probability);

@@ -14,12 +14,15 @@ import org.ofi4j.emulation.link.LinkHandler;
 final class SimConnection extends Connection {
     /** The bytes that may be on their way or unread. */
     private static final int CAPACITY_BYTES = 512 * 1024;
+    /** The same between adapters that have a rate, which this is enough to reach. */
+    private static final int RATED_CAPACITY_BYTES = 4 << 20;
     /** A device with more connections sends each write whole, which keeps a large simulation quick. */
     private static final int MAX_SPLITTING_CONNECTIONS = 16;
 
     boolean listed;
     private final SimLink link;
     private final SimHost remote;
+    private final SimAdapter remoteAdapter;
     /** What happens at the other end, in order, as each thing that this end has sent arrives. */
     private final ArrayDeque<Runnable> inFlight = new ArrayDeque<>(1);
 
@@ -32,14 +35,17 @@ final class SimConnection extends Connection {
     private boolean wantsRoom;
     private boolean open = true;
 
-    private SimConnection(SimLink link, SimHost remote) {
+    private SimConnection(SimLink link, SimHost remote, SimAdapter remoteAdapter) {
+        this.remoteAdapter = remoteAdapter;
         this.link = link;
         this.remote = remote;
     }
 
     static SimConnection dial(SimLink from, LinkAddress to) {
         SimHost host = from.network.hostAt(to.ipv4());
-        SimConnection near = new SimConnection(from, host == null ? from.host : host);
+        SimLink listener = host == null ? null : host.links.get(to.port());
+        SimConnection near = new SimConnection(
+                from, host == null ? from.host : host, listener == null ? new SimAdapter() : listener.adapter);
         near.send(0, () -> near.arriveAt(host == null ? null : host.links.get(to.port())));
         return near;
     }
@@ -49,7 +55,7 @@ final class SimConnection extends Connection {
             end(remote.dead ? DisconnectReason.UNREACHABLE : DisconnectReason.REFUSED);
             return;
         }
-        SimConnection far = new SimConnection(listener, link.host);
+        SimConnection far = new SimConnection(listener, link.host, link.adapter);
         far.peer = this;
         peer = far;
         listener.connections.add(far);
@@ -60,11 +66,15 @@ final class SimConnection extends Connection {
     private void send(int bytes, Runnable onArrival) {
         SimNetwork network = link.network;
         inFlight.addLast(onArrival);
-        lastArrivalNanos = network.arrival(lastArrivalNanos, bytes);
+        lastArrivalNanos = network.arrival(link.adapter, remoteAdapter, lastArrivalNanos, bytes);
         network.scheduler.at(
                 lastArrivalNanos,
                 () -> network.pass(
-                        link.host, remote, () -> inFlight.removeFirst().run()));
+                        link, remote, remoteAdapter, () -> inFlight.removeFirst().run()));
+    }
+
+    private int capacityBytes() {
+        return link.adapter.hasRate() || remoteAdapter.hasRate() ? RATED_CAPACITY_BYTES : CAPACITY_BYTES;
     }
 
     private void tell(Consumer<LinkHandler> event) {
@@ -87,7 +97,7 @@ final class SimConnection extends Connection {
         if (open && !arrived.isEmpty()) {
             listener().onReadable();
         }
-        if (open && wantsRoom && unread < CAPACITY_BYTES) {
+        if (open && wantsRoom && unread < capacityBytes()) {
             wantsRoom = false;
             listener().onWritable();
         }
@@ -122,7 +132,7 @@ final class SimConnection extends Connection {
     @Override
     public int write(GatherList pieces) {
         SimConnection far = peer;
-        int count = open && far != null ? Math.min(pieces.bytes(), CAPACITY_BYTES - unread) : 0;
+        int count = open && far != null ? Math.min(pieces.bytes(), Math.max(0, capacityBytes() - unread)) : 0;
         wantsRoom |= count < pieces.bytes();
         if (far != null && count > 0) {
             ByteBuffer chunk = ByteBuffer.allocate(count);

@@ -24,6 +24,7 @@ final class SimLink implements Link, LinkFactory {
 
     final SimNetwork network;
     final SimHost host;
+    final SimAdapter adapter;
     final String name;
     final Set<SimConnection> connections = new LinkedHashSet<>();
     private final SimScheduler scheduler;
@@ -35,7 +36,8 @@ final class SimLink implements Link, LinkFactory {
     private SimScheduler.@Nullable Event background;
     private long wakes;
 
-    SimLink(SimNetwork network, SimHost host) {
+    SimLink(SimNetwork network, SimHost host, SimAdapter adapter) {
+        this.adapter = adapter;
         this.network = network;
         this.host = host;
         scheduler = network.scheduler;
@@ -50,6 +52,7 @@ final class SimLink implements Link, LinkFactory {
         name = address.port() == 1 ? host.name : host.name + "#" + address.port();
         lock = new SimLock(scheduler);
         host.links.put(address.port(), this);
+        adapter.domains++;
     }
 
     @Override
@@ -159,6 +162,7 @@ final class SimLink implements Link, LinkFactory {
     @Override
     public void close() {
         host.links.remove(address.port(), this);
+        adapter.domains--;
         List.copyOf(connections).forEach(SimConnection::close);
         scheduler.cancel(background);
         handler = null;

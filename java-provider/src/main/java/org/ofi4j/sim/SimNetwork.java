@@ -72,17 +72,21 @@ final class SimNetwork {
     }
 
     /** When so many bytes arrive if they leave now, behind others that arrive at {@code previous}. */
-    long arrival(long previous, int bytes) {
+    long arrival(SimAdapter from, SimAdapter to, long previous, int bytes) {
         long delay = minDelayNanos + scheduler.random.nextLong(maxDelayNanos - minDelayNanos + 1);
+        if (from.hasRate() || to.hasRate()) {
+            long passed = Math.max(from.send(scheduler.now(), bytes), to.receive(scheduler.now(), bytes));
+            return Math.max(previous, passed + delay);
+        }
         return Math.max(previous, scheduler.now() + delay) + bytes / BYTES_PER_NANOSECOND;
     }
 
     /** Runs an arrival now, or once the way is open. */
-    void pass(SimHost from, SimHost to, Runnable arrival) {
-        if (from.stalls + to.stalls == 0 && !isCut(from, to)) {
+    void pass(SimLink from, SimHost to, SimAdapter toAdapter, Runnable arrival) {
+        if (from.host.stalls + to.stalls == 0 && !isCut(from.host, to) && !from.adapter.down && !toAdapter.down) {
             arrival.run();
         } else {
-            delayed.add(() -> pass(from, to, arrival));
+            delayed.add(() -> pass(from, to, toAdapter, arrival));
         }
     }
 
@@ -133,6 +137,18 @@ final class SimNetwork {
             return known(kill.host())::kill;
         } else if (fault instanceof Fault.Restart restart) {
             return known(restart.host())::restart;
+        } else if (fault instanceof Fault.AdapterRate rate) {
+            SimAdapter adapter = known(rate.host()).adapter(rate.adapter());
+            return () -> adapter.gigabits = rate.gigabitsPerSecond();
+        } else if (fault instanceof Fault.AdapterDown down) {
+            SimAdapter adapter = known(down.host()).adapter(down.adapter());
+            return () -> adapter.down = true;
+        } else if (fault instanceof Fault.AdapterUp up) {
+            SimAdapter adapter = known(up.host()).adapter(up.adapter());
+            return () -> {
+                adapter.down = false;
+                retryDelayed();
+            };
         } else if (fault instanceof Fault.Partition partition) {
             partition.hosts().forEach(this::known);
             return () -> partitions.add(partition.hosts());

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
@@ -34,8 +35,13 @@ public final class SimProvider implements Provider {
 
     @Override
     public List<String> devices(Target target) {
+        return adapters(target).stream().map(Adapter::name).toList();
+    }
+
+    @Override
+    public List<Adapter> adapters(Target target) {
         Simulation.settingsOf(target);
-        return List.of("sim_0");
+        return new HostSettings(target).layout.candidates();
     }
 
     @Override
@@ -44,8 +50,10 @@ public final class SimProvider implements Provider {
             return simulation.open(host, target, options);
         }
         long seed = Simulation.settingsOf(target).seed();
+        new HostSettings(target).layout.chosen(); // A wrong target must leave no simulation behind.
+        String common = target.without(HostSettings.KEYS).toString();
         synchronized (SHARED) {
-            return SHARED.computeIfAbsent(target.toString(), text -> new Simulation(seed, () -> forget(text)))
+            return SHARED.computeIfAbsent(common, text -> new Simulation(seed, () -> forget(text)))
                     .open(null, target, options);
         }
     }

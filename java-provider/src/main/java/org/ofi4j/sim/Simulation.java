@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
@@ -22,16 +25,16 @@ import org.ofi4j.spi.Target;
  * and the same calls give the same run, on any machine.
  *
  * <p>Polling and waiting advance the time, and nothing really sleeps. Domains that {@link Domain#open(String)} opens
- * with the same {@code sim:} string share one simulation, until the last of them closes; {@code
- * domain.extension(Simulation.class)} gives it.
+ * with the same {@code sim:} string, apart from the keys for adapters, share one simulation until the last of them
+ * closes; {@code domain.extension(Simulation.class)} gives it.
  *
  * <p>Threads: the one that made it, and those from {@link #spawn}. They run one at a time, in
  * seeded order, and the turn passes only within calls of ofi4j. So none may block in any other way, such as on
  * a lock or a latch that another thread holds. Any other thread gets an {@link IllegalStateException}.
  */
 public final class Simulation implements Scheduler, AutoCloseable {
-    private static final List<String> KEYS =
-            List.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock");
+    private static final List<String> KEYS = Stream.concat(
+            Stream.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock"), HostSettings.KEYS.stream()).toList();
     /** The time that a thread has to end, once a close has interrupted it. */
     private static final long GRACE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
@@ -41,6 +44,7 @@ public final class Simulation implements Scheduler, AutoCloseable {
     private final SimThread owner;
     private final List<Domain> domains = new ArrayList<>();
     private final List<SimFuture<?>> tasks = new ArrayList<>();
+    private final Map<String, SimHost> hostsByKind = new HashMap<>();
     private final Runnable onEmpty;
     private int open;
     private boolean closed;
@@ -82,11 +86,26 @@ public final class Simulation implements Scheduler, AutoCloseable {
         if (target.number("seed", seed) != seed) {
             throw new IllegalArgumentException(target + " names another seed than its simulation's, " + seed);
         }
-        SimHost host = network.host(hostName == null ? network.freshName() : hostName);
-        SimDomain domain = new SimDomain(this, new SimLink(network, host), settings, options);
+        HostSettings hardware = new HostSettings(target);
+        String adapter = hardware.layout.chosen().name();
+        SimHost host = hostName == null ? unnamedHost(target, adapter) : network.host(hostName);
+        host.equip(hardware);
+        SimDomain domain = new SimDomain(this, new SimLink(network, host, host.adapter(adapter)), settings, options);
         host.add(domain);
         open++;
         return domain;
+    }
+
+    /** Targets that name different adapters of the same kind of host go onto one host, as those of a group should. */
+    private SimHost unnamedHost(Target target, String adapter) {
+        if (target.value("device", "").isEmpty()) {
+            return network.host(network.freshName());
+        }
+        return hostsByKind.compute(
+                target.without(List.of("device")).toString(),
+                (kind, last) -> last != null && !last.dead && last.adapter(adapter).domains == 0
+                        ? last
+                        : network.host(network.freshName()));
     }
 
     static EmulationSettings settingsOf(Target target) {
