@@ -8,8 +8,8 @@ if(NOT OFI4J_LIBFABRIC_INCLUDE_DIR)
 endif()
 
 find_package(Threads REQUIRED)
-add_library(ofi4j-shim OBJECT counter.c domain.c endpoint.c imports.c library.c listener.c memory.c post.c process.c
-            queue.c shared_pages.c soft.c spill.c stale_files.c verbs_hooks.c work_lists.c
+add_library(ofi4j-shim OBJECT counter.c dmabuf.c domain.c endpoint.c imports.c library.c listener.c memory.c post.c
+            process.c queue.c shared_pages.c soft.c spill.c stale_files.c verbs_hooks.c work_lists.c
             efa/backlog.c efa/hash_index.c efa/internals.c efa/lifetime.c efa/matching.c efa/messages.c efa/peers.c
             efa/progress.c efa/recovery.c efa/strangers.c efa/transmits.c)
 target_include_directories(ofi4j-shim SYSTEM PRIVATE "${OFI4J_LIBFABRIC_INCLUDE_DIR}")

@@ -29,6 +29,7 @@ enum {
     OPTION_HOMOGENEOUS_PEERS = EFA_OPTION(7),
     OPTION_UNSOLICITED_WRITE_RECEIVE = EFA_OPTION(8)
 };
+#define FLAG_DMABUF (1ULL << 40)
 #define FLAG_HIGH_PPS (1ULL << 60)
 #define PROGRESS_CONTROL_UNIFIED ((enum fi_progress)3)
 
@@ -145,6 +146,9 @@ void handlers_restore(void);
 /* They bracket a blocking call, so that the process's exit does not run libfabric's destructor under it. */
 void blocking_begin(void);
 void blocking_end(void);
+
+/* Anonymous memory at a multiple of the alignment, which is a multiple of a page; or NULL. */
+void *map_aligned(size_t bytes, size_t alignment, int protection);
 
 /* All that a library offers for a fabric. The caller frees the list. */
 int info_find(const struct library *library, enum ofi4j_fabric fabric, const char *device, const char *bind,

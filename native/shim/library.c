@@ -6,8 +6,8 @@
 
 #include "internal.h"
 
-/* From 1.18 on, EFA uses the device's RDMA. From 1.20 on, an error entry outgrows the struct of old headers. */
-#define WANTED_API FI_VERSION(1, 18)
+/* From 1.18 on, EFA uses the device's RDMA, and from 1.20 on it takes a dmabuf. */
+#define WANTED_API FI_VERSION(1, 20)
 #define OLDEST_LIBRARY FI_VERSION(1, 17)
 #define ATOMIC_ORDER (FI_ORDER_ATOMIC_RAR | FI_ORDER_ATOMIC_RAW | FI_ORDER_ATOMIC_WAR | FI_ORDER_ATOMIC_WAW)
 #define TCP_DEPTH 4096
@@ -110,6 +110,10 @@ static struct fi_info *hints_for(const struct library *library, enum ofi4j_fabri
     domain->mr_mode = FI_MR_LOCAL | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
     /* With virtual addresses, shm copies straight into the target's process and checks no key. */
     domain->mr_mode |= fabric == OFI4J_SHM ? 0 : FI_MR_VIRT_ADDR;
+    if (options & OFI4J_HMEM) {
+        hints->caps |= FI_HMEM;
+        domain->mr_mode |= FI_MR_HMEM;
+    }
     if (fabric == OFI4J_EFA_DIRECT) {
         return hints;
     }

@@ -37,20 +37,28 @@ static void *map_reserved(size_t bytes)
     return start;
 }
 
-/* Aligned memory, which the kernel backs with transparent huge pages where it can; or NULL. */
-static void *map_transparent(size_t bytes)
+void *map_aligned(size_t bytes, size_t alignment, int protection)
 {
-    char *wide = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *wide = mmap(NULL, bytes + alignment, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED) {
         return NULL;
     }
-    size_t lead = -(uintptr_t)wide % HUGE_PAGE_BYTES;
+    size_t lead = -(uintptr_t)wide % alignment;
     if (lead > 0) {
         munmap(wide, lead);
     }
-    munmap(wide + lead + bytes, HUGE_PAGE_BYTES - lead);
-    madvise(wide + lead, bytes, MADV_HUGEPAGE);
+    munmap(wide + lead + bytes, alignment - lead);
     return wide + lead;
+}
+
+/* Memory that the kernel backs with transparent huge pages where it can; or NULL. */
+static void *map_transparent(size_t bytes)
+{
+    void *start = map_aligned(bytes, HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE);
+    if (start) {
+        madvise(start, bytes, MADV_HUGEPAGE);
+    }
+    return start;
 }
 
 int64_t ofi4j_memory_map(int64_t size)
@@ -83,9 +91,23 @@ void ofi4j_memory_remap(int64_t address, int64_t size)
     }
 }
 
-int64_t ofi4j_region_open(int64_t handle, int64_t address, int64_t size, int32_t access, int64_t key)
+/* struct fi_mr_dmabuf, which the headers of 1.17 lack. The bytes have the address base + offset. */
+struct dmabuf {
+    int descriptor;
+    uint64_t offset;
+    size_t size;
+    void *base;
+};
+
+/* Later releases read further members than the headers of 1.17 have. */
+struct attributes {
+    struct fi_mr_attr known;
+    void *later[8];
+};
+
+/* The attributes say where the memory is. */
+static int64_t open_region(struct domain *domain, struct attributes *attributes, uint64_t flags, int32_t access)
 {
-    struct domain *domain = POINTER(handle);
     uint64_t rights = FI_SEND | (access & OFI4J_LOCAL_WRITE ? FI_RECV : 0);
     /* efa-direct refuses the rights of RMA on a device that has none. */
     if (domain->facts[OFI4J_HAS_RMA]) {
@@ -93,12 +115,14 @@ int64_t ofi4j_region_open(int64_t handle, int64_t address, int64_t size, int32_t
         rights |= access & OFI4J_REMOTE_READ ? FI_REMOTE_READ : 0;
         rights |= access & OFI4J_REMOTE_WRITE ? FI_REMOTE_WRITE : 0;
     }
+    attributes->known.access = rights;
+    attributes->known.iov_count = 1;
     struct fid_mr *region;
     verbs_narrow_begin(access);
-    int error = fi_mr_reg(domain->domain, POINTER(address), (size_t)size, rights, 0, (uint64_t)key, 0, &region, NULL);
+    int error = fi_mr_regattr(domain->domain, &attributes->known, flags, &region);
     bool narrowed = verbs_narrow_end();
     if (error) {
-        return fail_call(domain->library, error, "fi_mr_reg");
+        return fail_call(domain->library, error, "fi_mr_regattr");
     }
     bool too_wide =
         (domain->library->options & OFI4J_NARROW_ACCESS) && !narrowed && domain->facts[OFI4J_HAS_DEVICE_WRITE];
@@ -107,6 +131,36 @@ int64_t ofi4j_region_open(int64_t handle, int64_t address, int64_t size, int32_t
         return fail(-FI_EOPNOTSUPP, "this build of libfabric would let peers write to it: install 2.5 or later");
     }
     return HANDLE(region);
+}
+
+int64_t ofi4j_region_open(int64_t domain, int64_t address, int64_t size, int32_t access, int64_t key)
+{
+    struct iovec range = {POINTER(address), (size_t)size};
+    struct attributes attributes = {.known = {.mr_iov = &range, .requested_key = (uint64_t)key}};
+    return open_region(POINTER(domain), &attributes, 0, access);
+}
+
+int64_t ofi4j_region_open_dmabuf(int64_t domain, int64_t address, int64_t size, int32_t access, int32_t descriptor,
+                                 int64_t offset)
+{
+    struct dmabuf range = {descriptor, (uint64_t)offset, (size_t)size, POINTER(address - offset)};
+    struct attributes attributes = {.known.mr_iov = (const void *)&range}; /* The two pointers are a union. */
+    return open_region(POINTER(domain), &attributes, FLAG_DMABUF, access);
+}
+
+int64_t ofi4j_region_open_on_device(int64_t domain, int64_t address, int64_t size, int32_t access, int32_t allocator,
+                                    int32_t device)
+{
+    struct iovec range = {POINTER(address), (size_t)size};
+    struct attributes attributes = {.known.mr_iov = &range};
+    if (allocator == OFI4J_CUDA) {
+        attributes.known.iface = FI_HMEM_CUDA;
+        attributes.known.device.cuda = device;
+    } else {
+        attributes.known.iface = FI_HMEM_NEURON;
+        attributes.known.device.neuron = device;
+    }
+    return open_region(POINTER(domain), &attributes, FI_HMEM_DEVICE_ONLY, access);
 }
 
 int64_t ofi4j_region_key(int64_t region)

@@ -30,7 +30,9 @@ enum ofi4j_domain_option {
     OFI4J_SPLITS_DATA = 1 << 8,
     /* The code in efa/ stands between the program and libfabric. The next one concerns only that code. */
     OFI4J_SERVES_PEERS = 1 << 9,
-    OFI4J_REMOVES_NEWEST_FIRST = 1 << 10
+    OFI4J_REMOVES_NEWEST_FIRST = 1 << 10,
+    /* The domain needs FI_HMEM, for the one interface that its library was started with. */
+    OFI4J_HMEM = 1 << 11
 };
 
 enum ofi4j_library_option {
@@ -69,6 +71,9 @@ enum ofi4j_fact {
 };
 
 enum ofi4j_access { OFI4J_LOCAL_WRITE = 1, OFI4J_REMOTE_READ = 1 << 1, OFI4J_REMOTE_WRITE = 1 << 2 };
+
+/* org.ofi4j.DeviceMemory.Interface */
+enum ofi4j_interface { OFI4J_CUDA, OFI4J_NEURON };
 
 enum ofi4j_wait { OFI4J_WAIT_ANY, OFI4J_WAIT_DESCRIPTOR, OFI4J_WAIT_NONE };
 
@@ -156,9 +161,22 @@ void ofi4j_memory_unmap(int64_t address, int64_t size);
 void ofi4j_memory_remap(int64_t address, int64_t size);
 /* The key counts only where the provider does not choose one. */
 int64_t ofi4j_region_open(int64_t domain, int64_t address, int64_t size, int32_t access, int64_t key);
+/* Registers a dmabuf's bytes from an offset, under an address from ofi4j_dmabuf_reserve(). Only EFA can. */
+int64_t ofi4j_region_open_dmabuf(int64_t domain, int64_t address, int64_t size, int32_t access, int32_t descriptor,
+                                 int64_t offset);
+/* Registers an interface's memory. The domain needs OFI4J_HMEM. */
+int64_t ofi4j_region_open_on_device(int64_t domain, int64_t address, int64_t size, int32_t access, int32_t allocator,
+                                    int32_t device);
 int64_t ofi4j_region_key(int64_t region);
 int64_t ofi4j_region_descriptor(int64_t region);
 int32_t ofi4j_region_close(int64_t region);
+
+/* Returns a further descriptor of the same dmabuf. */
+int32_t ofi4j_dmabuf_duplicate(int32_t descriptor);
+/* Returns an address for a dmabuf's bytes from an offset. Nothing else lies there, and a touch of it is a fault. */
+int64_t ofi4j_dmabuf_reserve(int64_t offset, int64_t size);
+/* Undoes both. An address of 0 is none. */
+void ofi4j_dmabuf_release(int32_t descriptor, int64_t address, int64_t size);
 
 int64_t ofi4j_queue_open(int64_t domain, int32_t size, int32_t wait);
 int32_t ofi4j_queue_has_descriptor(int64_t queue);

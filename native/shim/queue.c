@@ -113,10 +113,14 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
 /* It returns how many records it has written, or -1 if there is no error to read. */
 static int read_failure(const struct queue *queue, struct ofi4j_record *record)
 {
-    struct fi_cq_err_entry failure = {0};
-    if (fi_cq_readerr(queue->queue, &failure, 0) < 1) {
+    struct {
+        struct fi_cq_err_entry known;
+        fi_addr_t source; /* API 1.20 adds it, and the headers of 1.17 lack it. */
+    } room = {0};
+    if (fi_cq_readerr(queue->queue, &room.known, 0) < 1) {
         return -1;
     }
+    const struct fi_cq_err_entry failure = room.known;
     /* Before 2.3, EFA reports each entry that a closed endpoint left in the device as an error of no operation. */
     if (is_efa(queue->domain->kind) && !failure.op_context && !failure.flags) {
         return 0;

@@ -16,6 +16,7 @@ enum { RDMA_CORE, SOFT_DEVICE, IMPLEMENTATIONS };
 static struct verbs {
     void *(*reg_mr)(void *pd, void *address, size_t length, int access);
     void *(*reg_mr_iova2)(void *pd, void *address, size_t length, uint64_t iova, unsigned access);
+    void *(*reg_dmabuf_mr)(void *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access);
     void *(*create_ah)(void *pd, void *attributes);
     int (*destroy_ah)(void *handle);
     int (*destroy_qp)(void *queue_pair);
@@ -109,6 +110,10 @@ static int give_handle_back(const struct verbs *verbs, void *handle)
     { \
         return originals[of].reg_mr_iova2(pd, address, length, iova, (unsigned)narrow((int)access)); \
     } \
+    static void *reg_dmabuf_mr_##of(void *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access) \
+    { \
+        return originals[of].reg_dmabuf_mr(pd, offset, length, iova, fd, narrow(access)); \
+    } \
     static void *create_ah_##of(void *pd, void *attributes) \
     { \
         return take_handle(&originals[of], pd, attributes); \
@@ -122,7 +127,7 @@ static int give_handle_back(const struct verbs *verbs, void *handle)
         work_lists_unlink(); \
         return originals[of].destroy_qp(queue_pair); \
     } \
-    static const struct verbs hooks_##of = {reg_mr_##of, reg_mr_iova2_##of, create_ah_##of, destroy_ah_##of, \
+    static const struct verbs hooks_##of = {reg_mr_##of, reg_mr_iova2_##of, reg_dmabuf_mr_##of, create_ah_##of, destroy_ah_##of, \
                                             destroy_qp_##of};
 
 HOOKS(RDMA_CORE)
@@ -137,6 +142,7 @@ void verbs_hooks_install(const struct library *library)
     if (library->options & OFI4J_NARROW_ACCESS) {
         HOOK(reg_mr);
         HOOK(reg_mr_iova2);
+        HOOK(reg_dmabuf_mr);
     }
     if (library->options & OFI4J_SHARE_ADDRESS_HANDLES) {
         HOOK(destroy_ah);

@@ -111,7 +111,9 @@ struct domain {
 struct region {
     struct ibv_mr verbs;
     uint64_t base; /* the address by which work requests and peers name the first byte */
+    uint8_t *bytes;
     unsigned access;
+    struct iovec mapping; /* of a dmabuf, which only the device knows */
 };
 
 struct handle {

@@ -7,7 +7,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #undef ibv_reg_mr
@@ -57,27 +59,25 @@ static bool are_supported(unsigned access)
     return !(access & ~supported);
 }
 
-struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, uint64_t base, unsigned access)
+/* Returns 0, or an errno. */
+static int check_request(size_t length, unsigned access)
 {
     if (length == 0 || length > REGION_MAX ||
         (access & IBV_ACCESS_REMOTE_WRITE && !(access & IBV_ACCESS_LOCAL_WRITE))) {
-        return fail_with(EINVAL);
+        return EINVAL;
     }
-    if (!are_supported(access)) {
-        return fail_with(EOPNOTSUPP);
-    }
-    if (!mapping_allows(bytes, length, access & IBV_ACCESS_LOCAL_WRITE)) {
-        return fail_with(EFAULT);
-    }
+    return are_supported(access) ? 0 : EOPNOTSUPP;
+}
+
+static struct ibv_mr *open_region(struct ibv_pd *pd, struct region wanted)
+{
     struct region *region = malloc(sizeof *region);
     if (!region) {
         return NULL;
     }
-    *region = (struct region){
-        .verbs = {.context = pd->context, .pd = pd, .addr = bytes, .length = length},
-        .base = base,
-        .access = access,
-    };
+    *region = wanted;
+    region->verbs.context = pd->context;
+    region->verbs.pd = pd;
     device_enter();
     uint32_t key = add_region(domain_of(pd)->adapter, region);
     if (key) {
@@ -93,6 +93,52 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, u
     return &region->verbs;
 }
 
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, uint64_t base, unsigned access)
+{
+    int error = check_request(length, access);
+    if (error) {
+        return fail_with(error);
+    }
+    if (!mapping_allows(bytes, length, access & IBV_ACCESS_LOCAL_WRITE)) {
+        return fail_with(EFAULT);
+    }
+    return open_region(
+        pd, (struct region){.verbs = {.addr = bytes, .length = length}, .base = base, .bytes = bytes, .access = access});
+}
+
+/* A nameless file, such as a memfd, stands for a dmabuf. As with one, the region outlasts the descriptor. */
+struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t base, int fd, int access)
+{
+    struct stat file;
+    int error = fstat(fd, &file) != 0 ? errno : check_request(length, (unsigned)access);
+    if (error) {
+        return fail_with(error);
+    }
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), within = offset % page, size = (uint64_t)file.st_size;
+    if (!S_ISREG(file.st_mode) || file.st_nlink != 0 || offset > size || length > size - offset ||
+        base % page != within) {
+        return fail_with(EINVAL);
+    }
+    int protection = PROT_READ | (access & IBV_ACCESS_LOCAL_WRITE ? PROT_WRITE : 0);
+    uint8_t *start = mmap(NULL, within + length, protection, MAP_SHARED, fd, (off_t)(offset - within));
+    if (start == MAP_FAILED) {
+        return NULL;
+    }
+    struct region wanted = {
+        .verbs = {.addr = (void *)(uintptr_t)offset, .length = length},
+        .base = base,
+        .bytes = start + within,
+        .access = (unsigned)access,
+        .mapping = {start, within + length},
+    };
+    struct ibv_mr *region = open_region(pd, wanted);
+    if (!region) {
+        munmap(start, within + length);
+        return fail_with(ENOMEM);
+    }
+    return region;
+}
+
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *bytes, size_t length, int access)
 {
     return ibv_reg_mr_iova2(pd, bytes, length, (uintptr_t)bytes, access);
@@ -106,7 +152,11 @@ int ibv_dereg_mr(struct ibv_mr *mr)
     domain_of(mr->pd)->adapter->regions.slots[mr->lkey & INDEX_MASK] = NULL;
     domain_of(mr->pd)->users--;
     device_leave();
-    free(OWNER(mr, struct region, verbs));
+    struct region *region = OWNER(mr, struct region, verbs);
+    if (region->mapping.iov_base) {
+        munmap(region->mapping.iov_base, region->mapping.iov_len);
+    }
+    free(region);
     return 0;
 }
 
@@ -129,7 +179,7 @@ static void *bytes_by_key(const struct domain *domain, uint32_t key, uint32_t ke
     }
     uint64_t offset = address - region->base;
     return offset <= region->verbs.length && length <= region->verbs.length - offset
-               ? (uint8_t *)region->verbs.addr + offset
+               ? region->bytes + offset
                : NULL;
 }
 

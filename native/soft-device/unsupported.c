@@ -43,8 +43,6 @@ const char *ibv_event_type_str(void)
     return "unknown";
 }
 
-NO_OBJECT(ibv_reg_dmabuf_mr)
-
 /* Hardware counters, which releases after 2.6.0 take if the device has them. */
 NO_OBJECT(efadv_create_comp_cntr)
 NO_OBJECT(ibv_create_comp_cntr)

@@ -17,6 +17,8 @@ module org.ofi4j {
     exports org.ofi4j.internal.guard to
             org.ofi4j.bridge,
             org.ofi4j.emulation;
+    exports org.ofi4j.internal.memory to
+            org.ofi4j.emulation;
 
     uses org.ofi4j.spi.Provider;
 }

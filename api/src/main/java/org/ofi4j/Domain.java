@@ -127,7 +127,31 @@ public final class Domain implements AutoCloseable {
         return new Region(core.registerBorrowed(Memory.of(direct), access));
     }
 
-    /** Registers some bytes of a region of any domain again, under a key of their own. Each closes on its own. */
+    /**
+     * Registers memory of a GPU or another accelerator. The region has no view, and takes only the operations that the
+     * adapters do alone: writes and reads, and on {@code efa-direct} receives and sends of more than {@link
+     * Limit#INJECT_SIZE}. Any other gives EOPNOTSUPP at its post.
+     *
+     * <p>A region keeps its dmabuf alive. Memory at an address must stay allocated until the region {@linkplain
+     * Region#isReleased() is released}, and since nothing can check it, needs {@link
+     * DomainOptions#unsafeRegistration(boolean)}.
+     *
+     * @throws FabricException with EOPNOTSUPP if this domain lacks {@link Feature#DEVICE_MEMORY} or the memory's
+     *     interface, and with EINVAL if there is no such memory
+     */
+    public Region register(DeviceMemory memory, Access... access) {
+        Objects.requireNonNull(memory, "memory");
+        if (memory instanceof DeviceMemory.AtAddress at
+                && capabilities().has(at.allocator().feature())) {
+            requireUnsafeRegistration();
+        }
+        return new Region(core.registerOnDevice(memory, access));
+    }
+
+    /**
+     * Registers some bytes of a region of any domain again, under a key of their own. Each closes on its own. Device
+     * memory stays with the emulation or with the bridge, whichever registered it.
+     */
     public Region register(Region memory, long offset, long length, Access... access) {
         memory.core.range(offset, length);
         return new Region(memory.core.registerPart(core, offset, length, access));
@@ -141,15 +165,19 @@ public final class Domain implements AutoCloseable {
      * @throws FabricException with EOPNOTSUPP unless {@link DomainOptions#unsafeRegistration(boolean)} allows it
      */
     public Region registerUnsafe(long address, long size, Access... access) {
+        requireUnsafeRegistration();
+        if (size < 1) {
+            throw new IllegalArgumentException("a region at a raw address needs at least 1 byte, not " + size);
+        }
+        return new Region(core.registerBorrowed(Memory.unsafeAt(address, size), access));
+    }
+
+    private void requireUnsafeRegistration() {
         if (!unsafeRegistration) {
             throw new FabricException(
                     ErrorCode.EOPNOTSUPP,
                     "a wrong address can crash the JVM, so this needs DomainOptions.unsafeRegistration(true)");
         }
-        if (size < 1) {
-            throw new IllegalArgumentException("a region at a raw address needs at least 1 byte, not " + size);
-        }
-        return new Region(core.registerBorrowed(Memory.unsafeAt(address, size), access));
     }
 
     /** Opens a completion queue that can be awaited. */

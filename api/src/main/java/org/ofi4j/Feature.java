@@ -45,5 +45,11 @@ public enum Feature {
     /** An endpoint can find out that a peer has failed without sending it a message. */
     KEEP_ALIVE,
     /** A message of any size that is too long for a {@link Messenger}'s receive stays for a larger one. */
-    KEEP_LONGER
+    KEEP_LONGER,
+    /** It registers {@link DeviceMemory} that is a dmabuf. */
+    DEVICE_MEMORY,
+    /** It also registers {@link DeviceMemory} by CUDA's addresses. */
+    CUDA_MEMORY,
+    /** It also registers {@link DeviceMemory} by Neuron's addresses. */
+    NEURON_MEMORY
 }

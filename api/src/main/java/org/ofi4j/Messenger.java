@@ -21,7 +21,7 @@ import org.ofi4j.internal.messenger.Transfer;
  * <p><b>Regions.</b> A transfer on a {@link Region} of the messenger's domain needs no registration, and no copy except
  * for a receive on {@code efa-direct}. The messenger never closes the region. So after a failure, a timeout or a
  * cancel, close it yourself, which aborts what can be aborted, and reuse the bytes once it {@linkplain
- * Region#isReleased() is released}.
+ * Region#isReleased() is released}. A receive cannot use {@link DeviceMemory}, since its message is a view.
  *
  * <p><b>Timeouts and cancelling.</b> A transfer that outlasts its timeout fails with {@link ErrorCode#ETIMEDOUT}. A
  * negative timeout never ends, but {@link DomainOptions#transmitTimeout} also bounds sends, writes and reads. A send or

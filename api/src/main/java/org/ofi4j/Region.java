@@ -28,6 +28,11 @@ public final class Region implements AutoCloseable {
         return core.sizeBytes;
     }
 
+    /** Whether it is {@link DeviceMemory}. If so, each {@code view}, {@code get} and {@code put} gives EOPNOTSUPP. */
+    public boolean isDeviceMemory() {
+        return core.onDevice;
+    }
+
     /**
      * A buffer over some of its bytes. It stays harmless after the close, but memory from {@link Domain#allocate} may
      * lose its content at the release. In a region above 2 GiB, one view spans at most 1 GiB.
@@ -124,6 +129,6 @@ public final class Region implements AutoCloseable {
 
     @Override
     public String toString() {
-        return (core.isOpen() ? "region of " : "closed region of ") + size() + " bytes";
+        return (core.isOpen() ? "region of " : "closed region of ") + size() + " bytes" + (isDeviceMemory() ? " of device memory" : "");
     }
 }

@@ -10,7 +10,8 @@ import org.ofi4j.internal.core.RegionDescriptor;
  * A peer's {@link Region}: a value that lets its holder write or read it.
  *
  * <p>Its 28 bytes are {@code 'o'}, {@code 'R'}, the version 1, the rights (1 read, 2 write), and then key, base address
- * and size as little-endian 64-bit numbers. Threads: it is immutable.
+ * and size as little-endian 64-bit numbers. The byte of the rights also says that the region is device memory (4), and
+ * that its owner's EFA provider emulates reads (8) or writes (16). Threads: it is immutable.
  */
 public final class RemoteRegion {
     /** The length of {@link #toBytes()}. */
@@ -38,7 +39,7 @@ public final class RemoteRegion {
     /** Reads a descriptor at the buffer's position and moves past it. On failure the position stays. */
     public static RemoteRegion readFrom(ByteBuffer buffer) {
         ByteBuffer in = Encoding.REMOTE_REGION.open(buffer, BYTES);
-        int rights = Checks.inRange("a region descriptor's rights", in.get(), 0, 3);
+        int rights = Checks.inRange("a region descriptor's rights", in.get(), 0, RegionDescriptor.ALL_BITS);
         RemoteRegion region = new RemoteRegion(new RegionDescriptor(in.getLong(), in.getLong(), in.getLong(), rights));
         if (region.size() < 0) {
             throw new IllegalArgumentException("a region descriptor's size must be at least 0, not " + region.size());

@@ -41,6 +41,7 @@ public final class Memory {
     private final int shift;
 
     private final @Nullable Runnable pageDiscarder;
+    private final @Nullable Object attachment;
 
     /** Where the bytes are. */
     public enum Kind {
@@ -50,7 +51,8 @@ public final class Memory {
         DEVICE
     }
 
-    private Memory(long address, long size, ByteBuffer[] windows, long start, @Nullable Runnable pageDiscarder) {
+    private Memory(long address, long size, ByteBuffer[] windows, long start, @Nullable Runnable pageDiscarder, @Nullable Object attachment) {
+        this.attachment = attachment;
         this.address = address;
         this.size = size;
         this.windows = windows;
@@ -70,7 +72,7 @@ public final class Memory {
     /** A direct buffer's bytes from its position to its limit. */
     public static Memory of(ByteBuffer direct) {
         ByteBuffer window = direct.slice();
-        return new Memory(RawBuffers.addressOf(window), window.capacity(), new ByteBuffer[] {window}, 0, null);
+        return new Memory(RawBuffers.addressOf(window), window.capacity(), new ByteBuffer[] {window}, 0, null, null);
     }
 
     /** Memory of up to 1 TiB, from its windows. */
@@ -83,7 +85,7 @@ public final class Memory {
             long impliedAddress = RawBuffers.addressOf(windows[i]) - offset;
             address = i == 0 || impliedAddress == address ? impliedAddress : NO_ADDRESS;
         }
-        return new Memory(address, size, windows, 0, null);
+        return new Memory(address, size, windows, 0, null, null);
     }
 
     /**
@@ -101,13 +103,35 @@ public final class Memory {
                     "a program has no " + size + " bytes at the address 0x" + Long.toHexString(address));
         }
         if (kind == Kind.DEVICE) {
-            return new Memory(address, size, NO_WINDOWS, 0, null);
+            return new Memory(address, size, NO_WINDOWS, 0, null, null);
         }
         try {
             return of(size, (offset, length) -> RawBuffers.at(address + offset, length));
         } catch (IOException e) {
             throw new AssertionError("a view needs no input or output", e);
         }
+    }
+
+    /**
+     * Device memory, for {@link ProviderDomain#attach} to return. The address is the provider's choice. The attachment
+     * is whatever it needs to register the memory or a slice of it.
+     */
+    public static Memory onDevice(long address, long size, Object attachment) {
+        return new Memory(address, size, NO_WINDOWS, 0, null, attachment);
+    }
+
+    /**
+     * The attachment of {@linkplain #onDevice device memory}, which its slices share.
+     *
+     * @throws FabricException with EOPNOTSUPP if it is of another type, as another provider's is
+     */
+    public <T> T attachment(Class<T> type) {
+        if (!type.isInstance(attachment)) {
+            throw new FabricException(
+                    ErrorCode.EOPNOTSUPP,
+                    "another provider registered this device memory: register its DeviceMemory here, not its region");
+        }
+        return type.cast(attachment);
     }
 
     /** The number of windows over so many bytes. */
@@ -149,11 +173,12 @@ public final class Memory {
     /**
      * The same bytes, with a way to give their pages back before a collection, for {@link ProviderDomain#allocate} to
      * return. The task runs at most once, on any thread, when no region uses the memory, and perhaps after the domain's
-     * close. The addresses must stay readable, writable and nobody else's for as long as a view exists.
+     * close. The addresses must stay readable, writable and nobody else's for as long as a view exists. For device
+     * memory, the task undoes {@link ProviderDomain#attach}.
      */
     public Memory withPageDiscarder(Runnable discardPages) {
         assert address != NO_ADDRESS;
-        return new Memory(address, size, windows, start, discardPages);
+        return new Memory(address, size, windows, start, discardPages, attachment);
     }
 
     /** What gives its pages back, or null if only a garbage collection does. A slice has none. */
@@ -184,9 +209,16 @@ public final class Memory {
     /** The window that holds the byte at an offset and up to 1 GiB after it. */
     public ByteBuffer window(long offset) {
         if (windows.length == 0) {
-            throw new FabricException(ErrorCode.EOPNOTSUPP, "the processor cannot read or write a device's memory");
+            throw noView();
         }
         return windows[(int) ((start + offset) >>> shift)];
+    }
+
+    private static FabricException noView() {
+        return new FabricException(
+                ErrorCode.EOPNOTSUPP,
+                "device memory has no view, because the processor cannot read or write it: copy the bytes with the"
+                        + " device's own library, or in a test use StandInDeviceMemory.view");
     }
 
     /** Where the byte at an offset lies in its {@link #window}. */
@@ -199,7 +231,7 @@ public final class Memory {
         if (kind() == Kind.HOST && length <= window(offset).capacity() - index(offset)) {
             return of(view(offset, (int) length));
         }
-        return new Memory(address == NO_ADDRESS ? NO_ADDRESS : address + offset, length, windows, start + offset, null);
+        return new Memory(address == NO_ADDRESS ? NO_ADDRESS : address + offset, length, windows, start + offset, null, attachment);
     }
 
     /** A buffer of the caller's own over some of the bytes. */

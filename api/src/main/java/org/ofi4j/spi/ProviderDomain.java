@@ -8,6 +8,9 @@ import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
+import org.ofi4j.ErrorCode;
+import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
 import org.ofi4j.WaitObject;
@@ -44,6 +47,18 @@ public interface ProviderDomain {
     /** Zeroed memory that {@link #register} accepts, with a page discarder if possible. Called without the lock. */
     default Memory allocate(long size) {
         return Memory.allocate(size);
+    }
+
+    /**
+     * Takes hold of device memory, so that {@link #register} accepts the {@linkplain Memory#onDevice result} and its
+     * slices, also once the program has closed its descriptor. The result's page discarder lets go again. Called without
+     * the lock, and only with {@link org.ofi4j.Feature#DEVICE_MEMORY}. A dmabuf is open and long enough. An interface
+     * may be one that this domain lacks, so that the provider can say why.
+     *
+     * <p>Requests name such memory only where an EFA adapter would move all its bytes alone.
+     */
+    default Memory attach(DeviceMemory memory) {
+        throw new FabricException(ErrorCode.EOPNOTSUPP, "this provider cannot register device memory");
     }
 
     /** Registers memory for local use and for these rights. It must keep the memory reachable until its close. */

@@ -27,7 +27,7 @@ class LayersTest {
     private static final String API = "org.ofi4j";
     private static final Set<String> HANDLES = Set.of(("Acceptor Address Bootstrap Completion CompletionListener"
                     + " CompletionQueue Counter Domain Endpoint EndpointOptions Message Messenger Operation"
-                    + " OutstandingOperation Peer Region RemoteRegion")
+                    + " OutstandingOperation Peer Region RemoteRegion StandInDeviceMemory")
             .split(" "));
     private static final JavaClasses ALL = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -44,7 +44,7 @@ class LayersTest {
         "internal.core,        internal spi internal.guard internal.memory",
         "internal.diagnostics, internal spi internal.core",
         "internal.messenger,   internal spi internal.core internal.memory",
-        "emulation..,         spi internal",
+        "emulation..,         spi internal internal.memory",
         "emulation.link..,    spi internal",
         "emulation.device,    spi internal emulation.link",
         "emulation.fabric,    spi emulation.link emulation.device",

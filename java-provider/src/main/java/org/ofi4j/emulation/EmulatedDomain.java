@@ -12,6 +12,7 @@ import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.FabricException;
 import org.ofi4j.OperationKind;
@@ -92,7 +93,13 @@ public class EmulatedDomain implements ProviderDomain {
     }
 
     @Override
-    public ProviderRegion register(Memory memory, Set<Access> rights) {
+    public Memory attach(DeviceMemory memory) {
+        return EmulatedDeviceMemory.attach(memory);
+    }
+
+    @Override
+    public ProviderRegion register(Memory given, Set<Access> rights) {
+        Memory memory = EmulatedDeviceMemory.bytesOf(given);
         unregistered.remove(memory);
         try {
             return new EmulatedRegion(protectionDomain.register(memory, rights), protectionDomain, devices);

@@ -57,6 +57,7 @@ public record EmulationSettings(
 
     Capabilities capabilities(String ioPath, DomainOptions options) {
         Set<Feature> features = direct ? directFeatures() : rdmFeatures(options);
+        features.addAll(List.of(Feature.DEVICE_MEMORY, Feature.CUDA_MEMORY, Feature.NEURON_MEMORY));
         if (simulated) {
             features.add(Feature.SIMULATED);
         }

@@ -28,6 +28,7 @@ public final class BridgeProvider implements Provider {
         int asked = (options.ordered() ? Shim.ORDERED : 0)
                 | (options.resourceManagement() ? Shim.RESOURCE_MANAGEMENT : 0)
                 | (options.unsafeAtomics() && settings.offersUnsafe() ? Shim.ATOMICS : 0)
+                | (settings.hmem().isPresent() ? Shim.HMEM : 0)
                 | (settings.neverBlocks() ? Shim.NEVER_BLOCKS : 0)
                 | (settings.servesPeers() ? Shim.SERVES_PEERS : 0)
                 | (quirks.contains(Quirk.REMOVAL_HITS_NEWER_PEER) ? Shim.REMOVES_NEWEST_FIRST : 0)
@@ -107,7 +108,10 @@ public final class BridgeProvider implements Provider {
     private static FabricException unavailable(TargetSettings settings, Libfabric library) {
         List<String> devices = devices(settings, library);
         String cause;
-        if (!devices.isEmpty()) {
+        if (settings.hmem().isPresent()
+                && (settings.device().isEmpty() ? !devices.isEmpty() : devices.contains(settings.device()))) {
+            cause = NativeDeviceMemory.lacking(library, settings.hmem().get());
+        } else if (!devices.isEmpty()) {
             cause = settings.device().isEmpty()
                     ? library + " does not offer it with these options"
                     : "there is no device " + settings.device() + ", only " + String.join(", ", devices);

@@ -103,6 +103,9 @@ final class CapabilityMapper {
         }
         if (settings.usesSameHostPeer()) {
             features.add(Feature.SAME_HOST_PEER);
+        } else if (settings.fabric().isEfa()) {
+            features.add(Feature.DEVICE_MEMORY);
+            settings.hmem().ifPresent(allocator -> features.add(allocator.feature()));
         }
         return features;
     }

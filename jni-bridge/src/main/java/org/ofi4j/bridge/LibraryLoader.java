@@ -2,7 +2,6 @@ package org.ofi4j.bridge;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.OptionalInt;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
@@ -11,8 +10,11 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 
@@ -20,8 +22,8 @@ import org.ofi4j.FabricException;
  * Gives each domain a libfabric.
  *
  * <p>libfabric reads its devices and settings once, and keeps them in global variables. So whatever needs others gets a
- * copy of the file under another name: the soft device, once for each number of adapters, EFA's same-host peer, and
- * efa before 2.5. Each domain that uses shared memory has a copy to itself. shm lets the endpoints of one library share
+ * copy of the file under another name: the soft device, once for each number of adapters, EFA's same-host peer, each
+ * interface of device memory, and efa before 2.5. Each domain that uses shared memory has a copy to itself. shm lets the endpoints of one library share
  * their mappings, which it neither announces to the peer nor keeps after a close; endpoints of different copies meet as
  * those of two processes do.
  *
@@ -51,7 +53,7 @@ final class LibraryLoader {
     private static @Nullable TargetSettings softDevice;
     private static int copies;
 
-    private record Kind(boolean soft, OptionalInt softAdapters, boolean sameHostPeer, boolean exclusive, boolean ownCopies, boolean solicited) {
+    private record Kind(boolean soft, OptionalInt softAdapters, Optional<DeviceMemory.Interface> hmem, boolean sameHostPeer, boolean exclusive, boolean ownCopies, boolean solicited) {
         static Kind of(TargetSettings settings, Libfabric library) {
             boolean exclusive = settings.needsOwnLibrary();
             boolean solicited = settings.fabric() == Fabric.EFA
@@ -59,6 +61,7 @@ final class LibraryLoader {
             return new Kind(
                     settings.soft(),
                     settings.softAdapters(),
+                    settings.hmem(),
                     settings.usesSameHostPeer(),
                     exclusive,
                     exclusive && settings.guarded(),
@@ -187,11 +190,11 @@ final class LibraryLoader {
 
     private static Libfabric start(Kind kind, @Nullable Path loader) throws IOException {
         Libfabric library = installed(kind.soft);
-        if (kind.soft || kind.exclusive || kind.solicited || isLaterLoader) {
+        if (kind.soft || kind.exclusive || kind.solicited || kind.hmem.isPresent() || isLaterLoader) {
             library = new Libfabric(loadCopy(Path.of(library.file), loader), library.file);
         }
         StartSettings start = new StartSettings(
-                library.quirks(Fabric.EFA), kind.soft, kind.sameHostPeer, kind.ownCopies, kind.solicited);
+                library.quirks(Fabric.EFA), kind.soft, kind.sameHostPeer, kind.ownCopies, kind.solicited, kind.hmem);
         Shim.libraryStart(library.handle, start.options(), start.variables(System.getenv()));
         return library;
     }

@@ -11,6 +11,7 @@ import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Limit;
@@ -93,6 +94,11 @@ final class NativeDomain implements ProviderDomain {
     @Override
     public Memory allocate(long size) {
         return NativeMemory.allocate(size);
+    }
+
+    @Override
+    public Memory attach(DeviceMemory memory) {
+        return NativeDeviceMemory.attach(memory);
     }
 
     @Override

@@ -17,6 +17,9 @@ final class NativeRegion implements ProviderRegion {
     /** Where the provider leaves keys to us, a peer must not be able to guess one, or find an old one valid again. */
     private static final SecureRandom KEYS = new SecureRandom();
 
+    private static final String DEVICE_BYTES =
+            " bytes of device memory (an adapter takes only a real device's, and the soft device only a stand-in)";
+
     private static final AtomicInteger OPEN = new AtomicInteger();
     /** Those that libfabric would not close. Their memory must stay, also after their domain has let go of them. */
     private static final Set<NativeRegion> UNCLOSED = ConcurrentHashMap.newKeySet();
@@ -46,7 +49,10 @@ final class NativeRegion implements ProviderRegion {
                 | (rights.contains(Access.REMOTE_READ) ? Shim.REMOTE_READ : 0)
                 | (rights.contains(Access.REMOTE_WRITE) ? Shim.REMOTE_WRITE : 0);
         long wantedKey = domain.settings.fabric().isEfa() ? 0 : KEYS.nextLong() >>> 1;
-        handle = Shim.regionOpen(domain.handle, start, memory.size(), access, wantedKey);
+        boolean onDevice = memory.kind() == Memory.Kind.DEVICE;
+        handle = onDevice
+                ? memory.attachment(NativeDeviceMemory.class).register(domain, start, memory.size(), access)
+                : Shim.regionOpen(domain.handle, start, memory.size(), access, wantedKey);
         if (handle == -ErrorCode.ENOMEM.number()) {
             throw new FabricException(
                     ErrorCode.ENOMEM,
@@ -54,7 +60,7 @@ final class NativeRegion implements ProviderRegion {
                             + " registrations: the likely limit is the device's, or that of locked memory (ulimit -l)."
                             + " Close some regions");
         }
-        ShimResults.check(handle, "register " + memory.size() + " bytes");
+        ShimResults.check(handle, "register " + memory.size() + (onDevice ? DEVICE_BYTES : " bytes"));
         OPEN.incrementAndGet();
         descriptor = Shim.regionDescriptor(handle);
         key = Shim.regionKey(handle);

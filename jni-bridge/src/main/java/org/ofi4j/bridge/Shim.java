@@ -25,6 +25,7 @@ final class Shim {
     static final int SPLITS_DATA = 1 << 8;
     static final int SERVES_PEERS = 1 << 9;
     static final int REMOVES_NEWEST_FIRST = 1 << 10;
+    static final int HMEM = 1 << 11;
 
     static final int SAME_HOST_PEER = 1;
     static final int ON_SOFT_DEVICE = 1 << 1;
@@ -124,6 +125,21 @@ final class Shim {
 
     @Name("ofi4j_region_open")
     static native long regionOpen(long domain, long address, long size, int access, long key);
+
+    @Name("ofi4j_dmabuf_duplicate")
+    static native int dmabufDuplicate(int descriptor);
+
+    @Name("ofi4j_dmabuf_reserve")
+    static native long dmabufReserve(long offset, long size);
+
+    @Name("ofi4j_dmabuf_release")
+    static native void dmabufRelease(int descriptor, long address, long size);
+
+    @Name("ofi4j_region_open_dmabuf")
+    static native long regionOpenDmabuf(long domain, long address, long size, int access, int descriptor, long offset);
+
+    @Name("ofi4j_region_open_on_device")
+    static native long regionOpenOnDevice(long domain, long address, long size, int access, int allocator, int device);
 
     @Name("ofi4j_region_key")
     static native long regionKey(long region);

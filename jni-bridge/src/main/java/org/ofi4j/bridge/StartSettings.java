@@ -1,9 +1,11 @@
 package org.ofi4j.bridge;
 
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.ofi4j.DeviceMemory;
 
 /**
  * What a libfabric is started with. It reads its environment variables once, for all its providers.
@@ -11,8 +13,9 @@ import java.util.stream.Collectors;
  * @param quirks those of its fabric efa, which take in all that concern the start
  * @param ownCopies whether shm must not let a peer copy straight from or to this process
  * @param solicited whether each arriving write with data must use a receive
+ * @param hmem the interface of device memory to load
  */
-record StartSettings(Set<Quirk> quirks, boolean soft, boolean sameHostPeer, boolean ownCopies, boolean solicited) {
+record StartSettings(Set<Quirk> quirks, boolean soft, boolean sameHostPeer, boolean ownCopies, boolean solicited, Optional<DeviceMemory.Interface> hmem) {
     int options() {
         return (sameHostPeer ? Shim.SAME_HOST_PEER : 0)
                 | (soft ? Shim.ON_SOFT_DEVICE : 0)
@@ -22,7 +25,7 @@ record StartSettings(Set<Quirk> quirks, boolean soft, boolean sameHostPeer, bool
     }
 
     /**
-     * The variables to set, as the shim takes them. The user's own values stay, but for one that a target's key sets.
+     * The variables to set, as the shim takes them. The user's own values stay, but for those that a target's keys set.
      */
     String variables(Map<String, String> environment) {
         Map<String, String> variables = new TreeMap<>();
@@ -39,6 +42,7 @@ record StartSettings(Set<Quirk> quirks, boolean soft, boolean sameHostPeer, bool
         }
         variables.keySet().removeAll(environment.keySet());
         variables.put("FI_EFA_ENABLE_SHM_TRANSFER", sameHostPeer ? "1" : "0");
+        hmem.ifPresent(allocator -> variables.put("FI_HMEM", NativeDeviceMemory.nameOf(allocator)));
         return variables.entrySet().stream().map(Object::toString).collect(Collectors.joining(" "));
     }
 }

@@ -1,11 +1,13 @@
 package org.ofi4j.bridge;
 
-import java.util.OptionalInt;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.spi.Target;
 
 /**
@@ -13,6 +15,7 @@ import org.ofi4j.spi.Target;
  *
  * @param device the domain's name in libfabric, or the empty string if the placement chooses
  * @param softAdapters how many adapters the soft device has in a made-up host; empty for one, at no place in this host
+ * @param hmem the interface of device memory that libfabric is to load
  */
 record TargetSettings(
         String name,
@@ -21,6 +24,7 @@ record TargetSettings(
         String device,
         Placement placement,
         OptionalInt softAdapters,
+        Optional<DeviceMemory.Interface> hmem,
         String bind,
         String rdma,
         String dataPath,
@@ -56,7 +60,7 @@ record TargetSettings(
         Fabric fabric = Fabric.valueOf(target.fabric().toUpperCase(Locale.ROOT).replace('-', '_'));
         List<String> keys = new ArrayList<>(List.of("device", "guards"));
         if (fabric.isEfa()) {
-            keys.add("shm");
+            keys.addAll(List.of("shm", "hmem"));
             keys.addAll(Placement.KEYS);
         }
         if (soft) {
@@ -76,6 +80,7 @@ record TargetSettings(
                 device,
                 Placement.of(target),
                 softAdapters(target),
+                hmem(target),
                 target.bind().getHostAddress(),
                 target.choice("rdma", "all", "write", "read", "none"),
                 target.choice("datapath", "direct", "verbs"),
@@ -97,6 +102,13 @@ record TargetSettings(
                     "wrong target '" + target + "': devices must be from 1 to " + MAX_SOFT_ADAPTERS + ", not " + count);
         }
         return OptionalInt.of((int) count);
+    }
+
+    private static Optional<DeviceMemory.Interface> hmem(Target target) {
+        String name = target.choice("hmem", "none", "cuda", "neuron");
+        return name.equals("none")
+                ? Optional.empty()
+                : Optional.of(DeviceMemory.Interface.valueOf(name.toUpperCase(Locale.ROOT)));
     }
 
     /** Whether the guards and workarounds apply. */

@@ -11,6 +11,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -111,7 +112,7 @@ class QuirkTest {
 
     @Test
     void aStartTakesNoGpuAndAllowsTheHintUnlessTheUserSaysOtherwise() {
-        StartSettings start = new StartSettings(EnumSet.noneOf(Quirk.class), false, false, false, false);
+        StartSettings start = new StartSettings(EnumSet.noneOf(Quirk.class), false, false, false, false, Optional.empty());
 
         assertThat(start.variables(Map.of()).split(" "))
                 .contains("FI_HMEM=system", "FI_EFA_ENABLE_HIGH_PPS=1", "FI_EFA_USE_HW_CNTR=0");

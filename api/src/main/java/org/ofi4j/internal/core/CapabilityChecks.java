@@ -21,6 +21,7 @@ public final class CapabilityChecks {
                         case ATOMICS ->
                             "open a fabric that has them with DomainOptions.unsafeAtomics(true)" + IF_EMULATED;
                         case RMA -> "choose a target whose Capabilities have it" + IF_EMULATED;
+                        case DEVICE_MEMORY -> "choose the fabric efa or efa-direct, without shm=on";
                         default -> "choose a target whose Capabilities have it";
                     };
             throw new FabricException(

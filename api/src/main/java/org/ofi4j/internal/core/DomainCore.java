@@ -13,9 +13,11 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.Access;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
 import org.ofi4j.Scheduler;
 import org.ofi4j.Statistic;
 import org.ofi4j.WaitObject;
@@ -24,6 +26,7 @@ import org.ofi4j.internal.Locks;
 import org.ofi4j.internal.NodeList;
 import org.ofi4j.internal.guard.GuardedDomain;
 import org.ofi4j.internal.memory.Allocation;
+import org.ofi4j.internal.memory.Dmabufs;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderDomain;
@@ -104,6 +107,9 @@ public final class DomainCore {
             if (memory.isReadOnly() && rights.contains(Access.REMOTE_WRITE)) {
                 throw new IllegalArgumentException("a read-only buffer cannot be registered for REMOTE_WRITE");
             }
+            if (memory.kind() == Memory.Kind.DEVICE) {
+                CapabilityChecks.require(capabilities, Feature.DEVICE_MEMORY);
+            }
             return whileOpen(() -> new RegionCore(this, memory, allocation, rights));
         } catch (RuntimeException e) {
             if (allocation != null) {
@@ -122,6 +128,16 @@ public final class DomainCore {
     public RegionCore allocate(long sizeBytes, Access... access) {
         requireOpen();
         Memory memory = provider.allocate(sizeBytes);
+        return register(memory, Allocation.of(memory), access);
+    }
+
+    public RegionCore registerOnDevice(DeviceMemory wanted, Access... access) {
+        requireOpen();
+        CapabilityChecks.require(capabilities, Feature.DEVICE_MEMORY);
+        if (wanted instanceof DeviceMemory.Dmabuf dmabuf) {
+            Dmabufs.check(dmabuf);
+        }
+        Memory memory = provider.attach(wanted);
         return register(memory, Allocation.of(memory), access);
     }
 

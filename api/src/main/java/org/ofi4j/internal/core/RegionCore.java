@@ -37,6 +37,7 @@ public final class RegionCore {
     private static final Memory SPARE_BYTE = Memory.allocate(1);
 
     public final long sizeBytes;
+    public final boolean onDevice;
 
     final DomainCore domain;
     final boolean readOnly;
@@ -67,6 +68,7 @@ public final class RegionCore {
         this.allocation = allocation;
         this.rights = rights;
         sizeBytes = memory.size();
+        onDevice = memory.kind() == Memory.Kind.DEVICE;
         readOnly = memory.isReadOnly();
         boolean forPeers = sizeBytes >= LARGE_BYTES && !rights.isEmpty();
         ProviderRegion first = register(forPeers);
@@ -112,18 +114,24 @@ public final class RegionCore {
             range(0, sizeBytes);
             ProviderRegion remote = registrations.remote != null ? registrations.remote : register(true);
             registrations.remote = remote;
-            int bits = rights.stream()
-                    .filter(this::isServed)
-                    .mapToInt(RegionDescriptor::bit)
-                    .sum();
+            int bits = rights.stream().mapToInt(this::bitsOf).sum() | (onDevice ? RegionDescriptor.ON_DEVICE : 0);
             return new RegionDescriptor(remote.key(), remote.address(), sizeBytes, bits);
         });
     }
 
-    /** A peer's provider would emulate what this one has withdrawn, and crash it with a stale key. */
-    private boolean isServed(Access right) {
+    /**
+     * What a right adds to its descriptor. A peer's provider would emulate what this one has withdrawn, and crash it
+     * with a stale key. It would also crash it by emulating an access to device memory.
+     */
+    private int bitsOf(Access right) {
         Capabilities capabilities = domain.capabilities;
-        return capabilities.has(Feature.RMA) || (right == Access.REMOTE_READ && capabilities.has(Feature.DEVICE_READ));
+        boolean reads = right == Access.REMOTE_READ;
+        boolean byAdapter = capabilities.has(reads ? Feature.DEVICE_READ : Feature.DEVICE_WRITE);
+        if (!(capabilities.has(Feature.RMA) || (reads && byAdapter)) || (onDevice && !byAdapter)) {
+            return 0;
+        }
+        int emulated = reads ? RegionDescriptor.EMULATES_READS : RegionDescriptor.EMULATES_WRITES;
+        return RegionDescriptor.bit(right) | (capabilities.has(Feature.EFA) && !byAdapter ? emulated : 0);
     }
 
     /** A queue's use of it, for a post that holds that queue's lock. */

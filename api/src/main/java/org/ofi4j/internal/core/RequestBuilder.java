@@ -193,10 +193,15 @@ final class RequestBuilder {
             throw new IllegalArgumentException("a read-only region cannot be filled by a " + request.kind);
         }
         if (length > 0) {
+            if (region.onDevice) {
+                DeviceMemoryChecks.checkLocal(capabilities, request, length);
+            }
             RegionUse use = region.useBy(queue);
             request.regions[index] = use.registration(request.kind);
             regions[index] = use;
-            checkedRegion = index == 0 ? region : checkedRegion;
+            if (index == 0) { // The checks of device memory depend on the flags and the length.
+                checkedRegion = region.onDevice ? null : region;
+            }
             request.offsets[index] = offset;
             request.lengths[index] = length;
             request.segments = index + 1;
@@ -284,6 +289,10 @@ final class RequestBuilder {
         }
         if (writes) {
             requireRight(remote, Access.REMOTE_WRITE);
+        }
+        if (remote.has(RegionDescriptor.TRAITS)) {
+            boolean localOnDevice = request.segments > 0 && requireNonNull(regions[0]).region.onDevice;
+            DeviceMemoryChecks.checkRemote(capabilities, request.kind, remote, localOnDevice);
         }
         request.key = remote.key();
         request.remoteAddress = remote.address() + remoteOffset;

@@ -10,6 +10,7 @@ import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Guard;
@@ -119,6 +120,11 @@ public final class GuardedDomain implements ProviderDomain {
     @Override
     public Memory allocate(long size) {
         return next.allocate(size);
+    }
+
+    @Override
+    public Memory attach(DeviceMemory memory) {
+        return next.attach(memory);
     }
 
     @Override

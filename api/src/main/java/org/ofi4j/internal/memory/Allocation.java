@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
 
 /**
- * Memory that a domain has allocated, and the number of regions in all domains that use it. Its pages go back when the
+ * Memory that a domain has allocated or attached, and the number of regions in all domains that use it. Its pages go back when the
  * last is released. Threads: any.
  */
 public final class Allocation {
@@ -33,13 +33,14 @@ public final class Allocation {
         size = memory.size();
         pageDiscarder = memory.pageDiscarder();
         address = memory.address();
-        untilCollected = pageDiscarder == null ? CollectionTrigger.entryFor(memory) : null;
+        untilCollected =
+                pageDiscarder == null && memory.kind() == Memory.Kind.HOST ? CollectionTrigger.entryFor(memory) : null;
     }
 
     /** Begins with one user. */
     public static Allocation of(Memory memory) {
         Allocation allocation = new Allocation(memory);
-        if (allocation.pageDiscarder != null) {
+        if (allocation.pageDiscarder != null && memory.kind() == Memory.Kind.HOST) {
             BY_ADDRESS.put(allocation.address, allocation);
         }
         return allocation;

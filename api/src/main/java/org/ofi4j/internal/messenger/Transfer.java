@@ -114,6 +114,10 @@ public final class Transfer<T> extends MessengerFuture<T> {
         }
         lent = own;
         lentOffset = offset;
+        if (own.onDevice && kind != OperationKind.RECEIVE) { // Only a receive needs a view, for its message.
+            lengthBytes = length;
+            return this;
+        }
         return length == 0 || length > Memory.STRIDE / 2
                 ? on(memory.view(offset, length))
                 : on(memory.window(offset), memory.index(offset), length);

@@ -1,6 +1,7 @@
 package org.ofi4j.conformance.remote;
 
 import java.lang.reflect.Method;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -64,11 +65,14 @@ interface AgentCalls {
             boolean tested) {
         static Offer of(Capabilities own) {
             Map<Limit, Long> limits = Stream.of(Limit.values()).collect(Collectors.toMap(limit -> limit, own::limit));
+            Set<Feature> features = new HashSet<>(own.features());
+            // A descriptor or an address of the client's means nothing at the agent.
+            features.removeAll(List.of(Feature.DEVICE_MEMORY, Feature.CUDA_MEMORY, Feature.NEURON_MEMORY));
             return new Offer(
                     own.fabric(),
                     own.version(),
                     own.ioPath(),
-                    own.features(),
+                    features,
                     limits,
                     own.guards(),
                     own.quirks(),
