@@ -27,7 +27,7 @@ is_at_least() {
 runs_of() {
     local targets=(soft:efa soft:efa-direct)
     if $quick; then
-        printf "$1 %s ABORT,SRX,WAIT\n" "${targets[@]}"
+        printf "$1 %s ABORT,SRX,WAIT,HMEM-1,HMEM-8\n" "${targets[@]}"
         return
     fi
     # The default is the direct data path, which efa-direct has from 2.3 on, and efa from 2.4 on: see where efa_cq.c

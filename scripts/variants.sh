@@ -14,18 +14,18 @@ source "$root/scripts/runs.sh"
 others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
     0:)
-        all=ABORT,$others raw=ABORT,SRX,WAIT
+        all=ABORT,$others,ADAPTER,HMEM raw=ABORT,SRX,WAIT
         rdma=$all sockets=$all verbs=$all wire=$all withheld=$all emulated=$all
         socket_fabrics=(efa efa-direct)
         ;;
     1:--quick)
         all=ABORT-3,ABORT-6,$others raw=ABORT-2,ABORT-5,SRX,WAIT
         rdma=INFO,MSG-1,RMA,MR,ABORT-3,CNTR
-        emulated=INFO,MSG,RMA,ATOM,MR,ABORT-3,ABORT-6,SRX,CNTR,RNR,FLOW-2,FLOW-8,PEER-1,PEER-3,PEER-7,FORK
+        emulated=INFO,MSG,RMA,ATOM,MR,ABORT-3,ABORT-6,SRX,CNTR,RNR,FLOW-2,FLOW-8,PEER-1,PEER-3,PEER-7,FORK,HMEM-4
         withheld=INFO,MR
         sockets=LIFE,MSG-1,RMA-1,ABORT-3,SRX-3,WAIT,PEER,FORK
         verbs=LIFE,MSG-1,RMA,ABORT-3,ABORT-6,WAIT,CQ,RNR
-        wire=MSG,TAG,RMA,ATOM,ABORT-3,RNR,PEER
+        wire=MSG,TAG,RMA,ATOM,ABORT-3,RNR,PEER,HMEM-1
         # Both fabrics share the sockets' code.
         socket_fabrics=(efa)
         ;;
@@ -35,7 +35,7 @@ esac
 # A target or pair, its rules, and for a run under C2 the packages of its providers.
 runs=(
     "soft:efa,rdma=none,guards=partial $emulated" "soft:efa,rdma=read,guards=partial $rdma" "soft:efa-direct,rdma=none $rdma"
-    "soft:efa,guards=partial INFO,ATOM,RMA-5" "soft:efa,rdma=read $withheld"
+    "soft:efa,guards=partial INFO,ATOM,RMA-5,HMEM-4" "soft:efa,rdma=read $withheld"
     "soft:efa,guards=off $raw" "soft:efa-direct,guards=off $raw" "native:tcp,guards=off $raw" "native:shm,guards=off $raw"
     "soft:efa,shm=on,guards=partial SRX-7,WAIT-6,WAIT-10"
     "java:efa,rdma=none $emulated" "java:efa,rdma=read $rdma" "java:efa-direct,rdma=read $rdma" "java:efa,profile=2.6 $all"

@@ -240,11 +240,15 @@ static void detach_listed_packets(void **words, size_t count, void **operation, 
 static void *stand_in_for(struct peer *peer, const struct iovec *segments, size_t count, size_t length)
 {
     struct copy *copy = peer && length <= MAX_INLINE_BYTES ? malloc(sizeof *copy + length) : NULL;
+    for (size_t i = 0, at = 0; copy && i < count; at += segments[i++].iov_len) {
+        /* Device memory cannot be read. It needs no copy either, since only the device moves it. */
+        if (segments[i].iov_len > 0 && !try_read(copy->bytes + at, segments[i].iov_base, segments[i].iov_len)) {
+            free(copy);
+            copy = NULL;
+        }
+    }
     if (!copy) {
         return spill_room().iov_base;
-    }
-    for (size_t i = 0, at = 0; i < count; at += segments[i++].iov_len) {
-        memcpy(copy->bytes + at, segments[i].iov_base, segments[i].iov_len);
     }
     copy->next = peer->copies;
     peer->copies = copy;

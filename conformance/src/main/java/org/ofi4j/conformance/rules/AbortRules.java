@@ -320,25 +320,6 @@ final class AbortRules extends RuleGroup {
     @ParameterizedTest(name = SIDE_CASE)
     @MethodSource("sides")
     void abort13_aReleasedRegionIsNeverTouched(Side side, TransferKind transfer, int size, int endpoints) {
-        AbortScenario run = new AbortScenario(fixture, transfer, size, endpoints, side);
-        Block original =
-                fixture.a().blank(size).put((transfer == TransferKind.READ ? run.remote : run.local).content());
-        for (Round round : Round.ALL) {
-            run = round.equals(Round.ALL.get(0)) ? run : run.forAnotherRound();
-            Block closing = side == Side.INITIATOR ? run.local : run.remote;
-            Block sink = transfer == TransferKind.READ ? run.local : run.remote;
-            run.local.put(original.content());
-            run.remote.put(original.content());
-            run.begin(round);
-            run.closeRegions(round);
-            run.awaitRelease();
-            closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
-            run.awaitLateTransfers(round);
-            if (closing.equals(sink)) {
-                sink.assertBlank();
-            } else {
-                sink.assertHolds(original);
-            }
-        }
+        new AbortScenario(fixture, transfer, size, endpoints, side).assertReleasedBytesAreNeverTouched();
     }
 }

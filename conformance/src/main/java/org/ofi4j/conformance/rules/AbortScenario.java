@@ -72,6 +72,7 @@ final class AbortScenario {
     private final Fixture fixture;
     private final TransferKind transfer;
     private final Side side;
+    private final boolean onDevice;
     private final int window;
     private final Inbox atA;
     private final Inbox atB;
@@ -83,17 +84,20 @@ final class AbortScenario {
     private long receives;
 
     AbortScenario(Fixture fixture, TransferKind transfer, int size, int endpoints, Side side) {
+        this(fixture, transfer, size, endpoints, side, false);
+    }
+
+    /** With {@code onDevice}, the regions that close are device memory. */
+    AbortScenario(Fixture fixture, TransferKind transfer, int size, int endpoints, Side side, boolean onDevice) {
         transfer.require(fixture, size);
         this.fixture = fixture;
         this.transfer = transfer;
         this.side = side;
+        this.onDevice = onDevice;
         window = size <= 4 * RuleGroup.KIB ? 32 : size <= RuleGroup.LONG ? 16 : 8;
-        local = transfer == TransferKind.READ
-                ? fixture.a().blank(size)
-                : fixture.a().filled(size);
-        remote = transfer == TransferKind.READ
-                ? fixture.b().filled(size)
-                : fixture.b().blank(size);
+        local = onDevice && side == Side.INITIATOR ? fixture.a().blankOnDevice(size) : fixture.a().blank(size);
+        remote = onDevice && side == Side.TARGET ? fixture.b().blankOnDevice(size) : fixture.b().blank(size);
+        (transfer == TransferKind.READ ? remote : local).fill();
         atA = fixture.a().inbox();
         atB = fixture.b().inbox();
         for (int i = 0; i < endpoints; i++) {
@@ -135,6 +139,30 @@ final class AbortScenario {
         }
         long failed = transmits.stream().filter(event -> !event.ok()).count();
         fixture.report("mix", (transmits.size() - failed) + " succeeded, " + failed + " aborted");
+    }
+
+    /** Runs every round, and changes the bytes of the closed regions as soon as those are released. */
+    void assertReleasedBytesAreNeverTouched() {
+        boolean reads = transfer == TransferKind.READ;
+        Block original = fixture.a().blank(local.size()).put((reads ? remote : local).content());
+        AbortScenario run = this;
+        for (Round round : Round.ALL) {
+            run = round.equals(Round.ALL.get(0)) ? run : run.forAnotherRound();
+            Block closing = side == Side.INITIATOR ? run.local : run.remote;
+            Block sink = reads ? run.local : run.remote;
+            run.local.put(original.content());
+            run.remote.put(original.content());
+            run.begin(round);
+            run.closeRegions(round);
+            run.awaitRelease();
+            closing.clear(); // A late write would undo this, and a late read would carry it to the sink.
+            run.awaitLateTransfers(round);
+            if (closing.equals(sink)) {
+                sink.assertBlank();
+            } else {
+                sink.assertHolds(original);
+            }
+        }
     }
 
     /** Gets a first success, holds the devices, and posts until every endpoint refuses. */
@@ -228,7 +256,7 @@ final class AbortScenario {
     }
 
     /** Releases the devices, and gives all transfers the time to do what they still will. */
-    void awaitLateTransfers(Round round) {
+    private void awaitLateTransfers(Round round) {
         boolean targetIsGone = !pairs.get(0).b.endpoint().isOpen();
         fixture.release();
         // An entry shows the end of a transfer's work only where a close aborts it; a silence is slow but general.
@@ -240,13 +268,13 @@ final class AbortScenario {
     }
 
     /** This scenario, once its transmits have ended. It is a new one where a close may have left some unended. */
-    AbortScenario forAnotherRound() {
+    private AbortScenario forAnotherRound() {
         if (pairs.get(0).b.endpoint().isOpen() && fixture.canHold()) {
             finish();
             return this;
         }
         close();
-        return new AbortScenario(fixture, transfer, (int) local.size(), pairs.size(), side);
+        return new AbortScenario(fixture, transfer, (int) local.size(), pairs.size(), side, onDevice);
     }
 
     void closeEndpoints() {

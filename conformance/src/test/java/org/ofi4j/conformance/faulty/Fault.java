@@ -7,18 +7,22 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.ofi4j.Access;
+import org.ofi4j.Adapter;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.spi.EndpointSettings;
 import org.ofi4j.spi.Entry;
+import org.ofi4j.spi.Memory;
 import org.ofi4j.spi.ProviderCounter;
 import org.ofi4j.spi.ProviderDomain;
+import org.ofi4j.spi.ProviderRegion;
 import org.ofi4j.spi.Request;
 
 /**
  * The hooks through which one domain of the Java provider is wrapped. Each passes its call on unchanged, and a bug
- * overrides one or two. All but {@link #capabilities} run under the domain's lock.
+ * overrides one or two. Each runs under the lock that its call of the SPI has.
  */
 public class Fault {
     /** The accepted operations that have not ended, by token. */
@@ -49,6 +53,23 @@ public class Fault {
 
     Set<Access> rights(Set<Access> asked) {
         return asked;
+    }
+
+    List<Adapter> adapters(List<Adapter> real) {
+        return real;
+    }
+
+    /** Whether the adapter of this name can be opened. */
+    boolean opens(String name, List<String> listed) {
+        return listed.contains(name);
+    }
+
+    Memory attach(ProviderDomain real, DeviceMemory memory) {
+        return real.attach(memory);
+    }
+
+    ProviderRegion register(ProviderDomain real, Memory memory, Set<Access> asked) {
+        return real.register(memory, rights(asked));
     }
 
     boolean closeRegion(FaultyRegion region) {

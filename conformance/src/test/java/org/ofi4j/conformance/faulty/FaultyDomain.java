@@ -8,6 +8,7 @@ import org.ofi4j.Access;
 import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.OperationKind;
 import org.ofi4j.Scheduler;
@@ -48,8 +49,13 @@ record FaultyDomain(ProviderDomain real, Fault fault) implements ProviderDomain 
     }
 
     @Override
+    public Memory attach(DeviceMemory memory) {
+        return fault.attach(real, memory);
+    }
+
+    @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
-        return new FaultyRegion(real.register(memory, fault.rights(rights)), memory, rights, fault);
+        return new FaultyRegion(fault.register(real, memory, rights), memory, rights, fault);
     }
 
     @Override
