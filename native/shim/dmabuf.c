@@ -1,6 +1,6 @@
 /*
- * What the bridge holds of a dmabuf: a descriptor, and addresses that lead nowhere. libfabric needs addresses, and takes
- * them for the host's. If it ever copied with the processor, it must not find other memory there.
+ * What the bridge holds of a dmabuf: a descriptor, and addresses that lead nowhere. libfabric needs addresses, and
+ * takes them for the host's. If it ever copied with the processor, it must not find other memory there.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -127,8 +127,8 @@ static int give_handle_back(const struct verbs *verbs, void *handle)
         work_lists_unlink(); \
         return originals[of].destroy_qp(queue_pair); \
     } \
-    static const struct verbs hooks_##of = {reg_mr_##of, reg_mr_iova2_##of, reg_dmabuf_mr_##of, create_ah_##of, destroy_ah_##of, \
-                                            destroy_qp_##of};
+    static const struct verbs hooks_##of = {reg_mr_##of,    reg_mr_iova2_##of, reg_dmabuf_mr_##of, \
+                                            create_ah_##of, destroy_ah_##of,   destroy_qp_##of};
 
 HOOKS(RDMA_CORE)
 HOOKS(SOFT_DEVICE)

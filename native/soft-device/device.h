@@ -85,7 +85,7 @@ struct device {
     atomic_bool rings_taken; /* read without the lock */
     struct behaviour defaults;
     uint64_t random;
-    int64_t now; /* read when the lock was taken */
+    int64_t now;         /* read when the lock was taken */
     int started, listed; /* so many of the adapters run, and so many are in the next ibv_get_device_list */
     struct adapter adapters[MAX_ADAPTERS];
 };
@@ -260,7 +260,7 @@ bool startup_from_environment(void);
 void startup_queue_created(void);
 
 /* adapter.c */
-int adapter_start(uint32_t host);                /* starts the next one; 0, or an errno */
+int adapter_start(uint32_t host);              /* starts the next one; 0, or an errno */
 struct adapter *adapter_with(const void *gid); /* or NULL */
 
 /* group.c */

@@ -103,7 +103,8 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *bytes, size_t length, u
         return fail_with(EFAULT);
     }
     return open_region(
-        pd, (struct region){.verbs = {.addr = bytes, .length = length}, .base = base, .bytes = bytes, .access = access});
+        pd,
+        (struct region){.verbs = {.addr = bytes, .length = length}, .base = base, .bytes = bytes, .access = access});
 }
 
 /* A nameless file, such as a memfd, stands for a dmabuf. As with one, the region outlasts the descriptor. */
@@ -178,9 +179,7 @@ static void *bytes_by_key(const struct domain *domain, uint32_t key, uint32_t ke
         return NULL;
     }
     uint64_t offset = address - region->base;
-    return offset <= region->verbs.length && length <= region->verbs.length - offset
-               ? region->bytes + offset
-               : NULL;
+    return offset <= region->verbs.length && length <= region->verbs.length - offset ? region->bytes + offset : NULL;
 }
 
 void *region_bytes(const struct domain *domain, uint32_t key, uint64_t address, uint64_t length, unsigned access)

@@ -7,6 +7,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { BYTES = 2 * MIB, ROUNDS = 3, AGAIN = -EAGAIN, SLICE_MS = 5 };
 
@@ -133,6 +135,28 @@ static void exchange(struct side *side, int64_t length, int32_t flags)
     check_arrival(side, length);
 }
 
+/* The other side's last part has what this side wrote there. */
+static void read_into_dmabuf(struct side *side)
+{
+    enum { OFFSET = 4099 };
+    int file = memfd_create("dmabuf", 0);
+    EQUAL(ftruncate(file, OFFSET + BYTES), 0);
+    char *content = mmap(NULL, OFFSET + BYTES, PROT_READ, MAP_SHARED, file, 0);
+    int32_t own = (int32_t)opened(ofi4j_dmabuf_duplicate(file));
+    close(file);
+    int64_t address = opened(ofi4j_dmabuf_reserve(OFFSET, BYTES));
+    int64_t region = opened(ofi4j_region_open_dmabuf(side->domain, address, BYTES, OFI4J_LOCAL_WRITE, own, OFFSET));
+    int64_t in_host = side->descriptor;
+    side->descriptor = ofi4j_region_descriptor(region);
+    start(side, OFI4J_READ, 0, address - side->memory, BYTES);
+    side->descriptor = in_host;
+    finish(side);
+    EQUAL(memcmp(content + OFFSET, (void *)side->memory, BYTES), 0);
+    EQUAL(ofi4j_region_close(region), 0);
+    ofi4j_dmabuf_release(own, address, BYTES);
+    munmap(content, OFFSET + BYTES);
+}
+
 static void *sleep_on_queue(void *argument)
 {
     struct side *side = argument;
@@ -157,6 +181,9 @@ static void *play(void *argument)
         for (int64_t length = 1; length <= BYTES; length *= 8) {
             exchange(side, length, flags);
         }
+    }
+    if (fabric != OFI4J_TCP) {
+        read_into_dmabuf(side);
     }
     EQUAL(ofi4j_counter_add(side->counter, 0, 1), 0);
     atomic_store(&side->done, true);

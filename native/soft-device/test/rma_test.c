@@ -1,6 +1,8 @@
 /* Writes and reads between two parties of one device. */
 #include "fixture.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { REGIONS = 262144 };
@@ -225,6 +227,26 @@ static void the_seed_does_not_decide_the_keys(void)
     CHECK(memcmp(own, other, sizeof own) != 0);
 }
 
+static void a_memfd_stands_for_a_dmabuf(void)
+{
+    enum { OFFSET = 4099, LENGTH = MIB, BASE = 0x70000003, ALL = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE };
+    pair_open(&a, &b, (struct options){.reorder = true});
+    int fd = memfd_create("dmabuf", 0), named = open("/proc/self/exe", O_RDONLY);
+    EQUAL(ftruncate(fd, OFFSET + LENGTH), 0);
+    const char *bytes = mmap(NULL, OFFSET + LENGTH, PROT_READ, MAP_SHARED, fd, 0);
+    CHECK(!ibv_reg_dmabuf_mr(b.pd, OFFSET, LENGTH + 1, BASE, fd, ALL) && errno == EINVAL);
+    CHECK(!ibv_reg_dmabuf_mr(b.pd, UINT64_MAX, 2, UINT64_MAX, fd, ALL) && errno == EINVAL);
+    CHECK(!ibv_reg_dmabuf_mr(b.pd, OFFSET, LENGTH, BASE + 1, fd, ALL) && errno == EINVAL);
+    CHECK(!ibv_reg_dmabuf_mr(b.pd, 0, 8, 0, named, 0) && errno == EINVAL);
+    struct ibv_mr *from = region_open(&a, LENGTH, 1), *into = ibv_reg_dmabuf_mr(b.pd, OFFSET, LENGTH, BASE, fd, ALL);
+    close(fd);
+    CHECK(!ibv_reg_dmabuf_mr(b.pd, OFFSET, LENGTH, BASE, fd, ALL) && errno == EBADF);
+    post(&a, (struct operation){.type = WRITE, .local = whole(from), .key = into->rkey, .address = BASE});
+    EQUAL(next(&a).status, STATUS_OK);
+    EQUAL(memcmp(from->addr, bytes + OFFSET, LENGTH), 0);
+    EQUAL(ibv_dereg_mr(into), 0);
+}
+
 int main(void)
 {
     int failed = RUN(every_size_is_written_and_read_back);
@@ -241,5 +263,6 @@ int main(void)
     failed |= RUN(regions_are_limited_in_number);
     failed |= RUN(a_key_tells_nothing_about_the_next);
     failed |= RUN(the_seed_does_not_decide_the_keys);
+    failed |= RUN(a_memfd_stands_for_a_dmabuf);
     return failed;
 }

@@ -129,6 +129,7 @@ public final class Region implements AutoCloseable {
 
     @Override
     public String toString() {
-        return (core.isOpen() ? "region of " : "closed region of ") + size() + " bytes" + (isDeviceMemory() ? " of device memory" : "");
+        return (core.isOpen() ? "region of " : "closed region of ") + size() + " bytes"
+                + (isDeviceMemory() ? " of device memory" : "");
     }
 }

@@ -51,7 +51,13 @@ public final class Memory {
         DEVICE
     }
 
-    private Memory(long address, long size, ByteBuffer[] windows, long start, @Nullable Runnable pageDiscarder, @Nullable Object attachment) {
+    private Memory(
+            long address,
+            long size,
+            ByteBuffer[] windows,
+            long start,
+            @Nullable Runnable pageDiscarder,
+            @Nullable Object attachment) {
         this.attachment = attachment;
         this.address = address;
         this.size = size;
@@ -231,7 +237,13 @@ public final class Memory {
         if (kind() == Kind.HOST && length <= window(offset).capacity() - index(offset)) {
             return of(view(offset, (int) length));
         }
-        return new Memory(address == NO_ADDRESS ? NO_ADDRESS : address + offset, length, windows, start + offset, null, attachment);
+        return new Memory(
+                address == NO_ADDRESS ? NO_ADDRESS : address + offset,
+                length,
+                windows,
+                start + offset,
+                null,
+                attachment);
     }
 
     /** A buffer of the caller's own over some of the bytes. */

@@ -48,7 +48,7 @@ class ManualTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"concepts", "messenger", "api", "peers", "targets", "diagnostics", "ec2"})
+    @ValueSource(strings = {"concepts", "messenger", "api", "peers", "targets", "diagnostics", "ec2", "device-memory"})
     void theMethodsAndConstantsThatItNamesExist(String page) throws Exception {
         List<MatchResult> names = find("`([A-Z]\\w+)\\.(\\w+)[`(]", ROOT.resolve("docs/" + page + ".md"));
         assertThat(names).isNotEmpty();

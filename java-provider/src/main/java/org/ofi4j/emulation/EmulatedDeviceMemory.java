@@ -19,7 +19,8 @@ record EmulatedDeviceMemory(Memory bytes) {
         if (bytes == null) {
             throw new FabricException(
                     ErrorCode.EINVAL,
-                    "cannot register " + wanted + ": no open StandInDeviceMemory has them all, and the emulation reaches"
+                    "cannot register " + wanted
+                            + ": no open StandInDeviceMemory has them all, and the emulation reaches"
                             + " no real device");
         }
         return Memory.onDevice(ADDRESS, wanted.size(), new EmulatedDeviceMemory(bytes));

@@ -53,7 +53,14 @@ final class LibraryLoader {
     private static @Nullable TargetSettings softDevice;
     private static int copies;
 
-    private record Kind(boolean soft, OptionalInt softAdapters, Optional<DeviceMemory.Interface> hmem, boolean sameHostPeer, boolean exclusive, boolean ownCopies, boolean solicited) {
+    private record Kind(
+            boolean soft,
+            OptionalInt softAdapters,
+            Optional<DeviceMemory.Interface> hmem,
+            boolean sameHostPeer,
+            boolean exclusive,
+            boolean ownCopies,
+            boolean solicited) {
         static Kind of(TargetSettings settings, Libfabric library) {
             boolean exclusive = settings.needsOwnLibrary();
             boolean solicited = settings.fabric() == Fabric.EFA
@@ -172,7 +179,8 @@ final class LibraryLoader {
         }
         String device = softDeviceFile.toString();
         int adapters = kind.softAdapters.orElse(1);
-        if (Shim.softDeviceStart(device, adapters, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
+        if (Shim.softDeviceStart(
+                        device, adapters, settings.bind(), settings.rdma(), settings.dataPath(), settings.limits())
                 < 0) {
             throw new IOException("cannot start the soft device: " + Shim.cause());
         }

@@ -58,6 +58,7 @@ record NativeDeviceMemory(DeviceMemory whole, long address) {
                             + at.allocator() + ". Add hmem=" + nameOf(at.allocator()) + " to the target, which needs a"
                             + " libfabric that was built with it (conda-forge's was not), or register a dmabuf");
         }
-        return Shim.regionOpenOnDevice(domain.handle, start, size, access, at.allocator().ordinal(), at.device());
+        return Shim.regionOpenOnDevice(
+                domain.handle, start, size, access, at.allocator().ordinal(), at.device());
     }
 }

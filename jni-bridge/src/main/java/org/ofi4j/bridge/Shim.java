@@ -65,7 +65,8 @@ final class Shim {
     static native @Nullable String libraryDevices(long library, int fabric, String bind);
 
     @Name("ofi4j_soft_device_start")
-    static native int softDeviceStart(String path, int adapters, String bind, String rdma, String dataPath, String limits);
+    static native int softDeviceStart(
+            String path, int adapters, String bind, String rdma, String dataPath, String limits);
 
     @Name("ofi4j_soft_device_sysfs")
     static native String softDeviceSysfs();

@@ -15,7 +15,13 @@ import org.ofi4j.DeviceMemory;
  * @param solicited whether each arriving write with data must use a receive
  * @param hmem the interface of device memory to load
  */
-record StartSettings(Set<Quirk> quirks, boolean soft, boolean sameHostPeer, boolean ownCopies, boolean solicited, Optional<DeviceMemory.Interface> hmem) {
+record StartSettings(
+        Set<Quirk> quirks,
+        boolean soft,
+        boolean sameHostPeer,
+        boolean ownCopies,
+        boolean solicited,
+        Optional<DeviceMemory.Interface> hmem) {
     int options() {
         return (sameHostPeer ? Shim.SAME_HOST_PEER : 0)
                 | (soft ? Shim.ON_SOFT_DEVICE : 0)

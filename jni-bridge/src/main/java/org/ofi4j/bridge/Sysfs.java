@@ -55,7 +55,9 @@ class Sysfs {
             try (Stream<Path> entries = Files.walk(root)) {
                 entries.forEach(entry -> live.realPath(entry).ifPresent(real -> realPaths.put(entry, real)));
             }
-            realPaths.keySet().stream().filter(Files::isRegularFile).forEach(file -> contents.put(file, live.read(file)));
+            realPaths.keySet().stream()
+                    .filter(Files::isRegularFile)
+                    .forEach(file -> contents.put(file, live.read(file)));
         }
 
         @Override

@@ -32,7 +32,8 @@ final class Topology {
     /** libfabric names a domain of EFA by its verbs device and "-rdm", and one of tcp by its network interface. */
     Adapter adapter(Fabric fabric, String domainName) {
         String entry = fabric.isEfa() ? "infiniband/" + domainName.replaceFirst("-rdm$", "") : "net/" + domainName;
-        Path folder = sysfs.realPath(sysfs.root.resolve("class/" + entry + "/device")).orElse(null);
+        Path folder =
+                sysfs.realPath(sysfs.root.resolve("class/" + entry + "/device")).orElse(null);
         // A virtio interface is a child of its PCI device.
         for (; folder != null; folder = folder.getParent()) {
             String name = String.valueOf(folder.getFileName());
@@ -50,8 +51,8 @@ final class Topology {
             throw new FabricException(ErrorCode.ENODATA, "this host has no NUMA node " + node + ", only " + nodes);
         }
         // The file has one number for each node that exists, so a node's number is not its index.
-        List<String> distances =
-                List.of(sysfs.read(nodeFolder.resolve("node" + node + "/distance")).split(" "));
+        List<String> distances = List.of(
+                sysfs.read(nodeFolder.resolve("node" + node + "/distance")).split(" "));
         return least(adapters, adapter -> {
             int index = nodes.indexOf(adapter.numaNode().orElse(-1));
             return index < 0 || index >= distances.size()

@@ -112,7 +112,8 @@ class QuirkTest {
 
     @Test
     void aStartTakesNoGpuAndAllowsTheHintUnlessTheUserSaysOtherwise() {
-        StartSettings start = new StartSettings(EnumSet.noneOf(Quirk.class), false, false, false, false, Optional.empty());
+        StartSettings start =
+                new StartSettings(EnumSet.noneOf(Quirk.class), false, false, false, false, Optional.empty());
 
         assertThat(start.variables(Map.of()).split(" "))
                 .contains("FI_HMEM=system", "FI_EFA_ENABLE_HIGH_PPS=1", "FI_EFA_USE_HW_CNTR=0");

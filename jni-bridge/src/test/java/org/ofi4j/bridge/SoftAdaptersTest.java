@@ -20,7 +20,8 @@ import org.ofi4j.spi.DeviceControl;
 
 class SoftAdaptersTest {
     private static final int SIZE = 100_000;
-    private static final EndpointOptions SMALL = new EndpointOptions().transmitDepth(16).receiveDepth(16);
+    private static final EndpointOptions SMALL =
+            new EndpointOptions().transmitDepth(16).receiveDepth(16);
 
     @ParameterizedTest
     @CsvSource(
@@ -63,7 +64,8 @@ class SoftAdaptersTest {
                 .mapToObj(index -> new Pair.Side(fabric + ",devices=32,rank=" + index, SMALL))
                 .toList();
         try {
-            sides.forEach(from -> sides.forEach(to -> assertThat(write(from, to)).isEqualTo(ErrorCode.SUCCESS)));
+            sides.forEach(
+                    from -> sides.forEach(to -> assertThat(write(from, to)).isEqualTo(ErrorCode.SUCCESS)));
 
             sides.get(3).domain.extension(DeviceControl.class).orElseThrow().kill();
 

@@ -95,8 +95,12 @@ final class AbortScenario {
         this.side = side;
         this.onDevice = onDevice;
         window = size <= 4 * RuleGroup.KIB ? 32 : size <= RuleGroup.LONG ? 16 : 8;
-        local = onDevice && side == Side.INITIATOR ? fixture.a().blankOnDevice(size) : fixture.a().blank(size);
-        remote = onDevice && side == Side.TARGET ? fixture.b().blankOnDevice(size) : fixture.b().blank(size);
+        local = onDevice && side == Side.INITIATOR
+                ? fixture.a().blankOnDevice(size)
+                : fixture.a().blank(size);
+        remote = onDevice && side == Side.TARGET
+                ? fixture.b().blankOnDevice(size)
+                : fixture.b().blank(size);
         (transfer == TransferKind.READ ? remote : local).fill();
         atA = fixture.a().inbox();
         atB = fixture.b().inbox();

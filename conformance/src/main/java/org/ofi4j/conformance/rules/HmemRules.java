@@ -34,8 +34,8 @@ import org.ofi4j.conformance.rules.AbortScenario.Side;
 
 /** HMEM: regions of device memory. */
 final class HmemRules extends RuleGroup {
-    private static final Scope ADAPTERS_DO_RMA = fixture ->
-            fixture.require(Feature.DEVICE_READ, Feature.DEVICE_WRITE, Feature.RMA, Feature.EFA);
+    private static final Scope ADAPTERS_DO_RMA =
+            fixture -> fixture.require(Feature.DEVICE_READ, Feature.DEVICE_WRITE, Feature.RMA, Feature.EFA);
     /** Within no page's start, so that an offset that is rounded shows. */
     private static final int OFFSET = 4 * KIB + 3;
 
@@ -114,7 +114,9 @@ final class HmemRules extends RuleGroup {
         }
         if (!a.party().has(Feature.DEVICE_WRITE)) {
             assertNeedsProcessor(own.writeTo(toB, other));
-            assertThat(own.export().allows(Access.REMOTE_WRITE)).as("REMOTE_WRITE").isFalse();
+            assertThat(own.export().allows(Access.REMOTE_WRITE))
+                    .as("REMOTE_WRITE")
+                    .isFalse();
         }
         if (fixture.bothHave(Feature.ATOMICS)) {
             assertNeedsProcessor(sum(own, other.export()));
@@ -149,7 +151,9 @@ final class HmemRules extends RuleGroup {
         Region part = party.domain().register(region, OFFSET, 64, Access.REMOTE_WRITE);
         region.close();
         Block source = b.filled(64);
-        b.run(new Operation().write(toA, source.region(), 0, 64, part.export(), 0).deliveryComplete())
+        b.run(new Operation()
+                        .write(toA, source.region(), 0, 64, part.export(), 0)
+                        .deliveryComplete())
                 .assertOk();
         assertThat(content).as("the bytes behind the closed descriptor").isEqualTo(source.content());
         successor.assertBlank();

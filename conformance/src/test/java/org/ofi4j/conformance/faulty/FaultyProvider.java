@@ -28,7 +28,13 @@ public final class FaultyProvider implements Provider {
 
     /** All bugs, by name. */
     public static Map<String, Class<?>> bugs() {
-        return Stream.of(ObjectBugs.class, TransferBugs.class, CloseBugs.class, QueueBugs.class, FlowBugs.class, DeviceBugs.class)
+        return Stream.of(
+                        ObjectBugs.class,
+                        TransferBugs.class,
+                        CloseBugs.class,
+                        QueueBugs.class,
+                        FlowBugs.class,
+                        DeviceBugs.class)
                 .flatMap(family -> Stream.of(family.getDeclaredClasses()))
                 .filter(type -> type.isAnnotationPresent(Bug.class))
                 .collect(Collectors.toMap(Class::getSimpleName, type -> type));
@@ -71,7 +77,8 @@ public final class FaultyProvider implements Provider {
     public List<Adapter> adapters(Target target) {
         return fault(target.value("bug", "none"))
                 .adapters(LongStream.range(0, target.number("devices", 1))
-                        .mapToObj(i -> new Adapter("faulty" + i, Optional.of("0000:1" + i + ":00.0"), OptionalInt.of(0)))
+                        .mapToObj(
+                                i -> new Adapter("faulty" + i, Optional.of("0000:1" + i + ":00.0"), OptionalInt.of(0)))
                         .toList());
     }
 }
