@@ -21,6 +21,8 @@ module org.ofi4j {
     exports org.ofi4j.internal.placement to
             org.ofi4j.bridge,
             org.ofi4j.emulation;
+    exports org.ofi4j.internal.memory to
+            org.ofi4j.emulation;
 
     uses org.ofi4j.spi.Provider;
 }

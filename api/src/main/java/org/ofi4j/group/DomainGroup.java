@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.ofi4j.Access;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -164,6 +165,11 @@ public final class DomainGroup implements AutoCloseable {
     /** Registers a direct buffer, from its position to its limit, with every domain. */
     public GroupRegion register(ByteBuffer direct, Access... access) {
         return extend(domains.get(0).register(direct, access), access);
+    }
+
+    /** Registers device memory, such as a GPU's, with every domain. It throws as {@link Domain} does for that. */
+    public GroupRegion register(DeviceMemory memory, Access... access) {
+        return extend(domains.get(0).register(memory, access), access);
     }
 
     /**

@@ -19,7 +19,7 @@ public final class GroupRegion implements AutoCloseable {
     GroupRegion(GroupIdentity owner, List<Region> byAdapter) {
         this.owner = owner;
         this.byAdapter = List.copyOf(byAdapter);
-        readOnly = memory().view(0, 0).isReadOnly();
+        readOnly = !memory().isDeviceMemory() && memory().view(0, 0).isReadOnly();
     }
 
     /** Its size in bytes. */
