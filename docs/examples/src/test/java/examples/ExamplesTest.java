@@ -47,10 +47,8 @@ class ExamplesTest {
             on = {"java:efa-direct", "java:efa", "sim:efa-direct", "soft:efa-direct", "soft:efa"},
             profiles = "full")
     void cacheBlocks(Fabric fabric) throws Throwable {
-        List<String> lines = outputOf(() -> CacheBlocks.main(new String[] {fabric.target()}));
-        assertThat(lines.get(0)).isEqualTo("request 0: 128 of 128 blocks arrived intact");
-        Matcher aborted = find("(\\d+) writes succeeded and (\\d+) failed; released: true", lines.get(1));
-        assertThat(Integer.parseInt(aborted.group(2))).isPositive().isEqualTo(128 - Integer.parseInt(aborted.group(1)));
+        assertThat(outputOf(() -> CacheBlocks.main(new String[] {fabric.target() + ",devices=4"})))
+                .containsExactly("request 2 has stopped, so its blocks are free", "request 1 has landed: block 1 holds 42");
     }
 
     @FabricTest(

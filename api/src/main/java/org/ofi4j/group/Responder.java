@@ -73,11 +73,10 @@ final class Responder {
         if (number < oldest || number - oldest >= NoticeSender.WINDOW) {
             return;
         }
-        boolean fresh = thread.notices.hasRoom() && taken.add(number);
-        route.send(new Notified(number, session, taken.contains(number)));
-        if (fresh) {
+        if (thread.notices.hasRoom() && taken.add(number)) {
             thread.notices.add(new Notice(from, request.value()));
         }
+        route.send(new Notified(number, session, taken.contains(number)));
     }
 
     void close() {

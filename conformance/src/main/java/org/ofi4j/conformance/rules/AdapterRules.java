@@ -3,17 +3,14 @@ package org.ofi4j.conformance.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.abort;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.ofi4j.Adapter;
 import org.ofi4j.Domain;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
 import org.ofi4j.conformance.fixture.Port;
-import org.ofi4j.spi.Target;
 
 /** ADAPTER: listing and choosing a host's adapters. */
 final class AdapterRules extends RuleGroup {
@@ -64,17 +61,8 @@ final class AdapterRules extends RuleGroup {
 
     /** A's target with several adapters, unless it cannot have them. */
     private String emulatedHost() {
-        Target own = Target.parse(fixture.a().domain().toString());
-        assumeTrue(
-                Stream.of("devices", "device", "numa", "near", "rank")
-                        .allMatch(key -> own.value(key, "").isEmpty()),
-                "the target chooses its adapters itself");
-        String host = own + ",devices=" + COUNT;
-        try {
-            Domain.open(host).close();
-            return host;
-        } catch (IllegalArgumentException e) {
-            return abort("the target lacks the key devices");
-        }
+        return fixture.a()
+                .emulatedHost(COUNT)
+                .orElseGet(() -> abort("the target lacks the key devices, or chooses its adapters itself"));
     }
 }

@@ -27,7 +27,7 @@ record RuleCatalog(List<RuleTest> tests) {
 
     private static final List<String> GROUPS = List.of(
             "INFO", "LIFE", "AV", "MSG", "TAG", "RMA", "ATOM", "MR", "ABORT", "SRX", "WAIT", "CQ", "CNTR", "RNR",
-            "FLOW", "PEER", "STALL", "FORK", "ADAPTER", "HMEM");
+            "FLOW", "PEER", "STALL", "FORK", "ADAPTER", "HMEM", "BATCH");
     private static final Pattern ROW = Pattern.compile("(?m)^\\| *([A-Z]+-\\d+) *\\|([^|\\n]+)\\|");
 
     static RuleCatalog of(String packageName) {

@@ -34,7 +34,8 @@ public final class FaultyProvider implements Provider {
                         CloseBugs.class,
                         QueueBugs.class,
                         FlowBugs.class,
-                        DeviceBugs.class)
+                        DeviceBugs.class,
+                        BatchBugs.class)
                 .flatMap(family -> Stream.of(family.getDeclaredClasses()))
                 .filter(type -> type.isAnnotationPresent(Bug.class))
                 .collect(Collectors.toMap(Class::getSimpleName, type -> type));

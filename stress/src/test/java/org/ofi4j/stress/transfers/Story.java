@@ -28,6 +28,7 @@ final class Story {
 
     private static final int POOL_BYTES = 512 << 10;
     private static final int WAVES = 2;
+    private static final int MAX_WAVE_BATCHES = 4;
     private static final int WAVE_MICROS = 400;
 
     final SplittableRandom random;
@@ -123,15 +124,10 @@ final class Story {
         }
         for (Host host : hosts) {
             hosts.forEach(other -> host.group.peer(other.group.address()));
-            takeNotices(host);
+            for (int left = WAVES * MAX_WAVE_BATCHES + 1; left > 0; left--) {
+                host.group.nextNotice(Duration.ofSeconds(-1)).thenAccept(notice -> errands.get((int) notice.value()).onNotice(host, notice));
+            }
         }
-    }
-
-    private void takeNotices(Host host) {
-        host.group.nextNotice(Duration.ofSeconds(-1)).thenAccept(notice -> {
-            errands.get((int) notice.value()).onNotice(host, notice);
-            takeNotices(host);
-        });
     }
 
     private void playWave(boolean last) throws InterruptedException {
@@ -142,7 +138,7 @@ final class Story {
         if (last && random.nextInt(8) == 0) {
             cutOff(hosts.get(random.nextInt(hosts.size())));
         }
-        for (int left = 2 + random.nextInt(3); left > 0; left--) {
+        for (int left = random.nextInt(2, MAX_WAVE_BATCHES + 1); left > 0; left--) {
             int from = random.nextInt(hosts.size());
             int to = (from + 1 + random.nextInt(hosts.size() - 1)) % hosts.size();
             errands.add(new Errand(this, errands.size(), hosts.get(from), hosts.get(to)));
