@@ -22,6 +22,8 @@ final class Path {
     /** Enough for 100 Gbit/s over a round trip of 300 µs. It is also what an abort has to wait for. */
     static final int MAX_BYTES = 4 << 20;
 
+    /** Its window until it has moved so much, and its rate is known. A slow path must not begin with a large share. */
+    private static final int FIRST_BYTES = 512 << 10;
     /** The rate is that of the last few times so many bytes. */
     private static final long RATE_WINDOW_BYTES = 16 << 20;
 
@@ -128,12 +130,16 @@ final class Path {
     }
 
     boolean takesPieces() {
-        return state == State.UP && pieces < MAX_PIECES && bytes < MAX_BYTES && !rail.draining;
+        return state == State.UP && pieces < MAX_PIECES && bytes < (isMeasured() ? MAX_BYTES : FIRST_BYTES) && !rail.draining;
     }
 
     /** Bytes for each nanosecond in which it was busy, or 0 if it has moved too few to tell. */
     double rate() {
-        return measuredBytes < Piece.MAX_BYTES ? 0 : (double) measuredBytes / (double) Math.max(measuredNanos, 1);
+        return isMeasured() ? (double) measuredBytes / (double) Math.max(measuredNanos, 1) : 0;
+    }
+
+    private boolean isMeasured() {
+        return measuredBytes >= FIRST_BYTES;
     }
 
     /** Posts a piece, which may wait for {@link #flush}. */

@@ -47,8 +47,6 @@ public final class TransferCommand extends TwoProcessCommand {
     private static final int WARM_UP_ROUNDS = 6;
     private static final int MAX_BATCHES = 1024;
     private static final int MAX_WINDOW = 1024;
-    /** A simulated trial moves this much through each adapter, however long that takes on the wall clock. */
-    private static final long SIMULATED_BYTES_OF_AN_ADAPTER = 64 << 20;
 
     @Option(names = "--op", paramLabel = "OP", description = "write or read. Default: write.")
     String operation = "write";
@@ -123,8 +121,8 @@ public final class TransferCommand extends TwoProcessCommand {
     /** A step moves each page once. */
     private TrialRunner runner(Domain domain, int adapters, IntConsumer work) {
         Scheduler clock = domain.scheduler();
-        long simulatedSteps = Math.min(adapters * SIMULATED_BYTES_OF_AN_ADAPTER / pageBytes, 1 << 16) / pages;
-        int minSteps = domain.capabilities().has(Feature.SIMULATED) ? (int) simulatedSteps : 1;
+        // A simulation is slow by the wall clock, and a short round would measure little but its start and its end.
+        int minSteps = domain.capabilities().has(Feature.SIMULATED) ? adapters : 1;
         return (sizeBytes, asked) -> {
             int steps = Math.max(asked, minSteps);
             AllocationMeter meter = new AllocationMeter();

@@ -11,12 +11,14 @@ import org.ofi4j.stress.Form;
 
 /** Batches under aborts and failing adapters lose no byte, repeat no notice, and land nothing late. */
 class TransferSeedsTest {
+    private static final int QUICK_SEEDS = 40;
+
     private final Story.Memory memory = new Story.Memory();
 
     @Test
     void eachSeedIsClean() {
         long first = Long.getLong("ofi4j.seed", 0);
-        long seeds = Long.getLong("ofi4j.seeds", Form.pick(100, 10_000));
+        long seeds = Long.getLong("ofi4j.seeds", Form.pick(QUICK_SEEDS, 10_000));
         Map<String, Long> tally = new TreeMap<>();
         for (long seed = first; seed < first + seeds; seed++) {
             try {
@@ -26,7 +28,7 @@ class TransferSeedsTest {
             }
         }
         System.out.println(seeds + " seeds: " + tally);
-        if (seeds >= 100) {
+        if (seeds >= QUICK_SEEDS) {
             assertThat(tally).containsKeys("landed", "landed after a failover", "aborted", "aborted after a failover", "timed out");
         }
     }

@@ -14,6 +14,8 @@ import org.ofi4j.FabricException;
 import org.ofi4j.RemoteRegion;
 import org.ofi4j.bridge.BridgeParsers;
 import org.ofi4j.emulation.EmulationSettings;
+import org.ofi4j.group.GroupAddress;
+import org.ofi4j.group.RemoteGroupRegion;
 import org.ofi4j.spi.Target;
 
 /** Addresses, region descriptors and targets. They are parsed and checked, and no socket ever sees one. */
@@ -26,6 +28,8 @@ final class Values {
                     domain.endpoint(domain.completionQueue()).address().toBytes(),
                     "oA\1\3\20tcp\2\0\1\1\177\0\0\1\0\0\0\0\0\0\0\0".getBytes(UTF_8),
                     "oA\1\3\17shmfi_shm://1:0:0\0".getBytes(UTF_8),
+                    "oG\1\1idididid\3tcpoA\1\3\2tcp\1\1".getBytes(UTF_8),
+                    ("oD\1\1idididid\3efaoR\1\3" + "\1".repeat(24)).getBytes(UTF_8),
                     domain.allocate(64).export().toBytes());
         }
     }
@@ -35,6 +39,11 @@ final class Values {
         if (region != null) {
             assertThat(region.toBytes()).isEqualTo(input);
             assertThat(region.size()).isPositive();
+        }
+        GroupAddress group = unlessRefused(GroupAddress::fromBytes, input);
+        RemoteGroupRegion descriptor = unlessRefused(RemoteGroupRegion::fromBytes, input);
+        if (group != null || descriptor != null) {
+            assertThat(group != null ? group.toBytes() : descriptor.toBytes()).isEqualTo(input);
         }
         Address address = unlessRefused(Address::fromBytes, input);
         if (address == null) {
