@@ -48,7 +48,7 @@ public final class StandInDeviceMemory implements AutoCloseable {
         return core.address;
     }
 
-    /** A buffer over some of its bytes. Above 2 GiB, one view spans at most 1 GiB. It stays harmless after the close. */
+    /** A buffer over some of its bytes. Above 2 GiB, it spans at most 1 GiB. It stays harmless after the close. */
     public ByteBuffer view(long offset, int length) {
         return core.range(offset, length).view(offset, length);
     }

@@ -51,9 +51,9 @@ public interface ProviderDomain {
 
     /**
      * Takes hold of device memory, so that {@link #register} accepts the {@linkplain Memory#onDevice result} and its
-     * slices, also once the program has closed its descriptor. The result's page discarder lets go again. Called without
-     * the lock, and only with {@link org.ofi4j.Feature#DEVICE_MEMORY}. A dmabuf is open and long enough. An interface
-     * may be one that this domain lacks, so that the provider can say why.
+     * slices, also once the program has closed its descriptor. The result's page discarder lets go again. Called
+     * without the lock, and only with {@link org.ofi4j.Feature#DEVICE_MEMORY}. A dmabuf is open and long enough. An
+     * interface may be one that this domain lacks, so that the provider can say why.
      *
      * <p>Requests name such memory only where an EFA adapter would move all its bytes alone.
      */

@@ -23,9 +23,9 @@ import org.ofi4j.FabricException;
  *
  * <p>libfabric reads its devices and settings once, and keeps them in global variables. So whatever needs others gets a
  * copy of the file under another name: the soft device, once for each number of adapters, EFA's same-host peer, each
- * interface of device memory, and efa before 2.5. Each domain that uses shared memory has a copy to itself. shm lets the endpoints of one library share
- * their mappings, which it neither announces to the peer nor keeps after a close; endpoints of different copies meet as
- * those of two processes do.
+ * interface of device memory, and efa before 2.5. Each domain that uses shared memory has a copy to itself. shm lets
+ * the endpoints of one library share their mappings, which it neither announces to the peer nor keeps after a close;
+ * endpoints of different copies meet as those of two processes do.
  *
  * <p>A class loader that is not the first in its process to get here has copies of everything: the JVM gives a JNI
  * library to one loader only, and each shim must be alone in redirecting the calls of its libfabrics.

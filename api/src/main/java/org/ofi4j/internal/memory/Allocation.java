@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.spi.Memory;
 
 /**
- * Memory that a domain has allocated or attached, and the number of regions in all domains that use it. Its pages go back when the
- * last is released. Threads: any.
+ * Memory that a domain has allocated or attached, and the number of regions in all domains that use it. Its pages go
+ * back when the last is released. Threads: any.
  */
 public final class Allocation {
     /** Those that are in use and have a page discarder, by address. A view does not tell where it came from. */
