@@ -37,6 +37,10 @@ import org.ofi4j.harness.ChildProcess;
 class NoDescriptorTest {
     private static final List<String> FEW_DESCRIPTORS = List.of("sh", "-c", "ulimit -n 256 && exec \"$@\"", "sh");
     private static final Duration WATCHED = Duration.ofMillis(300);
+    private static final Duration IDLE = WATCHED.dividedBy(10);
+    /** The thread's first turns load classes. One that spins is busy in every watch. */
+    private static final int MAX_WATCHES = 10;
+
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     private static String jars;
@@ -77,7 +81,7 @@ class NoDescriptorTest {
             assertThat(line).doesNotContain("could not log");
 
             server.sendLine("watch the device's thread, and then free one descriptor");
-            assertThat(Duration.parse(server.expect("busy for ", TIMEOUT))).isLessThan(WATCHED.dividedBy(10));
+            assertThat(Duration.parse(server.expect("busy for ", TIMEOUT))).isLessThan(IDLE);
             assertThat(server.expect("received ", TIMEOUT)).isEqualTo("1");
             assertThat(server.expect("time zones ", TIMEOUT)).isEqualTo("true");
             Side.until(client, client, () -> !client.seen.isEmpty());
@@ -102,9 +106,13 @@ class NoDescriptorTest {
                     + HexFormat.of().formatHex(side.endpoint.address().toBytes()));
 
             test.readLine();
-            long before = threads.getThreadCpuTime(device);
-            side.queue.await(side, 1, WATCHED);
-            System.out.println("busy for " + Duration.ofNanos(threads.getThreadCpuTime(device) - before));
+            Duration busy = WATCHED;
+            for (int i = 0; i < MAX_WATCHES && busy.compareTo(IDLE) >= 0; i++) {
+                long beforeNanos = threads.getThreadCpuTime(device);
+                side.queue.await(side, 1, WATCHED);
+                busy = Duration.ofNanos(threads.getThreadCpuTime(device) - beforeNanos);
+            }
+            System.out.println("busy for " + busy);
             hoard.remove().close();
             System.out.println("received " + side.queue.await(side, 1, Duration.ofSeconds(20)));
             System.out.println("time zones " + ZoneId.getAvailableZoneIds().contains("Europe/Paris"));
