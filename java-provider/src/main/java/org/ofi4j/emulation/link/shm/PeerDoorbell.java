@@ -30,7 +30,7 @@ final class PeerDoorbell {
         if (mapping == null) {
             return false;
         }
-        long unused = (long) Ring.WORDS.getAndBitwiseOr(mapping.bytes(), Doorbell.wordOf((int) slot), 1L << slot);
+        Ring.WORDS.getAndBitwiseOr(mapping.bytes(), Doorbell.wordOf((int) slot), 1L << slot);
         Ring.WORDS.setVolatile(mapping.bytes(), Doorbell.ANY, 1L);
         return true;
     }
