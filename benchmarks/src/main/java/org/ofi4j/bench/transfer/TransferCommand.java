@@ -57,8 +57,8 @@ public final class TransferCommand extends TwoProcessCommand {
     @Option(names = "--pages", paramLabel = "N", description = "Scattered pages in a batch. Default: 1024.")
     int pages = 1024;
 
-    @Option(names = "--batches", paramLabel = "N", description = "Batches under way at a time. Default: 4.")
-    int batches = 4;
+    @Option(names = "--batches", paramLabel = "N", description = "Batches under way at a time. Default: 16.")
+    int batches = 16;
 
     @Option(names = "--window", paramLabel = "N", description = "The loop's operations in flight. Default: 64.")
     int window = 64;
