@@ -55,9 +55,9 @@ final class BatchRun {
     }
 
     /** Makes a piece of the next bytes. */
-    void cut(Piece piece) {
-        piece.run = this;
-        piece.regions = batch.regions.get(batch.regionIndexes[nextEntry]);
+    Piece cut(Piece.Pool pool) {
+        Piece piece = pool.take(this);
+        piece.regionsIndex = batch.regionIndexes[nextEntry];
         piece.localOffset = batch.localOffsets[nextEntry] + cutOfEntryBytes;
         piece.remoteOffset = batch.remoteOffsets[nextEntry] + cutOfEntryBytes;
         piece.length = (int) Math.min(batch.lengths[nextEntry] - cutOfEntryBytes, Piece.MAX_BYTES);
@@ -68,6 +68,7 @@ final class BatchRun {
         }
         uncutBytes -= piece.length;
         pieces++;
+        return piece;
     }
 
     boolean hasEnded() {

@@ -117,7 +117,7 @@ final class GroupThread {
         commands.add(command);
         if (stopped) {
             runCommands(Integer.MAX_VALUE);
-        } else {
+        } else if (!isCurrent()) {
             wake();
         }
     }
@@ -237,6 +237,9 @@ final class GroupThread {
                 .filter(rail -> !rail.broken)
                 .findFirst()
                 .orElseThrow(() -> new FabricException(ErrorCode.ENODEV, "all of the group's adapters have failed"));
+        if (!peers.isBusy()) {
+            pieces.forget();
+        }
         sleepingOn = first;
         try {
             for (int i = first.index + 1; i < rails.size(); i++) {

@@ -9,7 +9,6 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
-import org.ofi4j.Operation;
 
 /**
  * This group's batches to one peer. It cuts them into pieces, oldest first, and spreads those over the paths.
@@ -32,7 +31,6 @@ final class Initiator {
 
     private final PeerSession session;
     private final GroupThread thread;
-    private final Operation operation = new Operation();
     private final Set<BatchRun> runs = new LinkedHashSet<>();
     private final ArrayDeque<BatchRun> uncut = new ArrayDeque<>();
     /** Pieces that have been cut, and wait for a path. */
@@ -138,7 +136,6 @@ final class Initiator {
             int index = (first + i) % active.size();
             Path path = active.get(index);
             if (fill(path, (double) unfinishedBytes * weight(path, fastest) / total)) {
-                path.flush();
                 firstPath = index + 1;
             }
         }
@@ -152,44 +149,51 @@ final class Initiator {
     /** Posts pieces to a path, and returns whether it took any. An idle path always takes one. */
     private boolean fill(Path path, double shareBytes) {
         int before = path.pieces;
-        while (path.takesPieces() && hasReadyPiece()) {
-            Piece piece = ready.getFirst();
+        while (path.takesPieces() && (!ready.isEmpty() || !uncut.isEmpty())) {
+            Piece piece = ready.isEmpty() ? cut() : ready.removeFirst();
             if (path.pieces > 0 && (double) path.bytes + piece.length / 2.0 > shareBytes) {
+                ready.addFirst(piece);
                 break;
             }
-            try {
-                if (!path.tryPost(piece, operation)) {
-                    thread.noteRefusal();
-                    break;
-                }
-                ready.removeFirst();
-            } catch (FabricException e) {
-                if (REFUSALS_OF_A_PIECE.contains(e.code())) {
-                    stop(piece.run(), e);
-                } else {
-                    path.fail(e);
-                }
-            } catch (IllegalStateException e) {
-                if (!path.rail.outbound().isOpen()) {
-                    throw e;
-                }
-                stop(piece.run(), new FabricException(ErrorCode.EINVAL, "a region of the batch was closed", e));
+            if (!tryPost(path, piece)) {
+                thread.noteRefusal();
+                break;
             }
         }
         return path.pieces > before;
     }
 
-    private boolean hasReadyPiece() {
-        while (ready.isEmpty() && !uncut.isEmpty()) {
-            BatchRun run = uncut.getFirst();
-            Piece piece = thread.pieces.take();
-            run.cut(piece);
-            ready.addLast(piece);
-            if (run.uncutBytes == 0) {
-                uncut.removeFirst();
-            }
+    private Piece cut() {
+        BatchRun run = uncut.getFirst();
+        Piece piece = run.cut(thread.pieces);
+        if (run.uncutBytes == 0) {
+            uncut.removeFirst();
         }
-        return !ready.isEmpty();
+        return piece;
+    }
+
+    /** Unless it returns true, the piece is ready again, or its batch has been stopped. */
+    private boolean tryPost(Path path, Piece piece) {
+        FabricException refusal = null;
+        try {
+            if (path.tryPost(piece)) {
+                return true;
+            }
+        } catch (FabricException e) {
+            refusal = e;
+        } catch (IllegalStateException e) {
+            if (!path.rail.outbound().isOpen()) {
+                throw e;
+            }
+            refusal = new FabricException(ErrorCode.EINVAL, "a region of the batch was closed", e);
+        }
+        ready.addFirst(piece);
+        if (refusal != null && REFUSALS_OF_A_PIECE.contains(refusal.code())) {
+            stop(piece.run(), refusal);
+        } else if (refusal != null) {
+            path.fail(refusal);
+        }
+        return false;
     }
 
     void onLanded(Piece piece) {
@@ -272,7 +276,7 @@ final class Initiator {
         }
         for (int left = ready.size(); left > 0; left--) {
             Piece piece = ready.removeFirst();
-            if (run.equals(piece.run)) {
+            if (run.equals(piece.run())) {
                 release(piece);
             } else {
                 ready.addLast(piece);

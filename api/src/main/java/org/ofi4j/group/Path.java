@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
-import org.ofi4j.Operation;
 import org.ofi4j.Peer;
 import org.ofi4j.group.ControlMessage.Accept;
 import org.ofi4j.group.ControlMessage.Connect;
@@ -142,24 +141,13 @@ final class Path {
         return measuredBytes >= FIRST_BYTES;
     }
 
-    /** Posts a piece, which may wait for {@link #flush}. */
-    boolean tryPost(Piece piece, Operation operation) {
-        piece.describe(operation, requireNonNull(handle), rail.index, route.remoteAdapter);
-        if (!rail.outbound().tryPost(operation.more())) {
+    boolean tryPost(Piece piece) {
+        if (!piece.tryPost(this, rail.outbound(), requireNonNull(handle))) {
             return false;
         }
-        piece.path = this;
         sinceNanos = pieces++ == 0 ? thread.clock.nowNanos : sinceNanos;
         bytes += piece.length;
         return true;
-    }
-
-    void flush() {
-        try {
-            rail.outbound().flush();
-        } catch (FabricException e) {
-            fail(e);
-        }
     }
 
     void onSuccess(Piece piece) {
@@ -189,7 +177,7 @@ final class Path {
     }
 
     private void remove(Piece piece) {
-        piece.path = null;
+        piece.posted = false;
         pieces--;
         bytes -= piece.length;
         sinceNanos = thread.clock.nowNanos;
@@ -210,7 +198,7 @@ final class Path {
         state = State.DOWN;
         handle = null;
         if (pieces > 0) {
-            for (Piece piece : thread.pieces.on(this)) {
+            for (Piece piece : thread.pieces.postedOn(this)) {
                 remove(piece);
                 initiator.onStranded(piece, route.remoteAdapter, generation);
             }

@@ -1,7 +1,5 @@
 package org.ofi4j.group;
 
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -176,7 +174,7 @@ final class Rail implements CompletionListener {
         switch (completion.kind()) {
             case WRITE, READ -> {
                 Piece piece = thread.pieces.at(completion.context());
-                requireNonNull(piece.path).onSuccess(piece);
+                piece.path().onSuccess(piece);
             }
             case SEND -> control.onSent(completion);
             case RECEIVE -> {
@@ -195,7 +193,7 @@ final class Rail implements CompletionListener {
         switch (completion.kind()) {
             case WRITE, READ -> {
                 Piece piece = thread.pieces.at(completion.context());
-                requireNonNull(piece.path).onError(piece, completion.toException());
+                piece.path().onError(piece, completion.toException());
             }
             case SEND -> control.onSendFailed(completion);
             case RECEIVE -> control.onReceiveFailed(completion);

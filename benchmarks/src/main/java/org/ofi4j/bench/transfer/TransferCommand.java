@@ -6,10 +6,12 @@ import static org.ofi4j.bench.runner.Arguments.requireRange;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.ofi4j.Access;
@@ -63,6 +65,9 @@ public final class TransferCommand extends TwoProcessCommand {
     @Option(names = "--window", paramLabel = "N", description = "The loop's operations in flight. Default: 64.")
     int window = 64;
 
+    @Option(names = "--notices", description = "Gives the target a notice for each batch. The loop gives none.")
+    boolean notices;
+
     @Mixin
     private ScheduleOptions schedule = new ScheduleOptions(RoundOptions.MIN_ROUNDS, 0.5, WARM_UP_ROUNDS);
 
@@ -86,7 +91,7 @@ public final class TransferCommand extends TwoProcessCommand {
             side.checkPages(control);
             int adapters = group.domains().size();
             Map<String, Object> settings =
-                    Map.of("op", operation, "pages", pages, "batches", batches, "window", window, "adapters", adapters);
+                    Map.of("op", operation, "pages", pages, "batches", batches, "window", window, "adapters", adapters, "notices", notices);
             ResultTable table = table(domain, settings, List.of("loop"));
             List<TrialRunner> runners =
                     List.of(runner(domain, adapters, side::runBatches), runner(domain, 1, side.loop::run));
@@ -155,22 +160,28 @@ public final class TransferCommand extends TwoProcessCommand {
             loop = new PageLoop(group.domains().get(0), pool.memory(), plan, window, control);
         }
 
-        /** Builds each batch afresh, as a program with changing pages would. */
+        /** The end of one batch submits the next, so that only one thread works, as in the loop. */
         void runBatches(int count) {
-            ArrayDeque<Transfer> underWay = new ArrayDeque<>();
-            for (int i = 0; i < count; i++) {
-                if (underWay.size() == batches) {
-                    underWay.removeFirst().whenDone().join();
-                }
-                Batch batch = reused.get(i % batches).clear().notice(i);
-                if (plan.writes) {
-                    batch.writePages(pool, plan.local, remote, plan.remote, plan.pageBytes);
-                } else {
-                    batch.readPages(pool, plan.local, remote, plan.remote, plan.pageBytes);
-                }
-                underWay.addLast(group.submit(peer, batch));
+            AtomicInteger left = new AtomicInteger(count);
+            List<CompletableFuture<Void>> ends = new ArrayList<>();
+            for (Batch batch : reused) {
+                ends.add(submitNext(batch, left));
             }
-            underWay.forEach(transfer -> transfer.whenDone().join());
+            ends.forEach(CompletableFuture::join);
+        }
+
+        /** Builds the batch afresh, as a program with changing pages would. */
+        private CompletableFuture<Void> submitNext(Batch batch, AtomicInteger left) {
+            if (left.getAndDecrement() <= 0) {
+                return CompletableFuture.completedFuture(null);
+            }
+            if (plan.writes) {
+                batch.clear().writePages(pool, plan.local, remote, plan.remote, plan.pageBytes);
+            } else {
+                batch.clear().readPages(pool, plan.local, remote, plan.remote, plan.pageBytes);
+            }
+            Transfer transfer = group.submit(peer, notices ? batch.notice(0) : batch);
+            return transfer.whenDone().thenCompose(done -> submitNext(batch, left));
         }
 
         /** After the first batch, the destination compares its pages. */

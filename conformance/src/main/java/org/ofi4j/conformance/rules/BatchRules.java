@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ofi4j.Domain;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
@@ -169,19 +170,19 @@ final class BatchRules extends RuleGroup {
         move.destination.assertBlank();
     }
 
-    @Test
-    void batch5_aDeadPeerFailsTheBatchInTime() {
-        Duration timeout = Duration.ofMillis(250);
-        fixture.require(Feature.RMA);
-        fixture.allow(timeout);
-        meet(2, 2, PATIENT);
-        initiator = fixture.a().group(2, new GroupOptions().timeout(timeout));
-        target.peer(initiator);
-        peer = initiator.peer(target);
+    @ParameterizedTest(name = "silent: {0}")
+    @ValueSource(booleans = {false, true})
+    void batch5_aDeadPeerFailsTheBatchInTime(boolean silent) {
+        assumeTrue(!silent || fixture.canHold(), "the case has to silence a device");
+        meet(2, 2, new GroupOptions().timeout(Duration.ofMillis(250)));
         // A timeout that is so short may pass before two new groups have met.
         Move move = new Move(Verb.WRITE, false);
         fixture.until("a first batch to succeed", () -> succeeds(submit(move.batch)));
-        target.group().close();
+        if (silent) {
+            repeat(2, adapter -> assumeTrue(target.control(adapter).trySilence(), "the device cannot fall silent"));
+        } else {
+            target.group().close();
+        }
         Transfer transfer = submit(move.batch);
         assertFails(ErrorCode.ETIMEDOUT, transfer.whenDone());
         fixture.until("its abort to end", transfer.abort()::isDone);
