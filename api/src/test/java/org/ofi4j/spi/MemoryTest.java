@@ -42,8 +42,8 @@ class MemoryTest {
         assertThat(part.kind()).isEqualTo(Memory.Kind.DEVICE);
         assertThat(part.address()).isEqualTo(GIB + 8);
         assertThat(part.size()).isEqualTo(16);
-        assertThatThrownBy(() -> part.view(0, 1)).hasMessageContaining("a device's memory");
-        assertThatThrownBy(() -> part.get(0, new byte[1], 0, 1)).hasMessageContaining("a device's memory");
+        assertThatThrownBy(() -> part.view(0, 1)).hasMessageContaining("device memory has no view");
+        assertThatThrownBy(() -> part.get(0, new byte[1], 0, 1)).hasMessageContaining("device memory has no view");
     }
 
     @Test

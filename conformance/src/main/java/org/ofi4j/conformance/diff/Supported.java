@@ -22,9 +22,12 @@ record Supported(String fabric, Set<Feature> features, Set<Guard> guards, List<L
         implements Serializable {
     static Supported of(Domain domain) {
         Capabilities capabilities = domain.capabilities();
+        Set<Feature> unused = Set.of(Feature.DEVICE_MEMORY, Feature.CUDA_MEMORY, Feature.NEURON_MEMORY);
         return new Supported(
                 capabilities.fabric(),
-                capabilities.features(),
+                capabilities.features().stream()
+                        .filter(each -> !unused.contains(each))
+                        .collect(Collectors.toSet()),
                 capabilities.guards(),
                 Stream.of(Limit.values()).map(capabilities::limit).toList(),
                 domain.extension(DeviceControl.class).isPresent());

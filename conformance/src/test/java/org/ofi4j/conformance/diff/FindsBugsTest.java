@@ -27,6 +27,9 @@ class FindsBugsTest {
             "DeliversPartOfAMessage", "no scenario closes a sender inside a message",
             "LosesItsPagesToAChild", "no scenario starts a process");
 
+    /** No scenario lists adapters or has device memory. */
+    private static final String UNSEEN_GROUPS = "(ADAPTER|HMEM)-.*";
+
     @TempDir
     Path folder;
 
@@ -34,13 +37,18 @@ class FindsBugsTest {
         assertThat(FaultyProvider.bugs()).containsKeys(UNSEEN.keySet().toArray(String[]::new));
         return FaultyProvider.bugs().keySet().stream()
                 .filter(name -> !UNSEEN.containsKey(name))
+                .filter(name -> !bug(name).rule().matches(UNSEEN_GROUPS))
                 .sorted();
+    }
+
+    private static Bug bug(String name) {
+        return FaultyProvider.bugs().get(name).getAnnotation(Bug.class);
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource("bugs")
     void findsAndShrinks(String bug) throws Exception {
-        String fabric = FaultyProvider.bugs().get(bug).getAnnotation(Bug.class).fabric();
+        String fabric = bug(bug).fabric();
         StringWriter text = new StringWriter();
         PrintWriter out = new PrintWriter(text);
         try (LocalTarget sound = new LocalTarget("sim:" + fabric + ",seed=1");

@@ -37,6 +37,7 @@ import org.ofi4j.Domain;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.Endpoint;
 import org.ofi4j.FabricException;
+import org.ofi4j.Feature;
 import org.ofi4j.QueueOptions;
 import org.ofi4j.Region;
 import org.ofi4j.WaitObject;
@@ -148,7 +149,14 @@ class AgentTest {
             FabricException expected =
                     catchThrowableOfType(FabricException.class, near.completionQueue(polled)::signal);
 
-            assertThat(far.capabilities()).usingRecursiveComparison().isEqualTo(near.capabilities());
+            assertThat(far.capabilities())
+                    .usingRecursiveComparison()
+                    .ignoringFields("features")
+                    .isEqualTo(near.capabilities());
+            assertThat(near.capabilities().features())
+                    .containsAll(far.capabilities().features())
+                    .filteredOn(feature -> !far.capabilities().has(feature))
+                    .containsExactly(Feature.DEVICE_MEMORY, Feature.CUDA_MEMORY, Feature.NEURON_MEMORY);
             assertThat(far.extension(DeviceControl.class)).isPresent();
             assertThatThrownBy(far.completionQueue(polled)::signal).hasMessage(expected.getMessage());
             assertThatThrownBy(() -> Domain.open(agent.provider(), "java:efa,no=key", new DomainOptions()))
