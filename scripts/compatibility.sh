@@ -12,7 +12,7 @@ source "$root/scripts/build.sh"
 cd "$root"
 
 modules=(harness api java-provider junit conformance)
-public='org.ofi4j;org.ofi4j.spi;org.ofi4j.sim;org.ofi4j.junit'
+public='org.ofi4j;org.ofi4j.group;org.ofi4j.spi;org.ofi4j.sim;org.ofi4j.junit'
 public+=';org.ofi4j.conformance.runner.ConformanceSuite;org.ofi4j.conformance.runner.ConformanceCommand'
 work=$build/compatibility
 

@@ -14,7 +14,7 @@ source "$root/scripts/runs.sh"
 others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
     0:)
-        all=ABORT,$others,ADAPTER,HMEM raw=ABORT,SRX,WAIT
+        all=ABORT,$others,ADAPTER,HMEM,BATCH raw=ABORT,SRX,WAIT
         rdma=$all sockets=$all verbs=$all wire=$all withheld=$all emulated=$all
         socket_fabrics=(efa efa-direct)
         ;;

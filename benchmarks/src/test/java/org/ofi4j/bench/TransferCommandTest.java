@@ -20,7 +20,7 @@ class TransferCommandTest {
     private final StringWriter output = new StringWriter();
 
     @ParameterizedTest
-    @ValueSource(strings = {"write", "read"})
+    @ValueSource(strings = {"write --notices", "read"})
     void givesTheBatchesRateOverTheLoops(String operation, @TempDir Path folder) throws IOException {
         Path json = folder.resolve("result.json");
         assertThat(run("--on sim:efa-direct,devices=2,rate=1 --op " + operation + " --pages 8 --seconds 0.001 --json " + json))

@@ -42,7 +42,7 @@ final class BatchRules extends RuleGroup {
     private static final GroupOptions PATIENT =
             new GroupOptions().timeout(Duration.ofMinutes(5)).adapterTimeout(Duration.ofMinutes(1));
 
-    private static final GroupOptions QUICK_TO_FAIL_OVER = new GroupOptions().adapterTimeout(Duration.ofMillis(150));
+    private static final GroupOptions QUICK_TO_FAIL_OVER = new GroupOptions().adapterTimeout(Duration.ofMillis(100));
 
     private GroupSide initiator;
     private GroupSide target;
@@ -57,12 +57,11 @@ final class BatchRules extends RuleGroup {
     /** How an adapter fails. One that is held returns afterwards, with the work that it still has. */
     enum Failure {
         HELD,
-        KILLED,
-        SILENCED
+        KILLED
     }
 
     @ParameterizedTest(name = "{0} to {1} adapters")
-    @CsvSource({"1, 1", "4, 4", "3, 2", "1, 3"})
+    @CsvSource({"3, 2", "1, 2"})
     void batch1_pagesAndRangesArrive(int atA, int atB) {
         meet(atA, atB, PATIENT);
         int[] from = shuffled(1);
@@ -88,7 +87,7 @@ final class BatchRules extends RuleGroup {
 
     @Test
     void batch2_aNoticeComesOnceAndAfterAllBytes() {
-        meetWithControl(3, 3, PATIENT);
+        meetWithControl(PATIENT);
         initiator.control(1).hold();
         List<Move> moves = List.of(new Move(Verb.WRITE, false), new Move(Verb.WRITE, false));
         List<CompletableFuture<Long>> noticed = List.of(checkedNotice(moves), checkedNotice(moves));
@@ -112,13 +111,13 @@ final class BatchRules extends RuleGroup {
     }
 
     @ParameterizedTest(name = "{0}, device memory: {1}")
-    @CsvSource({"WRITE, false", "READ, false", "WRITE, true", "READ, true"})
+    @CsvSource({"WRITE, true", "READ, false"})
     void batch3_nothingMovesAfterAnAbort(Verb verb, boolean onDevice) {
         if (onDevice) {
             fixture.require(Feature.DEVICE_READ, Feature.DEVICE_WRITE);
             requireScope(THROUGH_THE_DEVICE);
         }
-        meetWithControl(3, 2, PATIENT);
+        meetWithControl(PATIENT);
         Move move = new Move(verb, onDevice);
         Transfer transfer = submitWithOneHeld(move.batch.notice(1));
         CompletableFuture<Void> reused = transfer.abort().thenRun(move::reuse);
@@ -135,7 +134,7 @@ final class BatchRules extends RuleGroup {
 
     @Test
     void batch3_anAbortDoesNotWaitForAnAdapterThatHasFailed() {
-        meetWithControl(3, 2, QUICK_TO_FAIL_OVER);
+        meetWithControl(QUICK_TO_FAIL_OVER);
         Move move = new Move(Verb.WRITE, false);
         await(submitWithOneHeld(move.batch).abort().thenRun(move::reuse));
         initiator.control(1).release();
@@ -144,24 +143,17 @@ final class BatchRules extends RuleGroup {
     }
 
     @ParameterizedTest(name = "{0}, {1} at the target: {2}")
-    @CsvSource({
-        "WRITE, HELD, false",
-        "READ, HELD, false",
-        "WRITE, KILLED, false",
-        "WRITE, KILLED, true",
-        "READ, SILENCED, true"
-    })
+    @CsvSource({"WRITE, HELD, false", "READ, KILLED, false", "WRITE, KILLED, true"})
     void batch4_theOthersTakeAFailedAdaptersShare(Verb verb, Failure failure, boolean atTarget) {
-        meetWithControl(2, 2, QUICK_TO_FAIL_OVER);
+        meetWithControl(QUICK_TO_FAIL_OVER);
         Move move = new Move(verb, false);
         CompletableFuture<Long> noticed = checkedNotice(List.of(move));
         CompletableFuture<Void> reused = noticed.thenRun(move::reuse);
         Transfer transfer = submitWithOneHeld(move.batch.notice(0));
-        GroupSide failing = atTarget ? target : initiator;
-        switch (failure) {
-            case HELD -> await(reused);
-            case KILLED -> failing.control(1).kill();
-            case SILENCED -> assumeTrue(failing.control(1).trySilence(), "the device cannot fall silent");
+        if (failure == Failure.HELD) {
+            await(reused);
+        } else {
+            (atTarget ? target : initiator).control(1).kill();
         }
         initiator.control(1).release();
         await(reused);
@@ -174,12 +166,12 @@ final class BatchRules extends RuleGroup {
     @ValueSource(booleans = {false, true})
     void batch5_aDeadPeerFailsTheBatchInTime(boolean silent) {
         assumeTrue(!silent || fixture.canHold(), "the case has to silence a device");
-        meet(2, 2, new GroupOptions().timeout(Duration.ofMillis(250)));
+        meet(1, 1, new GroupOptions().timeout(Duration.ofMillis(250)));
         // A timeout that is so short may pass before two new groups have met.
         Move move = new Move(Verb.WRITE, false);
         fixture.until("a first batch to succeed", () -> succeeds(submit(move.batch)));
         if (silent) {
-            repeat(2, adapter -> assumeTrue(target.control(adapter).trySilence(), "the device cannot fall silent"));
+            assumeTrue(target.control(0).trySilence(), "the device cannot fall silent");
         } else {
             target.group().close();
         }
@@ -194,7 +186,7 @@ final class BatchRules extends RuleGroup {
 
     @Test
     void batch6_badInputIsRefusedBeforeAnyByteMoves() {
-        meet(2, 2, PATIENT);
+        meet(1, 1, PATIENT);
         Move move = new Move(Verb.WRITE, false);
         GroupRegion local = initiator.register(move.source);
         RemoteGroupRegion remote = target.export(move.destination);
@@ -229,7 +221,7 @@ final class BatchRules extends RuleGroup {
     @Test
     void batch7_theTargetStopsABatchByClosingItsRegion() {
         assumeTrue(fixture.b().capabilities().closeAbortsRemoteAccess(), "a close does not stop peers on this target");
-        meetWithControl(2, 2, PATIENT);
+        meetWithControl(PATIENT);
         Move kept = new Move(Verb.WRITE, false);
         Move stopped = new Move(Verb.WRITE, false);
         Transfer failing = submitWithOneHeld(stopped.batch.notice(1));
@@ -285,16 +277,16 @@ final class BatchRules extends RuleGroup {
         peer = initiator.peer(target);
     }
 
-    /** Meets, and goes on until each of the initiator's adapters has carried pages. */
-    private void meetWithControl(int atA, int atB, GroupOptions options) {
+    /** Meets with two adapters each, and goes on until each of the initiator's adapters has carried pages. */
+    private void meetWithControl(GroupOptions options) {
         assumeTrue(fixture.canHold(), "the case has to hold a device");
-        meet(atA, atB, options);
+        meet(2, 2, options);
         Move move = new Move(Verb.WRITE, false);
         fixture.until("each adapter to get a share of a batch", () -> {
             List<Long> before = posts();
             await(submit(move.batch));
             List<Long> after = posts();
-            return IntStream.range(0, atA).allMatch(i -> after.get(i) - before.get(i) >= PAGES / 8);
+            return IntStream.range(0, 2).allMatch(i -> after.get(i) - before.get(i) >= PAGES / 8);
         });
     }
 

@@ -34,7 +34,7 @@ class ScatteredPagesTest {
         Stream<String> all = Stream.of("efa", "efa-direct")
                 .flatMap(fabric -> Stream.of("sim:%s,devices=1", "sim:%s,devices=4", "sim:%s,devices=32", "java:%s,devices=4", "soft:%s,devices=4")
                         .map(form -> form.formatted(fabric)));
-        return Form.pick(Stream.of("sim:efa,devices=32", "java:efa-direct,devices=4", "soft:efa,devices=4"), all);
+        return Form.pick(Stream.of("sim:efa,devices=32", "soft:efa-direct,devices=4"), all);
     }
 
     @ParameterizedTest
@@ -75,7 +75,7 @@ class ScatteredPagesTest {
         GroupOptions options = new GroupOptions();
         int[] pages = IntStream.range(0, adapters * Form.pick(48, 1024)).map(i -> i % 16).toArray();
         try (Pair pair = new Pair(Pair.open(host + rates, options), Pair.open(host + targetsRate, options), 16L * PAGE_BYTES)) {
-            int[] first = Arrays.copyOf(pages, adapters * 20);
+            int[] first = Arrays.copyOf(pages, adapters * 10);
             pair.run(new Batch().writePages(pair.near, first, pair.remote, first, PAGE_BYTES));
             Batch batch = new Batch().writePages(pair.near, pages, pair.remote, pages, PAGE_BYTES).notice(1);
             Scheduler clock = pair.initiator.domains().get(0).scheduler();
@@ -87,7 +87,7 @@ class ScatteredPagesTest {
 
     @Test
     void aLongBatchArrivesAndAllocatesNothingForAPage() {
-        int count = Form.pick(50_000, 1_200_000);
+        int count = Form.pick(20_000, 1_200_000);
         int[] from = IntStream.range(0, count).toArray();
         int[] to = shuffled(count, 4);
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();

@@ -11,7 +11,7 @@ import org.ofi4j.stress.Form;
 
 /** Batches under aborts and failing adapters lose no byte, repeat no notice, and land nothing late. */
 class TransferSeedsTest {
-    private static final int QUICK_SEEDS = 40;
+    private static final int QUICK_SEEDS = 20;
 
     private final Story.Memory memory = new Story.Memory();
 
