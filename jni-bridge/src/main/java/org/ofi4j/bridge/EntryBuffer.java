@@ -21,14 +21,15 @@ final class EntryBuffer {
         return entry.reset(token);
     }
 
-    /** Removes the newest entry with this token, if there is one. */
-    void removeNewest(long token) {
+    /** Removes the newest entry with this token, and returns whether there was one. */
+    boolean removeNewest(long token) {
         for (Iterator<Entry> older = entries.descendingIterator(); older.hasNext(); ) {
             if (older.next().token == token) {
                 older.remove();
-                return;
+                return true;
             }
         }
+        return false;
     }
 
     /** Gives the sink up to {@code limit} entries, oldest first, and returns how many. The sink may add more. */

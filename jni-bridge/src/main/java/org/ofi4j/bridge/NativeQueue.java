@@ -187,11 +187,11 @@ final class NativeQueue {
 
     /** Drops the entry that a call of the bridge's own has just caused. There must be no reader. */
     void dropNewest(long token) {
-        // A batch that is not full was the last, so peers that keep sending do not prolong this.
-        for (int read = RecordBuffer.CAPACITY; read == RecordBuffer.CAPACITY; ) {
+        // A short batch need not be the last, since libfabric stops before each error.
+        int read;
+        do {
             read = readIntoBuffer();
-        }
-        buffered.removeNewest(token);
+        } while (!buffered.removeNewest(token) && read > 0);
     }
 
     private void keep(RecordBuffer records, int count) {
