@@ -4,13 +4,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import org.ofi4j.DeviceMemory;
 import org.ofi4j.spi.Target;
 
 /**
  * What a target string asks for.
  *
  * @param device the domain's name in libfabric, or the empty string if the placement chooses
+ * @param softAdapters how many adapters the soft device has in a made-up host; empty for one, at no place in this host
+ * @param hmem the interface of device memory that libfabric is to load
  */
 record TargetSettings(
         String name,
@@ -18,6 +23,8 @@ record TargetSettings(
         Fabric fabric,
         String device,
         Placement placement,
+        OptionalInt softAdapters,
+        Optional<DeviceMemory.Interface> hmem,
         String bind,
         String rdma,
         String dataPath,
@@ -41,6 +48,7 @@ record TargetSettings(
     static final List<String> TARGETS =
             List.of("native:efa", "native:efa-direct", "native:tcp", "native:shm", "soft:efa", "soft:efa-direct");
 
+    private static final int MAX_SOFT_ADAPTERS = 32;
     private static final Pattern DEVICE = Pattern.compile("[\\w.:-]{0,128}");
 
     static TargetSettings of(Target target) {
@@ -52,11 +60,11 @@ record TargetSettings(
         Fabric fabric = Fabric.valueOf(target.fabric().toUpperCase(Locale.ROOT).replace('-', '_'));
         List<String> keys = new ArrayList<>(List.of("device", "guards"));
         if (fabric.isEfa()) {
-            keys.add("shm");
+            keys.addAll(List.of("shm", "hmem"));
             keys.addAll(Placement.KEYS);
         }
         if (soft) {
-            keys.addAll(List.of("bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
+            keys.addAll(List.of("devices", "bind", "reorder", "seed", "rdma", "datapath", "limits", "timeout"));
         } else if (fabric == Fabric.TCP) {
             keys.add("bind");
         }
@@ -71,6 +79,8 @@ record TargetSettings(
                 fabric,
                 device,
                 Placement.of(target),
+                softAdapters(target),
+                hmem(target),
                 target.bind().getHostAddress(),
                 target.choice("rdma", "all", "write", "read", "none"),
                 target.choice("datapath", "direct", "verbs"),
@@ -80,6 +90,25 @@ record TargetSettings(
                 target.choice("reorder", "on", "off").equals("on"),
                 target.number("seed", 0),
                 target.timeout());
+    }
+
+    private static OptionalInt softAdapters(Target target) {
+        if (target.value("devices", "").isEmpty()) {
+            return OptionalInt.empty();
+        }
+        long count = target.number("devices", 1);
+        if (count < 1 || count > MAX_SOFT_ADAPTERS) {
+            throw new IllegalArgumentException(
+                    "wrong target '" + target + "': devices must be from 1 to " + MAX_SOFT_ADAPTERS + ", not " + count);
+        }
+        return OptionalInt.of((int) count);
+    }
+
+    private static Optional<DeviceMemory.Interface> hmem(Target target) {
+        String name = target.choice("hmem", "none", "cuda", "neuron");
+        return name.equals("none")
+                ? Optional.empty()
+                : Optional.of(DeviceMemory.Interface.valueOf(name.toUpperCase(Locale.ROOT)));
     }
 
     /** Whether the guards and workarounds apply. */
