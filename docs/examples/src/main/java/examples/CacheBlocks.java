@@ -29,7 +29,8 @@ public final class CacheBlocks {
             System.out.println("request 2 has stopped, so its blocks are free");
 
             long request = receiver.nextNotice(Duration.ofSeconds(10)).join().value();
-            System.out.println("request " + request + " has landed: block 1 holds " + into.memory().get(BLOCK));
+            System.out.println("request " + request + " has landed: block 1 holds "
+                    + into.memory().get(BLOCK));
         }
     }
 }

@@ -48,7 +48,8 @@ class ExamplesTest {
             profiles = "full")
     void cacheBlocks(Fabric fabric) throws Throwable {
         assertThat(outputOf(() -> CacheBlocks.main(new String[] {fabric.target() + ",devices=4"})))
-                .containsExactly("request 2 has stopped, so its blocks are free", "request 1 has landed: block 1 holds 42");
+                .containsExactly(
+                        "request 2 has stopped, so its blocks are free", "request 1 has landed: block 1 holds 42");
     }
 
     @FabricTest(

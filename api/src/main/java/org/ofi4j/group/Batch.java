@@ -96,7 +96,8 @@ public final class Batch {
         return "batch of " + bytes + " bytes in " + entries + " pages and ranges";
     }
 
-    private Batch addRange(boolean writes, GroupRegion local, long offset, long length, RemoteGroupRegion remote, long at) {
+    private Batch addRange(
+            boolean writes, GroupRegion local, long offset, long length, RemoteGroupRegion remote, long at) {
         Checks.within("region", offset, length, local.size());
         Checks.within("remote region", at, length, remote.size());
         int index = prepare(writes, local, remote, length == 0 ? 0 : 1);
@@ -107,7 +108,12 @@ public final class Batch {
     }
 
     private Batch addPages(
-            boolean writes, GroupRegion local, int[] pages, RemoteGroupRegion remote, int[] remotePages, int pageBytes) {
+            boolean writes,
+            GroupRegion local,
+            int[] pages,
+            RemoteGroupRegion remote,
+            int[] remotePages,
+            int pageBytes) {
         Checks.inRange("the size of a page", pageBytes, 1, Integer.MAX_VALUE);
         if (pages.length != remotePages.length) {
             throw new IllegalArgumentException(
@@ -126,8 +132,9 @@ public final class Batch {
         long count = regionBytes / pageBytes;
         for (int i = 0; i < pages.length; i++) {
             if (pages[i] < 0 || pages[i] >= count) {
-                throw new IndexOutOfBoundsException("page " + pages[i] + ", at index " + i + " of its list, lies outside"
-                        + " the " + what + " of " + count + " pages of " + pageBytes + " bytes");
+                throw new IndexOutOfBoundsException(
+                        "page " + pages[i] + ", at index " + i + " of its list, lies outside" + " the " + what + " of "
+                                + count + " pages of " + pageBytes + " bytes");
             }
         }
     }

@@ -8,7 +8,7 @@ import org.ofi4j.internal.Encoding;
 
 /**
  * What two groups tell each other. Any message may be lost, late or repeated, so each request is sent until it is
- * answered, and has the same effect however often it arrives. The manual's page on the wire has the layout.
+ * answered, and has the same effect however often it arrives. The manual's page on transfers has the layout.
  */
 sealed interface ControlMessage {
     /** Room for the longest address. */

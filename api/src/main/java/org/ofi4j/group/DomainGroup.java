@@ -50,7 +50,9 @@ public final class DomainGroup implements AutoCloseable {
         thread = new GroupThread(domains, options);
         address = new GroupAddress(
                 thread.identity,
-                thread.rails.stream().map(rail -> rail.control.endpoint.address()).toList());
+                thread.rails.stream()
+                        .map(rail -> rail.control.endpoint.address())
+                        .toList());
         thread.start();
     }
 
@@ -116,12 +118,13 @@ public final class DomainGroup implements AutoCloseable {
 
     private static void checkMember(Domain domain, Domain first) {
         if (!domain.capabilities().has(Feature.RMA)) {
-            throw new FabricException(ErrorCode.ENODATA, "a group needs writes and reads, but " + domain + " lacks RMA");
+            throw new FabricException(
+                    ErrorCode.ENODATA, "a group needs writes and reads, but " + domain + " lacks RMA");
         }
         if (!domain.capabilities().fabric().equals(first.capabilities().fabric())
                 || !domain.scheduler().equals(first.scheduler())) {
-            throw new IllegalArgumentException(
-                    "a group's domains share one fabric, and one simulation or none, unlike " + first + " and " + domain);
+            throw new IllegalArgumentException("a group's domains share one fabric, and one simulation or none, unlike "
+                    + first + " and " + domain);
         }
     }
 

@@ -52,7 +52,8 @@ final class Fences {
 
     void sendDue(PathTable paths, long nowNanos, long patienceNanos) {
         for (int adapter = 0; pending > 0 && adapter < wanted.length; adapter++) {
-            Path path = wanted[adapter] > reported[adapter] ? timers[adapter].due(paths, nowNanos, patienceNanos) : null;
+            Path path =
+                    wanted[adapter] > reported[adapter] ? timers[adapter].due(paths, nowNanos, patienceNanos) : null;
             if (path != null) {
                 path.route.send(new Fence(adapter, wanted[adapter]));
             }

@@ -114,7 +114,9 @@ final class Initiator {
                 : "it is gone, cannot be reached, or has not called peer() with this group's address";
         long millis = Duration.ofNanos(thread.timeoutNanos).toMillis();
         return new FabricException(
-                ErrorCode.ETIMEDOUT, "the batches to " + this + " made no progress for " + millis + " ms: " + why, lastError);
+                ErrorCode.ETIMEDOUT,
+                "the batches to " + this + " made no progress for " + millis + " ms: " + why,
+                lastError);
     }
 
     /**

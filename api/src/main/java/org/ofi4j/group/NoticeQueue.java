@@ -51,7 +51,8 @@ final class NoticeQueue {
             for (int left = waiters.size(); left > 0; left--) {
                 Waiter waiter = waiters.removeFirst();
                 if (nowNanos >= waiter.deadlineNanos) {
-                    waiter.future.completeExceptionally(new FabricException(ErrorCode.ETIMEDOUT, "no notice came in time"));
+                    waiter.future.completeExceptionally(
+                            new FabricException(ErrorCode.ETIMEDOUT, "no notice came in time"));
                 } else {
                     waiters.addLast(waiter);
                     dueNanos = Math.min(dueNanos, waiter.deadlineNanos);

@@ -70,7 +70,10 @@ final class NoticeSender {
         for (Sent sent : List.copyOf(unanswered.values())) {
             if (nowNanos >= sent.deadlineNanos) {
                 String why = sent.refused ? ", which has too many unread notices" : "";
-                fail(sent, ErrorCode.ETIMEDOUT, "the batch has landed, but its notice was not taken by " + initiator + why);
+                fail(
+                        sent,
+                        ErrorCode.ETIMEDOUT,
+                        "the batch has landed, but its notice was not taken by " + initiator + why);
                 continue;
             }
             Path path = sent.timer.due(initiator.paths, nowNanos, thread.adapterTimeoutNanos);

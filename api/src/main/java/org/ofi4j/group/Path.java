@@ -82,12 +82,14 @@ final class Path {
             return;
         }
         long waitedNanos = nowNanos - sinceNanos;
-        retryAtNanos = nowNanos + Math.min(Math.max(waitedNanos, thread.reviewIntervalNanos), thread.adapterTimeoutNanos);
+        retryAtNanos =
+                nowNanos + Math.min(Math.max(waitedNanos, thread.reviewIntervalNanos), thread.adapterTimeoutNanos);
         if (waitedNanos == 0 || route.sends == 0) {
             try {
                 long minGeneration = initiator.fences.wanted(route.remoteAdapter);
                 rail.paths.add(this);
-                route.send(new Connect(rail.outboundGeneration, minGeneration, rail.outbound().address()));
+                route.send(new Connect(
+                        rail.outboundGeneration, minGeneration, rail.outbound().address()));
             } catch (FabricException e) {
                 route.onError(e);
             }
@@ -121,7 +123,8 @@ final class Path {
     }
 
     void noteIfUnreachable(long nowNanos) {
-        unreachable |= rail.broken || (state == State.CONNECTING && nowNanos - sinceNanos >= thread.adapterTimeoutNanos);
+        unreachable |=
+                rail.broken || (state == State.CONNECTING && nowNanos - sinceNanos >= thread.adapterTimeoutNanos);
     }
 
     boolean isMoving() {
@@ -129,7 +132,10 @@ final class Path {
     }
 
     boolean takesPieces() {
-        return state == State.UP && pieces < MAX_PIECES && bytes < (isMeasured() ? MAX_BYTES : FIRST_BYTES) && !rail.draining;
+        return state == State.UP
+                && pieces < MAX_PIECES
+                && bytes < (isMeasured() ? MAX_BYTES : FIRST_BYTES)
+                && !rail.draining;
     }
 
     /** Bytes for each nanosecond in which it was busy, or 0 if it has moved too few to tell. */

@@ -90,7 +90,9 @@ final class Piece {
         }
 
         List<Piece> postedOn(Path path) {
-            return all.stream().filter(piece -> piece.posted && piece.path == path).toList();
+            return all.stream()
+                    .filter(piece -> piece.posted && piece.path == path)
+                    .toList();
         }
 
         /** Lets go of past batches and peers, while no piece is in use. */

@@ -45,7 +45,11 @@ final class Responder {
             if (old != null) {
                 old.handle.close();
             }
-            route.send(new Accept(request.outboundGeneration(), rail.inboundGeneration, session, rail.inbound().address()));
+            route.send(new Accept(
+                    request.outboundGeneration(),
+                    rail.inboundGeneration,
+                    session,
+                    rail.inbound().address()));
         } catch (FabricException e) {
             if (!warned) {
                 Log.API.write(System.Logger.Level.WARNING, rail.domain + " cannot serve " + route.session.address, e);

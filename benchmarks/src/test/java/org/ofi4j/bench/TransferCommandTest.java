@@ -23,7 +23,8 @@ class TransferCommandTest {
     @ValueSource(strings = {"write --notices", "read"})
     void givesTheBatchesRateOverTheLoops(String operation, @TempDir Path folder) throws IOException {
         Path json = folder.resolve("result.json");
-        assertThat(run("--on sim:efa-direct,devices=2,rate=1 --op " + operation + " --pages 8 --seconds 0.001 --json " + json))
+        assertThat(run("--on sim:efa-direct,devices=2,rate=1 --op " + operation + " --pages 8 --seconds 0.001 --json "
+                        + json))
                 .as("%s", output)
                 .isZero();
         JsonNode row = new ObjectMapper().readTree(json.toFile()).at("/results/0");

@@ -44,7 +44,9 @@ class LayersTest {
         "internal.core,        internal spi internal.guard internal.memory",
         "internal.diagnostics, internal spi internal.core",
         "internal.messenger,   internal spi internal.core internal.memory",
-        "emulation..,         spi internal internal.memory",
+        "internal.placement,   internal spi",
+        "group,                internal spi",
+        "emulation..,         spi internal internal.memory internal.placement",
         "emulation.link..,    spi internal",
         "emulation.device,    spi internal emulation.link",
         "emulation.fabric,    spi emulation.link emulation.device",
@@ -56,19 +58,20 @@ class LayersTest {
         "streams.internal,    streams.internal",
         "netty,               streams.internal",
         "internal.guard,      spi",
-        "bridge..,            spi internal internal.guard",
-        "conformance..,       spi harness",
-        "conformance.rules,   spi conformance.fixture conformance.remote",
-        "conformance.fixture, spi conformance.remote",
+        "bridge..,            spi internal internal.guard internal.placement",
+        "conformance..,       group spi harness",
+        "conformance.rules,   group spi conformance.fixture conformance.remote",
+        "conformance.fixture, group spi conformance.remote",
         "conformance.remote,  spi harness",
         "conformance.report,  conformance.report",
         "conformance.diff,    spi harness conformance.runner",
-        "bench..,             spi harness",
+        "bench..,             group spi harness",
         "bench.report,        bench.report",
         "bench.runner,        spi harness bench.report",
         "bench.peers,         harness bench.report bench.runner",
         "bench.workload,      bench.report bench.runner bench.peers",
         "bench.abort,         bench.report bench.runner bench.workload",
+        "bench.transfer,      group bench.report bench.runner",
         "bench.growth,        bench.report bench.runner",
         "bench.goals,         harness bench.report bench.runner bench.peers",
         "cli..,               harness bench conformance.runner conformance.diff"
@@ -136,11 +139,12 @@ class LayersTest {
     void theApiNeedsOnlyTheJdk() {
         classes()
                 .that()
-                .resideInAnyPackage(API, API + ".spi", API + ".internal..")
+                .resideInAnyPackage(API, API + ".group", API + ".spi", API + ".internal..")
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(
                         API,
+                        API + ".group",
                         API + ".spi",
                         API + ".internal..",
                         "java..",

@@ -48,13 +48,24 @@ class ManualTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"concepts", "messenger", "api", "peers", "targets", "diagnostics", "ec2", "device-memory"})
+    @ValueSource(
+            strings = {
+                "concepts",
+                "messenger",
+                "api",
+                "peers",
+                "targets",
+                "diagnostics",
+                "ec2",
+                "device-memory",
+                "transfers"
+            })
     void theMethodsAndConstantsThatItNamesExist(String page) throws Exception {
         List<MatchResult> names = find("`([A-Z]\\w+)\\.(\\w+)[`(]", ROOT.resolve("docs/" + page + ".md"));
         assertThat(names).isNotEmpty();
         for (MatchResult name : names) {
             if (!name.group(1).equals("System")) {
-                Class<?> type = Class.forName("org.ofi4j." + name.group(1));
+                Class<?> type = typeNamed(name.group(1));
                 assertThat(Stream.<Member>concat(Stream.of(type.getMethods()), Stream.of(type.getFields())))
                         .extracting(Member::getName)
                         .contains(name.group(2));
@@ -71,6 +82,14 @@ class ManualTest {
                 assertThat(page)
                         .containsPattern("\\| `" + EfaStatus.errorCode(status) + "` \\|[\\d, ]* " + status + "[, ]");
             }
+        }
+    }
+
+    private static Class<?> typeNamed(String name) throws ClassNotFoundException {
+        try {
+            return Class.forName("org.ofi4j." + name);
+        } catch (ClassNotFoundException e) {
+            return Class.forName("org.ofi4j.group." + name);
         }
     }
 

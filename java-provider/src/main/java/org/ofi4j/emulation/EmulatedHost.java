@@ -20,8 +20,8 @@ import org.ofi4j.spi.Target;
  */
 public final class EmulatedHost implements HostLayout {
     /** The keys that describe the host, or choose one of its adapters. */
-    public static final List<String> KEYS =
-            Stream.concat(Stream.of("devices", "device"), Placement.KEYS.stream()).toList();
+    public static final List<String> KEYS = Stream.concat(Stream.of("devices", "device"), Placement.KEYS.stream())
+            .toList();
 
     private static final int MAX_ADAPTERS = 32;
     private static final int NODES = 2;
@@ -113,7 +113,8 @@ public final class EmulatedHost implements HostLayout {
     }
 
     private Adapter place(int index, int count) {
-        return new Adapter(nameOf(index), Optional.of(pciAddress(busOf(index, count))), OptionalInt.of(nodeOf(index, count)));
+        return new Adapter(
+                nameOf(index), Optional.of(pciAddress(busOf(index, count))), OptionalInt.of(nodeOf(index, count)));
     }
 
     private String nameOf(int index) {

@@ -17,7 +17,10 @@ import org.ofi4j.spi.Target;
 /** The targets {@code java:efa} and {@code java:efa-direct}. */
 public final class JavaProvider implements Provider {
     private static final List<String> KEYS = Stream.concat(
-            Stream.of("link", "io", "bind", "reorder", "seed", "rdma", "profile", "guards", "timeout", "memlock"), EmulatedHost.KEYS.stream()).toList();
+                    Stream.of(
+                            "link", "io", "bind", "reorder", "seed", "rdma", "profile", "guards", "timeout", "memlock"),
+                    EmulatedHost.KEYS.stream())
+            .toList();
 
     /** For the service loader. */
     public JavaProvider() {}

@@ -70,7 +70,10 @@ final class SimConnection extends Connection {
         network.scheduler.at(
                 lastArrivalNanos,
                 () -> network.pass(
-                        link, remote, remoteAdapter, () -> inFlight.removeFirst().run()));
+                        link,
+                        remote,
+                        remoteAdapter,
+                        () -> inFlight.removeFirst().run()));
     }
 
     private int capacityBytes() {

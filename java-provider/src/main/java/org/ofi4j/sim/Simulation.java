@@ -34,7 +34,9 @@ import org.ofi4j.spi.Target;
  */
 public final class Simulation implements Scheduler, AutoCloseable {
     private static final List<String> KEYS = Stream.concat(
-            Stream.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock"), HostSettings.KEYS.stream()).toList();
+                    Stream.of("seed", "reorder", "rdma", "profile", "guards", "timeout", "memlock"),
+                    HostSettings.KEYS.stream())
+            .toList();
     /** The time that a thread has to end, once a close has interrupted it. */
     private static final long GRACE_NANOS = TimeUnit.MINUTES.toNanos(1);
 

@@ -94,7 +94,8 @@ class AdaptersTest {
             assertThat(nanosForAByte(sink, first)).isBetween(4.0, 4.1);
             simulation.inject(Duration.ofNanos(100L * BYTES), new Fault.AdapterUp("a", "sim_1"));
             assertThat(nanosForAByte(sink, second)).isBetween(104.0, 104.4);
-            assertThatIllegalArgumentException().isThrownBy(() -> simulation.inject(new Fault.AdapterDown("a", "sim_2")));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> simulation.inject(new Fault.AdapterDown("a", "sim_2")));
         }
     }
 
@@ -107,7 +108,8 @@ class AdaptersTest {
                     .map(domain -> {
                         Messenger writer = Messenger.open(domain);
                         target.peer(writer.address());
-                        return writer.write(writer.peer(target.address()), into.view(0, BYTES), into.export(), 0, FOREVER);
+                        return writer.write(
+                                writer.peer(target.address()), into.view(0, BYTES), into.export(), 0, FOREVER);
                     })
                     .toList()
                     .forEach(write -> write.join());

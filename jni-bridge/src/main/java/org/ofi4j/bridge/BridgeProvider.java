@@ -6,6 +6,7 @@ import org.ofi4j.Adapter;
 import org.ofi4j.DomainOptions;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.internal.Log;
 import org.ofi4j.spi.Provider;
 import org.ofi4j.spi.ProviderDomain;
 import org.ofi4j.spi.Target;
@@ -86,7 +87,9 @@ public final class BridgeProvider implements Provider {
 
     private static String device(TargetSettings settings, Libfabric library) {
         return settings.fabric().isEfa() && settings.device().isEmpty()
-                ? settings.placement().choose(adapters(settings, library)).name()
+                ? settings.placement()
+                        .choose(adapters(settings, library), Log.BRIDGE)
+                        .name()
                 : settings.device();
     }
 

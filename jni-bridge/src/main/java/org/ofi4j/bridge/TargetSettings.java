@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import org.ofi4j.DeviceMemory;
+import org.ofi4j.internal.placement.Placement;
 import org.ofi4j.spi.Target;
 
 /**

@@ -9,9 +9,10 @@ import java.util.regex.Pattern;
 import org.ofi4j.Adapter;
 import org.ofi4j.ErrorCode;
 import org.ofi4j.FabricException;
+import org.ofi4j.internal.placement.HostLayout;
 
 /** Where a host's adapters are, read from sysfs. What cannot be read counts as unknown. Threads: any. */
-final class Topology {
+final class Topology implements HostLayout {
     static final Topology HOST = new Topology(Path.of("/sys"));
 
     private static final Pattern PCI_ADDRESS = Pattern.compile("\\p{XDigit}{4,}:\\p{XDigit}{2}:\\p{XDigit}{2}\\.[0-7]");
@@ -44,8 +45,8 @@ final class Topology {
         return new Adapter(domainName);
     }
 
-    /** Those on the node, or if it has none, those on the nearest nodes that have one. */
-    List<Adapter> nearNode(List<Adapter> adapters, int node) {
+    @Override
+    public List<Adapter> nearNode(List<Adapter> adapters, int node) {
         List<Integer> nodes = nodes();
         if (!nodes.contains(node)) {
             throw new FabricException(ErrorCode.ENODATA, "this host has no NUMA node " + node + ", only " + nodes);
@@ -61,8 +62,8 @@ final class Topology {
         });
     }
 
-    /** Those whose common ancestor with a device is deepest in the PCI tree, and of them the nearest to its node. */
-    List<Adapter> nearPciDevice(List<Adapter> adapters, String address) {
+    @Override
+    public List<Adapter> nearPciDevice(List<Adapter> adapters, String address) {
         Path device = pciFolder(address)
                 .orElseThrow(() -> new FabricException(
                         ErrorCode.ENODATA, "this host has no PCI device " + address + ": \"lspci -D\" lists them"));

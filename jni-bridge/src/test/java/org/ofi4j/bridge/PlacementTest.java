@@ -19,6 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.ofi4j.Adapter;
 import org.ofi4j.Domain;
+import org.ofi4j.internal.Log;
+import org.ofi4j.internal.placement.Placement;
 import org.ofi4j.spi.Target;
 
 class PlacementTest {
@@ -77,7 +79,7 @@ class PlacementTest {
         List<Adapter> candidates = candidates(keys);
 
         assertThat(candidates).map(adapter -> adapter.name().substring(0, 1)).containsExactly(kept.split(""));
-        assertThat(placement(keys).choose(candidates).name()).isEqualTo(taken + "-rdm");
+        assertThat(placement(keys).choose(candidates, Log.BRIDGE).name()).isEqualTo(taken + "-rdm");
     }
 
     @ParameterizedTest
@@ -112,12 +114,12 @@ class PlacementTest {
         logger.setFilter(entry -> !logged.add(entry.getMessage()));
         try {
             List<Adapter> all = candidates("guards=on");
-            placement("rank=0").choose(all);
-            placement("guards=on").choose(all.subList(0, 1));
+            placement("rank=0").choose(all, Log.BRIDGE);
+            placement("guards=on").choose(all.subList(0, 1), Log.BRIDGE);
             assertThat(logged).isEmpty();
 
-            assertThat(placement("guards=on").choose(all)).isEqualTo(all.get(0));
-            placement("guards=on").choose(all);
+            assertThat(placement("guards=on").choose(all, Log.BRIDGE)).isEqualTo(all.get(0));
+            placement("guards=on").choose(all, Log.BRIDGE);
             assertThat(logged).singleElement().asString().contains("first of 5 adapters, a-rdm at PCI", "rank=");
         } finally {
             logger.setFilter(null);

@@ -90,8 +90,19 @@ public final class TransferCommand extends TwoProcessCommand {
             side.runBatches(1);
             side.checkPages(control);
             int adapters = group.domains().size();
-            Map<String, Object> settings =
-                    Map.of("op", operation, "pages", pages, "batches", batches, "window", window, "adapters", adapters, "notices", notices);
+            Map<String, Object> settings = Map.of(
+                    "op",
+                    operation,
+                    "pages",
+                    pages,
+                    "batches",
+                    batches,
+                    "window",
+                    window,
+                    "adapters",
+                    adapters,
+                    "notices",
+                    notices);
             ResultTable table = table(domain, settings, List.of("loop"));
             List<TrialRunner> runners =
                     List.of(runner(domain, adapters, side::runBatches), runner(domain, 1, side.loop::run));
@@ -155,7 +166,8 @@ public final class TransferCommand extends TwoProcessCommand {
             if (control.leads == plan.writes) {
                 plan.fill(pool.memory(), control.leads ? plan.local : plan.remote);
             }
-            peer = group.peer(GroupAddress.fromBytes(control.exchange(group.address().toBytes())));
+            peer = group.peer(
+                    GroupAddress.fromBytes(control.exchange(group.address().toBytes())));
             remote = RemoteGroupRegion.fromBytes(control.exchange(pool.export().toBytes()));
             loop = new PageLoop(group.domains().get(0), pool.memory(), plan, window, control);
         }

@@ -245,7 +245,8 @@ final class BatchRules extends RuleGroup {
         final Batch batch = new Batch();
 
         Move(Verb verb, boolean onDevice) {
-            Block near = onDevice ? fixture.a().blankOnDevice(SIZE) : fixture.a().blank(SIZE);
+            Block near =
+                    onDevice ? fixture.a().blankOnDevice(SIZE) : fixture.a().blank(SIZE);
             Block far = onDevice ? fixture.b().blankOnDevice(SIZE) : fixture.b().blank(SIZE);
             source = (verb == Verb.WRITE ? near : far).fill();
             destination = verb == Verb.WRITE ? far : near;

@@ -47,7 +47,9 @@ final class Errand {
         // The first batch may have a range of several fragments.
         int longBytes = number == 0 ? story.pick(1, 150_000) : 1;
         for (int left = 1 + story.random.nextInt(16); left > 0; left--) {
-            Range range = reserve(mostlyWrites == story.random.nextInt(8) > 0, left == 1 ? longBytes : 1 + story.random.nextInt(2000));
+            Range range = reserve(
+                    mostlyWrites == story.random.nextInt(8) > 0,
+                    left == 1 ? longBytes : 1 + story.random.nextInt(2000));
             if (range.writes) {
                 batch.write(initiator.pool, range.offset, range.content.length, remote, range.at);
             } else {

@@ -73,7 +73,9 @@ class GroupTest {
     private static FabricException assertFails(ErrorCode code, ThrowingCallable call) {
         Throwable thrown = catchThrowable(call);
         Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
-        assertThat(cause).isInstanceOfSatisfying(FabricException.class, e -> assertThat(e.code()).isEqualTo(code));
+        assertThat(cause)
+                .isInstanceOfSatisfying(
+                        FabricException.class, e -> assertThat(e.code()).isEqualTo(code));
         return (FabricException) cause;
     }
 
@@ -116,7 +118,8 @@ class GroupTest {
         assertThat(Duration.ofNanos(simulation.nanoTime() - start)).isLessThan(Duration.ofMillis(5));
         assertFails(ErrorCode.ETIMEDOUT, lost.abort()::join);
         assertFails(ErrorCode.ETIMEDOUT, lost.whenDone()::join);
-        assertThat(Duration.ofNanos(simulation.nanoTime() - start)).isBetween(Duration.ofSeconds(10), Duration.ofMillis(10_001));
+        assertThat(Duration.ofNanos(simulation.nanoTime() - start))
+                .isBetween(Duration.ofSeconds(10), Duration.ofMillis(10_001));
     }
 
     @Test
@@ -130,7 +133,10 @@ class GroupTest {
         simulation.sleep(Duration.ofSeconds(1));
         simulation.inject(new Fault.AdapterUp("a", "sim_0"));
         pair.near.memory().put(0, filled(2));
-        pair.initiator.submit(pair.initiator.peer(pair.target.address()), pages(pair)).whenDone().join();
+        pair.initiator
+                .submit(pair.initiator.peer(pair.target.address()), pages(pair))
+                .whenDone()
+                .join();
         simulation.inject(new Fault.AdapterUp("a", "sim_1"));
         simulation.sleep(Duration.ofSeconds(1));
         assertThat(pair.far.memory().view(0, POOL_BYTES)).isEqualTo(ByteBuffer.wrap(filled(2)));
@@ -204,12 +210,14 @@ class GroupTest {
         Pair pair = pair(2);
         int[] many = new int[2000];
         GroupRegion part = pair.initiator.register(pair.near.memory(), 0, 8);
-        Transfer onClosedRegion = pair.submit(new Batch().writePages(part, many, pair.remote, many, 8).notice(1));
+        Transfer onClosedRegion = pair.submit(
+                new Batch().writePages(part, many, pair.remote, many, 8).notice(1));
         simulation.sleep(Duration.ofNanos(50_000));
         part.close();
         assertFails(ErrorCode.EINVAL, onClosedRegion.whenDone()::join);
 
-        Batch batch = new Batch().writePages(pair.near, many, pair.remote, many, 8).notice(2);
+        Batch batch =
+                new Batch().writePages(pair.near, many, pair.remote, many, 8).notice(2);
         Transfer cancelled = pair.submit(batch);
         cancelled.whenDone().cancel(false);
         simulation.sleep(Duration.ofSeconds(1));
@@ -222,7 +230,9 @@ class GroupTest {
     @Test
     void aStageThatWaitsForTheGroupsOwnThreadIsRefused() {
         Pair pair = pair(1);
-        CompletableFuture<Void> stage = pair.target.nextNotice(FOREVER).thenRun(() -> pair.target.nextNotice(FOREVER).join());
+        CompletableFuture<Void> stage = pair.target
+                .nextNotice(FOREVER)
+                .thenRun(() -> pair.target.nextNotice(FOREVER).join());
         pair.run(new Batch().notice(1));
         assertThatThrownBy(stage::join).hasMessageContaining("would wait for itself");
     }
@@ -233,7 +243,8 @@ class GroupTest {
         DomainGroup other = open("c", "sim:efa");
         RemoteGroupRegion foreign = other.allocate(8, Access.REMOTE_WRITE).export();
         assertFails(ErrorCode.EINVAL, () -> pair.initiator.peer(other.address()));
-        assertThat(assertFails(ErrorCode.EINVAL, () -> pair.submit(pair.writeAll().write(pair.near, 0, 8, foreign, 0))))
+        assertThat(assertFails(
+                        ErrorCode.EINVAL, () -> pair.submit(pair.writeAll().write(pair.near, 0, 8, foreign, 0))))
                 .hasMessageContaining("a descriptor of the fabric efa");
         List<Domain> mixed = List.of(simulation.open("d", "sim:efa"), simulation.open("d", "sim:efa-direct"));
         assertThatIllegalArgumentException().isThrownBy(() -> DomainGroup.of(mixed, new GroupOptions()));
@@ -244,7 +255,8 @@ class GroupTest {
     void aBatchRefusesWhatItsRegionsDoNotAllow() {
         Pair pair = pair(1);
         RemoteGroupRegion readable = pair.target.allocate(8, Access.REMOTE_READ).export();
-        GroupRegion readOnly = pair.initiator.register(ByteBuffer.allocateDirect(8).asReadOnlyBuffer());
+        GroupRegion readOnly =
+                pair.initiator.register(ByteBuffer.allocateDirect(8).asReadOnlyBuffer());
         Batch batch = new Batch();
         assertFails(ErrorCode.EACCES, () -> batch.write(pair.near, 0, 8, readable, 0));
         assertThatIllegalArgumentException().isThrownBy(() -> batch.read(readOnly, 0, 8, readable, 0));
@@ -310,7 +322,11 @@ class GroupTest {
         List<CompletableFuture<Notice>> notices = IntStream.range(0, DomainGroup.MAX_NOTICES)
                 .mapToObj(i -> pair.target.nextNotice(FOREVER))
                 .toList();
-        assertThat(notices.stream().map(notice -> notice.join().value()).distinct().count()).isEqualTo(DomainGroup.MAX_NOTICES);
+        assertThat(notices.stream()
+                        .map(notice -> notice.join().value())
+                        .distinct()
+                        .count())
+                .isEqualTo(DomainGroup.MAX_NOTICES);
         last.whenDone().join();
         assertThat(pair.target.nextNotice(FOREVER).join().value()).isEqualTo(DomainGroup.MAX_NOTICES);
     }

@@ -32,7 +32,9 @@ class ScatteredPagesTest {
 
     static Stream<String> targets() {
         Stream<String> all = Stream.of("efa", "efa-direct")
-                .flatMap(fabric -> Stream.of("sim:%s,devices=1", "sim:%s,devices=4", "sim:%s,devices=32", "java:%s,devices=4", "soft:%s,devices=4")
+                .flatMap(fabric -> Stream.of(
+                                "sim:%s,devices=1",
+                                "sim:%s,devices=4", "sim:%s,devices=32", "java:%s,devices=4", "soft:%s,devices=4")
                         .map(form -> form.formatted(fabric)));
         return Form.pick(Stream.of("sim:efa,devices=32", "soft:efa-direct,devices=4"), all);
     }
@@ -46,11 +48,16 @@ class ScatteredPagesTest {
             for (int i = 0; i < PAGES; i++) {
                 pair.near.memory().put((long) FROM[i] * PAGE_BYTES, noise, i, PAGE_BYTES);
             }
-            var transfer = pair.submit(new Batch().writePages(pair.near, FROM, pair.remote, TO, PAGE_BYTES).notice(7));
-            assertThat(pair.target.nextNotice(Duration.ofMinutes(1)).join().value()).isEqualTo(7);
+            var transfer = pair.submit(new Batch()
+                    .writePages(pair.near, FROM, pair.remote, TO, PAGE_BYTES)
+                    .notice(7));
+            assertThat(pair.target.nextNotice(Duration.ofMinutes(1)).join().value())
+                    .isEqualTo(7);
             for (int i = 0; i < PAGES; i++) {
                 ByteBuffer page = pair.far.memory().view((long) TO[i] * PAGE_BYTES, PAGE_BYTES);
-                assertThat(page.mismatch(ByteBuffer.wrap(noise, i, PAGE_BYTES))).as("a wrong byte of page %d", i).isEqualTo(-1);
+                assertThat(page.mismatch(ByteBuffer.wrap(noise, i, PAGE_BYTES)))
+                        .as("a wrong byte of page %d", i)
+                        .isEqualTo(-1);
             }
             transfer.whenDone().join();
         }
@@ -73,11 +80,16 @@ class ScatteredPagesTest {
     private static double gigabitsOf(int adapters, String rates, int targetsRate) {
         String host = "sim:efa-direct,devices=" + adapters + ",rate=";
         GroupOptions options = new GroupOptions();
-        int[] pages = IntStream.range(0, adapters * Form.pick(48, 1024)).map(i -> i % 16).toArray();
-        try (Pair pair = new Pair(Pair.open(host + rates, options), Pair.open(host + targetsRate, options), 16L * PAGE_BYTES)) {
+        int[] pages = IntStream.range(0, adapters * Form.pick(48, 1024))
+                .map(i -> i % 16)
+                .toArray();
+        try (Pair pair =
+                new Pair(Pair.open(host + rates, options), Pair.open(host + targetsRate, options), 16L * PAGE_BYTES)) {
             int[] first = Arrays.copyOf(pages, adapters * 10);
             pair.run(new Batch().writePages(pair.near, first, pair.remote, first, PAGE_BYTES));
-            Batch batch = new Batch().writePages(pair.near, pages, pair.remote, pages, PAGE_BYTES).notice(1);
+            Batch batch = new Batch()
+                    .writePages(pair.near, pages, pair.remote, pages, PAGE_BYTES)
+                    .notice(1);
             Scheduler clock = pair.initiator.domains().get(0).scheduler();
             long start = clock.nanoTime();
             pair.run(batch);
@@ -99,7 +111,9 @@ class ScatteredPagesTest {
             long[] before = threads.getThreadAllocatedBytes(ids);
             pair.run(batch.clear().writePages(pair.near, from, pair.remote, to, 4));
             long[] after = threads.getThreadAllocatedBytes(ids);
-            assertThat(IntStream.range(0, ids.length).mapToLong(i -> Math.max(0, after[i] - before[i])).sum())
+            assertThat(IntStream.range(0, ids.length)
+                            .mapToLong(i -> Math.max(0, after[i] - before[i]))
+                            .sum())
                     .as("the bytes that all threads allocated, where the least object has 16")
                     .isLessThan(4L * count);
             int[] landed = new int[count];

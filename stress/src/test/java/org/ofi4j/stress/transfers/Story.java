@@ -125,7 +125,9 @@ final class Story {
         for (Host host : hosts) {
             hosts.forEach(other -> host.group.peer(other.group.address()));
             for (int left = WAVES * MAX_WAVE_BATCHES + 1; left > 0; left--) {
-                host.group.nextNotice(Duration.ofSeconds(-1)).thenAccept(notice -> errands.get((int) notice.value()).onNotice(host, notice));
+                host.group
+                        .nextNotice(Duration.ofSeconds(-1))
+                        .thenAccept(notice -> errands.get((int) notice.value()).onNotice(host, notice));
             }
         }
     }
@@ -158,7 +160,8 @@ final class Story {
         String adapter = "sim_" + index;
         Duration at = within(WAVE_MICROS);
         if (random.nextInt(6) == 0) {
-            simulation.inject(at, pick(new Fault.AdapterRate(host.name, adapter, 0.2), new Fault.FullQueue(host.name, 0.3)));
+            simulation.inject(
+                    at, pick(new Fault.AdapterRate(host.name, adapter, 0.2), new Fault.FullQueue(host.name, 0.3)));
         } else if (index != host.sound) {
             simulation.inject(at, new Fault.AdapterDown(host.name, adapter));
             if (random.nextBoolean()) {

@@ -29,7 +29,9 @@ class TransferSeedsTest {
         }
         System.out.println(seeds + " seeds: " + tally);
         if (seeds >= QUICK_SEEDS) {
-            assertThat(tally).containsKeys("landed", "landed after a failover", "aborted", "aborted after a failover", "timed out");
+            assertThat(tally)
+                    .containsKeys(
+                            "landed", "landed after a failover", "aborted", "aborted after a failover", "timed out");
         }
     }
 
