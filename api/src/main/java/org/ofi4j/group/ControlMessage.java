@@ -53,6 +53,7 @@ sealed interface ControlMessage {
             return write(6, null, it.number, it.session, it.taken ? 1 : 0);
         }
 
+        @SuppressWarnings("ByteBufferBackingArray") // The encoding allocates the buffer.
         private byte[] write(int type, @Nullable Address address, long... numbers) {
             byte[] tail = address == null ? new byte[0] : address.toBytes();
             ByteBuffer out = Encoding.GROUP_MESSAGE.create(FIXED_BYTES + tail.length);

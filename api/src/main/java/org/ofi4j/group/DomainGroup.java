@@ -233,8 +233,8 @@ public final class DomainGroup implements AutoCloseable {
     }
 
     /**
-     * A future for the oldest {@link Notice} that no earlier future has got, from any peer. If it fails or is cancelled,
-     * it has taken none. It fails with ETIMEDOUT after the timeout, unless that is negative.
+     * A future for the oldest {@link Notice} that no earlier future has got, from any peer. If it fails or is
+     * cancelled, it has taken none. It fails with ETIMEDOUT after the timeout, unless that is negative.
      *
      * @throws FabricException with EAGAIN if {@link #MAX_NOTICES} futures wait already
      */

@@ -33,6 +33,7 @@ record GroupIdentity(long id, int adapters, String fabric) {
     }
 
     /** The bytes of a value that has one part for each adapter. */
+    @SuppressWarnings("ByteBufferBackingArray") // The encoding allocates the buffer.
     byte[] toBytes(Encoding encoding, List<byte[]> parts) {
         int partBytes = parts.stream().mapToInt(part -> part.length).sum();
         ByteBuffer out = encoding.create(FIXED_BYTES + fabric.length() + partBytes);
