@@ -95,7 +95,10 @@ final class GroupThread {
         return hash.getMostSignificantBits() ^ hash.getLeastSignificantBits();
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The stages cannot fail.
     void start() {
+        // A watcher does not report that its domain was closed, which the next poll then finds.
+        rails.forEach(rail -> rail.control.inbox.whenReleased().thenRun(() -> execute(() -> {})));
         task = scheduler.spawn("group", Executors.callable(this::run));
     }
 
