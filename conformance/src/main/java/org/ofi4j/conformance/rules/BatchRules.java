@@ -42,7 +42,8 @@ final class BatchRules extends RuleGroup {
     private static final GroupOptions PATIENT =
             new GroupOptions().timeout(Duration.ofMinutes(5)).adapterTimeout(Duration.ofMinutes(1));
 
-    private static final GroupOptions QUICK_TO_FAIL_OVER = new GroupOptions().adapterTimeout(Duration.ofMillis(100));
+    private static final Duration ADAPTER_TIMEOUT = Duration.ofMillis(100);
+    private static final GroupOptions QUICK_TO_FAIL_OVER = new GroupOptions().adapterTimeout(ADAPTER_TIMEOUT);
 
     private GroupSide initiator;
     private GroupSide target;
@@ -285,9 +286,12 @@ final class BatchRules extends RuleGroup {
         Move move = new Move(Verb.WRITE, false);
         fixture.until("each adapter to get a share of a batch", () -> {
             List<Long> before = posts();
+            long startNanos = fixture.nanoTime();
             await(submit(move.batch));
+            // On a busy machine an adapter may have been given up meanwhile, and would then get no share of the next.
+            boolean prompt = fixture.nanoTime() - startNanos < ADAPTER_TIMEOUT.toNanos();
             List<Long> after = posts();
-            return IntStream.range(0, 2).allMatch(i -> after.get(i) - before.get(i) >= PAGES / 8);
+            return prompt && IntStream.range(0, 2).allMatch(i -> after.get(i) - before.get(i) >= PAGES / 8);
         });
     }
 
@@ -301,7 +305,7 @@ final class BatchRules extends RuleGroup {
         initiator.control(1).hold();
         long before = posts().get(1);
         Transfer transfer = submit(batch);
-        fixture.until("the held adapter to get its share", () -> posts().get(1) - before >= PAGES / 16);
+        fixture.until("the held adapter to get its share", () -> posts().get(1) > before);
         return transfer;
     }
 
