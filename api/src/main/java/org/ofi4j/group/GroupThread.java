@@ -3,6 +3,7 @@ package org.ofi4j.group;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -145,6 +146,18 @@ final class GroupThread {
             shutDown(BatchRun.cancelled("the group was closed"));
         } else if (!isCurrent()) {
             ended.join();
+            letSimulatedThreadsEnd();
+        }
+    }
+
+    /** The watchers need one more turn, which nobody would give them if these were a simulation's last domains. */
+    private void letSimulatedThreadsEnd() {
+        try {
+            if (simulated) {
+                scheduler.sleep(Duration.ofNanos(1000));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

@@ -26,12 +26,10 @@ final class Path {
     /** The rate is that of the last few times so many bytes. */
     private static final long RATE_WINDOW_BYTES = 16 << 20;
 
-    private static final Set<Integer> BATCHS_OWN_STATUSES = Set.of(
-            EfaStatus.UNSUPPORTED_OPERATION,
-            EfaStatus.BAD_LOCAL_KEY,
-            EfaStatus.FEATURE_MISMATCH,
-            EfaStatus.PEER_ABORTED);
-    private static final Set<ErrorCode> BATCHS_OWN_ERRORS =
+    /* What another path would meet too. PEER_ABORTED is not among them, since a break in the network also gives it. */
+    private static final Set<Integer> FATAL_STATUSES =
+            Set.of(EfaStatus.UNSUPPORTED_OPERATION, EfaStatus.BAD_LOCAL_KEY, EfaStatus.FEATURE_MISMATCH);
+    private static final Set<ErrorCode> FATAL_ERRORS =
             Set.of(ErrorCode.EINVAL, ErrorCode.EACCES, ErrorCode.EKEYREJECTED, ErrorCode.ENOKEY);
 
     enum State {
@@ -176,7 +174,7 @@ final class Path {
             initiator.release(piece);
             return;
         }
-        if (efa ? BATCHS_OWN_STATUSES.contains(cause.providerError()) : BATCHS_OWN_ERRORS.contains(cause.code())) {
+        if (efa ? FATAL_STATUSES.contains(cause.providerError()) : FATAL_ERRORS.contains(cause.code())) {
             initiator.stop(piece.run(), cause);
         }
         fail(cause);

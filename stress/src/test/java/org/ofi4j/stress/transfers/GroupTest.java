@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -195,6 +196,17 @@ class GroupTest {
         }
         assertThat(pair.near.isReleased()).isTrue();
         assertThatIllegalStateException().isThrownBy(() -> pair.submit(batch.clear()));
+    }
+
+    @Test
+    void theLastGroupOfASimulationLeavesNoThreadWaiting() {
+        List<String> trace = new ArrayList<>();
+        simulation.trace(trace::add);
+        pair(8).close();
+        assertThat(trace.stream().filter(line -> line.endsWith("group ends"))).hasSize(2);
+        int lines = trace.size();
+        simulation.close();
+        assertThat(trace.subList(lines, trace.size())).noneMatch(line -> line.endsWith(" ends"));
     }
 
     @Test

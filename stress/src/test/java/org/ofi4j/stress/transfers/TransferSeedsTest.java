@@ -36,6 +36,11 @@ class TransferSeedsTest {
     }
 
     @Test
+    void theSeedWhoseEmulatedReadIsGivenUpAfterABreakIsClean() throws InterruptedException {
+        assertThat(new Story(2074, memory, null).play()).doesNotContain("timed out");
+    }
+
+    @Test
     void aSeedReplays() throws InterruptedException {
         List<String> first = new ArrayList<>();
         List<String> second = new ArrayList<>();
