@@ -1,7 +1,5 @@
 package org.ofi4j.group;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -153,7 +151,7 @@ public final class Batch {
         }
         if (!same) {
             checkRights(writes, local, remote);
-            regions.add(new Regions(writes, requireNonNull(local), remote));
+            regions.add(new Regions(writes, local, remote));
         }
         return regions.size() - 1;
     }
