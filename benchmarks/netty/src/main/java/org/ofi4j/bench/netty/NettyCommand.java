@@ -25,6 +25,11 @@ import picocli.CommandLine.Option;
         description = "Sets ofi4j's channels beside Netty's epoll transport on loopback.")
 public final class NettyCommand implements Callable<Integer> {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final double WARM_UP_STEP_SECONDS = 2;
+    private static final int MAX_WARM_UP_STEPS = 30;
+    /** A pair's compilers are quiet if they work for less than this during a step. */
+    private static final long QUIET_COMPILER_MILLIS = 100;
+
     private static final String ROW = "%-14s %-32s %-5s %8s %8s %6s  %s%n";
 
     @Option(names = "--on", description = "A target. It may be repeated.")
@@ -41,10 +46,22 @@ public final class NettyCommand implements Callable<Integer> {
     private double seconds = 0.3;
 
     @Option(names = "--warm-up", description = "How many seconds each pair of processes runs before the first.")
-    private double warmUpSeconds = 8;
+    private double warmUpSeconds = 4;
+
+    @Option(names = "--fixed-warm-up", description = "Ends the warm-up on time, even if the JIT still compiles.")
+    private boolean fixedWarmUp;
 
     @Option(names = "--pin", description = "Keeps each server on core 0, and each client on core 1.")
     private boolean pinned;
+
+    private record Pair(ChildProcess server, ChildProcess client) {
+        long compiledMillis() {
+            server.send(Party.COMPILED);
+            client.send(Party.COMPILED);
+            return Long.parseLong(server.receive(PATIENCE).field(0))
+                    + Long.parseLong(client.receive(PATIENCE).field(0));
+        }
+    }
 
     private NettyCommand() {}
 
@@ -73,17 +90,17 @@ public final class NettyCommand implements Callable<Integer> {
     private void compare(Workload workload) {
         List<ChildProcess> processes = new ArrayList<>();
         try {
-            List<ChildProcess> clients = Stream.concat(Stream.of(Transport.EPOLL), targets.stream())
+            List<Pair> pairs = Stream.concat(Stream.of(Transport.EPOLL), targets.stream())
                     .map(transport -> startPair(transport, workload, processes))
                     .toList();
-            clients.forEach(client -> measure(client, warmUpSeconds));
-            double[][] figures = new double[clients.size()][rounds];
+            pairs.forEach(this::warmUp);
+            double[][] figures = new double[pairs.size()][rounds];
             for (int round = 0; round < rounds; round++) {
-                for (int i = 0; i < clients.size(); i++) {
-                    figures[i][round] = measure(clients.get(i), seconds);
+                for (int i = 0; i < pairs.size(); i++) {
+                    figures[i][round] = measure(pairs.get(i).client, seconds);
                 }
             }
-            for (int i = 1; i < clients.size(); i++) {
+            for (int i = 1; i < pairs.size(); i++) {
                 print(workload, targets.get(i - 1), figures[i], figures[0]);
             }
         } finally {
@@ -91,15 +108,25 @@ public final class NettyCommand implements Callable<Integer> {
         }
     }
 
-    /** Returns the client. */
-    private ChildProcess startPair(String transport, Workload workload, List<ChildProcess> started) {
+    private void warmUp(Pair pair) {
+        measure(pair.client, warmUpSeconds);
+        for (int step = 0; !fixedWarmUp && step < MAX_WARM_UP_STEPS; step++) {
+            long beforeMillis = pair.compiledMillis();
+            measure(pair.client, WARM_UP_STEP_SECONDS);
+            if (pair.compiledMillis() - beforeMillis < QUIET_COMPILER_MILLIS) {
+                return;
+            }
+        }
+    }
+
+    private Pair startPair(String transport, Workload workload, List<ChildProcess> started) {
         ChildProcess server = start(transport, workload, 0);
         started.add(server);
         ChildProcess client = start(transport, workload, 1);
         started.add(client);
         server.send(Party.SERVE);
         client.send(Party.CONNECT, server.receive(PATIENCE).field(0));
-        return client;
+        return new Pair(server, client);
     }
 
     private ChildProcess start(String transport, Workload workload, int core) {

@@ -2,6 +2,7 @@ package org.ofi4j.bench.netty;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ final class Party {
     static final String SERVE = "serve";
     static final String CONNECT = "connect";
     static final String RUN = "run";
+    static final String COMPILED = "compiled";
 
     private Party() {}
 
@@ -29,6 +31,9 @@ final class Party {
                     clients.add(workload.program.connect(
                             transport, new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
                 }
+                case COMPILED ->
+                    ParentProcess.send(
+                            COMPILED, ManagementFactory.getCompilationMXBean().getTotalCompilationTime());
                 default -> {
                     long startNanos = System.nanoTime();
                     long count = clients.get(0)
