@@ -13,7 +13,7 @@ import org.ofi4j.stress.Form;
 class TransferSeedsTest {
     private static final int QUICK_SEEDS = 20;
 
-    private final Story.Memory memory = new Story.Memory();
+    private final SeededRun.Memory memory = new SeededRun.Memory();
 
     @Test
     void eachSeedIsClean() {
@@ -22,7 +22,7 @@ class TransferSeedsTest {
         Map<String, Long> tally = new TreeMap<>();
         for (long seed = first; seed < first + seeds; seed++) {
             try {
-                new Story(seed, memory, null).play().forEach(what -> tally.merge(what, 1L, Long::sum));
+                new SeededRun(seed, memory, null).play().forEach(what -> tally.merge(what, 1L, Long::sum));
             } catch (InterruptedException | RuntimeException | AssertionError e) {
                 throw new AssertionError("replay it with -Dofi4j.seed=" + seed + " -Dofi4j.seeds=1", e);
             }
@@ -37,15 +37,15 @@ class TransferSeedsTest {
 
     @Test
     void theSeedWhoseEmulatedReadIsGivenUpAfterABreakIsClean() throws InterruptedException {
-        assertThat(new Story(2074, memory, null).play()).doesNotContain("timed out");
+        assertThat(new SeededRun(2074, memory, null).play()).doesNotContain("timed out");
     }
 
     @Test
     void aSeedReplays() throws InterruptedException {
         List<String> first = new ArrayList<>();
         List<String> second = new ArrayList<>();
-        new Story(7, memory, first::add).play();
-        new Story(7, memory, second::add).play();
+        new SeededRun(7, memory, first::add).play();
+        new SeededRun(7, memory, second::add).play();
         assertThat(first).anyMatch(line -> line.contains("AdapterDown")).isEqualTo(second);
     }
 }

@@ -22,7 +22,7 @@ import org.ofi4j.sim.Simulation;
  * One seed's run. Two or three hosts, each with up to four adapters, exchange waves of batches. Meanwhile batches are
  * aborted, and adapters fail, slow down and return. At the end all adapters return, and deliver what they have held.
  */
-final class Story {
+final class SeededRun {
     static final Duration ADAPTER_TIMEOUT = Duration.ofMillis(20);
     static final Duration TIMEOUT = Duration.ofSeconds(1);
 
@@ -33,7 +33,7 @@ final class Story {
 
     final SplittableRandom random;
     final Simulation simulation;
-    final List<Errand> errands = new ArrayList<>();
+    final List<CheckedBatch> checkedBatches = new ArrayList<>();
     final List<String> faults = new ArrayList<>();
 
     private final Memory memory;
@@ -82,7 +82,7 @@ final class Story {
         }
     }
 
-    Story(long seed, Memory memory, Consumer<String> trace) {
+    SeededRun(long seed, Memory memory, Consumer<String> trace) {
         this.memory = memory;
         random = new SplittableRandom(seed);
         simulation = new Simulation(seed);
@@ -100,11 +100,12 @@ final class Story {
             }
             hosts.forEach(this::heal);
             simulation.sleep(Duration.ofMillis(200));
-            List<String> outcomes = errands.stream().map(Errand::judge).toList();
+            List<String> outcomes =
+                    checkedBatches.stream().map(CheckedBatch::judge).toList();
             assertThat(faults).isEmpty();
             for (Host host : hosts) {
                 assertThat(Arrays.mismatch(host.get(0, POOL_BYTES), host.expected))
-                        .as("the offset of a late or stray byte at %s, after %s", host.name, errands)
+                        .as("the offset of a late or stray byte at %s, after %s", host.name, checkedBatches)
                         .isEqualTo(-1);
             }
             return outcomes;
@@ -127,13 +128,14 @@ final class Story {
             for (int left = WAVES * MAX_WAVE_BATCHES + 1; left > 0; left--) {
                 host.group
                         .nextNotice(Duration.ofSeconds(-1))
-                        .thenAccept(notice -> errands.get((int) notice.value()).onNotice(host, notice));
+                        .thenAccept(notice ->
+                                checkedBatches.get((int) notice.value()).onNotice(host, notice));
             }
         }
     }
 
     private void playWave(boolean last) throws InterruptedException {
-        int first = errands.size();
+        int first = checkedBatches.size();
         for (int left = random.nextInt(4); left > 0; left--) {
             injectFault(hosts.get(random.nextInt(hosts.size())));
         }
@@ -143,16 +145,16 @@ final class Story {
         for (int left = random.nextInt(2, MAX_WAVE_BATCHES + 1); left > 0; left--) {
             int from = random.nextInt(hosts.size());
             int to = (from + 1 + random.nextInt(hosts.size() - 1)) % hosts.size();
-            errands.add(new Errand(this, errands.size(), hosts.get(from), hosts.get(to)));
+            checkedBatches.add(new CheckedBatch(this, checkedBatches.size(), hosts.get(from), hosts.get(to)));
         }
-        List<Errand> wave = errands.subList(first, errands.size());
-        for (Errand errand : wave) {
+        List<CheckedBatch> wave = checkedBatches.subList(first, checkedBatches.size());
+        for (CheckedBatch checked : wave) {
             if (random.nextInt(3) == 0) {
                 simulation.sleep(within(WAVE_MICROS / 2));
-                errand.abort();
+                checked.abort();
             }
         }
-        wave.forEach(Errand::awaitEnd);
+        wave.forEach(CheckedBatch::awaitEnd);
     }
 
     private void injectFault(Host host) {

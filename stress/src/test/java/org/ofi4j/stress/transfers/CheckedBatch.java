@@ -13,14 +13,14 @@ import org.ofi4j.group.Batch;
 import org.ofi4j.group.Notice;
 import org.ofi4j.group.RemoteGroupRegion;
 import org.ofi4j.group.Transfer;
-import org.ofi4j.stress.transfers.Story.Host;
+import org.ofi4j.stress.transfers.SeededRun.Host;
 
 /**
- * One batch of a story, on bytes of its own. Each side reuses its bytes at the first moment at which it may, by giving
- * them a new content. A byte that lands later, or lands twice, then shows at the story's end.
+ * One batch of a seeded run, on bytes of its own. Each side reuses its bytes at the first moment at which it may, by giving
+ * them a new content. A byte that lands later, or lands twice, then shows at the end of the run.
  */
-final class Errand {
-    private final Story story;
+final class CheckedBatch {
+    private final SeededRun story;
     private final Host initiator;
     private final Host target;
     private final List<Range> ranges = new ArrayList<>();
@@ -37,7 +37,7 @@ final class Errand {
 
     private record Range(boolean writes, int offset, int at, byte[] content) {}
 
-    Errand(Story story, int number, Host initiator, Host target) {
+    CheckedBatch(SeededRun story, int number, Host initiator, Host target) {
         this.story = story;
         this.initiator = initiator;
         this.target = target;
@@ -137,7 +137,7 @@ final class Errand {
 
     /** Checks how it ended, once nothing moves any more, and returns that in a few words. */
     String judge() {
-        String failover = took.compareTo(Story.ADAPTER_TIMEOUT) > 0 ? " after a failover" : "";
+        String failover = took.compareTo(SeededRun.ADAPTER_TIMEOUT) > 0 ? " after a failover" : "";
         if (failure == null) {
             assertThat(notices).as("the notices of %s", this).isEqualTo(hasNotice ? 1 : 0);
             return "landed" + failover;
@@ -150,7 +150,7 @@ final class Errand {
         if (failure.code() != ErrorCode.ETIMEDOUT || !(initiator.cutOff || target.cutOff)) {
             throw new AssertionError(this + " failed, though both sides had an adapter", failure);
         }
-        assertThat(took).as("the time of %s", this).isLessThan(Story.TIMEOUT.plusMillis(200));
+        assertThat(took).as("the time of %s", this).isLessThan(SeededRun.TIMEOUT.plusMillis(200));
         assertThat(notices).as("the notices of the failed %s", this).isLessThan(2);
         if (!targetReused) { // Nothing was promised of these bytes.
             ranges.stream()
