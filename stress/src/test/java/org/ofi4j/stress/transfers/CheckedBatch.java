@@ -20,7 +20,7 @@ import org.ofi4j.stress.transfers.SeededRun.Host;
  * them a new content. A byte that lands later, or lands twice, then shows at the end of the run.
  */
 final class CheckedBatch {
-    private final SeededRun story;
+    private final SeededRun run;
     private final Host initiator;
     private final Host target;
     private final List<Range> ranges = new ArrayList<>();
@@ -37,27 +37,27 @@ final class CheckedBatch {
 
     private record Range(boolean writes, int offset, int at, byte[] content) {}
 
-    CheckedBatch(SeededRun story, int number, Host initiator, Host target) {
-        this.story = story;
+    CheckedBatch(SeededRun run, int number, Host initiator, Host target) {
+        this.run = run;
         this.initiator = initiator;
         this.target = target;
         Batch batch = new Batch();
         RemoteGroupRegion remote = target.pool.export();
-        boolean mostlyWrites = story.random.nextInt(3) > 0;
+        boolean mostlyWrites = run.random.nextInt(3) > 0;
         // The first batch may have a range of several fragments.
-        int longBytes = number == 0 ? story.pick(1, 150_000) : 1;
-        for (int left = 1 + story.random.nextInt(16); left > 0; left--) {
+        int longBytes = number == 0 ? run.pick(1, 150_000) : 1;
+        for (int left = 1 + run.random.nextInt(16); left > 0; left--) {
             Range range = reserve(
-                    mostlyWrites == story.random.nextInt(8) > 0,
-                    left == 1 ? longBytes : 1 + story.random.nextInt(2000));
+                    mostlyWrites == run.random.nextInt(8) > 0,
+                    left == 1 ? longBytes : 1 + run.random.nextInt(2000));
             if (range.writes) {
                 batch.write(initiator.pool, range.offset, range.content.length, remote, range.at);
             } else {
                 batch.read(initiator.pool, range.offset, range.content.length, remote, range.at);
             }
         }
-        hasNotice = story.random.nextInt(4) > 0;
-        startNanos = story.simulation.nanoTime();
+        hasNotice = run.random.nextInt(4) > 0;
+        startNanos = run.simulation.nanoTime();
         transfer = initiator.group.submit(
                 initiator.group.peer(target.group.address()), hasNotice ? batch.notice(number) : batch);
         ended = transfer.whenDone().handle((done, thrown) -> onEnd((FabricException) thrown));
@@ -74,7 +74,7 @@ final class CheckedBatch {
 
     private byte[] fresh(int length) {
         byte[] bytes = new byte[length];
-        story.random.nextBytes(bytes);
+        run.random.nextBytes(bytes);
         return bytes;
     }
 
@@ -92,7 +92,7 @@ final class CheckedBatch {
     void onNotice(Host at, Notice notice) {
         notices++;
         if (at != target || !notice.from().address().equals(initiator.group.address())) {
-            story.faults.add(this + " gave its notice to " + at.name + ", from " + notice.from());
+            run.faults.add(this + " gave its notice to " + at.name + ", from " + notice.from());
         }
         if (!targetReused) {
             checkLanded(true);
@@ -102,11 +102,11 @@ final class CheckedBatch {
 
     private Object onEnd(FabricException thrown) {
         failure = thrown;
-        took = Duration.ofNanos(story.simulation.nanoTime() - startNanos);
+        took = Duration.ofNanos(run.simulation.nanoTime() - startNanos);
         if (thrown == null) {
             checkLanded(false);
             if (hasNotice != targetReused) {
-                story.faults.add(this + " succeeded, but its notice has come " + notices + " times");
+                run.faults.add(this + " succeeded, but its notice has come " + notices + " times");
             }
             if (!targetReused) {
                 checkLanded(true);
@@ -123,7 +123,7 @@ final class CheckedBatch {
         for (Range range : ranges) {
             byte[] seen = (writes ? target : initiator).get(writes ? range.at : range.offset, range.content.length);
             if (range.writes == writes && !Arrays.equals(seen, range.content)) {
-                story.faults.add(this + " has lost bytes at offset " + range.offset);
+                run.faults.add(this + " has lost bytes at offset " + range.offset);
             }
         }
     }
