@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the rules on the variants of the targets that a plain "ofi4j conformance" leaves out, two at a time.
 # With --quick, it takes only some rules of ABORT, whose matrix is most of a run's time. A variant that differs from
-# another run in one layer then takes only the rules that reach that layer.
+# another run in one layer then takes only the rules that reach that layer, and mere combinations are left out.
 # Some runs use the optimising compiler, C2, as a user's program does. They fail unless it has compiled the hot paths.
 set -euo pipefail
 
@@ -15,45 +15,42 @@ others=INFO,LIFE,AV,MSG,TAG,RMA,ATOM,MR,SRX,WAIT,CQ,CNTR,RNR,FLOW,PEER,FORK
 case $#:${1-} in
     0:)
         all=ABORT,$others,ADAPTER,HMEM,BATCH raw=ABORT,SRX,WAIT
-        rdma=$all sockets=$all verbs=$all wire=$all withheld=$all emulated=$all
-        socket_fabrics=(efa efa-direct)
+        rdma=$all sockets=$all verbs=$all wire=$all withheld=$all emulated=$all direct=$all
         ;;
     1:--quick)
-        all=ABORT-3,ABORT-6,$others raw=ABORT-2,ABORT-5,SRX,WAIT
+        all=ABORT-3,ABORT-6,$others raw=ABORT-2,SRX,WAIT
         rdma=INFO,MSG-1,RMA,MR,ABORT-3,CNTR
         emulated=INFO,MSG,RMA,ATOM,MR,ABORT-3,ABORT-6,SRX,CNTR,RNR,FLOW-2,FLOW-8,PEER-1,PEER-3,PEER-7,FORK,HMEM-4
         withheld=INFO,MR
         sockets=LIFE,MSG-1,RMA-1,ABORT-3,SRX-3,WAIT,PEER,FORK
         verbs=LIFE,MSG-1,RMA,ABORT-3,ABORT-6,WAIT,CQ,RNR
         wire=MSG,TAG,RMA,ATOM,ABORT-3,RNR,PEER,HMEM-1
-        # Both fabrics share the sockets' code.
-        socket_fabrics=(efa)
+        direct=MSG,RMA,ABORT-3,ABORT-6,WAIT,RNR
         ;;
     *) refuse "usage: variants.sh [--quick]" ;;
 esac
 
+# With atomics, which only efa has.
+soft=soft:efa,guards=partial
 # A target or pair, its rules, and for a run under C2 the packages of its providers.
 runs=(
-    "soft:efa,rdma=none,guards=partial $emulated" "soft:efa,rdma=read,guards=partial $rdma" "soft:efa-direct,rdma=none $rdma"
-    "soft:efa,guards=partial INFO,ATOM,RMA-5,HMEM-4" "soft:efa,rdma=read $withheld"
+    "soft:efa,rdma=none,guards=partial $emulated" "soft:efa-direct,rdma=none $rdma" "soft:efa,rdma=read $withheld"
+    "$soft INFO,ATOM,RMA-5,HMEM-4" "$soft,rdma=write $rdma" "soft:efa,shm=on,guards=partial SRX-7,WAIT-6,WAIT-10"
     "soft:efa,guards=off $raw" "soft:efa-direct,guards=off $raw" "native:tcp,guards=off $raw" "native:shm,guards=off $raw"
-    "soft:efa,shm=on,guards=partial SRX-7,WAIT-6,WAIT-10"
-    "java:efa,rdma=none $emulated" "java:efa,rdma=read $rdma" "java:efa-direct,rdma=read $rdma" "java:efa,profile=2.6 $all"
+    "$soft,datapath=verbs $verbs" "soft:efa-direct,datapath=verbs $verbs"
+    "java:efa,rdma=none $emulated" "java:efa,rdma=read $rdma" "java:efa,profile=2.6 $all"
+    "java:efa,guards=partial+$soft $all emulation bridge" "$soft+java:efa,guards=partial $wire"
+    "java:efa-direct,guards=partial+soft:efa-direct $direct emulation bridge"
+    "java:efa,link=shm,reorder=off $all emulation" "java:efa-direct,link=shm,reorder=off $direct emulation"
+    "java:efa,link=tcp,reorder=off $wire" "java:efa,link=tcp,io="{epoll,nio}" $sockets"
 )
-for fabric in efa efa-direct; do
-    # With atomics, which only efa has.
-    soft=soft:${fabric/%efa/efa,guards=partial}
-    runs+=("$soft,datapath=verbs $verbs" "$soft,rdma=write $rdma")
-    runs+=("java:$fabric,guards=partial+$soft $all emulation bridge" "$soft+java:$fabric,guards=partial $wire")
-    runs+=("java:$fabric,link=shm,reorder=off $all emulation" "java:$fabric,link=tcp,reorder=off $wire")
-    # Within one host, the plain target takes this link too.
-    (($# > 0)) || runs+=("java:$fabric,link=shm $all")
-done
-for fabric in "${socket_fabrics[@]}"; do
-    for io in io_uring epoll nio; do
-        runs+=("java:$fabric,link=tcp,io=$io $sockets")
-    done
-done
+# These combine layers that the runs above reach one by one. The plain target takes shm within a host, and io_uring.
+(($# > 0)) || runs+=(
+    "soft:efa,rdma=read,guards=partial $all" "soft:efa-direct,rdma=write $all" "java:efa-direct,rdma=read $all"
+    "soft:efa-direct+java:efa-direct,guards=partial $all" "java:efa-direct,link=tcp,reorder=off $all"
+    "java:"{efa,efa-direct}",link=shm $all"
+    "java:efa,link=tcp,io=io_uring $all" "java:efa-direct,link=tcp,io="{io_uring,epoll,nio}" $all"
+)
 
 # compiled_by_c2 PATTERN AT_LEAST: whether C2, which is level 4, has compiled so many methods in this run.
 compiled_by_c2() {

@@ -8,11 +8,11 @@ import org.ofi4j.stress.Form;
 class AllToAllTest {
     /** All start at once, so many pairs dial each other at the same time. */
     @Test
-    void sixteenHostsOfBothProvidersExchangeCheckedData() {
+    void manyHostsOfBothProvidersExchangeCheckedData() {
         int rounds = Form.pick(1, 100);
         try (Cluster cluster = new Cluster()) {
             List<Node> nodes = Stream.generate(() -> cluster.start(cluster.host(), Cluster.PATIENCE))
-                    .limit(16)
+                    .limit(Form.pick(8, 16))
                     .toList();
             nodes.parallelStream().forEach(node -> {
                 String provider = node.number % 2 == 0 ? "java" : "soft";

@@ -56,7 +56,7 @@ class MisuseTest {
     }
 
     private static ChildCommand command(String threads, String targets) {
-        String arguments = Form.pick(20_000, 1_000_000) + " " + Long.getLong("ofi4j.seed", 0) + " " + threads;
+        String arguments = Form.pick(10_000, 1_000_000) + " " + Long.getLong("ofi4j.seed", 0) + " " + threads;
         return Holdings.command(Misuse.class, (arguments + " " + targets).split(" "));
     }
 

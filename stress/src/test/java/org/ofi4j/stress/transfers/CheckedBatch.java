@@ -48,8 +48,7 @@ final class CheckedBatch {
         int longBytes = number == 0 ? run.pick(1, 150_000) : 1;
         for (int left = 1 + run.random.nextInt(16); left > 0; left--) {
             Range range = reserve(
-                    mostlyWrites == run.random.nextInt(8) > 0,
-                    left == 1 ? longBytes : 1 + run.random.nextInt(2000));
+                    mostlyWrites == run.random.nextInt(8) > 0, left == 1 ? longBytes : 1 + run.random.nextInt(2000));
             if (range.writes) {
                 batch.write(initiator.pool, range.offset, range.content.length, remote, range.at);
             } else {
