@@ -133,6 +133,17 @@ class BoundsTest {
     }
 
     @Test
+    void thoseThatOvertakeCountTowardTheBoundOfUnexpectedOnes() {
+        Side raw = rawSender();
+        int late = 120_000;
+        int posted = flood(raw, i -> sendRaw(raw, 7, i < late ? i : i + 1));
+        assertThat(raw.seen.size()).isBetween(131_072, 131_072 + DEPTH);
+
+        assertThat(raw.endpoint.tryPost(packet(raw, 7, late))).isTrue();
+        receiveAll(posted + 1, 0);
+    }
+
+    @Test
     void sendersThatTheProgramDoesNotKnow() {
         Side raw = rawSender();
         flood(raw, i -> sendRaw(raw, i, 0));

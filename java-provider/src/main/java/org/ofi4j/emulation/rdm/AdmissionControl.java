@@ -79,10 +79,7 @@ final class AdmissionControl {
 
     /** Whether an arriving packet may pass. If so, the caller has to take it. */
     boolean admits(int device, int queuePair, ByteBuffer bytes, int at, int length) {
-        if (!isUnexpectedFull()
-                && earlyBytes < MAX_EARLY_BYTES
-                && unknownSenders < MAX_UNKNOWN_SENDERS
-                && endpoint.bindings.receiveRoom() > 0) {
+        if (!isEarlyFull() && unknownSenders < MAX_UNKNOWN_SENDERS && endpoint.bindings.receiveRoom() > 0) {
             passedBytes += cost(length);
             return true;
         }
@@ -106,6 +103,11 @@ final class AdmissionControl {
         return unexpectedBytes + passedBytes >= MAX_UNEXPECTED_BYTES;
     }
 
+    /** Early packets may all turn unexpected at once, so they have to fit that bound too. */
+    private boolean isEarlyFull() {
+        return earlyBytes >= MAX_EARLY_BYTES || unexpectedBytes + passedBytes + earlyBytes >= MAX_UNEXPECTED_BYTES;
+    }
+
     private boolean admits(@Nullable RdmPeer from, long itsPassedBytes) {
         if (from == null && unknownSenders >= MAX_UNKNOWN_SENDERS) {
             endpoint.peers.onFull();
@@ -123,7 +125,7 @@ final class AdmissionControl {
         if (isUnexpectedFull()) {
             return ahead <= 0 && hasPlace(from, ahead == 0);
         }
-        return earlyBytes < MAX_EARLY_BYTES || (from == null ? ahead <= 0 : continuesRun(from, ahead));
+        return !isEarlyFull() || (from == null ? ahead <= 0 : continuesRun(from, ahead));
     }
 
     /** Whether all earlier messages have passed. Otherwise one stuck peer would slow all to one message a poll. */

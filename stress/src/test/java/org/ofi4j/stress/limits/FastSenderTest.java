@@ -24,9 +24,6 @@ class FastSenderTest {
     /** Four of these count as 55 KiB on java:efa and 80 KiB on the bridge, so 4760 or 3276 fill the 64 MiB. */
     private static final String MIXED = "64 1500 8000 40000";
 
-    /** The messages of that mix in the 16 MiB that java:efa keeps besides, for packets that overtook an earlier one. */
-    private static final int OVERTAKING = 1_190;
-
     /** The pairs run side by side, because they mostly wait. */
     @Test
     void meetsBackPressureAndMemoryStaysFlat() throws InterruptedException {
@@ -57,7 +54,6 @@ class FastSenderTest {
             throws InterruptedException {
         try (Pair pair = new Pair(target, role, sizes, rate)) {
             pair.await(() -> count(pair.receiver) > rate && pair.lead() >= bound - 2 * Paced.DEPTH);
-            int overtaking = target.endsWith("java:efa") ? OVERTAKING : 0;
             List<Child> sides = List.of(pair.sender, pair.receiver);
             List<Memory> first = sides.stream().map(Memory::of).toList();
             List<Memory> last = first;
@@ -66,7 +62,7 @@ class FastSenderTest {
                 long received = count(pair.receiver);
                 Thread.sleep(LENGTH.toMillis() / Form.pick(2, 20));
                 pair.await(() -> count(pair.receiver) > received);
-                assertThat(pair.lead()).as("the lead on %s", target).isLessThan(bound + overtaking + 3 * Paced.DEPTH);
+                assertThat(pair.lead()).as("the lead on %s", target).isLessThan(bound + 3 * Paced.DEPTH);
                 last = sides.stream().map(Memory::of).toList();
                 for (int i = 0; i < sides.size(); i++) {
                     last.get(i).assertNear(first.get(i), target);

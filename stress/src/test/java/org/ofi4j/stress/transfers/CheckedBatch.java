@@ -16,8 +16,8 @@ import org.ofi4j.group.Transfer;
 import org.ofi4j.stress.transfers.SeededRun.Host;
 
 /**
- * One batch of a seeded run, on bytes of its own. Each side reuses its bytes at the first moment at which it may, by giving
- * them a new content. A byte that lands later, or lands twice, then shows at the end of the run.
+ * One batch of a seeded run, on bytes of its own. Each side reuses its bytes at the first moment at which it may, by
+ * giving them a new content. A byte that lands later, or lands twice, then shows at the end of the run.
  */
 final class CheckedBatch {
     private final SeededRun run;
