@@ -43,7 +43,7 @@ public final class NettyCommand implements Callable<Integer> {
     private int rounds = 7;
 
     @Option(names = "--seconds", description = "The length of a measurement.")
-    private double seconds = 0.3;
+    private double seconds = 1.5;
 
     @Option(names = "--warm-up", description = "How many seconds each pair of processes runs before the first.")
     private double warmUpSeconds = 4;
