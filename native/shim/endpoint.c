@@ -113,7 +113,7 @@ int32_t ofi4j_endpoint_count(int64_t endpoint, int64_t counter, int32_t kind)
     counted->counts_writes |= kind == OFI4J_WRITE;
     /* libfabric would count what spills as a success, and the bridge's own transmits and probes as the program's. */
     const struct domain *domain = counted->domain;
-    if (domain->efa || (kind == OFI4J_RECEIVE && spills(domain)) ||
+    if (domain->efa || (domain->options & OFI4J_SUBDOMAIN) || (kind == OFI4J_RECEIVE && spills(domain)) ||
         (kind == OFI4J_READ && domain->kind == OFI4J_EFA_DIRECT)) {
         counted->counters[kind] = POINTER(counter);
         return 1;

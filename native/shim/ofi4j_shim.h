@@ -32,7 +32,9 @@ enum ofi4j_domain_option {
     OFI4J_SERVES_PEERS = 1 << 9,
     OFI4J_REMOVES_NEWEST_FIRST = 1 << 10,
     /* The domain needs FI_HMEM, for the one interface that its library was started with. */
-    OFI4J_HMEM = 1 << 11
+    OFI4J_HMEM = 1 << 11,
+    /* Its endpoint's counters belong to another domain, so libfabric cannot raise them. */
+    OFI4J_SUBDOMAIN = 1 << 12
 };
 
 enum ofi4j_library_option {

@@ -104,7 +104,7 @@ static inline bool describe(const struct queue *queue, const struct fi_cq_tagged
         spill_settle(context, record);
     } else if (context->is_probe) {
         settle_probe(record);
-    } else {
+    } else if (record->error != FI_ECANCELED || queue->domain->kind != OFI4J_TCP) { /* Nor does tcp count those. */
         count_end(context->counter, record->error);
     }
     return true;

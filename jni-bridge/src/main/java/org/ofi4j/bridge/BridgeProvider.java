@@ -39,12 +39,17 @@ public final class BridgeProvider implements Provider {
                 | (quirks.contains(Quirk.NO_SOLICITED_OPTION) ? Shim.NO_SOLICITED_OPTION : 0)
                 | (quirks.contains(Quirk.REPORTS_RECEIVE_TWICE) && settings.guarded() ? Shim.DROPS_REPEATS : 0);
         try {
-            long handle = Shim.domainOpen(
-                    library.handle, settings.fabric().ordinal(), device(settings, library), settings.bind(), asked);
+            int fabric = settings.fabric().ordinal();
+            String device = device(settings, library);
+            long handle = Shim.domainOpen(library.handle, fabric, device, settings.bind(), asked);
             if (handle == -ErrorCode.ENODATA.number()) {
                 throw unavailable(settings, library);
             }
-            return new NativeDomain(ShimResults.check(handle, "open " + settings.name()), settings, library);
+            Subdomains subdomains = new Subdomains(
+                    quirks.contains(Quirk.SIBLINGS_SHARE_MESSAGES) && settings.guarded(),
+                    () -> Shim.domainOpen(library.handle, fabric, device, settings.bind(), asked | Shim.SUBDOMAIN));
+            return new NativeDomain(
+                    ShimResults.check(handle, "open " + settings.name()), settings, library, subdomains);
         } catch (FabricException e) {
             LibraryLoader.giveBack(settings, library);
             throw e;
@@ -74,7 +79,8 @@ public final class BridgeProvider implements Provider {
             return settings;
         }
         String risk = settings.fabric() == Fabric.TCP
-                ? "libfabric's tcp can lose sends that it reports as successful, and one stalled peer can block others"
+                ? "libfabric's tcp can lose sends that it reports as successful, one stalled peer can block others,"
+                        + " and a peer that dies in the middle of a message can crash its receiver"
                 : "libfabric's shm reports success for sends to a dead peer and for refused writes, and a fast sender"
                         + " can use up the receiver's memory";
         boolean isEfa = settings.usesSameHostPeer();

@@ -51,6 +51,7 @@ final class NativeCounter implements ProviderCounter {
     public long read(boolean errors) {
         domain.flushBatches(); // libfabric reads the queues of its endpoints.
         domain.driveChains(null);
+        domain.subdomains.driveBeside(null);
         for (int i = 0; i < countedQueues.size(); i++) {
             countedQueues.get(i).readAhead();
         }

@@ -12,6 +12,7 @@ import org.ofi4j.AtomicOperation;
 import org.ofi4j.AtomicType;
 import org.ofi4j.Capabilities;
 import org.ofi4j.DeviceMemory;
+import org.ofi4j.FabricException;
 import org.ofi4j.Feature;
 import org.ofi4j.Guard;
 import org.ofi4j.Limit;
@@ -40,6 +41,7 @@ final class NativeDomain implements ProviderDomain {
     final List<NativeCounter> counters = new CopyOnWriteArrayList<>();
 
     final PollLists pollLists = new PollLists();
+    final Subdomains subdomains;
 
     /** Null unless peers' writes can fill the device's queues. */
     final @Nullable QueueDrainer drainer;
@@ -56,8 +58,9 @@ final class NativeDomain implements ProviderDomain {
 
     private boolean locksByQueue;
 
-    NativeDomain(long handle, TargetSettings settings, Libfabric library) {
+    NativeDomain(long handle, TargetSettings settings, Libfabric library, Subdomains subdomains) {
         this.handle = handle;
+        this.subdomains = subdomains;
         this.settings = settings;
         this.library = library;
         control = settings.soft() ? new SoftControl(handle, settings) : null;
@@ -103,7 +106,16 @@ final class NativeDomain implements ProviderDomain {
 
     @Override
     public ProviderRegion register(Memory memory, Set<Access> rights) {
-        return new NativeRegion(this, memory, rights, virtualAddresses);
+        NativeRegion region = new NativeRegion(this, memory, rights, virtualAddresses);
+        if (!rights.isEmpty()) {
+            try {
+                subdomains.expose(region);
+            } catch (FabricException e) {
+                region.tryClose();
+                throw e;
+            }
+        }
+        return region;
     }
 
     @Override
@@ -128,8 +140,15 @@ final class NativeDomain implements ProviderDomain {
         if (spare == null && has(Quirk.EMPTY_TRANSFER_NEEDS_REGION)) {
             spare = new NativeRegion(this, Memory.allocate(1), Set.of(), virtualAddresses);
         }
-        ProviderEndpoint endpoint =
-                new NativeEndpoint(this, (QueueGroup) transmits, (QueueGroup) receives, counted, chosen);
+        Subdomain subdomain = subdomains.take();
+        ProviderEndpoint endpoint;
+        try {
+            endpoint =
+                    new NativeEndpoint(this, subdomain, (QueueGroup) transmits, (QueueGroup) receives, counted, chosen);
+        } catch (FabricException e) {
+            subdomains.giveBack(subdomain);
+            throw e;
+        }
         if (spare != null) {
             endpoint = new FillEmptyTransfers(endpoint, spare);
         }

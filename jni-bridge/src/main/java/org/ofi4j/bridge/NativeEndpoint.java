@@ -38,6 +38,7 @@ final class NativeEndpoint implements ProviderEndpoint {
     private static final int MIN_DIRECT_RECEIVES = 2;
 
     private final NativeDomain domain;
+    private final @Nullable Subdomain subdomain;
     private final Fabric fabric;
     private final NativeQueue transmitQueue;
     private final NativeQueue receiveQueue;
@@ -67,21 +68,24 @@ final class NativeEndpoint implements ProviderEndpoint {
 
     NativeEndpoint(
             NativeDomain domain,
+            @Nullable Subdomain subdomain,
             QueueGroup transmits,
             QueueGroup received,
             Map<OperationKind, ProviderCounter> counters,
             EndpointSettings settings) {
         this.domain = domain;
+        this.subdomain = subdomain;
         fabric = domain.settings.fabric();
         transmitSize = transmitSize(domain, settings);
         receiveSize = receiveSize(domain, settings);
         boolean oneQueue = transmits.equals(received);
-        transmitQueue = transmits.withRoomFor(transmitSize + (oneQueue ? receiveSize : 0));
-        receiveQueue = oneQueue ? transmitQueue : received.withRoomFor(receiveSize);
+        transmitQueue = member(transmits, subdomain, transmitSize + (oneQueue ? receiveSize : 0));
+        receiveQueue = oneQueue ? transmitQueue : member(received, subdomain, receiveSize);
+        long home = subdomain == null ? domain.handle : subdomain.handle;
         int solicited = Shim.bit(!settings.unsolicitedWriteReceive);
         handle = ShimResults.check(
                 Shim.endpointOpen(
-                        domain.handle, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
+                        home, transmitQueue.handle, receiveQueue.handle, transmitSize, receiveSize, solicited),
                 "open an endpoint");
         try {
             counters.forEach((kind, counter) -> bind((NativeCounter) counter, kind));
@@ -110,6 +114,10 @@ final class NativeEndpoint implements ProviderEndpoint {
         }
         domain.pollLists.opened(queues, pollers);
         countedQueues.forEach(counted -> counted.counter.countedQueues.add(counted.queue));
+    }
+
+    private static NativeQueue member(QueueGroup group, @Nullable Subdomain subdomain, int entries) {
+        return subdomain == null ? group.withRoomFor(entries) : subdomain.queueFor(group);
     }
 
     private static int transmitSize(NativeDomain domain, EndpointSettings settings) {
@@ -264,5 +272,6 @@ final class NativeEndpoint implements ProviderEndpoint {
         receiveQueue.unreservedEntries += receiveSize;
         domain.pollLists.closed(queues, pollers);
         countedQueues.forEach(counted -> counted.counter.countedQueues.remove(counted.queue));
+        domain.subdomains.giveBack(subdomain);
     }
 }

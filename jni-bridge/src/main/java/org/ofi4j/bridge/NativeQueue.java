@@ -65,7 +65,8 @@ final class NativeQueue {
     /** Whether it has had to drop the entries of peers' writes. */
     boolean overrun;
 
-    NativeQueue(NativeDomain domain, int size, WaitObject waitObject, QueueLock lock, Condition changed) {
+    /** @param home the shim's domain: that of {@code domain}, or of one of its {@link Subdomains} */
+    NativeQueue(NativeDomain domain, long home, int size, WaitObject waitObject, QueueLock lock, Condition changed) {
         this.domain = domain;
         this.size = size;
         this.lock = lock;
@@ -78,10 +79,10 @@ final class NativeQueue {
         boolean polled = domain.has(Quirk.NO_WAIT_OBJECT)
                 || (domain.has(Quirk.UNSAFE_BLOCKING_READ) && domain.settings.guarded());
         WaitObject asked = polled ? WaitObject.NONE : waitObject;
-        long result = Shim.queueOpen(domain.handle, size, asked.ordinal());
+        long result = Shim.queueOpen(home, size, asked.ordinal());
         if (result < 0 && asked != WaitObject.NONE) { // An old driver, or a build on an old rdma-core, has none either.
             asked = WaitObject.NONE;
-            result = Shim.queueOpen(domain.handle, size, asked.ordinal());
+            result = Shim.queueOpen(home, size, asked.ordinal());
         }
         handle = ShimResults.check(result, "open a queue of " + size + " entries");
         canBlock = asked != WaitObject.NONE;
@@ -134,6 +135,19 @@ final class NativeQueue {
         if (lock.isHeldByCurrentThread()) {
             flushBatches();
         }
+    }
+
+    /** Drives transfers, and takes no entry. There must be no reader. */
+    void drive() {
+        Shim.queueRead(handle, polled.address, 0);
+    }
+
+    /** Gives all its entries to another queue. No endpoint may report to it any longer. */
+    void moveEntriesTo(NativeQueue other) {
+        int moved;
+        do {
+            moved = poll(entry -> other.buffered.add(entry.token).copyFrom(entry), RecordBuffer.CAPACITY);
+        } while (moved > 0);
     }
 
     /** Reads on behalf of the chains. */

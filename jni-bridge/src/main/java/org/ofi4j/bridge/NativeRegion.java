@@ -29,6 +29,8 @@ final class NativeRegion implements ProviderRegion {
 
     private final NativeDomain domain;
     private final long handle;
+    private final long sizeBytes;
+    private final int access;
     private final long key;
     private final long remoteAddress;
     private final boolean writable;
@@ -45,7 +47,8 @@ final class NativeRegion implements ProviderRegion {
                     "these " + memory.size() + " bytes are not one run of addresses: allocate a region of this size in"
                             + " the native domain, and register that in the other");
         }
-        int access = (memory.isReadOnly() ? 0 : Shim.LOCAL_WRITE)
+        sizeBytes = memory.size();
+        access = (memory.isReadOnly() ? 0 : Shim.LOCAL_WRITE)
                 | (rights.contains(Access.REMOTE_READ) ? Shim.REMOTE_READ : 0)
                 | (rights.contains(Access.REMOTE_WRITE) ? Shim.REMOTE_WRITE : 0);
         long wantedKey = domain.settings.fabric().isEfa() ? 0 : KEYS.nextLong() >>> 1;
@@ -69,6 +72,12 @@ final class NativeRegion implements ProviderRegion {
         countIfWritable(1);
     }
 
+    /** Registers its bytes under its key in a {@link Subdomain}, and returns that registration. */
+    long registerAlsoIn(long subdomain) {
+        return ShimResults.check(
+                Shim.regionOpen(subdomain, start, sizeBytes, access, key), "register " + sizeBytes + " bytes");
+    }
+
     private void countIfWritable(int change) {
         if (writable && domain.drainer != null) {
             domain.drainer.countWritableRegion(change);
@@ -89,6 +98,7 @@ final class NativeRegion implements ProviderRegion {
     public boolean tryClose() {
         int result;
         try {
+            domain.subdomains.withdraw(this);
             result = Shim.regionClose(handle);
         } finally {
             Reference.reachabilityFence(memory);

@@ -53,10 +53,24 @@ final class QueueGroup implements ProviderQueue {
     /** The spare entries take peers' writes with data, until the {@link QueueDrainer} comes. */
     private NativeQueue add(int entries) {
         int spare = domain.drainer == null ? 0 : Math.min(MIN_DEVICE_ENTRIES, MAX_DEVICE_ENTRIES - entries);
-        NativeQueue member = new NativeQueue(domain, entries + spare, waitObject, lock, changed);
+        NativeQueue member = new NativeQueue(domain, domain.handle, entries + spare, waitObject, lock, changed);
         member.unreservedEntries = Math.min(entries, MAX_DEVICE_ENTRIES - MIN_DEVICE_ENTRIES);
         members.add(member);
         return member;
+    }
+
+    /** A member for the endpoint of a {@link Subdomain}. No wait blocks in it. */
+    NativeQueue addMemberIn(long subdomain) {
+        NativeQueue member = new NativeQueue(domain, subdomain, size, WaitObject.NONE, lock, changed);
+        members.add(member);
+        return member;
+    }
+
+    /** Closes such a member, and keeps its entries. */
+    void removeMember(NativeQueue member) {
+        members.remove(member);
+        member.moveEntriesTo(first);
+        member.close();
     }
 
     /** The member that an endpoint should report to. */
@@ -77,6 +91,7 @@ final class QueueGroup implements ProviderQueue {
 
     @Override
     public int poll(Consumer<Entry> sink, int limit) {
+        domain.subdomains.driveBeside(this);
         int given = drain(sink, limit);
         if (domain.drainer != null && given == 0 && limit > 0) {
             reportOverrun();
@@ -129,7 +144,7 @@ final class QueueGroup implements ProviderQueue {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            if (members.size() == 1 && first.canBlock) {
+            if (members.size() == 1 && first.canBlock && domain.subdomains.isEmpty()) {
                 first.sleep(waitedNanos, leftNanos);
             } else {
                 changed.awaitNanos(BackoffSchedule.between(waitedNanos, leftNanos));

@@ -78,6 +78,8 @@ enum Quirk {
     CLOSE_ABORTS_OTHERS(on(EFA, EFA_DIRECT).before(2, 2)),
     /** smr_progress.c, smr_ep.c, efa_rdm_pke_proc_matched_longread_rtm. */
     TRUNCATION_CRASHES(on(EFA).before(2, 5), on(SHM).since(2, 0)),
+    /** xnet_search_saved, xnet_find_msg, xnet_srx_msg. */
+    SIBLINGS_SHARE_MESSAGES(on(TCP).since(1, 18)),
 
     // What a release lacks.
 

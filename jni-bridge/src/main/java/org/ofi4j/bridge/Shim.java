@@ -26,6 +26,7 @@ final class Shim {
     static final int SERVES_PEERS = 1 << 9;
     static final int REMOVES_NEWEST_FIRST = 1 << 10;
     static final int HMEM = 1 << 11;
+    static final int SUBDOMAIN = 1 << 12;
 
     static final int SAME_HOST_PEER = 1;
     static final int ON_SOFT_DEVICE = 1 << 1;
