@@ -193,6 +193,11 @@ finish_queue() {
     ((code == 0)) || echo "FAILED  a lane of the queue ended with status $code" >>"$summary"
 }
 
+# The queue's output is thousands of lines, and a CI service shows the end first.
+repeat_failed_rules() {
+    awk '/^FAIL / { left = 8 } left-- > 0 || /^  rerun: /' "$queue_logs"/*.log | head -n 40 | cut -c 1-240
+}
+
 run_every_check() {
     prepare_checks
     provide_ucx
@@ -210,7 +215,10 @@ run_every_check() {
     check "a small job on Spark" on_clusters ClusterChecks small
     check "races" scripts/races.sh
     finish_queue
-    summarise_checks
+    summarise_checks || {
+        repeat_failed_rules
+        return 1
+    }
 }
 
 # "ofi4j test --releases [VERSION...]"
