@@ -17,7 +17,7 @@ enum {
     INPUT_SIZE = 64 * 1024,
 };
 
-/* A send, write or read. Its entry's link holds it in a batch, a flow's ready list, or the list of RNR retries. */
+/* A send, write or read. Its entry's link holds it in a batch, a flow's ready list, or a list of RNR retries. */
 struct work {
     struct entry entry;
     struct list in_flow;

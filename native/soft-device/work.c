@@ -7,9 +7,16 @@ enum { REORDER_DEPTH = 8, RNR_DOUBLINGS_MAX = 8 };
 
 #define RNR_FIRST_DELAY (100 * MICROSECOND)
 
-/* Work that met RNR, by the time at which it may try again. */
-static struct list retries = LIST_OF(retries);
+/* Work that met RNR. Each length of delay has a list, which is therefore in the order of the times to try again. */
+static struct list retries[RNR_DOUBLINGS_MAX + 1];
 static uint64_t serials;
+
+__attribute__((constructor)) static void init_retries(void)
+{
+    for (int i = 0; i <= RNR_DOUBLINGS_MAX; i++) {
+        list_init(&retries[i]);
+    }
+}
 
 static struct work *work_at(struct list *node)
 {
@@ -78,7 +85,7 @@ static int64_t hold_limit(const struct queue_pair *queue_pair)
     return queue_pair->closing ? 0 : queue_pair->group->behaviour.timeout;
 }
 
-/* The ready list stays in posting order, which a retry would otherwise lose. */
+/* The ready list is in the order of the serials, so the last fragment of a write with data keeps its write's place. */
 static void make_ready(struct work *work)
 {
     struct flow *flow = work->flow;
@@ -206,12 +213,8 @@ static bool retry_later(struct work *work)
     }
     work->started--;
     work->ready_at = device.now + (RNR_FIRST_DELAY << work->retries);
+    list_append(&retries[work->retries], &work->entry.link);
     work->retries += work->retries < RNR_DOUBLINGS_MAX;
-    struct list *position = &retries;
-    while (position->previous != &retries && work_at(position->previous)->ready_at > work->ready_at) {
-        position = position->previous;
-    }
-    list_insert_before(position, &work->entry.link);
     timer_at(work->ready_at);
     return true;
 }
@@ -231,12 +234,16 @@ void work_answered(struct work *work, uint8_t status)
     }
 }
 
+/* A retry goes behind the work that is ready. Otherwise more retries than the device can serve would starve that. */
 void work_retry_timers(void)
 {
-    while (!list_empty(&retries) && timer_due(work_at(retries.next)->ready_at)) {
-        struct work *work = work_at(retries.next);
-        list_remove(&work->entry.link);
-        make_ready(work);
+    for (struct list *waiting = retries; waiting <= &retries[RNR_DOUBLINGS_MAX]; waiting++) {
+        while (!list_empty(waiting) && timer_due(work_at(waiting->next)->ready_at)) {
+            struct work *work = work_at(waiting->next);
+            list_remove(&work->entry.link);
+            work->serial = serials++;
+            make_ready(work);
+        }
     }
 }
 

@@ -68,6 +68,22 @@ static void rnr_is_retried_as_a_new_request_after_growing_delays(void)
     CHECK(milliseconds() - start >= 6);
 }
 
+static void retries_do_not_overtake_work_that_is_waiting(void)
+{
+    enum { REFUSED = 2 * WINDOW - 1 };
+    set_up((struct options){.rnr_retry = 7});
+    for (int i = 0; i < REFUSED; i++) {
+        post_send(&party, i, nothing);
+    }
+    post(&party, (struct operation){.type = SEND, .data = 9});
+    mock_answer_dial(&mock);
+    for (int i = 1; i <= REFUSED; i++) {
+        EQUAL(mock_read(&mock).sequence, i);
+        refuse(i, STATUS_NOT_READY);
+    }
+    EQUAL(mock_read(&mock).data, 9);
+}
+
 static void the_window_holds_256_requests(void)
 {
     set_up((struct options){0});
@@ -258,6 +274,7 @@ int main(void)
 {
     int failed = RUN(a_reconnect_resends_under_the_old_numbers);
     failed |= RUN(rnr_is_retried_as_a_new_request_after_growing_delays);
+    failed |= RUN(retries_do_not_overtake_work_that_is_waiting);
     failed |= RUN(the_window_holds_256_requests);
     failed |= RUN(fragments_are_shuffled_and_the_data_goes_last);
     failed |= RUN(started_frames_are_finished_from_a_copy);
