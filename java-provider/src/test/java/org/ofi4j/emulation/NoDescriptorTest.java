@@ -36,6 +36,9 @@ import org.ofi4j.harness.ChildProcess;
 @EnabledOnOs(OS.LINUX)
 class NoDescriptorTest {
     private static final List<String> FEW_DESCRIPTORS = List.of("sh", "-c", "ulimit -n 256 && exec \"$@\"", "sh");
+    /** Otherwise the compiler opens the cgroup's files now and then, and the server's hoard can miss that one. */
+    private static final String NO_PASSING_FILES = "-XX:-UseContainerSupport";
+
     private static final Duration WATCHED = Duration.ofMillis(300);
     private static final Duration IDLE = WATCHED.dividedBy(10);
     /** The thread's first turns load classes. One that spins is busy in every watch. */
@@ -68,6 +71,7 @@ class NoDescriptorTest {
         assumeTrue(io.whyUnavailable() == null || "true".equals(System.getenv("CI")), io + " is unavailable");
         try (ChildProcess server = ChildCommand.java(Server.class, "java:efa,io=" + io)
                         .prefix(FEW_DESCRIPTORS)
+                        .options(NO_PASSING_FILES)
                         .classPath(jars)
                         .start();
                 Side client = Side.open("java:efa,timeout=50s")) {
