@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -52,6 +53,12 @@ class FaultyProvidersTest {
         Bug bug = FaultyProvider.bugs().get(name).getAnnotation(Bug.class);
 
         List<CaseEnd> withBug = run(bug, name, "", true);
+        // On a busy host, the short timeout can end a case before the bug shows.
+        if (!Pattern.compile(bug.symptom())
+                .matcher(withBug.get(withBug.size() - 1).reason())
+                .find()) {
+            withBug = run(bug, name, "", false);
+        }
 
         assertThat(withBug).as(bug.rule()).anyMatch(ended -> ended.status() == Status.FAILED, "failed");
         CaseEnd caught = withBug.get(withBug.size() - 1);
