@@ -249,6 +249,8 @@ final class FlowRules extends RuleGroup {
             fixture.options().transmitTimeout(Duration.ofMillis(200));
         }
         requireScope(THROUGH_THE_DEVICE);
+        // libfabric's efa takes one refused packet from the device in each poll, and here a whole depth is refused.
+        fixture.pollInBursts(Math.max(1, maxDepth / 32));
         int depth = (int) Math.min(maxDepth, fixture.limit(Limit.TRANSMIT_DEPTH));
         a = fixture.a().inbox().port(Port.options().transmitDepth(depth));
         Block message = a.filled(64);
